@@ -1,0 +1,8 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
+/* A model's own preprocessing file: Hugging Face, timm, nvinfer, nvdspreprocess or .modelinfo. */
+#pragma once
+
+#include "gst/settings/model.h"
+
+/* Overwrites the fields that the file decides. The kind of file is told from its content. */
+gboolean gpp_config_apply(const char *path, GppModelInput *input, GError **error);

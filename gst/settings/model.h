@@ -1,0 +1,26 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
+/* What a model expects of its input. A recipe, a config file, downstream caps and properties each
+ * overwrite the fields that they name, in that order. */
+#pragma once
+
+#include "kernels/plan.h"
+
+typedef struct GppModelInput {
+    int32_t width, height; /* 0: follows the source */
+    /* With no width and height, the source is scaled so that its shorter side is `shortest_edge`,
+     * or less if the longer would pass `longest_edge`. Either may be 0. */
+    int32_t shortest_edge, longest_edge;
+    int32_t batch_size; /* 0: unset */
+    GppScaling scaling;
+    GppLayout layout;
+    GppValues values; /* the next two flags say whether its quantisation is set */
+    bool has_quant_scale, has_zero_point;
+} GppModelInput;
+
+GppModelInput gpp_model_input_default(void);
+
+/* Changes the output size, and scales a fit box with it. */
+void gpp_model_input_resize(GppModelInput *input, int32_t width, int32_t height);
+
+/* The output size for a source, when `input` has no width and height. It may pass the limits. */
+GppExtent gpp_model_input_natural_size(const GppModelInput *input, GppExtent source);

@@ -1,0 +1,20 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
+#pragma once
+
+#include <glib.h>
+
+#define GPP_ERROR (gpp_error_quark())
+
+typedef enum GppError {
+    GPP_ERROR_SETTINGS,    /* a property, a config file or a combination of them */
+    GPP_ERROR_NEGOTIATION, /* a neighbour cannot take or give what is needed */
+    GPP_ERROR_FRAME,       /* a buffer is not what its caps and metas say */
+    GPP_ERROR_UNAVAILABLE, /* no such back end, driver or device here */
+    GPP_ERROR_NO_MEMORY,
+    GPP_ERROR_DEVICE, /* a driver call failed */
+} GppError;
+
+GQuark gpp_error_quark(void);
+
+/* Sets `error` and returns FALSE, so that a check can end in `return gpp_fail(...)`. */
+#define gpp_fail(error, code, ...) (g_set_error(error, GPP_ERROR, code, __VA_ARGS__), FALSE)

@@ -1,0 +1,105 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
+/* What a back end executes: a list of slots, each one rectangle of one frame, into one buffer. */
+#pragma once
+
+#include "kernels/format.h"
+#include "kernels/table.h"
+#include "kernels/values.h"
+
+typedef enum GppSpace {
+    GPP_SPACE_HOST,          /* ordinary memory, which every back end takes */
+    GPP_SPACE_CUDA,          /* handle: a CUdeviceptr, to device or pinned host memory */
+    GPP_SPACE_CUDA_ARRAY,    /* handle: a CUarray that holds one plane; a source only */
+    GPP_SPACE_VULKAN_BUFFER, /* handle: a VkBuffer */
+    GPP_SPACE_VULKAN_IMAGE,  /* handle: a VkImageView of one plane; a source only */
+} GppSpace;
+
+/* A stretch of memory. A back end may read any byte of a source's block, and none outside it. */
+typedef struct GppBlock {
+    GppSpace space;
+    uint8_t *data; /* where the CPU finds it; NULL if it cannot */
+    uint64_t handle;
+    size_t size;
+    void *owner; /* the allocating back end's own record, if any */
+} GppBlock;
+
+/* Offset and stride have no alignment, and the stride may be negative. */
+typedef struct GppPlane {
+    GppBlock block;
+    size_t offset; /* of row 0 */
+    ptrdiff_t stride;
+} GppPlane;
+
+typedef enum GppColorMatrix {
+    GPP_MATRIX_BT601,
+    GPP_MATRIX_BT709,
+    GPP_MATRIX_BT2020,
+} GppColorMatrix;
+
+/* Read for YUV only. */
+typedef struct GppColor {
+    GppColorMatrix matrix;
+    bool full_range;
+    bool cosited_x, cosited_y;
+} GppColor;
+
+/* Every row of every plane lies within its block. */
+typedef struct GppFrame {
+    const GppFormat *format;
+    int32_t width, height;
+    GppColor color;
+    GppPlane plane[GPP_MAX_PLANES];
+} GppFrame;
+
+typedef enum GppFilter {
+    GPP_FILTER_NEAREST, /* axes have ramps; gpp_ramp_tap()'s index alone */
+    GPP_FILTER_LINEAR,  /* axes have ramps; gpp_ramp_tap() and gpp_lerp() */
+    GPP_FILTER_TABLE,   /* axes have tables; gpp_round_sum() */
+} GppFilter;
+
+/* Ramps and tables count from sample `first` of the component, and stay within `n_samples`. */
+typedef struct GppAxis {
+    int32_t first, n_samples;
+    GppRamp ramp;
+    const GppTable *table;
+} GppAxis;
+
+/* Each component is filtered along its rows, rounded to a sample, and then filtered down its
+ * columns, which gives a picture of `columns` by `rows` as the frame is stored. Only what shows in
+ * the output is part of that picture.
+ *
+ * Pixel (u, v) of `place` shows (x, y) = transpose ? (v, u) : (u, v), counted from the far side
+ * with flip_x or flip_y. The rest of the slot is padding. */
+typedef struct GppSlot {
+    const GppFrame *frame; /* NULL: nothing but padding. Slots may share a frame. */
+    /* The format's, permuted so that the colours come out in the output's order. */
+    GppComponent component[3];
+    GppMatrix matrix; /* for YUV */
+
+    GppFilter filter;
+    bool clamp_between_passes; /* to 0..gpp_format_max_sample() */
+    GppAxis x[2], y[2];        /* for component 0, and for components 1 and 2 */
+    int32_t columns, rows;
+
+    GppTurn turn;
+    GppRect place; /* within the output, and never empty */
+} GppSlot;
+
+/* Channel c of pixel (x, y) of slot n begins at byte
+ *   offset[c] + n * slot_stride + y * row_stride + x * pixel_elements * element size,
+ * and is aligned to its size. Bytes between rows are left as they are. */
+typedef struct GppTarget {
+    GppBlock block;
+    int32_t width, height;
+    /* 1: planar, or grey. 3: interleaved, so the offsets are consecutive elements.
+     * 4: the same, for uint8 colour only, with a fourth byte of 255. */
+    int32_t pixel_elements;
+    size_t offset[3], row_stride, slot_stride;
+} GppTarget;
+
+typedef struct GppJob {
+    const GppSlot *slots;
+    int32_t n_slots;
+    GppEncoding encoding;
+    GppTarget target;
+} GppJob;

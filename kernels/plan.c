@@ -1,0 +1,232 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
+#include "kernels/plan.h"
+
+#include <math.h>
+
+static int32_t matrix_coefficient(double value)
+{
+    return (int32_t)lround(ldexp(value, GPP_MATRIX_BITS));
+}
+
+static GppMatrix plan_matrix(const GppFrame *frame, bool blue_first)
+{
+    static const struct {
+        double red, blue;
+    } luma_shares[] = {
+        [GPP_MATRIX_BT601] = {0.299, 0.114},
+        [GPP_MATRIX_BT709] = {0.2126, 0.0722},
+        [GPP_MATRIX_BT2020] = {0.2627, 0.0593},
+    };
+    const double red = luma_shares[frame->color.matrix].red;
+    const double blue = luma_shares[frame->color.matrix].blue;
+    const double first = blue_first ? blue : red, last = blue_first ? red : blue;
+    const double middle = 1 - red - blue;
+
+    const bool full = frame->color.full_range;
+    const double full_gain = (double)GPP_WHITE / gpp_format_max_sample(frame->format);
+    const double chroma_gain = full ? full_gain : 255.0 / 224;
+    GppMatrix m = {
+        /* Rounded up, so that white reaches the clamp and comes out exact. */
+        .luma = (int32_t)ceil(ldexp(full ? full_gain : 255.0 / 219, GPP_MATRIX_BITS)),
+        .first_from_2 = matrix_coefficient(chroma_gain * 2 * (1 - first)),
+        .middle_from_1 = matrix_coefficient(-chroma_gain * 2 * (1 - last) * last / middle),
+        .middle_from_2 = matrix_coefficient(-chroma_gain * 2 * (1 - first) * first / middle),
+        .last_from_1 = matrix_coefficient(chroma_gain * 2 * (1 - last)),
+    };
+
+    /* From the rounded coefficients, so that black is exact and grey stays grey. */
+    const int32_t black = full ? 0 : gpp_widen_byte(16), neutral = gpp_widen_byte(128);
+    const int32_t base = (1 << (GPP_MATRIX_BITS - 1)) - black * m.luma;
+    m.offset[0] = base - neutral * m.first_from_2;
+    m.offset[1] = base - neutral * (m.middle_from_1 + m.middle_from_2);
+    m.offset[2] = base - neutral * m.last_from_1;
+    return m;
+}
+
+static void plan_color(const GppSlotRequest *request, GppSlot *slot)
+{
+    const GppFormat *format = request->frame->format;
+    const bool yuv = format->model == GPP_MODEL_YUV, blue_first = request->order == GPP_ORDER_BGR;
+
+    for (int c = 0; c < 3; c++)
+        slot->component[c] = format->component[c];
+    if (blue_first) {
+        const int swapped_with_last = yuv ? 1 : 0;
+        slot->component[swapped_with_last] = format->component[2];
+        slot->component[2] = format->component[swapped_with_last];
+    }
+    if (yuv)
+        slot->matrix = plan_matrix(request->frame, blue_first);
+}
+
+/* The stretch of the scaled picture that shows in the output, along one axis of the frame. */
+typedef struct Shown {
+    int32_t scaled, skip, count;
+} Shown;
+
+static Shown mirrored(Shown shown, bool flip)
+{
+    if (flip)
+        shown.skip = shown.scaled - shown.skip - shown.count;
+    return shown;
+}
+
+static GppResampling describe_axis(const GppScaling *scaling, int32_t origin, int32_t span,
+                                   Shown shown, int shift, bool cosited)
+{
+    const bool has_antialias =
+        scaling->method == GPP_METHOD_BILINEAR || scaling->method == GPP_METHOD_BICUBIC;
+    return (GppResampling){
+        .phase = origin & ((1 << shift) - 1),
+        .span = span,
+        .scaled = shown.scaled,
+        .skip = shown.skip,
+        .count = shown.count,
+        .shift = shift,
+        .cosited = shift && cosited,
+        .method = scaling->method,
+        .antialias = has_antialias && scaling->antialias,
+    };
+}
+
+/* Whether a ramp gives this axis its filter's weights. */
+static bool ramp_suffices(const GppResampling *r)
+{
+    const int64_t samples = (int64_t)r->scaled << r->shift;
+    const bool shrinks = r->span > samples;
+    switch (r->method) {
+    case GPP_METHOD_NEAREST:
+        /* Positions are multiples of 1 / (2 * samples), and the ramp must drift less than that. */
+        return 2 * samples * (r->count + 1) < INT64_C(1) << 32;
+    case GPP_METHOD_BILINEAR:
+        return !r->antialias || !shrinks;
+    case GPP_METHOD_AREA:
+        return !shrinks;
+    default:
+        return r->span == r->scaled && !r->shift;
+    }
+}
+
+static int64_t fixed_point_ceiling(int64_t numerator, int64_t denominator)
+{
+    const uint64_t remainder = numerator % denominator;
+    const uint64_t fraction = ((remainder << 32) + denominator - 1) / denominator;
+    return (numerator / denominator << 32) + (int64_t)fraction;
+}
+
+static GppRamp plan_ramp(const GppResampling *r)
+{
+    const int64_t samples = (int64_t)r->scaled << r->shift;
+    GppRamp ramp = {.step = fixed_point_ceiling(r->span, samples)};
+    if (r->method == GPP_METHOD_NEAREST) {
+        const int64_t centre = (2 * (int64_t)r->skip + 1) * r->span;
+        ramp.start = fixed_point_ceiling(2 * (int64_t)r->phase * r->scaled + centre, 2 * samples);
+    } else {
+        /* Half a step of the weight is added, so that kernels round by truncating. */
+        ramp.start =
+            llround(ldexp(gpp_resampling_position(r, 0) - 0.5, 32)) + (1 << (31 - GPP_LINEAR_BITS));
+    }
+    return ramp;
+}
+
+static gboolean plan_axes(const GppSlotRequest *request, Shown x, Shown y, GppTableCache *tables,
+                          GppSlot *slot, GError **error)
+{
+    const GppFrame *frame = request->frame;
+    const GppScaling *scaling = request->scaling;
+    const GppRect crop = request->crop;
+    GppAxis *const axes[] = {&slot->x[0], &slot->y[0], &slot->x[1], &slot->y[1]};
+    const GppResampling resamplings[] = {
+        describe_axis(scaling, crop.x, crop.width, x, 0, false),
+        describe_axis(scaling, crop.y, crop.height, y, 0, false),
+        describe_axis(scaling, crop.x, crop.width, x, frame->format->shift_x,
+                      frame->color.cosited_x),
+        describe_axis(scaling, crop.y, crop.height, y, frame->format->shift_y,
+                      frame->color.cosited_y),
+    };
+
+    slot->filter = scaling->method == GPP_METHOD_NEAREST ? GPP_FILTER_NEAREST : GPP_FILTER_LINEAR;
+    for (size_t i = 0; i < G_N_ELEMENTS(axes); i++)
+        if (!ramp_suffices(&resamplings[i]))
+            slot->filter = GPP_FILTER_TABLE;
+    slot->clamp_between_passes = slot->filter == GPP_FILTER_TABLE &&
+                                 (scaling->method == GPP_METHOD_LANCZOS ||
+                                  (scaling->method == GPP_METHOD_BICUBIC && scaling->antialias));
+
+    for (size_t i = 0; i < G_N_ELEMENTS(axes); i++) {
+        const GppResampling *r = &resamplings[i];
+        axes[i]->first = (i % 2 ? crop.y : crop.x) >> r->shift;
+        axes[i]->n_samples = gpp_resampling_n_samples(r);
+        if (slot->filter != GPP_FILTER_TABLE) {
+            axes[i]->ramp = plan_ramp(r);
+            continue;
+        }
+        axes[i]->table = gpp_table_cache_get(tables, r);
+        if (!axes[i]->table)
+            return gpp_fail(error, GPP_ERROR_NO_MEMORY, "Out of memory for a filter table");
+    }
+    return TRUE;
+}
+
+gboolean gpp_plan_slot(const GppSlotRequest *request, GppTableCache *tables, GppSlot *slot,
+                       GppRect *scaled, GError **error)
+{
+    *slot = (GppSlot){0};
+    const GppExtent extent =
+        gpp_shown_extent(request->crop, request->pixel_aspect, request->direction);
+    if (!gpp_fit_picture(request->scaling, extent, request->width, request->height, scaled, error))
+        return FALSE;
+
+    slot->frame = request->frame;
+    slot->turn = gpp_direction_turn(request->direction);
+    gpp_rect_clip(*scaled, (GppRect){0, 0, request->width, request->height}, &slot->place);
+    plan_color(request, slot);
+
+    const Shown across = {scaled->width, slot->place.x - scaled->x, slot->place.width};
+    const Shown down = {scaled->height, slot->place.y - scaled->y, slot->place.height};
+    const Shown x = mirrored(slot->turn.transpose ? down : across, slot->turn.flip_x);
+    const Shown y = mirrored(slot->turn.transpose ? across : down, slot->turn.flip_y);
+    slot->columns = x.count;
+    slot->rows = y.count;
+    if (plan_axes(request, x, y, tables, slot, error))
+        return TRUE;
+    gpp_slot_clear(slot);
+    return FALSE;
+}
+
+void gpp_slot_clear(GppSlot *slot)
+{
+    for (int i = 0; i < 2; i++) {
+        gpp_table_unref(slot->x[i].table);
+        gpp_table_unref(slot->y[i].table);
+    }
+    *slot = (GppSlot){0};
+}
+
+GppSpan gpp_axis_reads(const GppAxis *axis, int32_t from, int32_t to)
+{
+    int32_t first, end;
+    if (axis->table) {
+        first = axis->table->start[from];
+        end = axis->table->start[to - 1] + axis->table->taps;
+    } else {
+        first = gpp_ramp_tap(axis->ramp, from, axis->n_samples).index;
+        end = MIN(gpp_ramp_tap(axis->ramp, to - 1, axis->n_samples).index + 2, axis->n_samples);
+    }
+    return (GppSpan){axis->first + first, end - first};
+}
+
+GppTarget gpp_plan_tensor(int width, int height, GppLayout layout, GppChannelOrder order,
+                          GppType type)
+{
+    const int channels = gpp_order_channels(order);
+    const size_t element = gpp_type_bytes(type), plane = element * width * height;
+    const bool interleaved = layout == GPP_LAYOUT_NHWC;
+
+    GppTarget target = {.width = width, .height = height, .slot_stride = plane * channels};
+    target.pixel_elements = interleaved ? channels : 1;
+    target.row_stride = element * width * target.pixel_elements;
+    for (int c = 0; c < channels; c++)
+        target.offset[c] = c * (interleaved ? element : plane);
+    return target;
+}

@@ -1,0 +1,39 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
+/* Works out, once and for every back end, how a slot is computed. */
+#pragma once
+
+#include "kernels/job.h"
+#include "kernels/table-cache.h"
+
+typedef enum GppLayout {
+    GPP_LAYOUT_NCHW,
+    GPP_LAYOUT_NHWC,
+} GppLayout;
+
+typedef struct GppSlotRequest {
+    const GppFrame *frame; /* its planes are not read, and may change while the slot lives */
+    GppRect crop;          /* within the frame, and not empty */
+    double pixel_aspect;
+    GppDirection direction;
+    const GppScaling *scaling;
+    int32_t width, height; /* of the output */
+    GppChannelOrder order;
+} GppSlotRequest;
+
+/* `scaled` gets the whole scaled picture's size and offset. Release the slot with
+ * gpp_slot_clear(); a failure leaves it cleared. */
+gboolean gpp_plan_slot(const GppSlotRequest *request, GppTableCache *tables, GppSlot *slot,
+                       GppRect *scaled, GError **error);
+/* Leaves a slot of padding. */
+void gpp_slot_clear(GppSlot *slot);
+
+/* The samples that resampled samples `from` to `to` (exclusive) read, counted from the start of
+ * the component. The last may have no weight. */
+typedef struct GppSpan {
+    int32_t first, count;
+} GppSpan;
+GppSpan gpp_axis_reads(const GppAxis *axis, int32_t from, int32_t to);
+
+/* An unpadded tensor. The caller fills in the block. */
+GppTarget gpp_plan_tensor(int width, int height, GppLayout layout, GppChannelOrder order,
+                          GppType type);

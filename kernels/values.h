@@ -1,0 +1,60 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
+/* What the numbers in the output mean, and how samples become them. */
+#pragma once
+
+#include <stdbool.h>
+
+#include "kernels/arithmetic.h"
+#include "kernels/error.h"
+
+typedef enum GppChannelOrder {
+    GPP_ORDER_RGB,
+    GPP_ORDER_BGR,
+    GPP_ORDER_GRAY,
+} GppChannelOrder;
+
+typedef enum GppType {
+    GPP_TYPE_FLOAT32,
+    GPP_TYPE_FLOAT16,
+    GPP_TYPE_UINT8,
+    GPP_TYPE_INT8,
+} GppType;
+
+/* out = (pixel * scale - mean) / std; integers hold floor(out / quant_scale + zero_point + 0.5).
+ * These four arrays are in the output's channel order. */
+typedef struct GppValues {
+    GppChannelOrder order;
+    GppType type;
+    double scale[3], mean[3], std[3], quant_scale[3];
+    int32_t zero_point;
+    double pad_color[3]; /* R,G,B in 0..255 */
+    bool pad_with_mean;
+} GppValues;
+
+/* GppValues as kernels apply them, per output channel. */
+typedef struct GppEncoding {
+    GppChannelOrder order; /* kernels ask only whether it is grey: slots do the permutation */
+    GppType type;
+    GppNormalizer normalizer[3]; /* for float types */
+    GppQuantizer quantizer[3];   /* for integer types */
+    uint32_t padding[3];         /* the bits of a padding element */
+} GppEncoding;
+
+static inline int gpp_type_bytes(GppType type)
+{
+    return type == GPP_TYPE_FLOAT32 ? 4 : type == GPP_TYPE_FLOAT16 ? 2 : 1;
+}
+
+static inline int gpp_order_channels(GppChannelOrder order)
+{
+    return order == GPP_ORDER_GRAY ? 1 : 3;
+}
+
+/* Pixels as 0..1 for float types and as themselves for integer types, on black. */
+GppValues gpp_values_default(GppChannelOrder order, GppType type);
+
+/* Fails if the results would not fit the type. */
+gboolean gpp_plan_encoding(const GppValues *values, GppEncoding *encoding, GError **error);
+
+/* The bits of the element that a sample from 0 to GPP_WHITE becomes. */
+uint32_t gpp_encode(const GppEncoding *encoding, int channel, int32_t sample);

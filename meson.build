@@ -1,0 +1,35 @@
+project('gst-gpupreproc', 'c',
+  version: '0.1.0',
+  license: 'LGPL-2.1-or-later',
+  meson_version: '>= 0.61',
+  default_options: ['c_std=gnu11', 'warning_level=2', 'optimization=3', 'debug=true'])
+
+cc = meson.get_compiler('c')
+root_include = include_directories('.')
+
+# A fused multiply-add would round differently from the other back ends.
+add_project_arguments('-ffp-contract=off', '-D_GNU_SOURCE', language: 'c')
+add_project_arguments(
+  cc.get_supported_arguments('-Wno-unused-parameter', '-Wno-missing-field-initializers',
+    '-Wmissing-prototypes', '-Wshadow', '-Wformat-security', '-Wvla'),
+  language: 'c')
+
+glib_dep = dependency('glib-2.0', version: '>= 2.72')
+gmodule_dep = dependency('gmodule-no-export-2.0')
+math_dep = cc.find_library('m', required: false)
+threads_dep = dependency('threads')
+
+gst_version = '>= 1.20'
+gst_dep = dependency('gstreamer-1.0', version: gst_version)
+gst_base_dep = dependency('gstreamer-base-1.0', version: gst_version)
+gst_video_dep = dependency('gstreamer-video-1.0', version: gst_version)
+
+config = configuration_data()
+config.set_quoted('PACKAGE', meson.project_name())
+config.set_quoted('VERSION', meson.project_version())
+
+subdir('kernels')
+subdir('gst')
+subdir('tests')
+
+configure_file(output: 'config.h', configuration: config)
