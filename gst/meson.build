@@ -1,5 +1,5 @@
 # Settings need no GStreamer, so tests and fuzzers link them directly.
-settings_sources = files('settings/model.c')
+settings_sources = files('settings/model.c', 'settings/numbers.c', 'settings/recipes.c')
 settings_deps = [kernels_dep]
 subdir('config')
 

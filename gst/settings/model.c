@@ -2,6 +2,12 @@
 #include "gst/settings/model.h"
 
 #include <math.h>
+#include <string.h>
+
+const GppStatistics gpp_statistics_imagenet = {{0.485, 0.456, 0.406}, {0.229, 0.224, 0.225}};
+const GppStatistics gpp_statistics_clip = {{0.48145466, 0.4578275, 0.40821073},
+                                           {0.26862954, 0.26130258, 0.27577711}};
+const GppStatistics gpp_statistics_half = {{0.5, 0.5, 0.5}, {0.5, 0.5, 0.5}};
 
 GppModelInput gpp_model_input_default(void)
 {
@@ -29,4 +35,10 @@ void gpp_model_input_resize(GppModelInput *input, int32_t width, int32_t height)
 GppExtent gpp_model_input_natural_size(const GppModelInput *input, GppExtent source)
 {
     return (GppExtent){MAX(floor(source.width + 0.5), 1), MAX(floor(source.height + 0.5), 1)};
+}
+
+void gpp_model_input_normalize(GppModelInput *input, const GppStatistics *statistics)
+{
+    memcpy(input->values.mean, statistics->mean, sizeof statistics->mean);
+    memcpy(input->values.std, statistics->std, sizeof statistics->std);
 }

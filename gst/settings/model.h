@@ -24,3 +24,15 @@ void gpp_model_input_resize(GppModelInput *input, int32_t width, int32_t height)
 
 /* The output size for a source, when `input` has no width and height. It may pass the limits. */
 GppExtent gpp_model_input_natural_size(const GppModelInput *input, GppExtent source);
+
+typedef struct GppStatistics {
+    double mean[3], std[3];
+} GppStatistics;
+extern const GppStatistics gpp_statistics_imagenet, gpp_statistics_clip, gpp_statistics_half;
+
+void gpp_model_input_normalize(GppModelInput *input, const GppStatistics *statistics);
+
+static inline void gpp_fill_channels(double channels[3], double value)
+{
+    channels[0] = channels[1] = channels[2] = value;
+}

@@ -4,5 +4,5 @@
 
 #include "gst/settings/model.h"
 
-/* An unknown name is an error that lists the known ones. */
+/* An unknown name is an error that lists the known ones; the caller prefixes the name. */
 gboolean gpp_recipe_apply(const char *name, GppModelInput *input, GError **error);
