@@ -1,0 +1,29 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
+/* What every section shares. To add a section, declare it here and list it in main.c. */
+#pragma once
+
+#include "kernels/backend.h"
+
+/* From the command line. A NULL list selects everything. */
+typedef struct BenchOptions {
+    char **workloads, **contenders;
+    int rounds; /* 0: as many as fit a fraction of a second */
+} BenchOptions;
+
+extern BenchOptions bench_options;
+
+/* Whether a list of patterns from the command line selects the name. */
+bool bench_selects(char **patterns, const char *name);
+
+/* Prints a paragraph. */
+void bench_note(const char *format, ...) G_GNUC_PRINTF(1, 2);
+/* Reports a wrong result or a failed call, frees the error, and makes the exit status 1. */
+void bench_report_failure(const char *subject, GError *error);
+/* Ends the program if `error` is set: for set-up that only a bug or a lack of memory fails. */
+void bench_require(GError *error);
+int bench_exit_status(void);
+
+/* NULL, after a note that says why, if this machine lacks the back end. */
+GppBackend *bench_open_backend(GppBackendKind kind, int n_threads);
+
+void bench_section_cpu(void);

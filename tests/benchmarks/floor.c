@@ -1,0 +1,123 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
+#include "tests/benchmarks/floor.h"
+
+#include <string.h>
+
+#include "tests/benchmarks/input.h"
+#include "tests/benchmarks/job.h"
+
+enum {
+    LINE_BYTES = 64,
+    /* One stream leaves much of a core's bandwidth unused. */
+    N_STREAMS = 8,
+    LINES_AHEAD = 8,
+};
+
+static void mark_row(const BenchJob *job, const GppSlot *slot, int c, int row, uint8_t *needed)
+{
+    const GppComponent component = slot->component[c];
+    const GppSpan span = gpp_axis_reads(&slot->x[c > 0], 0, slot->columns);
+    const size_t first = job->layout.offset[component.plane] +
+                         row * job->layout.stride[component.plane] + component.offset +
+                         (size_t)span.first * component.step;
+    const size_t last = first + (size_t)(span.count - 1) * component.step;
+    memset(needed + first / LINE_BYTES, 1, last / LINE_BYTES - first / LINE_BYTES + 1);
+}
+
+/* A row without weight is not needed. */
+static void mark_component(const BenchJob *job, const GppSlot *slot, int c, uint8_t *needed)
+{
+    const GppAxis *axis = &slot->y[c > 0];
+    const GppTable *table = axis->table;
+    for (int i = 0; i < slot->rows; i++) {
+        if (table) {
+            for (int t = 0; t < table->taps; t++)
+                if (table->weights[i * table->taps + t])
+                    mark_row(job, slot, c, axis->first + table->start[i] + t, needed);
+            continue;
+        }
+        const GppTap tap = gpp_ramp_tap(axis->ramp, i, axis->n_samples);
+        mark_row(job, slot, c, axis->first + tap.index, needed);
+        if (tap.weight && slot->filter == GPP_FILTER_LINEAR)
+            mark_row(job, slot, c, axis->first + tap.index + 1, needed);
+    }
+}
+
+/* The offsets, as uint32_t, of the cache lines of a frame that the workload reads. */
+static GArray *needed_lines(const BenchWorkload *workload)
+{
+    g_autoptr(BenchJob) job = bench_job_new(workload, 1);
+    g_autofree uint8_t *needed = g_malloc0(job->layout.size / LINE_BYTES);
+    for (int i = 0; i < job->job.n_slots; i++)
+        for (int c = 0; c < 3; c++)
+            mark_component(job, &job->slots[i], c, needed);
+
+    GArray *lines = g_array_new(FALSE, FALSE, sizeof(uint32_t));
+    for (uint32_t offset = 0; offset < job->layout.size; offset += LINE_BYTES)
+        if (needed[offset / LINE_BYTES])
+            g_array_append_val(lines, offset);
+    return lines;
+}
+
+size_t bench_floor_bytes(const BenchWorkload *workload)
+{
+    g_autoptr(GArray) lines = needed_lines(workload);
+    return (size_t)lines->len * LINE_BYTES + bench_workload_output_bytes(workload);
+}
+
+typedef struct Floor {
+    GArray *lines;
+    size_t frame_bytes, output_bytes;
+    uint8_t *output;
+} Floor;
+
+/* Touching one byte fetches its whole line. Writes are spread among the reads, as a kernel's are.
+ */
+static void move_bytes(const Floor *floor, const uint8_t *frame)
+{
+    const uint32_t *lines = (const uint32_t *)floor->lines->data;
+    const size_t n_steps = MAX(floor->lines->len / N_STREAMS, 1);
+    const size_t n_streams = MIN(floor->lines->len, N_STREAMS);
+    const size_t output_lines = floor->output_bytes / LINE_BYTES;
+    uint8_t *output = floor->output;
+    uint8_t sum = 0;
+
+    for (size_t step = 0, owed = 0; step < n_steps; step++) {
+        const size_t ahead = MIN(step + LINES_AHEAD, n_steps - 1);
+        for (size_t stream = 0; stream < n_streams; stream++) {
+            __builtin_prefetch(frame + lines[stream * n_steps + ahead]);
+            sum += frame[lines[stream * n_steps + step]];
+        }
+        for (owed += output_lines; owed >= n_steps; owed -= n_steps, output += LINE_BYTES)
+            memset(output, sum, LINE_BYTES);
+    }
+    memset(output, sum, floor->output_bytes % LINE_BYTES);
+}
+
+static gboolean measure_floor(void *state, double *micros, GError **error)
+{
+    const Floor *floor = state;
+    const uint8_t *frame = bench_next_frame(floor->frame_bytes);
+    const double start = bench_micros();
+    move_bytes(floor, frame);
+    *micros = bench_micros() - start;
+    return TRUE;
+}
+
+static void destroy_floor(void *state)
+{
+    Floor *floor = state;
+    g_array_unref(floor->lines);
+    bench_free(floor->output);
+    g_free(floor);
+}
+
+BenchContender bench_floor_contender(const BenchWorkload *workload)
+{
+    Floor *floor = g_new(Floor, 1);
+    floor->lines = needed_lines(workload);
+    floor->frame_bytes = bench_workload_layout(workload).size;
+    floor->output_bytes = bench_workload_output_bytes(workload);
+    floor->output = bench_alloc(floor->output_bytes);
+    return (BenchContender){"floor", measure_floor, NULL, destroy_floor, floor};
+}

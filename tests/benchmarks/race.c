@@ -1,0 +1,98 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
+#include "tests/benchmarks/race.h"
+
+#include <math.h>
+#include <stdlib.h>
+#include <time.h>
+
+#include "tests/benchmarks/bench.h"
+
+enum {
+    /* The first call of a turn is not counted: it finds the caches, the clock speed and the worker
+     * threads as another contender left them. */
+    CALLS_PER_TURN = 4,
+    MIN_ROUNDS = 3,
+    MAX_ROUNDS = 50,
+    MICROS_PER_CONTENDER = 60000,
+};
+
+double bench_micros(void)
+{
+    struct timespec now;
+    clock_gettime(CLOCK_MONOTONIC, &now);
+    return (double)now.tv_sec * 1e6 + (double)now.tv_nsec / 1e3;
+}
+
+static int compare_doubles(const void *a, const void *b)
+{
+    const double left = *(const double *)a, right = *(const double *)b;
+    return (left > right) - (left < right);
+}
+
+double bench_median(double *values, size_t count)
+{
+    if (!count)
+        return NAN;
+    qsort(values, count, sizeof *values, compare_doubles);
+    return values[count / 2];
+}
+
+static void disqualify(const char *subject, BenchContender *contender, GError *error)
+{
+    g_autofree char *who = g_strdup_printf("%s, %s", subject, contender->name);
+    bench_report_failure(who, error);
+    contender->measure = NULL;
+}
+
+/* Without `samples` it is a warm-up. */
+static void take_turn(const char *subject, BenchContender *contender, GArray *samples)
+{
+    for (int call = 0; contender->measure && call < CALLS_PER_TURN; call++) {
+        double micros;
+        GError *error = NULL;
+        if (!contender->measure(contender->state, &micros, &error))
+            disqualify(subject, contender, error);
+        else if (samples && call > 0)
+            g_array_append_val(samples, micros);
+    }
+}
+
+static void prepare(const char *subject, BenchContender *contender)
+{
+    GError *error = NULL;
+    if (contender->measure && !bench_selects(bench_options.contenders, contender->name))
+        contender->measure = NULL;
+    if (contender->measure && contender->check && !contender->check(contender->state, &error))
+        disqualify(subject, contender, error);
+    take_turn(subject, contender, NULL);
+}
+
+static bool another_round(int rounds_done, double deadline)
+{
+    if (bench_options.rounds)
+        return rounds_done < bench_options.rounds;
+    return rounds_done < MIN_ROUNDS || (rounds_done < MAX_ROUNDS && bench_micros() < deadline);
+}
+
+void bench_race(const char *subject, BenchContender *contenders, int n_contenders)
+{
+    g_autofree GArray **samples = g_new(GArray *, n_contenders);
+    for (int i = 0; i < n_contenders; i++) {
+        samples[i] = g_array_new(FALSE, FALSE, sizeof(double));
+        prepare(subject, &contenders[i]);
+    }
+
+    const double deadline = bench_micros() + MICROS_PER_CONTENDER * n_contenders;
+    for (int round = 0; another_round(round, deadline); round++)
+        for (int i = 0; i < n_contenders; i++)
+            take_turn(subject, &contenders[i], samples[i]);
+
+    for (int i = 0; i < n_contenders; i++) {
+        BenchContender *contender = &contenders[i];
+        contender->micros =
+            bench_median((double *)samples[i]->data, contender->measure ? samples[i]->len : 0);
+        g_array_unref(samples[i]);
+        if (contender->destroy)
+            contender->destroy(contender->state);
+    }
+}

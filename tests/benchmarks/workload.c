@@ -1,0 +1,162 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
+#include "tests/benchmarks/workload.h"
+
+#include "tests/benchmarks/bench.h"
+
+enum {
+    BORDER_LEVEL = 114,
+    SMALLEST_REGION = 32,
+};
+
+/* clang-format off */
+const BenchWorkload bench_workloads[BENCH_N_WORKLOADS] = {
+    {"W1", "RGB",  1920, 1080, .out_width = 960, .out_height = 540, .method = GPP_METHOD_BILINEAR,
+     .imagenet = true},
+    {"W2", "NV12", 1920, 1080, .out_width = 640, .out_height = 640, .method = GPP_METHOD_BILINEAR,
+     .fit = GPP_FIT_LETTERBOX},
+    {"W3", "RGB",  1920, 1080, .out_width = 224, .out_height = 224, .method = GPP_METHOD_BILINEAR,
+     .antialias = true},
+    {"W4", "RGB",  1920, 1080, .out_width = 960, .out_height = 540, .method = GPP_METHOD_BILINEAR,
+     .layout = GPP_LAYOUT_NHWC, .type = GPP_TYPE_UINT8, .video = true},
+    {"W5", "NV12", 1280,  720, .out_width = 416, .out_height = 416, .method = GPP_METHOD_BILINEAR},
+    {"W6", "RGB",  1920, 1080, .out_width = 960, .out_height = 540, .method = GPP_METHOD_BILINEAR,
+     .order = GPP_ORDER_GRAY},
+    {"W7", "NV12", 1920, 1080, .out_width = 128, .out_height = 256, .method = GPP_METHOD_BILINEAR,
+     .n_regions = 64},
+};
+/* clang-format on */
+
+static const double imagenet_mean[] = {0.485, 0.456, 0.406}, imagenet_std[] = {0.229, 0.224, 0.225};
+
+static const char *const fit_names[] = {"stretch", "letterbox", "crop"};
+static const char *const method_names[] = {"nearest", "bilinear", "bicubic", "lanczos", "area"};
+static const char *const order_names[] = {"rgb", "bgr", "gray"};
+static const char *const layout_names[] = {"nchw", "nhwc"};
+static const char *const type_names[] = {"float32", "float16", "uint8", "int8"};
+
+static size_t round_up(size_t size, size_t multiple)
+{
+    return (size + multiple - 1) / multiple * multiple;
+}
+
+BenchLayout bench_workload_layout(const BenchWorkload *workload)
+{
+    const GppFormat *format = gpp_format_find(workload->format);
+    BenchLayout layout = {0};
+    for (int p = 0; p < format->n_planes; p++) {
+        layout.offset[p] = layout.size;
+        layout.stride[p] =
+            round_up(gpp_format_row_bytes(format, p, workload->width), 4) + workload->row_padding;
+        layout.size += layout.stride[p] * gpp_format_plane_rows(format, p, workload->height);
+    }
+    layout.size = round_up(layout.size, GPP_BLOCK_ALIGNMENT);
+    return layout;
+}
+
+size_t bench_workload_output_bytes(const BenchWorkload *workload)
+{
+    return (size_t)workload->out_width * workload->out_height * gpp_type_bytes(workload->type) *
+           gpp_order_channels(workload->order) * MAX(workload->n_regions, 1);
+}
+
+GppScaling bench_workload_scaling(const BenchWorkload *workload)
+{
+    return (GppScaling){
+        .fit = workload->fit, .method = workload->method, .antialias = workload->antialias};
+}
+
+GppValues bench_workload_values(const BenchWorkload *workload)
+{
+    GppValues values = gpp_values_default(workload->order, workload->type);
+    for (int c = 0; c < 3; c++) {
+        values.pad_color[c] = workload->fit == GPP_FIT_LETTERBOX ? BORDER_LEVEL : 0;
+        if (workload->imagenet) {
+            values.mean[c] = imagenet_mean[c];
+            values.std[c] = imagenet_std[c];
+        }
+    }
+    return values;
+}
+
+GppRect bench_workload_picture(const BenchWorkload *workload)
+{
+    const GppScaling scaling = bench_workload_scaling(workload);
+    const GppRect frame = {0, 0, workload->width, workload->height};
+    GppRect picture;
+    GError *error = NULL;
+    gpp_fit_picture(&scaling, gpp_shown_extent(frame, 1, workload->direction), workload->out_width,
+                    workload->out_height, &picture, &error);
+    bench_require(error);
+    return picture;
+}
+
+/* Cheap enough to be called while the clock runs. */
+static int32_t next_below(uint64_t *state, int32_t limit)
+{
+    *state = *state * UINT64_C(6364136223846793005) + UINT64_C(1442695040888963407);
+    return (int32_t)(((*state >> 32) * limit) >> 32);
+}
+
+/* Up to a fifth of the frame's width and half its height, as people in a street are. */
+GppRect bench_workload_region(const BenchWorkload *workload, unsigned serial, int index)
+{
+    GppRect region = {0, 0, workload->width, workload->height};
+    if (!workload->n_regions)
+        return region;
+
+    uint64_t state =
+        ((uint64_t)serial * workload->n_regions + index) * UINT64_C(0x9e3779b97f4a7c15);
+    region.width = SMALLEST_REGION + next_below(&state, workload->width / 5 - SMALLEST_REGION);
+    region.height = SMALLEST_REGION + next_below(&state, workload->height / 2 - SMALLEST_REGION);
+    region.x = next_below(&state, workload->width - region.width);
+    region.y = next_below(&state, workload->height - region.height);
+    return region;
+}
+
+BenchWorkload bench_workload_as_video(const BenchWorkload *workload)
+{
+    const GppRect picture = bench_workload_picture(workload);
+    BenchWorkload video = *workload;
+    video.out_width = picture.width;
+    video.out_height = picture.height;
+    video.fit = GPP_FIT_STRETCH;
+    video.imagenet = false;
+    video.layout = GPP_LAYOUT_NHWC;
+    video.type = GPP_TYPE_UINT8;
+    video.video = true;
+    return video;
+}
+
+char *bench_workload_describe(const BenchWorkload *workload)
+{
+    GString *text = g_string_new(NULL);
+    if (workload->n_regions)
+        g_string_append_printf(text, "%d regions of ", workload->n_regions);
+    g_string_append_printf(text, "%s %d×%d → %d×%d, %s%s, %s, %s %s %s%s", workload->format,
+                           workload->width, workload->height, workload->out_width,
+                           workload->out_height, workload->antialias ? "antialiased " : "",
+                           method_names[workload->method], fit_names[workload->fit],
+                           order_names[workload->order], type_names[workload->type],
+                           layout_names[workload->layout], workload->imagenet ? ", ImageNet" : "");
+    return g_string_free(text, FALSE);
+}
+
+char *bench_workload_geometry_properties(const BenchWorkload *workload)
+{
+    return g_strdup_printf("width=%d height=%d fit=%s method=%s antialias=%s pad-color=%d",
+                           workload->out_width, workload->out_height, fit_names[workload->fit],
+                           method_names[workload->method], workload->antialias ? "true" : "false",
+                           workload->fit == GPP_FIT_LETTERBOX ? BORDER_LEVEL : 0);
+}
+
+char *bench_workload_value_properties(const BenchWorkload *workload)
+{
+    const double *mean = imagenet_mean, *std = imagenet_std;
+    GString *text = g_string_new(NULL);
+    g_string_printf(text, "channel-order=%s layout=%s dtype=%s", order_names[workload->order],
+                    layout_names[workload->layout], type_names[workload->type]);
+    if (workload->imagenet)
+        g_string_append_printf(text, " mean=%g,%g,%g std=%g,%g,%g", mean[0], mean[1], mean[2],
+                               std[0], std[1], std[2]);
+    return g_string_free(text, FALSE);
+}

@@ -1,0 +1,64 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
+/* The work that is timed, as data. */
+#pragma once
+
+#include "kernels/plan.h"
+
+/* Frames are BT.601, limited range, with MPEG-2 chroma siting: OpenCV and NPP know no other. */
+typedef struct BenchWorkload {
+    char name[48];
+    const char *format;
+    int width, height;
+    int row_padding; /* bytes added to each stride, which is otherwise a multiple of 4 */
+    int n_regions;   /* of each frame; 0: the whole frame */
+    GppDirection direction;
+
+    int out_width, out_height;
+    GppFit fit; /* with GPP_FIT_LETTERBOX the borders are 114 */
+    GppMethod method;
+    bool antialias;
+
+    bool imagenet; /* else 0..1 for float types, and pixels for integer types */
+    GppChannelOrder order;
+    GppLayout layout;
+    GppType type;
+    bool video; /* RGB video from gpuresize, which has the bytes of a uint8 NHWC tensor */
+} BenchWorkload;
+
+enum {
+    BENCH_W1,
+    BENCH_W2,
+    BENCH_W3,
+    BENCH_W4,
+    BENCH_W5,
+    BENCH_W6,
+    BENCH_W7,
+    BENCH_N_WORKLOADS,
+};
+
+extern const BenchWorkload bench_workloads[BENCH_N_WORKLOADS];
+
+/* Where the planes of one input frame lie. */
+typedef struct BenchLayout {
+    size_t offset[GPP_MAX_PLANES], stride[GPP_MAX_PLANES];
+    size_t size; /* a multiple of GPP_BLOCK_ALIGNMENT, so frames can follow each other */
+} BenchLayout;
+
+BenchLayout bench_workload_layout(const BenchWorkload *workload);
+/* Of the slots that one frame gives. */
+size_t bench_workload_output_bytes(const BenchWorkload *workload);
+GppScaling bench_workload_scaling(const BenchWorkload *workload);
+GppValues bench_workload_values(const BenchWorkload *workload);
+/* Where the scaled frame lies in the output. */
+GppRect bench_workload_picture(const BenchWorkload *workload);
+/* Every `serial` gives other regions. Without regions, this is the whole frame. */
+GppRect bench_workload_region(const BenchWorkload *workload, unsigned serial, int index);
+
+/* The part of the work that a video scaler can do: the picture alone, as 8-bit RGB. */
+BenchWorkload bench_workload_as_video(const BenchWorkload *workload);
+
+/* Such as "RGB 1920×1080 → 960×540, bilinear, float32 NCHW". */
+char *bench_workload_describe(const BenchWorkload *workload);
+/* Element properties in gst-launch syntax, by group. */
+char *bench_workload_geometry_properties(const BenchWorkload *workload);
+char *bench_workload_value_properties(const BenchWorkload *workload);
