@@ -1,0 +1,5 @@
+reference_lib = static_library('reference', 'picture.c', 'reference.c', 'reference-compare.c',
+  dependencies: kernels_dep)
+reference_dep = declare_dependency(dependencies: kernels_dep, link_with: reference_lib)
+
+subdir('kernels')

@@ -1,0 +1,139 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
+/* Cases that chance would seldom or never draw. */
+#include "tests/check/kernels/case.h"
+
+static const GppScaling filters[] = {
+    {.method = GPP_METHOD_NEAREST},
+    {.method = GPP_METHOD_BILINEAR},
+    {.method = GPP_METHOD_BICUBIC},
+    {.method = GPP_METHOD_BILINEAR, .antialias = true},
+    {.method = GPP_METHOD_BICUBIC, .antialias = true},
+    {.method = GPP_METHOD_LANCZOS},
+    {.method = GPP_METHOD_AREA},
+};
+
+/* Noise, stretched bilinearly to planar float32, until the caller says otherwise. */
+static Case *add(GPtrArray *list, const char *name, const char *format, int source_width,
+                 int source_height, int width, int height)
+{
+    Case *c = g_new0(Case, 1);
+    c->name = name;
+    c->picture_seed = list->len;
+    c->n_frames = c->n_slots = 1;
+    c->frames[0] = (CaseFrame){format, source_width, source_height,
+                               .color = {GPP_MATRIX_BT709, .cosited_x = true}};
+    c->slots[0] = (CaseSlot){0, {0, 0, source_width, source_height}, 1};
+    c->scaling.method = GPP_METHOD_BILINEAR;
+    c->width = width;
+    c->height = height;
+    c->values = gpp_values_default(GPP_ORDER_RGB, GPP_TYPE_FLOAT32);
+    g_ptr_array_add(list, c);
+    return c;
+}
+
+static void split_into_regions(Case *c, int n_slots)
+{
+    g_autoptr(GRand) rand = g_rand_new_with_seed(c->picture_seed);
+    c->n_slots = n_slots;
+    for (int i = 0; i < n_slots; i++)
+        c->slots[i] =
+            (CaseSlot){0, case_draw_crop(rand, c->frames[0].width, c->frames[0].height), 1};
+}
+
+static void make_video(Case *c)
+{
+    c->values.type = GPP_TYPE_UINT8;
+    c->target.interleaved = true;
+}
+
+static void add_workloads(GPtrArray *list)
+{
+    case_set_imagenet(&add(list, "half size", "RGB", 1920, 1080, 960, 540)->values);
+    make_video(add(list, "half size video", "RGB", 1920, 1080, 960, 540));
+    add(list, "half size grey", "RGB", 1920, 1080, 960, 540)->values.order = GPP_ORDER_GRAY;
+    add(list, "classifier", "RGB", 1920, 1080, 224, 224)->scaling.antialias = true;
+    add(list, "general ratio", "NV12", 1280, 720, 416, 416);
+    split_into_regions(add(list, "regions", "NV12", 1920, 1080, 128, 256), 64);
+
+    Case *c = add(list, "detector", "NV12", 1920, 1080, 640, 640);
+    c->scaling.fit = GPP_FIT_LETTERBOX;
+    for (int i = 0; i < 3; i++)
+        c->values.pad_color[i] = 114;
+}
+
+static void add_every_format(GPtrArray *list, GppScaling filter)
+{
+    for (int i = 0; i < ref_n_formats; i++)
+        add(list, "every format", ref_formats[i].name, 101, 23, 43, 10)->scaling = filter;
+}
+
+/* Long filters with tiny weights, which need wide tables. */
+static void add_stripes(GPtrArray *list, GppScaling filter)
+{
+    static const struct {
+        const char *format;
+        int source_width, source_height, width, height;
+    } reductions[] = {
+        {"RGB", 3840, 36, 224, 2},     {"NV12", 36, 2160, 2, 126},    {"NV12", 4001, 12, 19, 5},
+        {"P010_10LE", 9, 4001, 9, 11}, {"GRAY16_LE", 700, 500, 3, 2}, {"ARGB64", 9001, 3, 7, 4},
+    };
+    for (size_t i = 0; i < G_N_ELEMENTS(reductions); i++) {
+        Case *c = add(list, "stripes", reductions[i].format, reductions[i].source_width,
+                      reductions[i].source_height, reductions[i].width, reductions[i].height);
+        c->scaling = filter;
+        c->frames[0].pattern = REF_PATTERN_STRIPES;
+    }
+}
+
+static void add_extreme_ratios(GPtrArray *list, GppScaling filter)
+{
+    add(list, "longest row to a pixel", "NV12", GPP_MAX_SIDE, 2, 1, 1)->scaling = filter;
+    add(list, "longest column to a pixel", "RGB", 2, GPP_MAX_SIDE, 1, 1)->scaling = filter;
+    add(list, "a pixel to the longest row", "I420", 1, 1, GPP_MAX_SIDE, 1)->scaling = filter;
+    add(list, "a pixel to the longest column", "BGRx", 1, 1, 1, GPP_MAX_SIDE)->scaling = filter;
+    add(list, "longest rows", "YUY2", GPP_MAX_SIDE, 1, GPP_MAX_SIDE - 1, 2)->scaling = filter;
+
+    Case *c = add(list, "a sliver of a huge picture", "NV12", GPP_MAX_SIDE, 1, 1000, 3);
+    c->scaling = filter;
+    c->scaling.fit = GPP_FIT_CROP;
+    c->scaling.fit_height = GPP_MAX_SIDE;
+}
+
+static void add_full_batches(GPtrArray *list)
+{
+    split_into_regions(add(list, "most slots", "NV12", 160, 90, 9, 7), GPP_MAX_SLOTS);
+
+    Case *c = add(list, "most slots, with tables", "RGB", 90, 60, 5, 3);
+    split_into_regions(c, GPP_MAX_SLOTS);
+    make_video(c);
+    c->scaling = (GppScaling){GPP_FIT_LETTERBOX, .method = GPP_METHOD_BICUBIC, .antialias = true};
+}
+
+GPtrArray *case_list_fixed(void)
+{
+    GPtrArray *list = g_ptr_array_new_with_free_func(g_free);
+    for (size_t i = 0; i < G_N_ELEMENTS(filters); i++) {
+        add_every_format(list, filters[i]);
+        add_stripes(list, filters[i]);
+        add_extreme_ratios(list, filters[i]);
+    }
+    add_full_batches(list);
+    add_workloads(list);
+    return list;
+}
+
+GPtrArray *case_list_large(void)
+{
+    GPtrArray *list = g_ptr_array_new_with_free_func(g_free);
+    add(list, "8K to 4K", "NV12", 7680, 4320, 3840, 2160);
+    add(list, "8K to a classifier", "P010_10LE", 7680, 4320, 224, 224)->scaling.method =
+        GPP_METHOD_LANCZOS;
+    make_video(add(list, "up to 8K", "RGB", 1280, 720, 7680, 4320));
+    add(list, "largest frame to a pixel", "GRAY8", GPP_MAX_SIDE, GPP_MAX_SIDE, 1, 1)
+        ->scaling.method = GPP_METHOD_AREA;
+    /* Rows first, this has a huge picture between the passes. */
+    add(list, "longest column to the longest row", "GRAY8", 2, GPP_MAX_SIDE, GPP_MAX_SIDE, 2)
+        ->scaling.method = GPP_METHOD_LANCZOS;
+    split_into_regions(add(list, "nearly 2 GiB", "NV12", 640, 360, 418, 418), GPP_MAX_SLOTS);
+    return list;
+}

@@ -1,0 +1,11 @@
+# These need only GLib, so that they also run under an emulator.
+kernel_cases_lib = static_library('kernelcases',
+  'case-describe.c', 'case-draw.c', 'case-fixed.c', 'runner.c', 'source.c', 'trial.c',
+  dependencies: reference_dep)
+kernel_cases_dep = declare_dependency(dependencies: reference_dep, link_with: kernel_cases_lib)
+
+test_kernels = executable('test-kernels', 'test-kernels.c', dependencies: kernel_cases_dep)
+foreach backend : ['cpu', 'cuda', 'vulkan']
+  test('kernels-' + backend, test_kernels, args: ['--backend', backend], suite: backend,
+    timeout: 300)
+endforeach

@@ -1,0 +1,339 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
+#include "tests/check/kernels/trial.h"
+
+#include <string.h>
+
+enum {
+    GUARD_BYTES = GPP_BLOCK_ALIGNMENT,
+    MAX_SLOTS_ALONE = 16,
+};
+
+/* A result is a guard band, the target's lead, its rows at one stride, and another guard band. */
+struct Trial {
+    const Case *c;
+    Source sources[CASE_MAX_FRAMES];
+    GppSlot *slots;
+    GppEncoding encoding;
+    RefOutput output; /* its offsets count from the start of a result */
+    size_t row_bytes, rows_per_plane, n_planes;
+    uint8_t *expected;
+};
+
+static void lay_out_result(Trial *trial)
+{
+    const Case *c = trial->c;
+    const size_t element = gpp_type_bytes(c->values.type);
+    const size_t channels = gpp_order_channels(c->values.order);
+    RefOutput *output = &trial->output;
+
+    *output = ref_tensor(c->width, c->height, c->target.interleaved, &c->values);
+    output->pixel_stride += c->target.fourth_byte;
+    trial->row_bytes = output->pixel_stride * c->width;
+    trial->rows_per_plane = c->height + c->target.spare_rows;
+    trial->n_planes = c->target.interleaved ? 1 : channels;
+    output->row_stride = trial->row_bytes + element * c->target.row_padding;
+
+    const size_t plane_bytes = output->row_stride * trial->rows_per_plane;
+    output->slot_stride = plane_bytes * trial->n_planes;
+    for (size_t i = 0; i < channels; i++)
+        output->offset[i] = GUARD_BYTES + element * c->target.lead +
+                            i * (c->target.interleaved ? element : plane_bytes);
+}
+
+static size_t result_bytes(const Trial *trial, int n_slots)
+{
+    const size_t rows =
+        n_slots * trial->n_planes * trial->rows_per_plane - trial->c->target.spare_rows;
+    return trial->output.offset[0] + (rows - 1) * trial->output.row_stride + trial->row_bytes +
+           GUARD_BYTES;
+}
+
+Trial *trial_new(const Case *c)
+{
+    Trial *trial = g_new0(Trial, 1);
+    trial->c = c;
+    trial->slots = g_new0(GppSlot, c->n_slots);
+    for (int i = 0; i < c->n_frames; i++)
+        source_init(&trial->sources[i], &c->frames[i], c->picture_seed + i);
+    lay_out_result(trial);
+    return trial;
+}
+
+void trial_free(Trial *trial)
+{
+    for (int i = 0; i < trial->c->n_slots; i++)
+        gpp_slot_clear(&trial->slots[i]);
+    for (int i = 0; i < trial->c->n_frames; i++)
+        source_clear(&trial->sources[i]);
+    g_aligned_free(trial->expected);
+    g_free(trial->slots);
+    g_free(trial);
+}
+
+static RefSlot reference_slot(const Trial *trial, int index)
+{
+    const CaseSlot *slot = &trial->c->slots[index];
+    return (RefSlot){slot->frame < 0 ? NULL : trial->sources[slot->frame].picture, slot->crop,
+                     slot->pixel_aspect, slot->direction, trial->c->scaling};
+}
+
+static char *plan_slot(Trial *trial, int index, GppTableCache *tables)
+{
+    const Case *c = trial->c;
+    const CaseSlot *slot = &c->slots[index];
+    if (slot->frame < 0)
+        return NULL;
+
+    const GppSlotRequest request = {&trial->sources[slot->frame].frame,
+                                    slot->crop,
+                                    slot->pixel_aspect,
+                                    slot->direction,
+                                    &c->scaling,
+                                    c->width,
+                                    c->height,
+                                    c->values.order};
+    g_autoptr(GError) error = NULL;
+    GppRect got;
+    if (!gpp_plan_slot(&request, tables, &trial->slots[index], &got, &error))
+        return g_strdup(error->message);
+
+    const RefSlot reference = reference_slot(trial, index);
+    const GppRect want = ref_scaled_rect(&reference, c->width, c->height);
+    if (!memcmp(&got, &want, sizeof got))
+        return NULL;
+    return g_strdup_printf("slot %d is %dx%d at %d,%d and should be %dx%d at %d,%d", index,
+                           got.width, got.height, got.x, got.y, want.width, want.height, want.x,
+                           want.y);
+}
+
+char *trial_plan(Trial *trial, GppTableCache *tables)
+{
+    g_autoptr(GError) error = NULL;
+    if (!gpp_plan_encoding(&trial->c->values, &trial->encoding, &error))
+        return g_strdup(error->message);
+    char *failure = NULL;
+    for (int i = 0; !failure && i < trial->c->n_slots; i++)
+        failure = plan_slot(trial, i, tables);
+    return failure;
+}
+
+/* The target in `block`, which begins `skipped` bytes into a result. */
+static GppTarget target_in(const Trial *trial, GppBlock block, size_t skipped)
+{
+    const RefOutput *output = &trial->output;
+    GppTarget target = {block,
+                        output->width,
+                        output->height,
+                        (int32_t)output->pixel_stride / gpp_type_bytes(output->values.type),
+                        .row_stride = output->row_stride,
+                        .slot_stride = output->slot_stride};
+    for (int c = 0; c < gpp_order_channels(output->values.order); c++)
+        target.offset[c] = output->offset[c] - skipped;
+    return target;
+}
+
+static uint8_t untouched_byte(size_t position)
+{
+    return (uint8_t)(position * 167 + 91);
+}
+
+static uint8_t *new_result(size_t size)
+{
+    uint8_t *result = g_aligned_alloc(size / GUARD_BYTES + 1, GUARD_BYTES, GPP_BLOCK_ALIGNMENT);
+    for (size_t i = 0; i < size; i++)
+        result[i] = untouched_byte(i);
+    return result;
+}
+
+/* Guard bands lie outside a host block, and have to lie inside one of the back end's. */
+static gboolean run_into(const Trial *trial, GppBackend *backend, TrialRun run, GppJob job,
+                         uint8_t *result, GppReport *report, GError **error)
+{
+    const size_t size = result_bytes(trial, job.n_slots);
+    GppBlock block = {GPP_SPACE_HOST, result + GUARD_BYTES, .size = size - 2 * GUARD_BYTES};
+    if (!trial->c->target.backend_memory) {
+        job.target = target_in(trial, block, GUARD_BYTES);
+        return run(backend, &job, report, error);
+    }
+
+    if (!gpp_backend_alloc(backend, size, GPP_PURPOSE_DOWNLOAD, &block, error))
+        return FALSE;
+    memcpy(block.data, result, size);
+    job.target = target_in(trial, block, 0);
+    const gboolean ran = run(backend, &job, report, error);
+    memcpy(result, block.data, size);
+    gpp_backend_release(backend, &block);
+    return ran;
+}
+
+static char *run_slots(Trial *trial, GppBackend *backend, TrialRun run, int first, int n_slots,
+                       uint8_t **result, GppReport *report)
+{
+    const GppJob job = {trial->slots + first, n_slots, trial->encoding};
+    g_autoptr(GError) error = NULL;
+    *result = new_result(result_bytes(trial, n_slots));
+
+    gboolean ok = TRUE;
+    for (int i = 0; ok && i < trial->c->n_frames; i++)
+        ok = source_bind(&trial->sources[i], backend, &error);
+    ok = ok && run_into(trial, backend, run, job, *result, report, &error);
+    for (int i = 0; i < trial->c->n_frames; i++)
+        source_unbind(&trial->sources[i], backend);
+    return ok ? NULL : g_strdup(error ? error->message : "failed without an error");
+}
+
+char *trial_run_first(Trial *trial, GppBackend *backend)
+{
+    GppReport report;
+    return run_slots(trial, backend, gpp_backend_run, 0, trial->c->n_slots, &trial->expected,
+                     &report);
+}
+
+typedef struct Element {
+    int slot, channel, x, y; /* channel 3 is the fourth byte */
+} Element;
+
+/* False for a byte of a result that belongs to no element. */
+static bool locate(const Trial *trial, size_t position, Element *element)
+{
+    const RefOutput *output = &trial->output;
+    if (position < output->offset[0])
+        return false;
+    const size_t row = (position - output->offset[0]) / output->row_stride;
+    const size_t byte = (position - output->offset[0]) % output->row_stride;
+    const size_t plane = row / trial->rows_per_plane;
+    *element = (Element){
+        .slot = (int)(plane / trial->n_planes),
+        .channel = (int)(plane % trial->n_planes +
+                         byte % output->pixel_stride / gpp_type_bytes(output->values.type)),
+        .x = (int)(byte / output->pixel_stride),
+        .y = (int)(row % trial->rows_per_plane),
+    };
+    return element->slot < trial->c->n_slots && element->x < output->width &&
+           element->y < output->height;
+}
+
+static char *describe_stray_write(const Trial *trial, size_t position)
+{
+    return g_strdup_printf("wrote outside the target's rows, %td bytes from its first element",
+                           (ptrdiff_t)(position - trial->output.offset[0]));
+}
+
+static char *check_bytes_around_channels(const Trial *trial)
+{
+    const size_t size = result_bytes(trial, trial->c->n_slots);
+    for (size_t position = 0; position < size;) {
+        Element e;
+        if (!locate(trial, position, &e)) {
+            if (trial->expected[position] != untouched_byte(position))
+                return describe_stray_write(trial, position);
+            position++;
+            continue;
+        }
+        for (size_t i = 3; trial->c->target.fourth_byte && i < trial->row_bytes; i += 4)
+            if (trial->expected[position + i] != 255)
+                return g_strdup_printf("slot %d, row %d: a fourth byte is not 255", e.slot, e.y);
+        position += trial->row_bytes;
+    }
+    return NULL;
+}
+
+char *trial_check_reference(const Trial *trial, RefDistance *worst)
+{
+    char *failure = check_bytes_around_channels(trial);
+    for (int i = 0; !failure && i < trial->c->n_slots; i++) {
+        const RefSlot slot = reference_slot(trial, i);
+        RefDistance distance;
+        failure = ref_compare(&slot, &trial->output, trial->expected, i, &distance);
+        worst->worst = MAX(worst->worst, distance.worst);
+        worst->mean = MAX(worst->mean, distance.mean);
+    }
+    return failure;
+}
+
+static char *check_slot_alone(Trial *trial, GppBackend *backend, int index)
+{
+    const size_t stride = trial->output.row_stride;
+    GppReport report;
+    uint8_t *alone;
+    char *failure = run_slots(trial, backend, gpp_backend_run, index, 1, &alone, &report);
+
+    for (size_t row = 0; !failure && row < trial->n_planes * trial->rows_per_plane; row++) {
+        const size_t position = trial->output.offset[0] + row * stride;
+        const uint8_t *in_batch = trial->expected + index * trial->output.slot_stride + position;
+        if (row % trial->rows_per_plane < (size_t)trial->c->height &&
+            memcmp(alone + position, in_batch, trial->row_bytes) != 0)
+            failure = g_strdup_printf("slot %d differs when it is done alone", index);
+    }
+    g_aligned_free(alone);
+    return failure;
+}
+
+char *trial_check_slots_alone(Trial *trial, GppBackend *backend)
+{
+    const int n_slots = trial->c->n_slots, step = 1 + n_slots / MAX_SLOTS_ALONE;
+    char *failure = NULL;
+    for (int i = n_slots - 1; !failure && n_slots > 1 && i >= 0; i -= step)
+        failure = check_slot_alone(trial, backend, i);
+    return failure;
+}
+
+static void describe_plan(GString *text, const GppSlot *slot)
+{
+    static const char *const filters[] = {"nearest", "linear", "table"};
+    if (!slot->frame)
+        return;
+    g_string_append_printf(text, "\n  its plan: %s %s, place=%d,%d,%d,%d",
+                           slot->frame->format->name, filters[slot->filter], slot->place.x,
+                           slot->place.y, slot->place.width, slot->place.height);
+    for (int i = 0; slot->filter == GPP_FILTER_TABLE && i < 2; i++)
+        g_string_append_printf(text, ", %s taps=%dx%d bits=%dx%d", i ? "others" : "component 0",
+                               slot->x[i].table->taps, slot->y[i].table->taps,
+                               slot->x[i].table->bits, slot->y[i].table->bits);
+}
+
+static char *describe_difference(const Trial *trial, const uint8_t *result, size_t size)
+{
+    size_t first = size, last = 0, count = 0;
+    for (size_t i = 0; i < size; i++) {
+        if (result[i] != trial->expected[i]) {
+            first = MIN(first, i);
+            last = i;
+            count++;
+        }
+    }
+    Element e, end;
+    if (!locate(trial, first, &e))
+        return describe_stray_write(trial, first);
+    if (!locate(trial, last, &end))
+        return describe_stray_write(trial, last);
+    if (e.channel == 3)
+        return g_strdup_printf("slot %d, x=%d y=%d: the fourth byte is %d", e.slot, e.x, e.y,
+                               result[first]);
+
+    const double got = ref_read(&trial->output, result, e.slot, e.channel, e.x, e.y);
+    const double want = ref_read(&trial->output, trial->expected, e.slot, e.channel, e.x, e.y);
+    const GppValues *values = &trial->c->values;
+    GString *text = g_string_new(NULL);
+    g_string_printf(text,
+                    "%zu bytes differ, up to slot %d x=%d y=%d\n"
+                    "  first: slot %d channel %d x=%d y=%d is %.9g (level %.3f)%s, "
+                    "scalar has %.9g (level %.3f)",
+                    count, end.slot, end.x, end.y, e.slot, e.channel, e.x, e.y, got,
+                    ref_to_level(values, e.channel, got),
+                    result[first] == untouched_byte(first) ? ", perhaps never written" : "", want,
+                    ref_to_level(values, e.channel, want));
+    describe_plan(text, &trial->slots[e.slot]);
+    return g_string_free(text, FALSE);
+}
+
+char *trial_run_again(Trial *trial, GppBackend *backend, TrialRun run, GppReport *report)
+{
+    const size_t size = result_bytes(trial, trial->c->n_slots);
+    uint8_t *result;
+    char *failure = run_slots(trial, backend, run, 0, trial->c->n_slots, &result, report);
+    if (!failure && memcmp(result, trial->expected, size) != 0)
+        failure = describe_difference(trial, result, size);
+    g_aligned_free(result);
+    return failure;
+}

@@ -1,0 +1,285 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
+#include "tests/check/reference.h"
+
+#include <math.h>
+
+static GppRect source_rect(const RefSlot *slot)
+{
+    return slot->crop.width ? slot->crop
+                            : (GppRect){0, 0, slot->picture->width, slot->picture->height};
+}
+
+static bool is_sideways(GppDirection direction)
+{
+    return direction == GPP_DIRECTION_90R || direction == GPP_DIRECTION_90L ||
+           direction == GPP_DIRECTION_UL_LR || direction == GPP_DIRECTION_UR_LL;
+}
+
+static int32_t rounded(double value, GppRounding rounding)
+{
+    const double below = floor(value), rest = value - below;
+    if (rounding == GPP_ROUNDING_DOWN)
+        return (int32_t)below;
+    if (rounding == GPP_ROUNDING_HALF_EVEN && rest == 0.5)
+        return (int32_t)(below + fabs(fmod(below, 2)));
+    return (int32_t)below + (rest >= 0.5);
+}
+
+static int32_t placed(int32_t output, int32_t scaled, GppAnchor anchor)
+{
+    const double half = (output - scaled) / 2.0;
+    if (anchor == GPP_ANCHOR_CENTER_EVEN && half < 0)
+        return rounded(half, GPP_ROUNDING_HALF_EVEN);
+    return anchor == GPP_ANCHOR_TOP_LEFT ? 0 : (int32_t)trunc(half);
+}
+
+GppRect ref_scaled_rect(const RefSlot *slot, int width, int height)
+{
+    const GppScaling *s = &slot->scaling;
+    const GppRect crop = source_rect(slot);
+    const double across = crop.width * (slot->pixel_aspect ? slot->pixel_aspect : 1);
+    const double w = is_sideways(slot->direction) ? crop.height : across;
+    const double h = is_sideways(slot->direction) ? across : crop.height;
+    const int32_t bw = s->fit_width ? s->fit_width : width;
+    const int32_t bh = s->fit_height ? s->fit_height : height;
+
+    int32_t sw = bw, sh = bh;
+    if (s->fit == GPP_FIT_LETTERBOX) {
+        sw = rounded(w * fmin(bw / w, bh / h), s->rounding);
+        sh = rounded(h * fmin(bw / w, bh / h), s->rounding);
+    } else if (s->fit == GPP_FIT_CROP && bw * h >= bh * w) {
+        sh = rounded(bw * h / w, s->rounding);
+    } else if (s->fit == GPP_FIT_CROP) {
+        sw = rounded(bh * w / h, s->rounding);
+    }
+    sw = MAX(sw, 1);
+    sh = MAX(sh, 1);
+    return (GppRect){placed(width, sw, s->anchor), placed(height, sh, s->anchor), sw, sh};
+}
+
+/* `span` pixels from `origin` become `scaled` samples, in a component subsampled by `k`. */
+typedef struct Axis {
+    int origin, span, scaled, k;
+    bool cosited;
+} Axis;
+
+/* The weights of one resampled sample, for stored samples `first` to `last`. */
+typedef struct Taps {
+    int first, last;
+    double *weights;
+} Taps;
+
+static bool widens(const GppScaling *s)
+{
+    return s->antialias || s->method == GPP_METHOD_LANCZOS || s->method == GPP_METHOD_AREA;
+}
+
+static double sinc(double x)
+{
+    return x == 0 ? 1 : sin(G_PI * x) / (G_PI * x);
+}
+
+static double weight_of(const GppScaling *s, int j, double q, double t)
+{
+    const double x = fabs(j + 0.5 - q) / t, a = s->antialias ? -0.5 : -0.75;
+    if (s->method == GPP_METHOD_AREA)
+        return fmax(0, fmin(j + 1, q + t / 2) - fmax(j, q - t / 2));
+    if (s->method == GPP_METHOD_BILINEAR)
+        return fmax(0, 1 - x);
+    if (s->method == GPP_METHOD_LANCZOS)
+        return x < 3 ? sinc(x) * sinc(x / 3) : 0;
+    if (x <= 1)
+        return (a + 2) * x * x * x - (a + 3) * x * x + 1;
+    return x < 2 ? a * x * x * x - 5 * a * x * x + 8 * a * x - 4 * a : 0;
+}
+
+static Taps filter_taps(const GppScaling *s, Axis axis, int i)
+{
+    const int lowest = axis.origin / axis.k;
+    const int highest = (int)ceil((double)(axis.origin + axis.span) / axis.k) - 1;
+    const double p = axis.origin + (i + 0.5) * axis.span / axis.scaled;
+    const double q = p / axis.k + (axis.k == 2 && axis.cosited ? 0.25 : 0);
+    const double t = widens(s) ? fmax(1, axis.span / ((double)axis.scaled * axis.k)) : 1;
+    const double radius = t * (s->method == GPP_METHOD_LANCZOS   ? 3
+                               : s->method == GPP_METHOD_BICUBIC ? 2
+                                                                 : 1);
+    const int from = (int)floor(q - radius), to = (int)floor(q + radius);
+
+    Taps taps = {MAX(from, lowest), MIN(to, highest)};
+    taps.weights = g_new0(double, taps.last - taps.first + 1);
+    double sum = 0;
+    for (int j = from; j <= to; j++) {
+        const int existing = CLAMP(j, lowest, highest);
+        const double weight = existing == j || !widens(s) ? weight_of(s, j, q, t) : 0;
+        taps.weights[existing - taps.first] += weight;
+        sum += weight;
+    }
+    for (int j = 0; j <= taps.last - taps.first; j++)
+        taps.weights[j] /= sum;
+    return taps;
+}
+
+static Taps taps_of(const GppScaling *s, Axis axis, int i)
+{
+    if (s->method != GPP_METHOD_NEAREST)
+        return filter_taps(s, axis, i);
+    const int pixel = axis.origin + (int)((2LL * i + 1) * axis.span / (2LL * axis.scaled));
+    return (Taps){pixel / axis.k, pixel / axis.k, g_memdup2(&(double){1}, sizeof(double))};
+}
+
+static double filter_row(const uint16_t *codes, Taps taps)
+{
+    double sum = 0;
+    for (int j = taps.first; j <= taps.last; j++)
+        sum += taps.weights[j - taps.first] * codes[j];
+    return sum;
+}
+
+static double filter_column(const double *column, Taps taps)
+{
+    double sum = 0;
+    for (int j = taps.first; j <= taps.last; j++)
+        sum += taps.weights[j - taps.first] * column[j];
+    return sum;
+}
+
+/* The `wanted` part of a component scaled to `size`, before it is turned. Columns come first in
+ * the result: working by them keeps memory small at any ratio. */
+static double *resample(const RefSlot *slot, int c, GppRect size, GppRect wanted)
+{
+    const RefPicture *picture = slot->picture;
+    const RefComponent *component = &picture->component[c];
+    const GppScaling *s = &slot->scaling;
+    const GppRect crop = source_rect(slot);
+    const Axis across = {crop.x, crop.width, size.width,
+                         c ? picture->format->columns_per_chroma : 1, picture->color.cosited_x};
+    const Axis down = {crop.y, crop.height, size.height, c ? picture->format->rows_per_chroma : 1,
+                       picture->color.cosited_y};
+    const bool clamps =
+        s->method == GPP_METHOD_LANCZOS || (s->method == GPP_METHOD_BICUBIC && s->antialias);
+    const double top = (1 << picture->format->bits) - 1;
+
+    double *result = g_new(double, (size_t)wanted.width *wanted.height);
+    g_autofree double *column = g_new0(double, component->height);
+    g_autofree Taps *vertical = g_new0(Taps, wanted.height);
+    for (int y = 0; y < wanted.height; y++)
+        vertical[y] = taps_of(s, down, wanted.y + y);
+
+    for (int x = 0; x < wanted.width; x++) {
+        const Taps horizontal = taps_of(s, across, wanted.x + x);
+        for (int y = vertical[0].first; y <= vertical[wanted.height - 1].last; y++) {
+            const double sum =
+                filter_row(component->codes + (size_t)y * component->width, horizontal);
+            column[y] = clamps ? CLAMP(sum, 0, top) : sum;
+        }
+        for (int y = 0; y < wanted.height; y++)
+            result[(size_t)x * wanted.height + y] = filter_column(column, vertical[y]);
+        g_free(horizontal.weights);
+    }
+    for (int y = 0; y < wanted.height; y++)
+        g_free(vertical[y].weights);
+    return result;
+}
+
+static void codes_to_rgb(const RefPicture *picture, const double codes[3], double rgb[3])
+{
+    static const double kr_of[] = {
+        [GPP_MATRIX_BT601] = 0.299, [GPP_MATRIX_BT709] = 0.2126, [GPP_MATRIX_BT2020] = 0.2627};
+    static const double kb_of[] = {
+        [GPP_MATRIX_BT601] = 0.114, [GPP_MATRIX_BT709] = 0.0722, [GPP_MATRIX_BT2020] = 0.0593};
+    const double n_codes = 1 << picture->format->bits, full = 255 / (n_codes - 1);
+
+    if (picture->yuv) {
+        const bool limited = !picture->color.full_range;
+        const double kr = kr_of[picture->color.matrix], kb = kb_of[picture->color.matrix];
+        const double y = limited ? (codes[0] * 256 / n_codes - 16) * 255 / 219 : codes[0] * full;
+        const double chroma = limited ? 256 / n_codes * 255 / 224 : full;
+        rgb[0] = y + 2 * (1 - kr) * (codes[2] - n_codes / 2) * chroma;
+        rgb[2] = y + 2 * (1 - kb) * (codes[1] - n_codes / 2) * chroma;
+        rgb[1] = (y - kr * rgb[0] - kb * rgb[2]) / (1 - kr - kb);
+    } else {
+        for (int c = 0; c < 3; c++)
+            rgb[c] = codes[c] * full;
+    }
+    for (int c = 0; c < 3; c++)
+        rgb[c] = CLAMP(rgb[c], 0, 255);
+}
+
+static void put_in_order(GppChannelOrder order, const double rgb[3], double *pixel)
+{
+    if (order == GPP_ORDER_GRAY) {
+        pixel[0] = 0.299 * rgb[0] + 0.587 * rgb[1] + 0.114 * rgb[2];
+        return;
+    }
+    for (int c = 0; c < 3; c++)
+        pixel[order == GPP_ORDER_BGR ? 2 - c : c] = rgb[c];
+}
+
+typedef struct Point {
+    int x, y;
+} Point;
+
+/* Where output pixel (x, y) lies in the scaled picture before that is turned. */
+static Point unturned(GppDirection direction, GppRect scaled, int x, int y)
+{
+    const int left = x - scaled.x, right = scaled.width - 1 - left;
+    const int top = y - scaled.y, bottom = scaled.height - 1 - top;
+    const Point points[] = {
+        [GPP_DIRECTION_IDENTITY] = {left, top}, [GPP_DIRECTION_90R] = {top, right},
+        [GPP_DIRECTION_180] = {right, bottom},  [GPP_DIRECTION_90L] = {bottom, left},
+        [GPP_DIRECTION_HORIZ] = {right, top},   [GPP_DIRECTION_VERT] = {left, bottom},
+        [GPP_DIRECTION_UL_LR] = {top, left},    [GPP_DIRECTION_UR_LL] = {bottom, right},
+    };
+    return points[direction];
+}
+
+static void draw_picture(const RefSlot *slot, const RefOutput *output, double *levels)
+{
+    const GppRect scaled = ref_scaled_rect(slot, output->width, output->height);
+    const Point from = {MAX(scaled.x, 0), MAX(scaled.y, 0)};
+    const Point to = {MIN(scaled.x + scaled.width, output->width) - 1,
+                      MIN(scaled.y + scaled.height, output->height) - 1};
+    const Point a = unturned(slot->direction, scaled, from.x, from.y);
+    const Point b = unturned(slot->direction, scaled, to.x, to.y);
+    const GppRect wanted = {MIN(a.x, b.x), MIN(a.y, b.y), ABS(a.x - b.x) + 1, ABS(a.y - b.y) + 1};
+    const GppRect size =
+        is_sideways(slot->direction) ? (GppRect){0, 0, scaled.height, scaled.width} : scaled;
+    const bool gray = slot->picture->n_components == 1;
+    const size_t channels = gpp_order_channels(output->values.order);
+
+    g_autofree double *first = resample(slot, 0, size, wanted);
+    g_autofree double *second = gray ? NULL : resample(slot, 1, size, wanted);
+    g_autofree double *third = gray ? NULL : resample(slot, 2, size, wanted);
+    for (int y = from.y; y <= to.y; y++) {
+        for (int x = from.x; x <= to.x; x++) {
+            const Point p = unturned(slot->direction, scaled, x, y);
+            const size_t i = (size_t)(p.x - wanted.x) * wanted.height + (p.y - wanted.y);
+            const double codes[3] = {first[i], (gray ? first : second)[i],
+                                     (gray ? first : third)[i]};
+            double rgb[3];
+            codes_to_rgb(slot->picture, codes, rgb);
+            put_in_order(output->values.order, rgb,
+                         levels + ((size_t)y * output->width + x) * channels);
+        }
+    }
+}
+
+double *ref_levels(const RefSlot *slot, const RefOutput *output)
+{
+    const GppValues *values = &output->values;
+    const int channels = gpp_order_channels(values->order);
+    const size_t n_levels = (size_t)output->width * output->height * channels;
+
+    double padding[3];
+    put_in_order(values->order, values->pad_color, padding);
+    for (int c = 0; values->pad_with_mean && c < channels; c++)
+        padding[c] = values->mean[c] / values->scale[c];
+
+    double *levels = g_new(double, n_levels);
+    for (size_t i = 0; i < n_levels; i += channels)
+        for (int c = 0; c < channels; c++)
+            levels[i + c] = padding[c];
+    if (slot->picture)
+        draw_picture(slot, output, levels);
+    return levels;
+}

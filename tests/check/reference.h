@@ -1,0 +1,45 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
+/* The documented arithmetic in float64, and the documented tolerances. It borrows the kernels'
+ * plain descriptions of settings, and calls none of their code. */
+#pragma once
+
+#include "tests/check/picture.h"
+
+typedef struct RefSlot {
+    const RefPicture *picture; /* NULL: nothing but padding */
+    GppRect crop;              /* within the picture; all zero: the whole of it */
+    double pixel_aspect;       /* 0: square */
+    GppDirection direction;
+    GppScaling scaling; /* beware: a zeroed `method` is nearest */
+} RefSlot;
+
+/* What a buffer holds, and where. Strides and offsets are in bytes. */
+typedef struct RefOutput {
+    int width, height;
+    GppValues values;
+    size_t offset[3], pixel_stride, row_stride, slot_stride;
+} RefOutput;
+
+/* An unpadded tensor: NHWC if `interleaved`, else NCHW. For video, change the strides after. */
+RefOutput ref_tensor(int width, int height, bool interleaved, const GppValues *values);
+
+/* The whole scaled picture's size and offset. */
+GppRect ref_scaled_rect(const RefSlot *slot, int width, int height);
+
+/* A slot before normalisation, in 8-bit levels: rows of pixels of channels. Free with g_free(). */
+double *ref_levels(const RefSlot *slot, const RefOutput *output);
+
+/* The number stored for one element, and the 8-bit level that it stands for. */
+double ref_read(const RefOutput *output, const void *buffer, int slot, int channel, int x, int y);
+double ref_to_level(const GppValues *values, int channel, double stored);
+double ref_half_to_double(uint16_t bits);
+
+/* In levels, beyond what the rounding of the output type accounts for. */
+typedef struct RefDistance {
+    double worst, mean;
+} RefDistance;
+
+/* Compares slot `index` of a buffer with the reference. Returns NULL if it is within tolerance,
+ * else a message to free. `distance` may be NULL. */
+char *ref_compare(const RefSlot *slot, const RefOutput *output, const void *buffer, int index,
+                  RefDistance *distance);
