@@ -4,10 +4,24 @@ if not harness_dep.found()
   subdir_done()
 endif
 
-bench_sources = files('bench.c', 'check.c', 'floor.c', 'host.c', 'input.c', 'job.c', 'main.c',
-  'race.c', 'table.c', 'workload.c')
+bench_sources = files('bench.c', 'check.c', 'feed.c', 'floor.c', 'host.c', 'input.c', 'job.c',
+  'main.c', 'pipeline.c', 'race.c', 'rig.c', 'table.c', 'workload.c')
 bench_sources += files('section-cpu.c')
 bench_deps = [kernels_dep, gst_video_dep, harness_dep]
 config.set_quoted('BENCH_COMPILER', cc.get_id() + ' ' + cc.version())
+
+# Peers are optional.
+opencv_dep = dependency('opencv4', required: false, include_type: 'system')
+if opencv_dep.found() and add_languages('cpp', required: false, native: false)
+  config.set('HAVE_OPENCV', 1)
+  bench_sources += files('peer-opencv.cpp')
+  bench_deps += opencv_dep
+endif
+zimg_dep = dependency('zimg', required: false)
+if zimg_dep.found()
+  config.set('HAVE_ZIMG', 1)
+  bench_sources += files('peer-zimg.c')
+  bench_deps += zimg_dep
+endif
 
 executable('gpupreproc-bench', bench_sources, dependencies: bench_deps)

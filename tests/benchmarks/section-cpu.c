@@ -5,26 +5,84 @@
 #include "tests/benchmarks/bench.h"
 #include "tests/benchmarks/floor.h"
 #include "tests/benchmarks/host.h"
+#include "tests/benchmarks/pipeline.h"
 #include "tests/benchmarks/table.h"
+
+#define SCALER "videoconvertscale"
+
+static const BenchLibrary *const libraries[] = {
+#ifdef HAVE_OPENCV
+    &bench_opencv,
+#endif
+#ifdef HAVE_ZIMG
+    &bench_zimg,
+#endif
+    NULL,
+};
+
+enum {
+    FLOOR,
+    OURS,
+    STOCK,
+    FIRST_LIBRARY,
+    N_CONTENDERS = FIRST_LIBRARY + G_N_ELEMENTS(libraries) - 1,
+};
+
+static BenchContender stock_contender(const BenchWorkload *workload)
+{
+    if (workload->n_regions)
+        return (BenchContender){SCALER};
+    const bool fused = bench_has_element(SCALER);
+    g_autofree char *launch = g_strdup_printf(
+        "%s method=%s add-borders=false n-threads=1%s", fused ? SCALER : "videoscale",
+        workload->antialias ? "bilinear2" : "bilinear", fused ? "" : " ! videoconvert n-threads=1");
+    const BenchWorkload video = bench_workload_as_video(workload);
+    return bench_pipeline_contender(
+        &(BenchPipeline){SCALER, launch, &video, .approximate = true, .optional = true});
+}
+
+static BenchTable *start_table(const GppBackend *backend)
+{
+    g_autoptr(GString) text = g_string_new(NULL);
+    g_autoptr(GString) headings = g_string_new("|floor|ours|÷ floor|" SCALER "|÷ ours");
+    g_string_printf(text, "Ours is %s. %s writes 8-bit video, without borders.", backend->name,
+                    bench_has_element(SCALER) ? SCALER : "videoscale ! videoconvert");
+    for (const BenchLibrary *const *library = libraries; *library; library++)
+        g_string_append_printf(headings, "|%s %s|÷ ours", (*library)->name, (*library)->version());
+    bench_note("%s", text->str);
+    return bench_table_new(1, headings->str);
+}
+
+static void add_row(BenchTable *table, GppBackend *backend, const BenchWorkload *workload)
+{
+    BenchContender contenders[N_CONTENDERS] = {
+        [FLOOR] = bench_floor_contender(workload),
+        [OURS] = bench_backend_contender("ours", backend, workload),
+        [STOCK] = stock_contender(workload),
+    };
+    for (int i = FIRST_LIBRARY; i < N_CONTENDERS; i++)
+        contenders[i] = bench_library_contender(libraries[i - FIRST_LIBRARY], workload);
+    bench_race(workload->name, contenders, N_CONTENDERS);
+
+    const double ours = contenders[OURS].micros;
+    bench_table_text(table, "%s", workload->name);
+    bench_table_number(table, contenders[FLOOR].micros);
+    bench_table_number(table, ours);
+    bench_table_ratio(table, ours / contenders[FLOOR].micros);
+    for (int i = STOCK; i < N_CONTENDERS; i++) {
+        bench_table_number(table, contenders[i].micros);
+        bench_table_ratio(table, contenders[i].micros / ours);
+    }
+}
 
 void bench_section_cpu(void)
 {
     g_autoptr(GppBackend) backend = bench_open_backend(GPP_BACKEND_CPU, 1);
     if (!backend)
         return;
-    bench_note("%s", backend->name);
-    BenchTable *table = bench_table_new(1, "|floor|ours|ours ÷ floor");
-    for (int w = 0; w < BENCH_N_WORKLOADS; w++) {
-        const BenchWorkload *workload = &bench_workloads[w];
-        if (!bench_selects(bench_options.workloads, workload->name))
-            continue;
-        BenchContender c[] = {bench_floor_contender(workload),
-                              bench_backend_contender("ours", backend, workload)};
-        bench_race(workload->name, c, 2);
-        bench_table_text(table, "%s", workload->name);
-        bench_table_number(table, c[0].micros);
-        bench_table_number(table, c[1].micros);
-        bench_table_ratio(table, c[1].micros / c[0].micros);
-    }
+    BenchTable *table = start_table(backend);
+    for (int i = 0; i < BENCH_N_WORKLOADS; i++)
+        if (bench_selects(bench_options.workloads, bench_workloads[i].name))
+            add_row(table, backend, &bench_workloads[i]);
     bench_table_finish(table);
 }

@@ -1,0 +1,175 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
+#include "tests/benchmarks/pipeline.h"
+
+#include "tests/benchmarks/bench.h"
+#include "tests/benchmarks/check.h"
+#include "tests/benchmarks/input.h"
+
+enum {
+    /* Enough to hide the download that ends the run. */
+    QUEUED_FRAMES = 1024
+};
+
+typedef struct Runner {
+    BenchWorkload workload;
+    bool approximate;
+    int submissions; /* in one measurement */
+    GstCaps *output_caps;
+    BenchFeed *feed;
+    BenchRig *rig;
+    GstBuffer **frames; /* one for each input of the rig */
+    uint8_t *smooth_frame;
+    GstBuffer *first_output;
+} Runner;
+
+static GstCaps *output_caps(const BenchWorkload *workload, const char *memory)
+{
+    const char *format = workload->order == GPP_ORDER_GRAY     ? "GRAY8"
+                         : workload->layout == GPP_LAYOUT_NCHW ? "RGBP"
+                                                               : "RGB";
+    GstCaps *caps = gst_caps_new_empty_simple(workload->video ? "video/x-raw" : "other/tensors");
+    if (workload->video)
+        gst_caps_set_simple(caps, "format", G_TYPE_STRING, format, "width", G_TYPE_INT,
+                            workload->out_width, "height", G_TYPE_INT, workload->out_height,
+                            "pixel-aspect-ratio", GST_TYPE_FRACTION, 1, 1, NULL);
+    if (memory)
+        gst_caps_set_features_simple(caps, gst_caps_features_from_string(memory));
+    return caps;
+}
+
+static void runner_free(void *state)
+{
+    Runner *runner = state;
+    gst_clear_buffer(&runner->first_output);
+    g_clear_pointer(&runner->rig, bench_rig_free);
+    g_clear_pointer(&runner->feed, bench_feed_free);
+    gst_caps_unref(runner->output_caps);
+    bench_free(runner->smooth_frame);
+    g_free(runner->frames);
+    g_free(runner);
+}
+
+/* Each stream gets a frame of its own, unless all are approximate. */
+static const uint8_t *checked_input(const Runner *runner, int stream)
+{
+    if (runner->approximate)
+        return runner->smooth_frame;
+    return bench_noise() + stream * bench_workload_layout(&runner->workload).size;
+}
+
+static gboolean gather_frames(Runner *runner, bool to_check, GError **error)
+{
+    for (int i = 0; i < runner->rig->n_inputs; i++) {
+        runner->frames[i] = to_check
+                                ? bench_feed_frame_of(runner->feed, checked_input(runner, i), error)
+                                : bench_feed_next(runner->feed, error);
+        if (!runner->frames[i]) {
+            while (i--)
+                gst_buffer_unref(runner->frames[i]);
+            return FALSE;
+        }
+    }
+    return TRUE;
+}
+
+/* Only a first frame shows that the elements can negotiate and run. */
+static gboolean start(Runner *runner, const BenchPipeline *pipeline, GError **error)
+{
+    runner->feed = bench_feed_new(pipeline->workload, pipeline->memory, error);
+    if (!runner->feed)
+        return FALSE;
+    const BenchRigSetup setup = {pipeline->launch, pipeline->n_streams,
+                                 bench_feed_caps(runner->feed), runner->output_caps,
+                                 bench_feed_context(runner->feed)};
+    runner->rig = bench_rig_new(&setup, error);
+    if (!runner->rig || !bench_feed_connect(runner->feed, runner->rig, error) ||
+        !gather_frames(runner, true, error))
+        return FALSE;
+    runner->first_output = bench_rig_process(runner->rig, runner->frames, error);
+    return runner->first_output != NULL;
+}
+
+/* Video may have padded rows, and the checks take none. */
+static GstBuffer *dense_output(Runner *runner, GError **error)
+{
+    g_autoptr(GstBuffer) output = g_steal_pointer(&runner->first_output);
+    if (!runner->workload.video)
+        return g_steal_pointer(&output);
+    g_autoptr(GstBuffer) dense =
+        gst_buffer_new_allocate(NULL, bench_workload_output_bytes(&runner->workload), NULL);
+    return bench_copy_frame(runner->output_caps, dense, output, error) ? g_steal_pointer(&dense)
+                                                                       : NULL;
+}
+
+static gboolean check(void *state, GError **error)
+{
+    Runner *runner = state;
+    const size_t stream_bytes = bench_workload_output_bytes(&runner->workload);
+    g_autoptr(GstBuffer) output = dense_output(runner, error);
+    GstMapInfo map;
+    if (!output)
+        return FALSE;
+    if (gst_buffer_get_size(output) != stream_bytes * runner->rig->n_inputs ||
+        !gst_buffer_map(output, &map, GST_MAP_READ))
+        return gpp_fail(error, GPP_ERROR_FRAME, "the output has the wrong size, or cannot be read");
+
+    gboolean ok = TRUE;
+    for (int i = 0; ok && i < runner->rig->n_inputs; i++)
+        ok = (runner->approximate ? bench_check_close : bench_check_exact)(
+            &runner->workload, 0, checked_input(runner, i), map.data + i * stream_bytes, error);
+    gst_buffer_unmap(output, &map);
+    return ok;
+}
+
+static gboolean measure(void *state, double *micros, GError **error)
+{
+    Runner *runner = state;
+    if (!gather_frames(runner, false, error))
+        return FALSE;
+
+    const double begin = bench_micros();
+    GstBuffer *output = bench_rig_process(runner->rig, runner->frames, error);
+    for (int i = 1; output && i < runner->submissions; i++) {
+        gst_clear_buffer(&output);
+        if (gather_frames(runner, false, error))
+            output = bench_rig_process(runner->rig, runner->frames, error);
+    }
+    if (!output)
+        return FALSE;
+    /* Reading waits for a GPU, and makes any download that was put off. */
+    uint8_t byte;
+    gst_buffer_extract(output, 0, &byte, 1);
+    gst_buffer_unref(output);
+    *micros = (bench_micros() - begin) / runner->submissions / runner->rig->n_inputs;
+    return TRUE;
+}
+
+BenchContender bench_pipeline_contender(const BenchPipeline *pipeline)
+{
+    if (!bench_selects(bench_options.contenders, pipeline->name))
+        return (BenchContender){pipeline->name};
+
+    const BenchWorkload *workload = pipeline->workload;
+    const int n_inputs = MAX(pipeline->n_streams, 1);
+    const int slots = n_inputs * MAX(workload->n_regions, 1);
+    Runner *runner = g_new(Runner, 1);
+    *runner = (Runner){
+        .workload = *workload,
+        .approximate = pipeline->approximate,
+        .submissions = pipeline->output_memory ? QUEUED_FRAMES / slots : 1,
+        .output_caps = output_caps(workload, pipeline->output_memory),
+        .frames = g_new(GstBuffer *, n_inputs),
+        .smooth_frame = pipeline->approximate ? bench_smooth_frame(workload) : NULL,
+    };
+    g_autoptr(GError) error = NULL;
+    if (start(runner, pipeline, &error))
+        return (BenchContender){pipeline->name, measure, check, runner_free, runner};
+
+    g_autofree char *subject = g_strdup_printf("%s, `%s`", workload->name, pipeline->launch);
+    if (pipeline->optional)
+        bench_note("Unavailable: %s: %s", subject, error->message);
+    else
+        bench_report_failure(subject, g_steal_pointer(&error));
+    runner_free(runner);
+    return (BenchContender){pipeline->name};
+}

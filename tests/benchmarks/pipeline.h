@@ -1,0 +1,21 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
+/* Contenders made of GStreamer elements. */
+#pragma once
+
+#include "tests/benchmarks/feed.h"
+#include "tests/benchmarks/race.h"
+
+typedef struct BenchPipeline {
+    const char *name;
+    const char *launch;
+    const BenchWorkload *workload; /* what these elements compute */
+    BenchMemory memory;            /* of the input */
+    const char *output_memory;     /* a caps feature; NULL: system memory */
+    int n_streams;                 /* request pads; 0: the one sink pad */
+    bool approximate;              /* its bytes need only be close to ours */
+    bool optional;                 /* if it cannot run, that is noted, and is no failure */
+} BenchPipeline;
+
+/* Times a frame from its push until its output is released. With output in a GPU's memory, where
+ * work is only queued, it times a long run of frames and a wait for the last. */
+BenchContender bench_pipeline_contender(const BenchPipeline *pipeline);
