@@ -14,6 +14,13 @@ add_project_arguments(
     '-Wmissing-prototypes', '-Wshadow', '-Wformat-security', '-Wvla'),
   language: 'c')
 
+fuzzers = get_option('fuzzers').require(cc.get_id() == 'clang',
+  error_message: 'libFuzzer needs CC=clang')
+if fuzzers.allowed()
+  add_project_arguments('-fsanitize=fuzzer-no-link', language: 'c')
+  add_project_link_arguments('-fsanitize=fuzzer-no-link', language: 'c')
+endif
+
 glib_dep = dependency('glib-2.0', version: '>= 2.72')
 gmodule_dep = dependency('gmodule-no-export-2.0')
 math_dep = cc.find_library('m', required: false)

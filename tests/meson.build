@@ -1,2 +1,5 @@
 subdir('check')
 subdir('benchmarks')
+if fuzzers.allowed()
+  subdir('fuzz')
+endif

@@ -104,7 +104,9 @@ static void run_case(Runner *runner, const Case *c, int number)
     runner->n_cases++;
 
     g_autoptr(Trial) trial = trial_new(c);
-    if (!passes(runner, "plan", trial_plan(trial, runner->tables)) ||
+    g_autoptr(GError) error = NULL;
+    const bool planned = trial_plan(trial, runner->tables, &error);
+    if (!passes(runner, "plan", planned ? trial_check_geometry(trial) : g_strdup(error->message)) ||
         !passes(runner, runner->scalar->name, trial_run_first(trial, runner->scalar)))
         return;
     if (runner->kind == GPP_BACKEND_CPU) {

@@ -12,7 +12,8 @@ enum {
 struct Trial {
     const Case *c;
     Source sources[CASE_MAX_FRAMES];
-    GppSlot *slots;
+    GppSlot slots[GPP_MAX_SLOTS];
+    GppRect scaled[GPP_MAX_SLOTS];
     GppEncoding encoding;
     RefOutput output; /* its offsets count from the start of a result */
     size_t row_bytes, rows_per_plane, n_planes;
@@ -52,7 +53,6 @@ Trial *trial_new(const Case *c)
 {
     Trial *trial = g_new0(Trial, 1);
     trial->c = c;
-    trial->slots = g_new0(GppSlot, c->n_slots);
     for (int i = 0; i < c->n_frames; i++)
         source_init(&trial->sources[i], &c->frames[i], c->picture_seed + i);
     lay_out_result(trial);
@@ -66,7 +66,6 @@ void trial_free(Trial *trial)
     for (int i = 0; i < trial->c->n_frames; i++)
         source_clear(&trial->sources[i]);
     g_aligned_free(trial->expected);
-    g_free(trial->slots);
     g_free(trial);
 }
 
@@ -77,44 +76,39 @@ static RefSlot reference_slot(const Trial *trial, int index)
                      slot->pixel_aspect, slot->direction, trial->c->scaling};
 }
 
-static char *plan_slot(Trial *trial, int index, GppTableCache *tables)
+gboolean trial_plan(Trial *trial, GppTableCache *tables, GError **error)
 {
     const Case *c = trial->c;
-    const CaseSlot *slot = &c->slots[index];
-    if (slot->frame < 0)
-        return NULL;
-
-    const GppSlotRequest request = {&trial->sources[slot->frame].frame,
-                                    slot->crop,
-                                    slot->pixel_aspect,
-                                    slot->direction,
-                                    &c->scaling,
-                                    c->width,
-                                    c->height,
-                                    c->values.order};
-    g_autoptr(GError) error = NULL;
-    GppRect got;
-    if (!gpp_plan_slot(&request, tables, &trial->slots[index], &got, &error))
-        return g_strdup(error->message);
-
-    const RefSlot reference = reference_slot(trial, index);
-    const GppRect want = ref_scaled_rect(&reference, c->width, c->height);
-    if (!memcmp(&got, &want, sizeof got))
-        return NULL;
-    return g_strdup_printf("slot %d is %dx%d at %d,%d and should be %dx%d at %d,%d", index,
-                           got.width, got.height, got.x, got.y, want.width, want.height, want.x,
-                           want.y);
+    GppSlotRequest request = {
+        .scaling = &c->scaling, .width = c->width, .height = c->height, .order = c->values.order};
+    for (int i = 0; i < c->n_slots; i++) {
+        const CaseSlot *slot = &c->slots[i];
+        if (slot->frame < 0)
+            continue;
+        request.frame = &trial->sources[slot->frame].frame;
+        request.crop = slot->crop;
+        request.pixel_aspect = slot->pixel_aspect;
+        request.direction = slot->direction;
+        if (!gpp_plan_slot(&request, tables, &trial->slots[i], &trial->scaled[i], error))
+            return FALSE;
+    }
+    return gpp_plan_encoding(&c->values, &trial->encoding, error);
 }
 
-char *trial_plan(Trial *trial, GppTableCache *tables)
+char *trial_check_geometry(const Trial *trial)
 {
-    g_autoptr(GError) error = NULL;
-    if (!gpp_plan_encoding(&trial->c->values, &trial->encoding, &error))
-        return g_strdup(error->message);
-    char *failure = NULL;
-    for (int i = 0; !failure && i < trial->c->n_slots; i++)
-        failure = plan_slot(trial, i, tables);
-    return failure;
+    for (int i = 0; i < trial->c->n_slots; i++) {
+        const RefSlot slot = reference_slot(trial, i);
+        if (!slot.picture)
+            continue;
+        const GppRect got = trial->scaled[i];
+        const GppRect want = ref_scaled_rect(&slot, trial->c->width, trial->c->height);
+        if (memcmp(&got, &want, sizeof got) != 0)
+            return g_strdup_printf("slot %d is %dx%d at %d,%d and should be %dx%d at %d,%d", i,
+                                   got.width, got.height, got.x, got.y, want.width, want.height,
+                                   want.x, want.y);
+    }
+    return NULL;
 }
 
 /* The target in `block`, which begins `skipped` bytes into a result. */

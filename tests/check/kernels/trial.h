@@ -14,7 +14,9 @@ typedef struct Trial Trial;
 
 Trial *trial_new(const Case *c);
 void trial_free(Trial *trial);
-char *trial_plan(Trial *trial, GppTableCache *tables);
+gboolean trial_plan(Trial *trial, GppTableCache *tables, GError **error);
+/* Sizes and offsets are the reference's. */
+char *trial_check_geometry(const Trial *trial);
 
 /* Runs the job, and keeps the result as the one to match. */
 char *trial_run_first(Trial *trial, GppBackend *backend);

@@ -1,0 +1,13 @@
+# CC=clang meson setup build-fuzz -Dfuzzers=enabled -Db_sanitize=address,undefined -Db_lundef=false
+# As tests they take a short seeded run; start one by hand for a long one.
+fuzz_targets = {
+  'planner': [kernel_cases_dep],
+}
+
+foreach name, dependencies : fuzz_targets
+  fuzzer = executable('fuzz-' + name, name + '.c',
+    dependencies: dependencies,
+    link_args: '-fsanitize=fuzzer')
+  test('fuzz-' + name, fuzzer, args: ['-seed=1', '-max_total_time=10'], suite: 'fuzz',
+    timeout: 120)
+endforeach
