@@ -27,3 +27,5 @@ int bench_exit_status(void);
 GppBackend *bench_open_backend(GppBackendKind kind, int n_threads);
 
 void bench_section_cpu(void);
+void bench_section_formats(void);
+void bench_section_threads(void);

@@ -21,6 +21,8 @@ typedef struct Section {
 
 static const Section sections[] = {
     {"cpu", "One CPU thread", bench_section_cpu},
+    {"formats", "Formats, ratios, filters and outputs on one CPU thread", bench_section_formats},
+    {"threads", "CPU threads", bench_section_threads},
 };
 
 static const Section *find_section(const char *name)

@@ -5,8 +5,8 @@ if not harness_dep.found()
 endif
 
 bench_sources = files('bench.c', 'check.c', 'feed.c', 'floor.c', 'host.c', 'input.c', 'job.c',
-  'main.c', 'pipeline.c', 'race.c', 'rig.c', 'table.c', 'workload.c')
-bench_sources += files('section-cpu.c')
+  'main.c', 'pipeline.c', 'race.c', 'rig.c', 'sweep.c', 'table.c', 'workload.c')
+bench_sources += files('section-cpu.c', 'section-formats.c', 'section-threads.c')
 bench_deps = [kernels_dep, gst_video_dep, harness_dep]
 config.set_quoted('BENCH_COMPILER', cc.get_id() + ' ' + cc.version())
 

@@ -14,6 +14,8 @@ enum {
     MIN_ROUNDS = 3,
     MAX_ROUNDS = 50,
     MICROS_PER_CONTENDER = 60000,
+    /* Such effects are lost in a call this long, so it counts, and ends its turn. */
+    LONG_CALL_MICROS = 20000,
 };
 
 double bench_micros(void)
@@ -50,10 +52,16 @@ static void take_turn(const char *subject, BenchContender *contender, GArray *sa
     for (int call = 0; contender->measure && call < CALLS_PER_TURN; call++) {
         double micros;
         GError *error = NULL;
-        if (!contender->measure(contender->state, &micros, &error))
+        const double start = bench_micros();
+        if (!contender->measure(contender->state, &micros, &error)) {
             disqualify(subject, contender, error);
-        else if (samples && call > 0)
+            return;
+        }
+        const bool was_long = bench_micros() - start > LONG_CALL_MICROS;
+        if (samples && (call > 0 || was_long))
             g_array_append_val(samples, micros);
+        if (was_long)
+            return;
     }
 }
 
@@ -64,6 +72,8 @@ static void prepare(const char *subject, BenchContender *contender)
         contender->measure = NULL;
     if (contender->measure && contender->check && !contender->check(contender->state, &error))
         disqualify(subject, contender, error);
+    /* The first may do nothing but set up. */
+    take_turn(subject, contender, NULL);
     take_turn(subject, contender, NULL);
 }
 
@@ -76,13 +86,19 @@ static bool another_round(int rounds_done, double deadline)
 
 void bench_race(const char *subject, BenchContender *contenders, int n_contenders)
 {
+    bench_race_for(subject, contenders, n_contenders, MICROS_PER_CONTENDER * n_contenders);
+}
+
+void bench_race_for(const char *subject, BenchContender *contenders, int n_contenders,
+                    double micros)
+{
     g_autofree GArray **samples = g_new(GArray *, n_contenders);
     for (int i = 0; i < n_contenders; i++) {
         samples[i] = g_array_new(FALSE, FALSE, sizeof(double));
         prepare(subject, &contenders[i]);
     }
 
-    const double deadline = bench_micros() + MICROS_PER_CONTENDER * n_contenders;
+    const double deadline = bench_micros() + micros;
     for (int round = 0; another_round(round, deadline); round++)
         for (int i = 0; i < n_contenders; i++)
             take_turn(subject, &contenders[i], samples[i]);

@@ -20,6 +20,9 @@ typedef struct BenchContender {
 /* Checks and warms up the contenders that the command line selects, lets them take turns, sets
  * their `micros`, and destroys them. `subject` names the work when one fails. */
 void bench_race(const char *subject, BenchContender *contenders, int n_contenders);
+/* The same, aiming at this much time for all rounds together. */
+void bench_race_for(const char *subject, BenchContender *contenders, int n_contenders,
+                    double micros);
 
 /* A monotonic clock. */
 double bench_micros(void);

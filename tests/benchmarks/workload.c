@@ -62,7 +62,12 @@ size_t bench_workload_output_bytes(const BenchWorkload *workload)
 GppScaling bench_workload_scaling(const BenchWorkload *workload)
 {
     return (GppScaling){
-        .fit = workload->fit, .method = workload->method, .antialias = workload->antialias};
+        .fit = workload->fit,
+        .fit_width = workload->fit_side,
+        .fit_height = workload->fit_side,
+        .method = workload->method,
+        .antialias = workload->antialias,
+    };
 }
 
 GppValues bench_workload_values(const BenchWorkload *workload)
@@ -113,6 +118,20 @@ GppRect bench_workload_region(const BenchWorkload *workload, unsigned serial, in
     return region;
 }
 
+BenchWorkload bench_workload_at_size(int named, int width, int height)
+{
+    const BenchWorkload *base = &bench_workloads[named];
+    BenchWorkload workload = *base;
+    g_snprintf(workload.name, sizeof workload.name, "%s at %d×%d", base->name, width, height);
+    workload.width = width;
+    workload.height = height;
+    if (base->fit != GPP_FIT_LETTERBOX) {
+        workload.out_width = base->out_width * width / base->width;
+        workload.out_height = base->out_height * height / base->height;
+    }
+    return workload;
+}
+
 BenchWorkload bench_workload_as_video(const BenchWorkload *workload)
 {
     const GppRect picture = bench_workload_picture(workload);
@@ -143,9 +162,11 @@ char *bench_workload_describe(const BenchWorkload *workload)
 
 char *bench_workload_geometry_properties(const BenchWorkload *workload)
 {
-    return g_strdup_printf("width=%d height=%d fit=%s method=%s antialias=%s pad-color=%d",
+    return g_strdup_printf("width=%d height=%d fit=%s fit-width=%d fit-height=%d "
+                           "method=%s antialias=%s pad-color=%d",
                            workload->out_width, workload->out_height, fit_names[workload->fit],
-                           method_names[workload->method], workload->antialias ? "true" : "false",
+                           workload->fit_side, workload->fit_side, method_names[workload->method],
+                           workload->antialias ? "true" : "false",
                            workload->fit == GPP_FIT_LETTERBOX ? BORDER_LEVEL : 0);
 }
 

@@ -14,7 +14,8 @@ typedef struct BenchWorkload {
     GppDirection direction;
 
     int out_width, out_height;
-    GppFit fit; /* with GPP_FIT_LETTERBOX the borders are 114 */
+    GppFit fit;   /* with GPP_FIT_LETTERBOX the borders are 114 */
+    int fit_side; /* of a square fit box; 0: the output */
     GppMethod method;
     bool antialias;
 
@@ -54,6 +55,8 @@ GppRect bench_workload_picture(const BenchWorkload *workload);
 /* Every `serial` gives other regions. Without regions, this is the whole frame. */
 GppRect bench_workload_region(const BenchWorkload *workload, unsigned serial, int index);
 
+/* A named workload on another frame size. A letterbox keeps its output; any other, its ratio. */
+BenchWorkload bench_workload_at_size(int named, int width, int height);
 /* The part of the work that a video scaler can do: the picture alone, as 8-bit RGB. */
 BenchWorkload bench_workload_as_video(const BenchWorkload *workload);
 
