@@ -47,9 +47,14 @@ int bench_exit_status(void)
 
 GppBackend *bench_open_backend(GppBackendKind kind, int n_threads)
 {
-    const GppBackendOptions options = {.device = -1, .n_threads = n_threads};
+    return bench_open_backend_with(kind,
+                                   &(GppBackendOptions){.device = -1, .n_threads = n_threads});
+}
+
+GppBackend *bench_open_backend_with(GppBackendKind kind, const GppBackendOptions *options)
+{
     g_autoptr(GError) error = NULL;
-    GppBackend *backend = gpp_backend_open(kind, &options, &error);
+    GppBackend *backend = gpp_backend_open(kind, options, &error);
     if (!backend)
         bench_note("Skipped %s: %s", gpp_backend_kind_name(kind), error->message);
     return backend;

@@ -25,7 +25,17 @@ int bench_exit_status(void);
 
 /* NULL, after a note that says why, if this machine lacks the back end. */
 GppBackend *bench_open_backend(GppBackendKind kind, int n_threads);
+GppBackend *bench_open_backend_with(GppBackendKind kind, const GppBackendOptions *options);
+
+/* The overhead section's child process: prints the microseconds. */
+void bench_time_first_tensor(const char *backend);
 
 void bench_section_cpu(void);
 void bench_section_formats(void);
 void bench_section_threads(void);
+void bench_section_sizes(void);
+void bench_section_fusion(void);
+void bench_section_pipelines(void);
+void bench_section_regions(void);
+void bench_section_batches(void);
+void bench_section_overhead(void);

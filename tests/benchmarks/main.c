@@ -23,7 +23,15 @@ static const Section sections[] = {
     {"cpu", "One CPU thread", bench_section_cpu},
     {"formats", "Formats, ratios, filters and outputs on one CPU thread", bench_section_formats},
     {"threads", "CPU threads", bench_section_threads},
+    {"sizes", "Frame sizes, host to host", bench_section_sizes},
+    {"fusion", "One pass against two", bench_section_fusion},
+    {"pipelines", "Memory routes", bench_section_pipelines},
+    {"regions", "Regions from metas", bench_section_regions},
+    {"batches", "Batches of streams", bench_section_batches},
+    {"overhead", "Fixed costs", bench_section_overhead},
 };
+
+static char *first_tensor_backend;
 
 static const Section *find_section(const char *name)
 {
@@ -55,6 +63,7 @@ static gboolean parse_options(int *argc, char ***argv, GError **error)
          "ours,floor,..."},
         {"rounds", 'r', 0, G_OPTION_ARG_INT, &bench_options.rounds,
          "Turns for each contender (default: 3 to 50, by their length)", "N"},
+        {"first-tensor", 0, G_OPTION_FLAG_HIDDEN, G_OPTION_ARG_STRING, &first_tensor_backend},
         {NULL},
     };
     g_autoptr(GOptionContext) context = g_option_context_new("[SECTION...]");
@@ -66,6 +75,10 @@ static gboolean parse_options(int *argc, char ***argv, GError **error)
 
     if (bench_options.rounds < 0)
         return gpp_fail(error, GPP_ERROR_SETTINGS, "--rounds must not be negative");
+    const char *const backends[] = {"auto", "cpu", "cuda", "vulkan", NULL};
+    if (first_tensor_backend && !g_strv_contains(backends, first_tensor_backend))
+        return gpp_fail(error, GPP_ERROR_SETTINGS, "There is no back end \"%s\"",
+                        first_tensor_backend);
     for (int i = 1; i < *argc; i++)
         if (!find_section((*argv)[i]))
             return gpp_fail(error, GPP_ERROR_SETTINGS, "There is no section \"%s\"", (*argv)[i]);
@@ -101,6 +114,15 @@ static void run_section(const Section *section)
     section->run();
 }
 
+static void run_sections(char **names)
+{
+    print_heading();
+    for (char **name = names; *name; name++)
+        run_section(find_section(*name));
+    for (size_t i = 0; !*names && i < G_N_ELEMENTS(sections); i++)
+        run_section(&sections[i]);
+}
+
 int main(int argc, char **argv)
 {
     g_autoptr(GError) error = NULL;
@@ -111,11 +133,10 @@ int main(int argc, char **argv)
     bench_check_init();
     gst_init(NULL, NULL);
 
-    print_heading();
-    for (int i = 1; i < argc; i++)
-        run_section(find_section(argv[i]));
-    for (size_t i = 0; argc == 1 && i < G_N_ELEMENTS(sections); i++)
-        run_section(&sections[i]);
+    if (first_tensor_backend)
+        bench_time_first_tensor(first_tensor_backend);
+    else
+        run_sections(argv + 1);
 
     bench_check_deinit();
     return bench_exit_status();

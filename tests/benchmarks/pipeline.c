@@ -20,6 +20,7 @@ typedef struct Runner {
     GstBuffer **frames; /* one for each input of the rig */
     uint8_t *smooth_frame;
     GstBuffer *first_output;
+    char **active_backend;
 } Runner;
 
 static GstCaps *output_caps(const BenchWorkload *workload, const char *memory)
@@ -40,6 +41,9 @@ static GstCaps *output_caps(const BenchWorkload *workload, const char *memory)
 static void runner_free(void *state)
 {
     Runner *runner = state;
+    if (runner->rig && runner->active_backend)
+        g_object_get(runner->rig->inputs[0]->element, "active-backend", runner->active_backend,
+                     NULL);
     gst_clear_buffer(&runner->first_output);
     g_clear_pointer(&runner->rig, bench_rig_free);
     g_clear_pointer(&runner->feed, bench_feed_free);
@@ -49,7 +53,7 @@ static void runner_free(void *state)
     g_free(runner);
 }
 
-/* Each stream gets a frame of its own, unless all are approximate. */
+/* Streams get different noise, so that swapped slots show. */
 static const uint8_t *checked_input(const Runner *runner, int stream)
 {
     if (runner->approximate)
@@ -158,6 +162,7 @@ BenchContender bench_pipeline_contender(const BenchPipeline *pipeline)
         .approximate = pipeline->approximate,
         .submissions = pipeline->output_memory ? QUEUED_FRAMES / slots : 1,
         .output_caps = output_caps(workload, pipeline->output_memory),
+        .active_backend = pipeline->active_backend,
         .frames = g_new(GstBuffer *, n_inputs),
         .smooth_frame = pipeline->approximate ? bench_smooth_frame(workload) : NULL,
     };

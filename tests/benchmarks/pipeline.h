@@ -14,6 +14,7 @@ typedef struct BenchPipeline {
     int n_streams;                 /* request pads; 0: the one sink pad */
     bool approximate;              /* its bytes need only be close to ours */
     bool optional;                 /* if it cannot run, that is noted, and is no failure */
+    char **active_backend; /* optional: gets that property of a lone element, after the race */
 } BenchPipeline;
 
 /* Times a frame from its push until its output is released. With output in a GPU's memory, where
