@@ -3,3 +3,10 @@ reference_lib = static_library('reference', 'picture.c', 'reference.c', 'referen
 reference_dep = declare_dependency(dependencies: kernels_dep, link_with: reference_lib)
 
 subdir('kernels')
+
+config_cases_lib = static_library('config-cases', 'config-cases.c', 'model-text.c',
+  dependencies: settings_dep)
+foreach name : ['numbers', 'recipes', 'config-files', 'config-groups', 'config-json']
+  test(name, executable(name, name + '.c', dependencies: settings_dep, link_with: config_cases_lib),
+    args: '--tap', protocol: 'tap', suite: 'settings')
+endforeach

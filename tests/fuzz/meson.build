@@ -1,6 +1,8 @@
 # CC=clang meson setup build-fuzz -Dfuzzers=enabled -Db_sanitize=address,undefined -Db_lundef=false
 # As tests they take a short seeded run; start one by hand for a long one.
 fuzz_targets = {
+  'config': [settings_dep],
+  'numbers': [settings_dep],
   'planner': [kernel_cases_dep],
 }
 
