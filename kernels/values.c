@@ -13,7 +13,7 @@
 #define LARGEST_FLOAT 0x1p100
 
 enum {
-    MAX_QUANTIZER_SHIFT = 21
+    MAX_QUANTIZER_SHIFT = 22
 };
 
 GppValues gpp_values_default(GppChannelOrder order, GppType type)
@@ -55,18 +55,21 @@ static double unsigned_zero_point(const GppValues *values)
 /* level = (sample - bias) * slope + zero_point */
 static GppQuantizer plan_quantizer(double bias, double slope, double zero_point)
 {
+    /* The first and last steps that samples cross. */
+    const double black = zero_point + 0.5 - bias * slope, white = black + GPP_WHITE * slope;
+    const double first = MAX(ceil(MIN(black, white)), 1), last = MIN(floor(MAX(black, white)), 255);
+    if (first > last)
+        return (GppQuantizer){.offset = (int32_t)CLAMP(black, 0, 255)};
+
     int32_t shift = MAX_QUANTIZER_SHIFT;
     while (shift > 0 && fabs(ldexp(slope, shift)) > INT16_MAX)
         shift--;
     const double multiplier = CLAMP(round(ldexp(slope, shift)), -INT16_MAX, INT16_MAX);
 
-    /* The rounded line meets the true one in the middle of the range that does not saturate. */
-    const double middle = CLAMP(bias + (127.5 - zero_point) / slope, 0, GPP_WHITE);
-    const double level_at_middle = (middle - bias) * slope + zero_point + 0.5;
-    const double offset = round(ldexp(level_at_middle, shift) - middle * multiplier);
-    /* Past this every sample saturates either way. */
-    const double bound = 0x1p30 + 0x1p28;
-    return (GppQuantizer){(int32_t)multiplier, (int32_t)CLAMP(offset, -bound, bound), shift};
+    /* The rounded line meets the true one midway between those steps. */
+    const double level = (first + last) / 2, sample = CLAMP((level - black) / slope, 0, GPP_WHITE);
+    const double offset = round(ldexp(level, shift) - sample * multiplier);
+    return (GppQuantizer){(int32_t)multiplier, (int32_t)offset, shift};
 }
 
 static int32_t pad_sample(const GppValues *values, int channel)
