@@ -149,10 +149,14 @@ static double round_weights(const GppTable *table, const double *exact, int16_t 
 static void quantize_table(GppTable *table, const double *exact, int16_t *weights)
 {
     double largest = 0;
-    for (size_t i = 0; i < (size_t)table->count * table->taps; i++)
+    bool overshoots = false;
+    for (size_t i = 0; i < (size_t)table->count * table->taps; i++) {
         largest = MAX(largest, fabs(exact[i]));
+        overshoots |= exact[i] < 0;
+    }
 
-    int32_t most_bits = GPP_WIDE_BITS;
+    /* Negative weights let a sum pass the highest sample, which takes a bit. */
+    int32_t most_bits = GPP_WIDE_BITS - overshoots;
     while (most_bits > LEAST_BITS && largest * (1 << most_bits) > INT16_MAX - 1)
         most_bits--;
 

@@ -9,7 +9,7 @@ enum {
     GPP_NARROW_BITS = 16,
     /* Very long filters need more. Sums over bytes still fit 32 bits, and so do separate sums over
      * a sample's high and low 7 bits: such tables only meet samples from 0 to 16383. */
-    GPP_WIDE_BITS = 22,
+    GPP_WIDE_BITS = 23,
 };
 
 /* One axis of one plane: `span` pixels become `scaled` samples, of which `count` from `skip` on
