@@ -59,7 +59,7 @@ static uint32_t next_random(uint64_t *state)
 
 static void paint(RefComponent *component, RefPattern pattern, uint32_t top, uint64_t *state)
 {
-    const uint32_t flat = next_random(state) & top;
+    const uint32_t flat = pattern == REF_PATTERN_HIGHEST ? top : next_random(state) & top;
     const uint32_t thickness = 1 + next_random(state) % 3, axes = 1 + next_random(state) % 3;
     uint16_t *code = component->codes;
 

@@ -10,6 +10,7 @@ typedef enum RefPattern {
     REF_PATTERN_STRIPES,  /* lowest and highest codes, which expose rounded weights */
     REF_PATTERN_FLAT,     /* one colour */
     REF_PATTERN_EXTREMES, /* lowest and highest codes at random, which make filters overshoot */
+    REF_PATTERN_HIGHEST,  /* the highest code everywhere */
     REF_N_PATTERNS,
 } RefPattern;
 

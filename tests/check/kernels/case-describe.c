@@ -7,7 +7,7 @@ enum {
 
 static void describe_frame(GString *text, int index, const CaseFrame *f)
 {
-    static const char *const patterns[] = {"noise", "stripes", "flat", "extremes"};
+    static const char *const patterns[] = {"noise", "stripes", "flat", "extremes", "highest"};
     static const char *const matrices[] = {"bt601", "bt709", "bt2020"};
     static const char *const memories[] = {"before a guard page", "after a guard page",
                                            "from the back end"};

@@ -85,6 +85,19 @@ static void add_stripes(GPtrArray *list, GppScaling filter)
     }
 }
 
+/* The widest weights on the highest codes bring sums closest to overflowing. */
+static void add_largest_sums(GPtrArray *list, GppScaling filter)
+{
+    static const char *const formats[] = {"RGB", "Y444", "Y444_10LE"};
+    for (size_t i = 0; i < 4 * G_N_ELEMENTS(formats); i++) {
+        const bool tall = i % 2;
+        Case *c =
+            add(list, "largest sums", formats[i / 4], tall ? 2 : 16352, tall ? 16352 : 2, 1, 1);
+        c->scaling = filter;
+        c->frames[0].pattern = i % 4 < 2 ? REF_PATTERN_HIGHEST : REF_PATTERN_EXTREMES;
+    }
+}
+
 static void add_extreme_ratios(GPtrArray *list, GppScaling filter)
 {
     add(list, "longest row to a pixel", "NV12", GPP_MAX_SIDE, 2, 1, 1)->scaling = filter;
@@ -116,6 +129,7 @@ GPtrArray *case_list_fixed(void)
         add_every_format(list, filters[i]);
         add_stripes(list, filters[i]);
         add_extreme_ratios(list, filters[i]);
+        add_largest_sums(list, filters[i]);
     }
     add_full_batches(list);
     add_workloads(list);

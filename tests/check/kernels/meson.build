@@ -9,3 +9,9 @@ foreach backend : ['cpu', 'cuda', 'vulkan']
   test('kernels-' + backend, test_kernels, args: ['--backend', backend], suite: backend,
     timeout: 300)
 endforeach
+
+# Run one by hand without --seed to get new random numbers.
+foreach name : ['tables', 'values', 'known-results']
+  test(name, executable('test-' + name, 'test-' + name + '.c', dependencies: kernel_cases_dep),
+    args: ['--seed', 'R02S00000001000000020000000300000004'], suite: 'cpu', timeout: 120)
+endforeach
