@@ -1,7 +1,11 @@
 /* SPDX-License-Identifier: LGPL-2.1-or-later */
 #include "tests/benchmarks/floor.h"
 
+#include <math.h>
 #include <string.h>
+#ifdef __SSE2__
+#include <emmintrin.h>
+#endif
 
 #include "tests/benchmarks/input.h"
 #include "tests/benchmarks/job.h"
@@ -68,18 +72,30 @@ size_t bench_floor_bytes(const BenchWorkload *workload)
 typedef struct Floor {
     GArray *lines;
     size_t frame_bytes, output_bytes;
-    uint8_t *output;
+    uint8_t *cached_output, *streamed_output;
 } Floor;
+
+static inline void write_line(uint8_t *line, uint8_t value, bool past_the_cache)
+{
+#ifdef __SSE2__
+    if (past_the_cache) {
+        for (size_t i = 0; i < LINE_BYTES / sizeof(__m128i); i++)
+            _mm_stream_si128((__m128i *)line + i, _mm_set1_epi8((char)value));
+        return;
+    }
+#endif
+    memset(line, value, LINE_BYTES);
+}
 
 /* Touching one byte fetches its whole line. Writes are spread among the reads, as a kernel's are.
  */
-static void move_bytes(const Floor *floor, const uint8_t *frame)
+static void move_bytes(const Floor *floor, const uint8_t *frame, bool past_the_cache)
 {
     const uint32_t *lines = (const uint32_t *)floor->lines->data;
     const size_t n_steps = MAX(floor->lines->len / N_STREAMS, 1);
     const size_t n_streams = MIN(floor->lines->len, N_STREAMS);
     const size_t output_lines = floor->output_bytes / LINE_BYTES;
-    uint8_t *output = floor->output;
+    uint8_t *output = past_the_cache ? floor->streamed_output : floor->cached_output;
     uint8_t sum = 0;
 
     for (size_t step = 0, owed = 0; step < n_steps; step++) {
@@ -89,18 +105,23 @@ static void move_bytes(const Floor *floor, const uint8_t *frame)
             sum += frame[lines[stream * n_steps + step]];
         }
         for (owed += output_lines; owed >= n_steps; owed -= n_steps, output += LINE_BYTES)
-            memset(output, sum, LINE_BYTES);
+            write_line(output, sum, past_the_cache);
     }
     memset(output, sum, floor->output_bytes % LINE_BYTES);
 }
 
-static gboolean measure_floor(void *state, double *micros, GError **error)
+static double time_move(const Floor *floor, bool past_the_cache)
 {
-    const Floor *floor = state;
     const uint8_t *frame = bench_next_frame(floor->frame_bytes);
     const double start = bench_micros();
-    move_bytes(floor, frame);
-    *micros = bench_micros() - start;
+    move_bytes(floor, frame, past_the_cache);
+    return bench_micros() - start;
+}
+
+/* Which kind of store is faster depends on the CPU and on the output's size. */
+static gboolean measure_floor(void *state, double *micros, GError **error)
+{
+    *micros = fmin(time_move(state, false), time_move(state, true));
     return TRUE;
 }
 
@@ -108,7 +129,8 @@ static void destroy_floor(void *state)
 {
     Floor *floor = state;
     g_array_unref(floor->lines);
-    bench_free(floor->output);
+    bench_free(floor->cached_output);
+    bench_free(floor->streamed_output);
     g_free(floor);
 }
 
@@ -118,6 +140,7 @@ BenchContender bench_floor_contender(const BenchWorkload *workload)
     floor->lines = needed_lines(workload);
     floor->frame_bytes = bench_workload_layout(workload).size;
     floor->output_bytes = bench_workload_output_bytes(workload);
-    floor->output = bench_alloc(floor->output_bytes);
+    floor->cached_output = bench_alloc(floor->output_bytes);
+    floor->streamed_output = bench_alloc(floor->output_bytes);
     return (BenchContender){"floor", measure_floor, NULL, destroy_floor, floor};
 }

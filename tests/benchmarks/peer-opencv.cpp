@@ -1,6 +1,6 @@
 /* SPDX-License-Identifier: LGPL-2.1-or-later */
 /* OpenCV's fastest calls: cvtColor, resize, split and convertTo, with nothing allocated per frame.
- * blobFromImage is several times slower. */
+ * Borders are filled only once. */
 #include <glib.h>
 #include <opencv2/imgproc.hpp>
 
@@ -27,6 +27,7 @@ const char *version()
 
 void *open_opencv(const BenchWorkload *workload)
 {
+    /* INTER_AREA is another filter. */
     if (workload->antialias)
         return nullptr;
     cv::setNumThreads(0);
