@@ -1,97 +1,115 @@
 /* SPDX-License-Identifier: LGPL-2.1-or-later */
-/* The CPU back end. */
+/* The CPU back end: cuts a job into bands of rows and hands them to threads. */
+#include <stdatomic.h>
 #include <stdlib.h>
-#include <string.h>
 
 #include "kernels/backend.h"
+#include "kernels/cpu/isa.h"
+#include "kernels/cpu/padding.h"
+#include "kernels/cpu/picture.h"
+#include "kernels/cpu/workers.h"
 
-static int32_t stored_sample(const GppSlot *slot, int c, int32_t x, int32_t y)
+enum {
+    /* Moving this much takes several times as long as waking a thread. */
+    BYTES_PER_THREAD = 768 << 10,
+    /* The work is bound by memory, which more threads than this do not make faster. */
+    MAX_AUTOMATIC_THREADS = 8,
+    /* More than one, so that the others can make up for a thread that starts late. */
+    BANDS_PER_THREAD = 3,
+    /* Bands filter some source rows twice, and a transposed one must be as tall as a vector. */
+    MIN_BAND_ROWS = 16,
+};
+
+typedef struct Cpu {
+    GppBackend backend;
+    GppStages stages;
+    GppWorkers *workers;
+    int max_threads;
+    bool automatic_threads;
+    GppPadding padding;
+    GppPainter painter[]; /* one for each thread */
+} Cpu;
+
+typedef struct Run {
+    Cpu *cpu;
+    const GppJob *job;
+    int bands; /* of each slot */
+    atomic_bool out_of_memory;
+} Run;
+
+/* Roughly, the bytes of its frame that a slot reads. */
+static uint64_t source_bytes(const GppSlot *slot)
 {
     const GppFormat *format = slot->frame->format;
-    const GppComponent component = slot->component[c];
-    const GppPlane *plane = &slot->frame->plane[component.plane];
-    const uint8_t *p = plane->block.data + plane->offset +
-                       (slot->y[c > 0].first + y) * plane->stride + component.offset +
-                       (slot->x[c > 0].first + x) * component.step;
-    if (format->depth == GPP_DEPTH_8)
-        return gpp_widen_byte(*p);
-    const uint32_t word = format->depth == GPP_DEPTH_16_BE ? p[0] << 8 | p[1] : p[1] << 8 | p[0];
-    return gpp_widen_word(word, gpp_format_widening(format));
+    const int64_t taps = slot->y[0].table ? slot->y[0].table->taps : 2;
+    const int rows = MIN(slot->y[0].n_samples, taps * slot->rows);
+    uint64_t bytes = 0;
+    for (int p = 0; p < format->n_planes; p++)
+        bytes += gpp_format_row_bytes(format, p, slot->x[0].n_samples) *
+                 gpp_format_plane_rows(format, p, rows);
+    return bytes;
 }
 
-typedef int32_t (*Sampler)(const GppSlot *slot, int c, int32_t along, int32_t other);
-
-static int32_t resample(const GppSlot *slot, const GppAxis *axis, Sampler sample, int c, int32_t i,
-                        int32_t other)
+static int choose_threads(const Cpu *cpu, const GppJob *job)
 {
-    const GppTable *table = axis->table;
-    if (table) {
-        int64_t sum = 0;
-        for (int32_t t = 0; t < table->taps; t++)
-            sum += (int64_t)table->weights[(size_t)i * table->taps + t] *
-                   sample(slot, c, table->start[i] + t, other);
-        return gpp_round_sum(sum, table->bits);
-    }
-    const GppTap tap = gpp_ramp_tap(axis->ramp, i, axis->n_samples);
-    const int32_t first = sample(slot, c, tap.index, other);
-    if (slot->filter == GPP_FILTER_NEAREST || !tap.weight)
-        return first;
-    return gpp_lerp(first, sample(slot, c, tap.index + 1, other), tap.weight);
+    if (!cpu->automatic_threads)
+        return cpu->max_threads;
+
+    const uint64_t slot_bytes = (uint64_t)job->target.width * job->target.height *
+                                gpp_order_channels(job->encoding.order) *
+                                gpp_type_bytes(job->encoding.type);
+    uint64_t bytes = 0;
+    for (int32_t n = 0; n < job->n_slots; n++)
+        bytes += slot_bytes + (job->slots[n].frame ? source_bytes(&job->slots[n]) : 0);
+    return CLAMP(bytes / BYTES_PER_THREAD, 1, (uint64_t)cpu->max_threads);
 }
 
-static int32_t row_sample(const GppSlot *slot, int c, int32_t y, int32_t x)
+static void paint_band(void *context, int thread, int task)
 {
-    const int32_t sample = resample(slot, &slot->x[c > 0], stored_sample, c, x, y);
-    if (!slot->clamp_between_passes)
-        return sample;
-    return gpp_clamp(sample, 0, gpp_format_max_sample(slot->frame->format));
-}
-
-static void pixel_color(const GppSlot *slot, int32_t u, int32_t v, int32_t color[3])
-{
-    int32_t x = slot->turn.transpose ? v : u, y = slot->turn.transpose ? u : v, sample[3];
-    x = slot->turn.flip_x ? slot->columns - 1 - x : x;
-    y = slot->turn.flip_y ? slot->rows - 1 - y : y;
-    for (int c = 0; c < 3; c++) {
-        sample[c] = resample(slot, &slot->y[c > 0], row_sample, c, y, x);
-        color[c] = gpp_clamp_color(sample[c]);
-    }
-    if (slot->frame->format->model == GPP_MODEL_YUV)
-        gpp_yuv_to_color(&slot->matrix, sample, color);
-}
-
-static void write_pixel(const GppJob *job, int32_t n, int32_t x, int32_t y)
-{
+    Run *run = context;
+    Cpu *cpu = run->cpu;
+    const GppJob *job = run->job;
+    const int n = task / run->bands, band = task % run->bands;
     const GppSlot *slot = &job->slots[n];
-    const GppTarget *target = &job->target;
-    const int32_t u = x - slot->place.x, v = y - slot->place.y;
-    const bool shown =
-        slot->frame && u >= 0 && v >= 0 && u < slot->place.width && v < slot->place.height;
-    const size_t size = gpp_type_bytes(job->encoding.type);
-    uint8_t *pixel = target->block.data + n * target->slot_stride + y * target->row_stride +
-                     x * size * target->pixel_elements;
 
-    int32_t color[3] = {0};
-    if (shown)
-        pixel_color(slot, u, v, color);
-    if (job->encoding.order == GPP_ORDER_GRAY)
-        color[0] = gpp_to_gray(color);
-    for (int c = 0; c < gpp_order_channels(job->encoding.order); c++) {
-        const uint32_t bits =
-            shown ? gpp_encode(&job->encoding, c, color[c]) : job->encoding.padding[c];
-        memcpy(pixel + target->offset[c], &bits, size);
-    }
-    if (target->pixel_elements == 4)
-        pixel[target->offset[0] + 3] = 255;
+    const int32_t height = job->target.height;
+    gpp_padding_paint(&cpu->padding, job, n, height * band / run->bands,
+                      height * (band + 1) / run->bands);
+
+    const int bands = CLAMP(slot->rows / MIN_BAND_ROWS, 1, run->bands);
+    if (slot->frame && band < bands &&
+        !gpp_paint_picture(&cpu->painter[thread], &cpu->stages, job, n, slot->rows * band / bands,
+                           slot->rows * (band + 1) / bands))
+        run->out_of_memory = true;
+}
+
+static const char *kernel_name(const GppJob *job)
+{
+    static const char *const names[] = {
+        [GPP_FILTER_NEAREST] = "nearest",
+        [GPP_FILTER_LINEAR] = "linear",
+        [GPP_FILTER_TABLE] = "table",
+    };
+    int slowest = -1;
+    for (int32_t n = 0; n < job->n_slots; n++)
+        if (job->slots[n].frame)
+            slowest = MAX(slowest, (int)job->slots[n].filter);
+    return slowest < 0 ? "padding" : names[slowest];
 }
 
 static gboolean cpu_run(GppBackend *backend, const GppJob *job, GppReport *report, GError **error)
 {
-    for (int32_t n = 0; n < job->n_slots; n++)
-        for (int32_t y = 0; y < job->target.height; y++)
-            for (int32_t x = 0; x < job->target.width; x++)
-                write_pixel(job, n, x, y);
-    report->kernel = "pixels";
+    Cpu *cpu = (Cpu *)backend;
+    const int n_threads = choose_threads(cpu, job);
+    Run run = {.cpu = cpu, .job = job, .bands = 1};
+    if (n_threads > 1 && job->n_slots > 0)
+        run.bands = (n_threads * BANDS_PER_THREAD + job->n_slots - 1) / job->n_slots;
+
+    gpp_padding_prepare(&cpu->padding, job);
+    gpp_workers_run(cpu->workers, n_threads, job->n_slots * run.bands, paint_band, &run);
+    report->kernel = kernel_name(job);
+    if (run.out_of_memory)
+        return gpp_fail(error, GPP_ERROR_NO_MEMORY, "Out of memory for the CPU's working rows");
     return TRUE;
 }
 
@@ -113,15 +131,35 @@ static void cpu_release(GppBackend *backend, const GppBlock *block)
 
 static void cpu_destroy(GppBackend *backend)
 {
-    g_free(backend);
+    Cpu *cpu = (Cpu *)backend;
+    gpp_workers_free(cpu->workers);
+    for (int i = 0; i < cpu->max_threads; i++)
+        gpp_painter_clear(&cpu->painter[i]);
+    g_aligned_free(cpu);
 }
 
 GppBackend *gpp_cpu_open(const GppBackendOptions *options, GError **error)
 {
     static const GppBackendOps ops = {
-        .run = cpu_run, .alloc = cpu_alloc, .release = cpu_release, .destroy = cpu_destroy};
-    GppBackend *backend = g_new0(GppBackend, 1);
-    gpp_backend_init(backend, &ops, GPP_BACKEND_CPU, "scalar");
-    backend->unified_memory = true;
-    return backend;
+        .run = cpu_run,
+        .alloc = cpu_alloc,
+        .release = cpu_release,
+        .destroy = cpu_destroy,
+    };
+    GppStages stages;
+    const char *isa = gpp_choose_stages(&stages, error);
+    if (!isa)
+        return NULL;
+
+    const bool automatic = options->n_threads <= 0;
+    const int wanted = automatic ? gpp_usable_cores() : options->n_threads;
+    const int max_threads = MIN(wanted, automatic ? MAX_AUTOMATIC_THREADS : GPP_MAX_THREADS);
+    Cpu *cpu = g_aligned_alloc0(1, sizeof(Cpu) + max_threads * sizeof(GppPainter), _Alignof(Cpu));
+    gpp_backend_init(&cpu->backend, &ops, GPP_BACKEND_CPU, isa);
+    cpu->backend.unified_memory = true;
+    cpu->stages = stages;
+    cpu->workers = gpp_workers_new();
+    cpu->max_threads = max_threads;
+    cpu->automatic_threads = automatic;
+    return &cpu->backend;
 }

@@ -1,1 +1,14 @@
-kernel_sources += files('cpu.c')
+kernel_sources += files('cpu.c', 'isa.c', 'padding.c', 'picture.c', 'resampler.c', 'scalar.c',
+  'scratch.c', 'workers.c')
+
+# Only this library may hold instructions that some CPUs of the family lack.
+simd_args = {'x86_64': ['-mavx2', '-mf16c'], 'aarch64': []}
+if host_machine.cpu_family() in simd_args and host_machine.endian() == 'little'
+  config.set('HAVE_SIMD', 1)
+  kernel_libs += static_library('gppsimd',
+    files('simd/ramp.c', 'simd/table.c', 'simd/turn.c', 'simd/write.c'),
+    c_args: simd_args[host_machine.cpu_family()],
+    include_directories: root_include,
+    dependencies: glib_dep,
+    gnu_symbol_visibility: 'hidden')
+endif

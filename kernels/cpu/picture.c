@@ -1,0 +1,206 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
+#include "kernels/cpu/picture.h"
+
+enum {
+    MAX_TILE_COLUMNS = 2048,
+    /* Tiles get narrower as the vertical filter gets longer, so that the rings stay this small. */
+    RING_BYTES = 384 << 10,
+    /* A transposed picture is written in short runs, so the prefetch must reach further. */
+    TURNED_ROWS_AHEAD = 4,
+};
+
+/* Components that one resampler serves. */
+typedef struct Group {
+    int components[3];
+    int n_components;
+} Group;
+
+/* A rectangle of a slot's picture, on its way to the target. */
+typedef struct Tile {
+    GppPainter *painter;
+    const GppStages *stages;
+    const GppSlot *slot;
+    Group group[3];
+    int n_groups;
+    GppWriter writer;
+    uint8_t *place; /* the first pixel of the slot's place */
+    GppRect area;
+} Tile;
+
+static void group_components(Tile *tile)
+{
+    const GppFormat *format = tile->slot->frame->format;
+    const GppComponent *component = tile->slot->component;
+    for (int c = 0; c < (format->model == GPP_MODEL_GRAY ? 1 : 3); c++) {
+        const bool first_chroma = c == 1 && format->model == GPP_MODEL_YUV;
+        if (c == 0 || first_chroma || component[c].plane != component[c - 1].plane)
+            tile->n_groups++;
+        Group *group = &tile->group[tile->n_groups - 1];
+        group->components[group->n_components++] = c;
+    }
+}
+
+static bool only_rounds(GppQuantizer quantizer)
+{
+    return quantizer.shift >= GPP_SAMPLE_BITS &&
+           quantizer.multiplier == 1 << (quantizer.shift - GPP_SAMPLE_BITS) &&
+           quantizer.offset == 1 << (quantizer.shift - 1);
+}
+
+static GppWriter plan_writer(const GppJob *job, const GppSlot *slot)
+{
+    const GppTurn turn = slot->turn;
+    const ptrdiff_t ahead = job->target.row_stride * (turn.transpose ? TURNED_ROWS_AHEAD : 1);
+    GppWriter writer = {
+        .encoding = &job->encoding,
+        .target = &job->target,
+        .matrix = slot->frame->format->model == GPP_MODEL_YUV ? &slot->matrix : NULL,
+        .mirror = turn.transpose ? turn.flip_y : turn.flip_x,
+        .ahead = (turn.transpose ? turn.flip_x : turn.flip_y) ? -ahead : ahead,
+        .plain_levels = true,
+    };
+    for (int i = 0; i < GPP_CHANNEL_CYCLE; i++) {
+        writer.bias[i] = job->encoding.normalizer[i % 3].bias;
+        writer.gain[i] = job->encoding.normalizer[i % 3].gain;
+    }
+    for (int c = 0; c < gpp_order_channels(job->encoding.order); c++)
+        writer.plain_levels &= only_rounds(job->encoding.quantizer[c]);
+    return writer;
+}
+
+static void next_row(const Tile *tile, GppBlend row[3])
+{
+    int c = 0;
+    for (int g = 0; g < tile->n_groups; g++) {
+        GppResampler *resampler = &tile->painter->resampler[g];
+        const GppBlend first = gpp_resampler_next(resampler);
+        for (int i = 0; i < tile->group[g].n_components; i++) {
+            const int offset = i * resampler->filter.pitch;
+            row[c++] = (GppBlend){first.top + offset, first.bottom + offset, first.weight};
+        }
+    }
+    for (; c < 3; c++)
+        row[c] = row[0];
+}
+
+/* `run` is a stretch of a row of the picture, or of a column if the picture is transposed. */
+static void write_run(const Tile *tile, const GppBlend samples[3], GppRect run)
+{
+    const GppSlot *slot = tile->slot;
+    const GppTurn turn = slot->turn;
+    const GppWriter *writer = &tile->writer;
+    const int32_t x = turn.flip_x ? slot->columns - run.x - run.width : run.x;
+    const int32_t y = turn.flip_y ? slot->rows - run.y - run.height : run.y;
+    uint8_t *pixel = tile->place + (turn.transpose ? x : y) * writer->target->row_stride +
+                     (turn.transpose ? y : x) * gpp_pixel_bytes(writer->encoding, writer->target);
+    tile->stages->write(writer, samples, run.width * run.height, pixel);
+}
+
+static void paint_rows(const Tile *tile)
+{
+    const GppRect area = tile->area;
+    for (int32_t y = area.y; y < area.y + area.height; y++) {
+        GppBlend row[3];
+        next_row(tile, row);
+        write_run(tile, row, (GppRect){area.x, y, area.width, 1});
+    }
+}
+
+/* `block` holds `n_rows` rows from row `y` on, as [GPP_TURN_ROWS][3][pitch]. */
+static void write_columns(const Tile *tile, const int16_t *block, int pitch, int32_t y, int n_rows)
+{
+    _Alignas(64) int16_t columns[3][GPP_TURN_COLUMNS][GPP_TURN_ROWS];
+    for (int32_t x = 0; x < tile->area.width; x++) {
+        const int column = x % GPP_TURN_COLUMNS;
+        GppBlend samples[3];
+        for (int c = 0; c < 3; c++) {
+            if (column == 0)
+                tile->stages->transpose(block + c * pitch + x, 3 * pitch, n_rows, columns[c][0]);
+            samples[c] = (GppBlend){columns[c][column], columns[c][column], 0};
+        }
+        write_run(tile, samples, (GppRect){tile->area.x + x, y, 1, n_rows});
+    }
+}
+
+static bool paint_transposed(const Tile *tile)
+{
+    /* An odd number of cache lines, so that a column spreads over all cache sets. */
+    const int pitch = gpp_round_up(tile->area.width, GPP_COLUMN_GROUP) | GPP_COLUMN_GROUP;
+    GppScratch *scratch = &tile->painter->turn_block;
+    if (!gpp_scratch_reserve(scratch, sizeof(int16_t) * GPP_TURN_ROWS * 3 * pitch))
+        return false;
+
+    int16_t *block = scratch->data;
+    const int32_t end = tile->area.y + tile->area.height;
+    for (int32_t y = tile->area.y, n_rows; y < end; y += n_rows) {
+        /* The last two blocks share their rows, so that neither is too short for a vector. */
+        const int32_t left = end - y;
+        n_rows = left <= GPP_TURN_ROWS          ? left
+                 : left < GPP_TURN_ROWS * 3 / 2 ? GPP_TURN_ROWS / 2
+                                                : GPP_TURN_ROWS;
+        for (int i = 0; i < n_rows; i++) {
+            GppBlend row[3];
+            next_row(tile, row);
+            for (int c = 0; c < 3; c++)
+                tile->stages->blend(row[c], tile->area.width, block + (i * 3 + c) * pitch);
+        }
+        write_columns(tile, block, pitch, y, n_rows);
+    }
+    return true;
+}
+
+static bool paint_tile(const Tile *tile)
+{
+    for (int g = 0; g < tile->n_groups; g++)
+        if (!gpp_resampler_start(&tile->painter->resampler[g], tile->stages, tile->slot,
+                                 tile->group[g].components, tile->group[g].n_components,
+                                 tile->area))
+            return false;
+    if (tile->slot->turn.transpose)
+        return paint_transposed(tile);
+    paint_rows(tile);
+    return true;
+}
+
+/* Tiles of a slot are about equally wide. */
+static int32_t tile_columns(const GppSlot *slot)
+{
+    const GppTable *table = slot->y[0].table;
+    const int32_t ring_rows = (table ? table->taps + 2 * GPP_TABLE_BATCH : 0) +
+                              (slot->turn.transpose ? GPP_TURN_ROWS : 1);
+    const int32_t fitting = RING_BYTES / (ring_rows * 3 * (int32_t)sizeof(int16_t));
+    const int32_t widest = CLAMP(fitting, GPP_COLUMN_GROUP, MAX_TILE_COLUMNS);
+    const int32_t n_tiles = (slot->columns + widest - 1) / widest;
+    return gpp_round_up((slot->columns + n_tiles - 1) / n_tiles, GPP_COLUMN_GROUP);
+}
+
+bool gpp_paint_picture(GppPainter *painter, const GppStages *stages, const GppJob *job, int32_t n,
+                       int32_t from, int32_t to)
+{
+    const GppSlot *slot = &job->slots[n];
+    const GppTarget *target = &job->target;
+    Tile tile = {
+        .painter = painter,
+        .stages = stages,
+        .slot = slot,
+        .writer = plan_writer(job, slot),
+        .place = target->block.data + n * target->slot_stride + slot->place.y * target->row_stride +
+                 slot->place.x * gpp_pixel_bytes(&job->encoding, target),
+    };
+    group_components(&tile);
+
+    const int32_t width = tile_columns(slot);
+    for (int32_t x = 0; x < slot->columns; x += width) {
+        tile.area = (GppRect){x, from, MIN(width, slot->columns - x), to - from};
+        if (!paint_tile(&tile))
+            return false;
+    }
+    return true;
+}
+
+void gpp_painter_clear(GppPainter *painter)
+{
+    for (size_t g = 0; g < G_N_ELEMENTS(painter->resampler); g++)
+        gpp_resampler_clear(&painter->resampler[g]);
+    gpp_scratch_clear(&painter->turn_block);
+}

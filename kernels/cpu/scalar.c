@@ -1,0 +1,133 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
+/* Every stage in plain C, straight from kernels/arithmetic.h. */
+#include <string.h>
+
+#include "kernels/cpu/stages.h"
+
+static int32_t stored_sample(const GppRowFilter *filter, const uint8_t *row, int c, int32_t index)
+{
+    const uint8_t *p = row + index * filter->shape.step + filter->shape.offset[c];
+    if (filter->shape.depth == GPP_DEPTH_8)
+        return gpp_widen_byte(p[0]);
+    const bool big_endian = filter->shape.depth == GPP_DEPTH_16_BE;
+    return gpp_widen_word(big_endian ? p[0] << 8 | p[1] : p[1] << 8 | p[0], filter->widening);
+}
+
+static int16_t ramp_sample(const GppRowFilter *filter, const uint8_t *row, int c, int32_t i)
+{
+    const GppTap tap = gpp_shape_tap(&filter->shape, i);
+    const int32_t sample = stored_sample(filter, row, c, tap.index);
+    if (!tap.weight)
+        return sample;
+    return gpp_lerp(sample, stored_sample(filter, row, c, tap.index + 1), tap.weight);
+}
+
+static void ramp_rows(const GppRowFilter *filter, const GppBatch *batch, const GppBatch *next,
+                      int16_t *out)
+{
+    for (int r = 0; r < GPP_RAMP_BATCH; r++)
+        for (int c = 0; c < filter->shape.n_components; c++, out += filter->pitch)
+            for (int32_t i = 0; i < filter->shape.count; i++)
+                out[i] = ramp_sample(filter, batch->row[r], c, i);
+}
+
+static int16_t table_sample(const GppRowFilter *filter, const uint8_t *row, int c, int32_t i)
+{
+    const GppTable *table = filter->table;
+    const int32_t column = filter->shape.from + i;
+    const int32_t start = table->start[column] - filter->shape.origin;
+    const int16_t *weights = table->weights + (size_t)column * table->taps;
+
+    int64_t sum = 0;
+    for (int32_t t = 0; t < table->taps; t++)
+        sum += weights[t] * stored_sample(filter, row, c, start + t);
+    return gpp_clamp(gpp_round_sum(sum, table->bits), filter->low, filter->high);
+}
+
+static void table_rows(const GppRowFilter *filter, const GppBatch *batch, const GppBatch *next,
+                       int16_t *out)
+{
+    for (int r = 0; r < GPP_TABLE_BATCH; r += 2)
+        for (int c = 0; c < filter->shape.n_components; c++, out += 2 * filter->pitch)
+            for (int32_t i = 0; i < 2 * filter->shape.count; i++)
+                out[i] = table_sample(filter, batch->row[r + i % 2], c, i / 2);
+}
+
+static void table_columns(const GppRowPair *pairs, int n_pairs, int bits, int count, int16_t *out)
+{
+    for (int i = 0; i < count; i++) {
+        int64_t sum = 0;
+        for (const GppRowPair *pair = pairs; pair < pairs + n_pairs; pair++)
+            for (int r = 0; r < 2; r++)
+                sum += pair->weight[r] * pair->samples[2 * i + r];
+        out[i] = gpp_round_sum(sum, bits);
+    }
+}
+
+static void blend(GppBlend row, int count, int16_t *out)
+{
+    for (int i = 0; i < count; i++)
+        out[i] = gpp_lerp(row.top[i], row.bottom[i], row.weight);
+}
+
+static void transpose(const int16_t *in, int pitch, int n_rows, int16_t *out)
+{
+    for (int x = 0; x < GPP_TURN_COLUMNS; x++)
+        for (int y = 0; y < n_rows; y++)
+            out[x * GPP_TURN_ROWS + y] = in[y * pitch + x];
+}
+
+static void pixel_color(const GppWriter *writer, const GppBlend row[3], int i, int32_t color[3])
+{
+    int32_t sample[3];
+    for (int c = 0; c < 3; c++) {
+        sample[c] = gpp_lerp(row[c].top[i], row[c].bottom[i], row[c].weight);
+        color[c] = gpp_clamp_color(sample[c]);
+    }
+    if (writer->matrix)
+        gpp_yuv_to_color(writer->matrix, sample, color);
+    if (writer->encoding->order == GPP_ORDER_GRAY)
+        color[0] = gpp_to_gray(color);
+}
+
+void gpp_store_pixel(const GppEncoding *encoding, const GppTarget *target, const uint32_t bits[3],
+                     uint8_t *pixel)
+{
+    for (int c = 0; c < gpp_order_channels(encoding->order); c++) {
+        uint8_t *element = pixel + target->offset[c];
+        if (encoding->type == GPP_TYPE_FLOAT32)
+            memcpy(element, &bits[c], sizeof(uint32_t));
+        else if (encoding->type == GPP_TYPE_FLOAT16)
+            memcpy(element, &(uint16_t){bits[c]}, sizeof(uint16_t));
+        else
+            *element = bits[c];
+    }
+    if (target->pixel_elements == 4)
+        pixel[target->offset[0] + 3] = 255;
+}
+
+void gpp_scalar_write(const GppWriter *writer, const GppBlend row[3], int count, uint8_t *pixel)
+{
+    const GppEncoding *encoding = writer->encoding;
+    const size_t pixel_bytes = gpp_pixel_bytes(encoding, writer->target);
+    for (int i = 0; i < count; i++) {
+        int32_t color[3];
+        uint32_t bits[3] = {0};
+        pixel_color(writer, row, writer->mirror ? count - 1 - i : i, color);
+        for (int c = 0; c < gpp_order_channels(encoding->order); c++)
+            bits[c] = gpp_encode(encoding, c, color[c]);
+        gpp_store_pixel(encoding, writer->target, bits, pixel + i * pixel_bytes);
+    }
+}
+
+void gpp_stages_init_scalar(GppStages *stages)
+{
+    *stages = (GppStages){
+        .ramp_rows = ramp_rows,
+        .table_rows = table_rows,
+        .table_columns = table_columns,
+        .blend = blend,
+        .transpose = transpose,
+        .write = gpp_scalar_write,
+    };
+}

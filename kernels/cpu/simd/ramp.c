@@ -1,0 +1,189 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
+/* The horizontal pass for one or two taps.
+ *
+ * The eight columns of a lane are fetched through 1, 2, 4 or 8 windows of 16 source bytes: as few
+ * as the ratio allows. One shuffle sorts a window by component, and zips join the windows. */
+#include "kernels/cpu/simd/vector.h"
+
+typedef struct Window {
+    uint16_t indices[VEC_LANES][LANE_SAMPLES];
+} Window;
+
+/* The head of GppRowFilter.plan. */
+typedef struct Plan {
+    _Alignas(64) int n_windows;    /* of a lane */
+    Window *windows;               /* [vector][window] */
+    int32_t (*offsets)[VEC_LANES]; /* the same; in bytes */
+    int16_t *doubled_weights;      /* [column] */
+} Plan;
+
+static bool windows_suffice(const GppRowShape *shape, int n_windows)
+{
+    const int64_t distance = shape->ramp.step * (LANE_SAMPLES / n_windows - 1);
+    const int64_t last_sample = ((distance + UINT32_MAX) >> 32) + 1;
+    return n_windows >= shape->n_components &&
+           last_sample * shape->step + shape->pixel_bytes <= LANE_BYTES;
+}
+
+VEC_INLINE void fill_plan(const GppRowFilter *filter, const int n_windows)
+{
+    const GppRowShape shape = filter->shape;
+    const Plan plan = *(const Plan *)filter->plan.data;
+    const int window_columns = LANE_SAMPLES / n_windows;
+    uint16_t indices[3];
+    for (int c = 0; c < 3; c++)
+        indices[c] = shuffle_indices(&shape, c);
+
+    for (int x = 0; x < gpp_round_up(shape.count, VEC_SAMPLES); x += window_columns) {
+        const int w = x / VEC_SAMPLES * n_windows + x % LANE_SAMPLES / window_columns;
+        const int lane = x / LANE_SAMPLES % VEC_LANES;
+        const int32_t first = gpp_shape_tap(&shape, MIN(x, shape.count - 1)).index;
+        plan.offsets[w][lane] = first * shape.step;
+
+        VEC_UNROLL
+        for (int i = 0; i < window_columns; i++) {
+            const GppTap tap = gpp_shape_tap(&shape, MIN(x + i, shape.count - 1));
+            const uint16_t advance = shuffle_advance((tap.index - first) * shape.step);
+            plan.doubled_weights[x + i] = 2 * tap.weight;
+            for (int c = 0; c < MIN(n_windows, 3); c++)
+                plan.windows[w].indices[lane][c * window_columns + i] = indices[c] + advance;
+        }
+    }
+}
+
+static bool prepare_ramp(GppRowFilter *filter)
+{
+    int n_windows = 1;
+    while (n_windows < LANE_SAMPLES && !windows_suffice(&filter->shape, n_windows))
+        n_windows *= 2;
+
+    Plan *plan;
+    const size_t all_windows = filter->pitch / VEC_SAMPLES * n_windows;
+    const size_t bytes = sizeof *plan + filter->pitch * sizeof(int16_t) +
+                         all_windows * (sizeof(Window) + sizeof *plan->offsets);
+    if (!gpp_scratch_reserve(&filter->plan, bytes))
+        return false;
+
+    plan = filter->plan.data;
+    plan->n_windows = n_windows;
+    plan->windows = (Window *)(plan + 1);
+    plan->doubled_weights = (int16_t *)(plan->windows + all_windows);
+    plan->offsets = (void *)(plan->doubled_weights + filter->pitch);
+    if (n_windows == 1)
+        fill_plan(filter, 1);
+    else if (n_windows == 2)
+        fill_plan(filter, 2);
+    else if (n_windows == 4)
+        fill_plan(filter, 4);
+    else
+        fill_plan(filter, 8);
+    return true;
+}
+
+/* Gives a vector for each component. `advance` is added to the shuffle indices. */
+VEC_INLINE void gather(const uint8_t *row, const Plan *plan, const int n_windows, Vec advance,
+                       Vec out[4])
+{
+    Vec sorted[LANE_SAMPLES];
+    VEC_UNROLL
+    for (int w = 0; w < n_windows; w++) {
+        const void *lanes[VEC_LANES];
+        for (int lane = 0; lane < VEC_LANES; lane++)
+            lanes[lane] = row + plan->offsets[w][lane];
+        /* Windows of one column are all alike. */
+        const Vec indices = vec_load(&plan->windows[n_windows == 8 ? 0 : w]);
+        sorted[w] = vec_shuffle(vec_load_lanes(lanes), vec_add16(indices, advance));
+    }
+
+    if (n_windows == 1) {
+        out[0] = sorted[0];
+    } else if (n_windows == 2) {
+        out[0] = vec_zip64_low(sorted[0], sorted[1]);
+        out[1] = vec_zip64_high(sorted[0], sorted[1]);
+    } else {
+        if (n_windows == 8) {
+            VEC_UNROLL
+            for (int w = 0; w < 4; w++)
+                sorted[w] = vec_zip16_low(sorted[2 * w], sorted[2 * w + 1]);
+        }
+        vec_transpose32(sorted, out);
+    }
+}
+
+VEC_INLINE void filter_rows(const GppRowFilter *filter, const GppBatch *batch, const GppBatch *next,
+                            int16_t *out, const bool words, const int n_components,
+                            const int n_windows)
+{
+    Plan plan = *(const Plan *)filter->plan.data;
+    const GppBatch rows = *batch, ahead = *next;
+    const GppWidening widening = filter->widening;
+    const Vec to_next = vec_splat16(shuffle_advance(filter->shape.step));
+    const ptrdiff_t pitch = filter->pitch, count = filter->shape.count;
+
+    for (ptrdiff_t x = 0; x < count; x += VEC_SAMPLES) {
+        const Vec weights = vec_load(plan.doubled_weights + x);
+        Vec result[GPP_RAMP_BATCH][3];
+        VEC_UNROLL
+        for (int r = 0; r < GPP_RAMP_BATCH; r++) {
+            VEC_UNROLL
+            for (int w = 0; w < n_windows * VEC_LANES; w += 4)
+                __builtin_prefetch(ahead.row[r] + plan.offsets[w % n_windows][w / n_windows], 0, 2);
+
+            Vec first[4], second[4];
+            gather(rows.row[r], &plan, n_windows, vec_splat16(0), first);
+            if (words)
+                gather(rows.row[r], &plan, n_windows, to_next, second);
+            VEC_UNROLL
+            for (int c = 0; c < n_components; c++)
+                result[r][c] = words ? vec_lerp(vec_widen_words(first[c], widening),
+                                                vec_widen_words(second[c], widening), weights)
+                                     : vec_lerp_bytes(first[c], weights);
+        }
+        VEC_UNROLL
+        for (int i = 0; i < GPP_RAMP_BATCH * n_components; i++)
+            vec_store(out + i * pitch + x, result[i / n_components][i % n_components]);
+        plan.windows += n_windows;
+        plan.offsets += n_windows;
+    }
+}
+
+VEC_INLINE void choose_windows(const GppRowFilter *filter, const GppBatch *batch,
+                               const GppBatch *next, int16_t *out, const bool words,
+                               const int n_components)
+{
+    const int n_windows = ((const Plan *)filter->plan.data)->n_windows;
+    if (n_components == 1 && n_windows == 1)
+        filter_rows(filter, batch, next, out, words, n_components, 1);
+    else if (n_components <= 2 && n_windows == 2)
+        filter_rows(filter, batch, next, out, words, n_components, 2);
+    else if (n_windows == 4)
+        filter_rows(filter, batch, next, out, words, n_components, 4);
+    else
+        filter_rows(filter, batch, next, out, words, n_components, 8);
+}
+
+VEC_INLINE void choose_components(const GppRowFilter *filter, const GppBatch *batch,
+                                  const GppBatch *next, int16_t *out, const bool words)
+{
+    if (filter->shape.n_components == 1)
+        choose_windows(filter, batch, next, out, words, 1);
+    else if (filter->shape.n_components == 2)
+        choose_windows(filter, batch, next, out, words, 2);
+    else
+        choose_windows(filter, batch, next, out, words, 3);
+}
+
+static void ramp_rows(const GppRowFilter *filter, const GppBatch *batch, const GppBatch *next,
+                      int16_t *out)
+{
+    if (filter->shape.depth == GPP_DEPTH_8)
+        choose_components(filter, batch, next, out, false);
+    else
+        choose_components(filter, batch, next, out, true);
+}
+
+void gpp_stages_init_ramp_simd(GppStages *stages)
+{
+    stages->prepare_ramp = prepare_ramp;
+    stages->ramp_rows = ramp_rows;
+}

@@ -1,0 +1,215 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
+/* The last stage: blend, colour, encoding and store in one loop, so that the arithmetic is done
+ * while the stores wait for memory. */
+#include "kernels/cpu/simd/vector.h"
+
+typedef enum Elements {
+    ELEMENTS_FLOAT32,
+    ELEMENTS_FLOAT16,
+    ELEMENTS_LEVELS,    /* 8 bits, only rounded */
+    ELEMENTS_QUANTIZED, /* 8 bits */
+} Elements;
+
+typedef enum Layout {
+    LAYOUT_GRAY,
+    LAYOUT_PLANAR,
+    LAYOUT_INTERLEAVED,
+    LAYOUT_FOUR_BYTES,
+} Layout;
+
+/* The loop's own copy of all it needs, which no store to the target can alias. */
+typedef struct Run {
+    const int16_t *top[3], *bottom[3];
+    Vec doubled_weight[3];
+    bool blends, mirror;
+    VecMatrix matrix;
+    VecFloat bias[3], gain[3]; /* by channel; if interleaved, by place in the cycle */
+    GppQuantizer quantizer[3];
+    Vec sign_flip;
+    uint8_t *channel[3];
+    ptrdiff_t ahead;
+} Run;
+
+VEC_INLINE Run start_run(const GppWriter *writer, const GppBlend row[3], uint8_t *pixel,
+                         const bool yuv, const Layout layout)
+{
+    Run run;
+    run.blends = row[0].weight | row[1].weight | row[2].weight;
+    run.mirror = writer->mirror;
+    run.sign_flip = vec_splat16(writer->encoding->type == GPP_TYPE_INT8 ? 0x80 : 0);
+    run.ahead = writer->ahead;
+    run.matrix = vec_matrix(yuv ? writer->matrix : &(GppMatrix){0});
+    VEC_UNROLL
+    for (int c = 0; c < 3; c++) {
+        run.top[c] = row[c].top;
+        run.bottom[c] = row[c].bottom;
+        run.doubled_weight[c] = vec_splat16(2 * row[c].weight);
+        run.quantizer[c] = writer->encoding->quantizer[c];
+        run.channel[c] = pixel + writer->target->offset[layout == LAYOUT_PLANAR ? c : 0];
+
+        const bool cycles = layout == LAYOUT_INTERLEAVED;
+        const int phase = c * VEC_FLOATS % 3;
+        run.bias[c] =
+            cycles ? vec_load_floats(writer->bias + phase) : vec_splat_float(writer->bias[c]);
+        run.gain[c] =
+            cycles ? vec_load_floats(writer->gain + phase) : vec_splat_float(writer->gain[c]);
+    }
+    return run;
+}
+
+VEC_INLINE void load_colors(const Run *run, ptrdiff_t x, Vec v[3], const bool yuv)
+{
+    VEC_UNROLL
+    for (int c = 0; c < 3; c++)
+        v[c] = vec_load(run->top[c] + x);
+    if (run->blends) {
+        VEC_UNROLL
+        for (int c = 0; c < 3; c++)
+            v[c] = vec_lerp(v[c], vec_load(run->bottom[c] + x), run->doubled_weight[c]);
+    }
+    if (run->mirror) {
+        VEC_UNROLL
+        for (int c = 0; c < 3; c++)
+            v[c] = vec_reverse16(v[c]);
+    }
+
+    if (yuv) {
+        vec_yuv_to_color(&run->matrix, v);
+    } else if (!run->blends) {
+        /* Only a table overshoots, and its rows are never blended. */
+        VEC_UNROLL
+        for (int c = 0; c < 3; c++)
+            v[c] = vec_clamp16(v[c], 0, GPP_WHITE);
+    }
+}
+
+VEC_INLINE void prefetch_target(const Run *run, const uint8_t *p)
+{
+    __builtin_prefetch((const void *)((uintptr_t)p + run->ahead), 1, 3);
+}
+
+VEC_INLINE void store_floats(const Run *run, ptrdiff_t x, Vec v[3], const Elements elements,
+                             const Layout layout)
+{
+    const int size = elements == ELEMENTS_FLOAT32 ? 4 : 2;
+    const bool interleaved = layout == LAYOUT_INTERLEAVED;
+    if (interleaved)
+        vec_interleave(v);
+
+    const int n_vectors = layout == LAYOUT_GRAY ? 1 : 3;
+    VEC_UNROLL
+    for (int i = 0; i < n_vectors; i++) {
+        VecFloat values[2];
+        VEC_UNROLL
+        for (int half = 0; half < 2; half++) {
+            const int c = interleaved ? (2 * i + half) % 3 : i;
+            values[half] = vec_normalize(v[i], half, run->bias[c], run->gain[c]);
+        }
+        uint8_t *out = run->channel[i] + (interleaved ? 3 * x + i * VEC_SAMPLES : x) * size;
+        prefetch_target(run, out);
+        if (elements == ELEMENTS_FLOAT32)
+            vec_store_float32(out, values);
+        else
+            vec_store_float16(out, values);
+    }
+}
+
+VEC_INLINE Vec quantize(Vec samples, GppQuantizer quantizer)
+{
+    const Vec zero = vec_splat16(0), multiplier = vec_splat16(quantizer.multiplier);
+    const VecSums offset = vec_sums_start(quantizer.offset);
+    const VecSums low = vec_sums_add(offset, vec_zip16_low(samples, zero), multiplier);
+    const VecSums high = vec_sums_add(offset, vec_zip16_high(samples, zero), multiplier);
+    const Vec levels = vec_narrow(vec_shift32(vec_sums_finish(low), quantizer.shift),
+                                  vec_shift32(vec_sums_finish(high), quantizer.shift));
+    return vec_clamp16(levels, 0, 255);
+}
+
+VEC_INLINE void store_bytes(const Run *run, ptrdiff_t x, Vec v[3], const Elements elements,
+                            const Layout layout)
+{
+    const int n_channels = layout == LAYOUT_GRAY ? 1 : 3;
+    VEC_UNROLL
+    for (int c = 0; c < n_channels; c++) {
+        const Vec levels =
+            elements == ELEMENTS_QUANTIZED
+                ? quantize(v[c], run->quantizer[c])
+                : vec_multiply_round15(v[c], vec_splat16(1 << (15 - GPP_SAMPLE_BITS)));
+        v[c] = vec_xor(levels, run->sign_flip);
+    }
+
+    if (layout == LAYOUT_INTERLEAVED) {
+        prefetch_target(run, run->channel[0] + 3 * x);
+        vec_store_levels3(run->channel[0] + 3 * x, v);
+    } else if (layout == LAYOUT_FOUR_BYTES) {
+        prefetch_target(run, run->channel[0] + 4 * x);
+        vec_store_levels4(run->channel[0] + 4 * x, v);
+    } else {
+        VEC_UNROLL
+        for (int c = 0; c < n_channels; c++) {
+            prefetch_target(run, run->channel[c] + x);
+            vec_store_levels(run->channel[c] + x, v[c]);
+        }
+    }
+}
+
+VEC_INLINE void write_run(const GppWriter *writer, const GppBlend row[3], int count, uint8_t *pixel,
+                          const bool yuv, const Elements elements, const Layout layout)
+{
+    const Run run = start_run(writer, row, pixel, yuv, layout);
+    const ptrdiff_t last = count - VEC_SAMPLES;
+    for (ptrdiff_t step = 0; step < count; step += VEC_SAMPLES) {
+        /* The last vector overlaps the one before, so nothing is stored past the end. */
+        const ptrdiff_t x = MIN(step, last);
+        Vec v[3];
+        load_colors(&run, run.mirror ? last - x : x, v, yuv);
+        if (layout == LAYOUT_GRAY)
+            v[0] = vec_to_gray(v);
+        if (elements == ELEMENTS_FLOAT32 || elements == ELEMENTS_FLOAT16)
+            store_floats(&run, x, v, elements, layout);
+        else
+            store_bytes(&run, x, v, elements, layout);
+    }
+}
+
+VEC_INLINE void choose_layout(const GppWriter *writer, const GppBlend row[3], int count,
+                              uint8_t *pixel, const bool yuv, const Elements elements)
+{
+    const bool bytes = elements == ELEMENTS_LEVELS || elements == ELEMENTS_QUANTIZED;
+    if (writer->encoding->order == GPP_ORDER_GRAY)
+        write_run(writer, row, count, pixel, yuv, elements, LAYOUT_GRAY);
+    else if (writer->target->pixel_elements == 1)
+        write_run(writer, row, count, pixel, yuv, elements, LAYOUT_PLANAR);
+    else if (bytes && writer->target->pixel_elements == 4)
+        write_run(writer, row, count, pixel, yuv, elements, LAYOUT_FOUR_BYTES);
+    else
+        write_run(writer, row, count, pixel, yuv, elements, LAYOUT_INTERLEAVED);
+}
+
+VEC_INLINE void choose_elements(const GppWriter *writer, const GppBlend row[3], int count,
+                                uint8_t *pixel, const bool yuv)
+{
+    if (writer->encoding->type == GPP_TYPE_FLOAT32)
+        choose_layout(writer, row, count, pixel, yuv, ELEMENTS_FLOAT32);
+    else if (writer->encoding->type == GPP_TYPE_FLOAT16)
+        choose_layout(writer, row, count, pixel, yuv, ELEMENTS_FLOAT16);
+    else if (writer->plain_levels)
+        choose_layout(writer, row, count, pixel, yuv, ELEMENTS_LEVELS);
+    else
+        choose_layout(writer, row, count, pixel, yuv, ELEMENTS_QUANTIZED);
+}
+
+static void write_pixels(const GppWriter *writer, const GppBlend row[3], int count, uint8_t *pixel)
+{
+    if (count < VEC_SAMPLES)
+        gpp_scalar_write(writer, row, count, pixel);
+    else if (writer->matrix)
+        choose_elements(writer, row, count, pixel, true);
+    else
+        choose_elements(writer, row, count, pixel, false);
+}
+
+void gpp_stages_init_write_simd(GppStages *stages)
+{
+    stages->write = write_pixels;
+}

@@ -1,0 +1,122 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
+/* The inner loops of the CPU back end. Plain C fills the table, and SIMD code overwrites it. */
+#pragma once
+
+#include "kernels/cpu/scratch.h"
+#include "kernels/job.h"
+
+enum {
+    /* A stage may read this many bytes past the last sample that it needs from a source row. */
+    GPP_OVERREAD = 64,
+    /* Rows of samples have room for a multiple of this many columns. */
+    GPP_COLUMN_GROUP = 32,
+    /* Source rows that are filtered together, to share the weights and overlap their fetches. */
+    GPP_RAMP_BATCH = 2,
+    GPP_TABLE_BATCH = 8,
+    /* The block of samples that one call transposes, at most. */
+    GPP_TURN_COLUMNS = 8,
+    GPP_TURN_ROWS = 64,
+    /* Three channels, repeated so that a vector of floats can start at any of them. */
+    GPP_CHANNEL_CYCLE = 10,
+};
+
+/* Everything that decides what the horizontal pass does to the components that share a plane and
+ * an axis. It has no padding, so that it can be compared as bytes. */
+typedef struct GppRowShape {
+    GppRamp ramp;
+    uint64_t table_id;
+    int32_t filter; /* GppFilter */
+    int32_t depth;  /* GppDepth */
+    int32_t n_samples;
+    int32_t from, count; /* the resampled columns that are wanted */
+    int32_t origin;      /* the stored sample at which the rows that a stage gets begin */
+    int32_t n_components;
+    int32_t step, offset[3]; /* in bytes */
+    int32_t pixel_bytes;     /* up to the end of the last component */
+} GppRowShape;
+
+typedef struct GppRowFilter {
+    GppRowShape shape;
+    const GppTable *table;
+    GppWidening widening;
+    int16_t low, high; /* the clamp after a table */
+    int32_t pitch;     /* `count`, rounded up to GPP_COLUMN_GROUP */
+    GppScratch plan;   /* what the `prepare` stage derived from the shape */
+} GppRowFilter;
+
+typedef struct GppBatch {
+    const uint8_t *row[GPP_TABLE_BATCH];
+} GppBatch;
+
+/* Two source rows whose samples alternate, and their weights. */
+typedef struct GppRowPair {
+    const int16_t *samples;
+    int16_t weight[2];
+} GppRowPair;
+
+/* One component of a resampled row: gpp_lerp(top, bottom, weight). */
+typedef struct GppBlend {
+    const int16_t *top, *bottom;
+    int32_t weight;
+} GppBlend;
+
+/* How resampled rows become pixels of the target. */
+typedef struct GppWriter {
+    const GppEncoding *encoding;
+    const GppTarget *target;
+    const GppMatrix *matrix; /* NULL unless the source is YUV */
+    bool mirror;
+    ptrdiff_t ahead; /* from a pixel to one that is written soon, in bytes */
+    float bias[GPP_CHANNEL_CYCLE], gain[GPP_CHANNEL_CYCLE];
+    bool plain_levels; /* the quantizers only round samples to 8 bits */
+} GppWriter;
+
+typedef struct GppStages {
+    /* Optional. False when memory is short. */
+    bool (*prepare_ramp)(GppRowFilter *filter);
+    bool (*prepare_table)(GppRowFilter *filter);
+
+    /* The horizontal pass. `next` is only prefetched. Writes out[row][component][pitch]. */
+    void (*ramp_rows)(const GppRowFilter *filter, const GppBatch *batch, const GppBatch *next,
+                      int16_t *out);
+    /* The same, but writes out[row / 2][component][pitch][row % 2]. */
+    void (*table_rows)(const GppRowFilter *filter, const GppBatch *batch, const GppBatch *next,
+                       int16_t *out);
+
+    /* The vertical pass, over `count` samples and perhaps the rest of their column group. */
+    void (*table_columns)(const GppRowPair *pairs, int n_pairs, int bits, int count, int16_t *out);
+    void (*blend)(GppBlend blend, int count, int16_t *out);
+
+    /* From in[n_rows][pitch] to out[GPP_TURN_COLUMNS][GPP_TURN_ROWS]. Both have room for
+     * GPP_TURN_ROWS rows. */
+    void (*transpose)(const int16_t *in, int pitch, int n_rows, int16_t *out);
+
+    /* Blends, converts and stores exactly `count` pixels. The target's offsets are yet to be added
+     * to `pixel`. */
+    void (*write)(const GppWriter *writer, const GppBlend row[3], int count, uint8_t *pixel);
+} GppStages;
+
+void gpp_stages_init_scalar(GppStages *stages);
+void gpp_scalar_write(const GppWriter *writer, const GppBlend row[3], int count, uint8_t *pixel);
+void gpp_store_pixel(const GppEncoding *encoding, const GppTarget *target, const uint32_t bits[3],
+                     uint8_t *pixel);
+
+/* These exist with HAVE_SIMD, and need a CPU that has the instructions. */
+void gpp_stages_init_ramp_simd(GppStages *stages);
+void gpp_stages_init_table_simd(GppStages *stages);
+void gpp_stages_init_turn_simd(GppStages *stages);
+void gpp_stages_init_write_simd(GppStages *stages);
+
+/* The tap of wanted column i, counted from the shape's origin. */
+static inline GppTap gpp_shape_tap(const GppRowShape *shape, int32_t i)
+{
+    const GppTap tap = gpp_ramp_tap(shape->ramp, shape->from + i, shape->n_samples);
+    return (GppTap){tap.index - shape->origin,
+                    shape->filter == GPP_FILTER_NEAREST ? 0 : tap.weight};
+}
+
+/* From one pixel of a row of the target to the next. */
+static inline size_t gpp_pixel_bytes(const GppEncoding *encoding, const GppTarget *target)
+{
+    return (size_t)gpp_type_bytes(encoding->type) * target->pixel_elements;
+}

@@ -1,0 +1,127 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
+/* Uses pthreads rather than GMutex, whose futexes ThreadSanitizer cannot see. */
+#include "kernels/cpu/workers.h"
+
+#include <glib.h>
+#include <pthread.h>
+#include <sched.h>
+#include <stdatomic.h>
+#include <stdbool.h>
+
+struct GppWorkers {
+    pthread_t threads[GPP_MAX_THREADS - 1];
+    int n_started;
+
+    pthread_mutex_t lock;
+    pthread_cond_t wake, idle;
+    int n_wanted, n_joined; /* helpers of the current run */
+    int n_busy;
+    bool stopping;
+
+    /* Constant while any helper is busy. */
+    GppTaskFunc func;
+    void *context;
+    int n_tasks;
+
+    atomic_int next_task;
+};
+
+static void take_tasks(GppWorkers *workers, int thread)
+{
+    for (int task; (task = atomic_fetch_add(&workers->next_task, 1)) < workers->n_tasks;)
+        workers->func(workers->context, thread, task);
+}
+
+static void *helper_main(void *data)
+{
+    GppWorkers *workers = data;
+    pthread_setname_np(pthread_self(), "gpupreproc");
+
+    pthread_mutex_lock(&workers->lock);
+    while (!workers->stopping) {
+        if (workers->n_joined >= workers->n_wanted) {
+            pthread_cond_wait(&workers->wake, &workers->lock);
+            continue;
+        }
+        const int thread = ++workers->n_joined;
+        workers->n_busy++;
+        pthread_mutex_unlock(&workers->lock);
+
+        take_tasks(workers, thread);
+
+        pthread_mutex_lock(&workers->lock);
+        workers->n_wanted = 0;
+        if (--workers->n_busy == 0)
+            pthread_cond_signal(&workers->idle);
+    }
+    pthread_mutex_unlock(&workers->lock);
+    return NULL;
+}
+
+/* Returns how many there are, up to `wanted`. */
+static int start_helpers(GppWorkers *workers, int wanted)
+{
+    while (workers->n_started < wanted &&
+           !pthread_create(&workers->threads[workers->n_started], NULL, helper_main, workers))
+        workers->n_started++;
+    return MIN(workers->n_started, wanted);
+}
+
+void gpp_workers_run(GppWorkers *workers, int n_threads, int n_tasks, GppTaskFunc func,
+                     void *context)
+{
+    const int n_helpers = start_helpers(workers, MIN(n_threads, n_tasks) - 1);
+
+    pthread_mutex_lock(&workers->lock);
+    workers->func = func;
+    workers->context = context;
+    workers->n_tasks = n_tasks;
+    workers->next_task = 0;
+    workers->n_joined = 0;
+    workers->n_wanted = n_helpers;
+    pthread_mutex_unlock(&workers->lock);
+    for (int i = 0; i < n_helpers; i++)
+        pthread_cond_signal(&workers->wake);
+
+    take_tasks(workers, 0);
+
+    /* A helper that has not woken by now is not waited for. */
+    pthread_mutex_lock(&workers->lock);
+    workers->n_wanted = 0;
+    while (workers->n_busy)
+        pthread_cond_wait(&workers->idle, &workers->lock);
+    pthread_mutex_unlock(&workers->lock);
+}
+
+GppWorkers *gpp_workers_new(void)
+{
+    GppWorkers *workers = g_new0(GppWorkers, 1);
+    pthread_mutex_init(&workers->lock, NULL);
+    pthread_cond_init(&workers->wake, NULL);
+    pthread_cond_init(&workers->idle, NULL);
+    return workers;
+}
+
+void gpp_workers_free(GppWorkers *workers)
+{
+    pthread_mutex_lock(&workers->lock);
+    workers->stopping = true;
+    pthread_cond_broadcast(&workers->wake);
+    pthread_mutex_unlock(&workers->lock);
+    for (int i = 0; i < workers->n_started; i++)
+        pthread_join(workers->threads[i], NULL);
+
+    pthread_cond_destroy(&workers->idle);
+    pthread_cond_destroy(&workers->wake);
+    pthread_mutex_destroy(&workers->lock);
+    g_free(workers);
+}
+
+int gpp_usable_cores(void)
+{
+    /* Older GLib counts cores that the affinity mask rules out. */
+    cpu_set_t cores;
+    if (sched_getaffinity(0, sizeof cores, &cores))
+        return (int)g_get_num_processors();
+    return CPU_COUNT(&cores);
+}

@@ -1,0 +1,23 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
+/* Threads that start when first needed, and sleep between jobs. */
+#pragma once
+
+enum {
+    GPP_MAX_THREADS = 64
+};
+
+typedef struct GppWorkers GppWorkers;
+
+/* `thread` is 0 for the caller, and below the `n_threads` of the run. */
+typedef void (*GppTaskFunc)(void *context, int thread, int task);
+
+GppWorkers *gpp_workers_new(void);
+void gpp_workers_free(GppWorkers *workers);
+
+/* Returns when all tasks are done. The caller is one of the threads, and takes over the share of
+ * any that cannot be started. */
+void gpp_workers_run(GppWorkers *workers, int n_threads, int n_tasks, GppTaskFunc func,
+                     void *context);
+
+/* The cores that this thread may run on. */
+int gpp_usable_cores(void);
