@@ -79,6 +79,7 @@ static void paint(RefComponent *component, RefPattern pattern, uint32_t top, uin
 
 static int divide_up(int size, int divisor)
 {
+    g_assert(divisor > 0);
     return (size + divisor - 1) / divisor;
 }
 

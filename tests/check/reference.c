@@ -159,9 +159,10 @@ static double *resample(const RefSlot *slot, int c, GppRect size, GppRect wanted
         s->method == GPP_METHOD_LANCZOS || (s->method == GPP_METHOD_BICUBIC && s->antialias);
     const double top = (1 << picture->format->bits) - 1;
 
+    g_assert(wanted.height > 0);
     double *result = g_new(double, (size_t)wanted.width *wanted.height);
-    g_autofree double *column = g_new0(double, component->height);
-    g_autofree Taps *vertical = g_new0(Taps, wanted.height);
+    double *column = g_new0(double, component->height);
+    Taps *vertical = g_new0(Taps, wanted.height);
     for (int y = 0; y < wanted.height; y++)
         vertical[y] = taps_of(s, down, wanted.y + y);
 
@@ -178,6 +179,8 @@ static double *resample(const RefSlot *slot, int c, GppRect size, GppRect wanted
     }
     for (int y = 0; y < wanted.height; y++)
         g_free(vertical[y].weights);
+    g_free(vertical);
+    g_free(column);
     return result;
 }
 
@@ -247,9 +250,9 @@ static void draw_picture(const RefSlot *slot, const RefOutput *output, double *l
     const bool gray = slot->picture->n_components == 1;
     const size_t channels = gpp_order_channels(output->values.order);
 
-    g_autofree double *first = resample(slot, 0, size, wanted);
-    g_autofree double *second = gray ? NULL : resample(slot, 1, size, wanted);
-    g_autofree double *third = gray ? NULL : resample(slot, 2, size, wanted);
+    double *first = resample(slot, 0, size, wanted);
+    double *second = gray ? NULL : resample(slot, 1, size, wanted);
+    double *third = gray ? NULL : resample(slot, 2, size, wanted);
     for (int y = from.y; y <= to.y; y++) {
         for (int x = from.x; x <= to.x; x++) {
             const Point p = unturned(slot->direction, scaled, x, y);
@@ -262,6 +265,9 @@ static void draw_picture(const RefSlot *slot, const RefOutput *output, double *l
                          levels + ((size_t)y * output->width + x) * channels);
         }
     }
+    g_free(first);
+    g_free(second);
+    g_free(third);
 }
 
 double *ref_levels(const RefSlot *slot, const RefOutput *output)

@@ -31,6 +31,7 @@ static void take_bytes(Input *input, void *bytes, size_t size)
 static int take(Input *input, int least, int most)
 {
     const uint32_t choices = (uint32_t)most - least + 1;
+    g_assert(choices > 0);
     uint32_t number = 0;
     take_bytes(input, &number, (g_bit_storage(choices) + 7) / 8);
     return least + (int)(number % choices);
@@ -151,7 +152,7 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
     }
 
     Input input = {data, size};
-    g_autofree Case *c = g_new0(Case, 1);
+    Case *c = &(Case){0};
     take_case(&input, c);
     const bool wild = take(&input, 0, 1);
     if (wild)

@@ -47,7 +47,7 @@ static RefPicture *flat_picture(const char *format, int first, int second, int t
 {
     RefPicture *picture = ref_picture_new(format, 13, 11, REF_PATTERN_FLAT, 0);
     const int codes[] = {first, second, third};
-    for (int c = 0; c < picture->n_components; c++)
+    for (int c = 0; c < 3; c++)
         for (int i = 0; i < picture->component[c].width * picture->component[c].height; i++)
             picture->component[c].codes[i] = codes[c];
     return picture;
