@@ -66,7 +66,7 @@ static const GppHfClass classes[] = {
     {"Pvt", "pvt pvt_v2", SQUARE(224), BICUBIC, IMAGENET, NORMALIZE, CROP | PAD},
     {"RfDetr", "rf_detr", LIKE_DETR, .no_antialias = true},
     {"RTDetr", "rt_detr deimv2", SQUARE(640), BILINEAR, IMAGENET, 0, NORMALIZE | PAD,
-     .integer_is_edge = true},
+     .family = GPP_HF_RT_DETR, .integer_is_edge = true},
     {"Sam",
      "sam sam_hq",
      {.longest_edge = 1024},

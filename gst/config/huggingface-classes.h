@@ -21,6 +21,7 @@ typedef enum GppHfFamily {
     GPP_HF_EFFICIENTNET,
     GPP_HF_LEVIT,
     GPP_HF_POOLFORMER,
+    GPP_HF_RT_DETR,
     GPP_HF_SAM,
 } GppHfFamily;
 

@@ -62,7 +62,8 @@ static GppHfSize read_size(const GppKeys *keys, const char *key, bool integer_is
 
 static GppHfSize read_frame(const GppKeys *keys, const char *key, int32_t default_side)
 {
-    const GppHfSize size = read_size(keys, key, false, square(default_side));
+    const GppHfSize size =
+        read_size(keys, key, false, square(gpp_keys_null(keys, key) ? 0 : default_side));
     if (gpp_keys_node(keys, key) && !size.width)
         gpp_keys_refuse(keys, key, "expected a height and a width");
     return size;
@@ -144,6 +145,8 @@ static void read_resize(const GppKeys *keys, const GppHfClass *class, Steps *ste
                                 keys, "size", floor(256.0 / 224 * size->shortest_edge))};
     else if (class->family == GPP_HF_POOLFORMER)
         *size = poolformer_size(keys, *size);
+    else if (class->family == GPP_HF_RT_DETR && size->shortest_edge && !size->longest_edge)
+        gpp_keys_refuse(keys, "size", "this class needs a height and a width, or both edges");
 }
 
 static GppMethod read_method(const GppKeys *keys, GppMethod fallback)

@@ -19,6 +19,11 @@ JsonNode *gpp_keys_node(const GppKeys *keys, const char *key)
     return node && !JSON_NODE_HOLDS_NULL(node) ? node : NULL;
 }
 
+bool gpp_keys_null(const GppKeys *keys, const char *key)
+{
+    return keys->object && json_object_has_member(keys->object, key) && !gpp_keys_node(keys, key);
+}
+
 bool gpp_keys_any(const GppKeys *keys, const char *const *names)
 {
     while (*names && !gpp_keys_node(keys, *names))
@@ -118,7 +123,7 @@ bool gpp_keys_flag(const GppKeys *keys, const char *key, bool fallback)
         return json_node_get_boolean(node);
     if (node)
         gpp_keys_refuse(keys, key, "expected true or false");
-    return fallback;
+    return fallback && !gpp_keys_null(keys, key);
 }
 
 static gboolean append_numbers(const GppKeys *keys, JsonNode *node, GArray *numbers, GError **error)

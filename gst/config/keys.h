@@ -20,6 +20,8 @@ void gpp_keys_refuse(const GppKeys *keys, const char *key, const char *format, .
 
 /* NULL if the key is absent or null. */
 JsonNode *gpp_keys_node(const GppKeys *keys, const char *key);
+/* Whether the key is there, with the value null. */
+bool gpp_keys_null(const GppKeys *keys, const char *key);
 /* `names` ends with NULL. */
 bool gpp_keys_any(const GppKeys *keys, const char *const *names);
 /* Whether the key has a value other than false, 0 or an empty one. */
@@ -27,6 +29,7 @@ bool gpp_keys_active(const GppKeys *keys, const char *key);
 
 GppKeys gpp_keys_group(const GppKeys *keys, const char *key);
 const char *gpp_keys_string(const GppKeys *keys, const char *key, const char *fallback);
+/* null is false, as it is to the Python that reads these files. */
 bool gpp_keys_flag(const GppKeys *keys, const char *key, bool fallback);
 double gpp_keys_number(const GppKeys *keys, const char *key, double min, double max,
                        double fallback);

@@ -30,6 +30,15 @@ static char *without_comments(const char *text)
     return g_string_free(stripped, FALSE);
 }
 
+static const char *unquote(char *value)
+{
+    const size_t length = strlen(value);
+    if (length < 2 || !strchr("\"'", *value) || value[length - 1] != *value)
+        return value;
+    value[length - 1] = '\0';
+    return value + 1;
+}
+
 static JsonObject *group_object(GKeyFile *file, const char *group)
 {
     JsonObject *object = json_object_new();
@@ -37,7 +46,7 @@ static JsonObject *group_object(GKeyFile *file, const char *group)
     for (char **key = keys; key && *key; key++) {
         g_autofree char *name = g_ascii_strdown(*key, -1);
         g_autofree char *value = g_key_file_get_value(file, group, *key, NULL);
-        json_object_set_string_member(object, name, value);
+        json_object_set_string_member(object, name, unquote(value));
     }
     return object;
 }

@@ -18,7 +18,7 @@ static const GppConfigCase untidy[] = {
      "\"url\": \"http://a/#\\\"\\ud800\", \"image_mean\": [1, 2, 3], \"image_std\": 1,\n}\n\n",
      RESULT},
     {"; caf\u00e9\n\n [ Property ] # note\n\tInfer-Dims = 3; 48; 64; \n#offsets=9\n"
-     "offsets=2;4;6;# note\nnet-scale-factor=1/2\u00a0",
+     "offsets='2;4;6;'# note\nnet-scale-factor=1/2\u00a0",
      DEEPSTREAM_RESULT},
     {"# caf\u00e9\n---\nproperty:\n\tinfer-dims: \"3;48;64;\" # note\n\toffsets:\n\t- 2\n\t- "
      "4\n\t- 6\n"
