@@ -1,0 +1,40 @@
+vulkan_option = get_option('vulkan')
+glslang = find_program('glslangValidator', 'glslang', native: true, required: vulkan_option)
+# Only the headers: the loader is opened at run time.
+vulkan_headers_dep = dependency('vulkan', version: '>= 1.2', required: vulkan_option)
+have_vulkan = glslang.found() and vulkan_headers_dep.found()
+
+if not have_vulkan
+  summary('Vulkan', vulkan_option.disabled() ? 'left out by -Dvulkan=disabled' :
+    'left out; install the Vulkan headers and glslang (Debian: libvulkan-dev glslang-tools)',
+    section: 'Back ends')
+  subdir_done()
+endif
+
+summary('Vulkan', 'yes', section: 'Back ends')
+config.set('HAVE_VULKAN', 1)
+vulkan_headers_dep = vulkan_headers_dep.partial_dependency(compile_args: true, includes: true)
+kernel_deps += vulkan_headers_dep
+
+shader_includes = files('shaders/arithmetic.glsl', 'shaders/common.glsl', 'shaders/interface.h',
+  'shaders/output.glsl', 'shaders/source.glsl', 'shaders/table.glsl')
+shaders = {
+  'ramp_indexed_spirv': ['shaders/ramp.comp', ['-DSOURCE_INDEXED']],
+  'ramp_fixed_spirv': ['shaders/ramp.comp', []],
+  'ramp_images_spirv': ['shaders/ramp.comp', ['-DSOURCE_IMAGES']],
+  'horizontal_indexed_spirv': ['shaders/horizontal.comp', ['-DSOURCE_INDEXED']],
+  'horizontal_fixed_spirv': ['shaders/horizontal.comp', []],
+  'horizontal_images_spirv': ['shaders/horizontal.comp', ['-DSOURCE_IMAGES']],
+  'vertical_spirv': ['shaders/vertical.comp', []],
+}
+foreach name, shader : shaders
+  kernel_sources += custom_target(name,
+    input: shader[0],
+    output: name + '.h',
+    depend_files: shader_includes,
+    command: [glslang, '--quiet', '-V', '--target-env', 'vulkan1.1',
+      '-I' + meson.project_source_root(), shader[1], '--vn', name, '-o', '@OUTPUT@', '@INPUT@'])
+endforeach
+
+kernel_sources += files('backend.c', 'buffer.c', 'commands.c', 'device.c', 'loader.c', 'piece.c',
+  'pipeline-cache.c', 'pipelines.c', 'queue.c', 'schedule.c', 'sources.c', 'tables.c', 'target.c')

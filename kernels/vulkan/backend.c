@@ -1,0 +1,222 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
+#include "kernels/vulkan/backend.h"
+
+#include "kernels/vulkan/commands.h"
+
+enum {
+    /* A job that must stage more than this takes several submissions. */
+    STAGING_BYTES = 256 << 20,
+    /* Shaders compute addresses in signed 32-bit integers. */
+    MAX_BINDING_BYTES = 1 << 30,
+    GPU_ROWS = 4,
+    MAX_ROWS = 8,
+};
+
+typedef struct Backend {
+    GppBackend base;
+    GppVulkanDevice *device;
+    GppVulkanTuning tuning; /* with the defaults filled in */
+    GppVulkanQueue queue;
+    GppVulkanTables tables;
+    GppVulkanSources sources;
+    GppVulkanTarget target;
+    GppVulkanSchedule schedule;
+    GppVulkanBuffer scratch;
+} Backend;
+
+static Backend *from_base(GppBackend *base)
+{
+    return (Backend *)base;
+}
+
+static const char *kernel_name(const GppJob *job)
+{
+    static const char *const names[] = {
+        [GPP_FILTER_NEAREST] = "nearest",
+        [GPP_FILTER_LINEAR] = "linear",
+        [GPP_FILTER_TABLE] = "separable",
+    };
+    int most = -1;
+    for (int n = 0; n < job->n_slots; n++)
+        if (job->slots[n].frame)
+            most = MAX(most, (int)job->slots[n].filter);
+    return most < 0 ? "padding" : names[most];
+}
+
+/* One submission, of as many of the slots as it can take. Leaves their number in `part`. */
+static gboolean run_part(Backend *self, GppJob *part, GppReport *report, GError **error)
+{
+    GppVulkanQueue *queue = &self->queue;
+    const GppVulkanWork work = {self->device,  &self->tuning,  part,
+                                &self->tables, &self->sources, &self->target};
+    const int n_left = part->n_slots;
+    part->n_slots = gpp_vulkan_target_capacity(self->device, &self->tuning, part);
+
+    return gpp_vulkan_tables_upload(&self->tables, queue, part, error) &&
+           gpp_vulkan_sources_prepare(&self->sources, queue, &self->tuning, part, report, error) &&
+           gpp_vulkan_target_prepare(&self->target, queue, &self->tuning, part, error) &&
+           gpp_vulkan_schedule_plan(&self->schedule, &work, error) &&
+           gpp_vulkan_queue_reserve(queue, &self->scratch, self->schedule.scratch_bytes,
+                                    GPP_VULKAN_MEMORY_DEVICE, error) &&
+           gpp_vulkan_record(queue, &work, &self->schedule, &self->scratch, report, error) &&
+           gpp_vulkan_queue_submit(queue, part->n_slots == n_left, error) &&
+           gpp_vulkan_target_complete(&self->target, queue, part, report, error);
+}
+
+static gboolean run(GppBackend *base, const GppJob *job, GppReport *report, GError **error)
+{
+    Backend *self = from_base(base);
+    report->kernel = kernel_name(job);
+    gboolean ok = TRUE;
+    for (int first = 0; ok && first < job->n_slots;) {
+        GppJob part = *job;
+        part.slots += first;
+        part.n_slots -= first;
+        for (int c = 0; c < 3; c++)
+            part.target.offset[c] += first * job->target.slot_stride;
+        ok = run_part(self, &part, report, error);
+        first += part.n_slots;
+    }
+    gpp_vulkan_queue_forget_additions(&self->queue);
+    /* After a failure the caller may free any block. */
+    if (!ok)
+        gpp_vulkan_queue_wait(&self->queue, self->queue.submitted, NULL);
+    return ok;
+}
+
+static gboolean finish(GppBackend *base, GError **error)
+{
+    return gpp_vulkan_wait(base, gpp_vulkan_ticket(base), error);
+}
+
+static GppBlock block_of(const GppVulkanBuffer *buffer, size_t size)
+{
+    GppBlock block = gpp_vulkan_buffer_block(g_memdup2(buffer, sizeof *buffer));
+    block.size = size;
+    return block;
+}
+
+static gboolean alloc(GppBackend *base, size_t size, GppPurpose purpose, GppBlock *block,
+                      GError **error)
+{
+    const GppVulkanMemory kind =
+        purpose == GPP_PURPOSE_DEVICE ? GPP_VULKAN_MEMORY_DEVICE : GPP_VULKAN_MEMORY_HOST;
+    GppVulkanBuffer buffer;
+    if (!gpp_vulkan_buffer_init(from_base(base)->device, &buffer, size, kind, error))
+        return FALSE;
+    *block = block_of(&buffer, size);
+    return TRUE;
+}
+
+gboolean gpp_vulkan_import_dma_buf(GppBackend *backend, int fd, size_t size, GppBlock *block,
+                                   GError **error)
+{
+    GppVulkanBuffer buffer;
+    if (!gpp_vulkan_buffer_import(from_base(backend)->device, &buffer, fd, size, error))
+        return FALSE;
+    *block = block_of(&buffer, size);
+    return TRUE;
+}
+
+bool gpp_vulkan_imports_dma_buf(GppBackend *backend)
+{
+    return from_base(backend)->device->vk.vkGetMemoryFdPropertiesKHR != NULL;
+}
+
+static void release(GppBackend *base, const GppBlock *block)
+{
+    gpp_vulkan_buffer_clear(from_base(base)->device, block->owner);
+    g_free(block->owner);
+}
+
+static void destroy(GppBackend *base)
+{
+    Backend *self = from_base(base);
+    gpp_vulkan_queue_clear(&self->queue);
+    gpp_vulkan_tables_clear(&self->tables, self->device);
+    gpp_vulkan_sources_clear(&self->sources, self->device);
+    gpp_vulkan_target_clear(&self->target, self->device);
+    gpp_vulkan_schedule_clear(&self->schedule);
+    gpp_vulkan_buffer_clear(self->device, &self->scratch);
+    gpp_vulkan_device_close(self->device);
+    g_free(self);
+}
+
+static GppBackend *open_on(GppVulkanDevice *device)
+{
+    static const GppBackendOps ops = {run, finish, alloc, release, destroy};
+    if (!device)
+        return NULL;
+
+    Backend *self = g_new0(Backend, 1);
+    gpp_backend_init(&self->base, &ops, GPP_BACKEND_VULKAN, device->properties.deviceName);
+    self->base.unified_memory = gpp_vulkan_has_unified_memory(device);
+    self->device = device;
+    gpp_vulkan_queue_init(&self->queue, device);
+    gpp_vulkan_tables_init(&self->tables);
+    gpp_vulkan_sources_init(&self->sources);
+    gpp_vulkan_schedule_init(&self->schedule);
+    gpp_vulkan_tune(&self->base, &(GppVulkanTuning){0});
+    return &self->base;
+}
+
+GppBackend *gpp_vulkan_open(const GppBackendOptions *options, GError **error)
+{
+    return open_on(gpp_vulkan_device_open(options, error));
+}
+
+GppBackend *gpp_vulkan_open_borrowed(const GppVulkanLoan *loan, GError **error)
+{
+    return open_on(gpp_vulkan_device_borrow(loan, error));
+}
+
+void gpp_vulkan_tune(GppBackend *backend, const GppVulkanTuning *tuning)
+{
+    const GppVulkanDevice *device = from_base(backend)->device;
+    const size_t range = MIN(device->properties.limits.maxStorageBufferRange, MAX_BINDING_BYTES);
+    /* In software, more rows only take longer to compile. */
+    const int rows = gpp_vulkan_is_software(device) ? 1 : GPU_ROWS;
+    from_base(backend)->tuning = (GppVulkanTuning){
+        .read = tuning->read,
+        .write = tuning->write,
+        .binding_bytes = tuning->binding_bytes ? MIN(tuning->binding_bytes, range) : range,
+        .staging_bytes = tuning->staging_bytes ? tuning->staging_bytes : STAGING_BYTES,
+        .rows = tuning->rows > 0 ? MIN(tuning->rows, MAX_ROWS) : rows,
+        .timestamps = tuning->timestamps && device->timestamp_bits,
+    };
+}
+
+void gpp_vulkan_add_image_barrier(GppBackend *backend, const VkImageMemoryBarrier *barrier)
+{
+    g_array_append_vals(from_base(backend)->queue.image_barriers, barrier, 1);
+}
+
+void gpp_vulkan_add_wait(GppBackend *backend, VkSemaphore semaphore, uint64_t value)
+{
+    gpp_vulkan_semaphores_add(&from_base(backend)->queue.waits, semaphore, value);
+}
+
+void gpp_vulkan_add_signal(GppBackend *backend, VkSemaphore semaphore, uint64_t value)
+{
+    gpp_vulkan_semaphores_add(&from_base(backend)->queue.signals, semaphore, value);
+}
+
+uint64_t gpp_vulkan_ticket(GppBackend *backend)
+{
+    return from_base(backend)->queue.submitted;
+}
+
+bool gpp_vulkan_is_done(GppBackend *backend, uint64_t ticket)
+{
+    return gpp_vulkan_queue_is_done(&from_base(backend)->queue, ticket);
+}
+
+gboolean gpp_vulkan_wait(GppBackend *backend, uint64_t ticket, GError **error)
+{
+    return gpp_vulkan_queue_wait(&from_base(backend)->queue, ticket, error);
+}
+
+gboolean gpp_vulkan_device_time(GppBackend *backend, double *microseconds, GError **error)
+{
+    return gpp_vulkan_queue_last_time(&from_base(backend)->queue, microseconds, error);
+}

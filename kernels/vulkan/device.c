@@ -1,0 +1,324 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
+#include "kernels/vulkan/device.h"
+
+#include <string.h>
+
+#include "config.h"
+#include "kernels/vulkan/pipelines.h"
+
+enum {
+    MAX_DEVICES = 64,
+    MAX_FAMILIES = 16,
+    NO_FAMILY = MAX_FAMILIES,
+};
+
+/* Our own devices, and their `references`. */
+static GList *open_devices;
+G_LOCK_DEFINE_STATIC(open_devices);
+
+static uint32_t list_families(const GppVulkanDevice *device, VkPhysicalDevice physical,
+                              VkQueueFamilyProperties families[MAX_FAMILIES])
+{
+    uint32_t count = MAX_FAMILIES;
+    device->vk.vkGetPhysicalDeviceQueueFamilyProperties(physical, &count, families);
+    return count;
+}
+
+static uint32_t compute_family(const GppVulkanDevice *device, VkPhysicalDevice physical)
+{
+    VkQueueFamilyProperties families[MAX_FAMILIES];
+    const uint32_t count = list_families(device, physical, families);
+    for (uint32_t i = 0; i < count; i++)
+        if (families[i].queueFlags & VK_QUEUE_COMPUTE_BIT)
+            return i;
+    return NO_FAMILY;
+}
+
+static gboolean check_suitable(const VkPhysicalDeviceProperties *properties, bool computes,
+                               GError **error)
+{
+    if (properties->apiVersion < VK_API_VERSION_1_1)
+        return gpp_fail(error, GPP_ERROR_UNAVAILABLE, "%s lacks Vulkan 1.1; install a newer driver",
+                        properties->deviceName);
+    if (!computes ||
+        properties->limits.maxPerStageDescriptorStorageBuffers < GPP_VULKAN_OTHER_BUFFERS + 3)
+        return gpp_fail(error, GPP_ERROR_UNAVAILABLE,
+                        "%s has no Vulkan queue for compute shaders with %d storage buffers; use "
+                        "another device or back end",
+                        properties->deviceName, GPP_VULKAN_OTHER_BUFFERS + 3);
+    return TRUE;
+}
+
+/* Higher is better; 0 is of no use. */
+static int rank(const GppVulkanDevice *device, VkPhysicalDevice physical)
+{
+    VkPhysicalDeviceProperties properties;
+    device->vk.vkGetPhysicalDeviceProperties(physical, &properties);
+    if (!check_suitable(&properties, compute_family(device, physical) != NO_FAMILY, NULL))
+        return 0;
+    switch (properties.deviceType) {
+    case VK_PHYSICAL_DEVICE_TYPE_DISCRETE_GPU:
+        return 4;
+    case VK_PHYSICAL_DEVICE_TYPE_INTEGRATED_GPU:
+        return 3;
+    case VK_PHYSICAL_DEVICE_TYPE_CPU:
+        return 1;
+    default:
+        return 2;
+    }
+}
+
+static gboolean create_instance(GppVulkanDevice *device, GError **error)
+{
+    const PFN_vkGetInstanceProcAddr get = gpp_vulkan_loader(error);
+    if (!get)
+        return FALSE;
+
+    const VkApplicationInfo application = {
+        .sType = VK_STRUCTURE_TYPE_APPLICATION_INFO,
+        .pEngineName = PACKAGE,
+        .apiVersion = VK_API_VERSION_1_1,
+    };
+    const VkInstanceCreateInfo info = {
+        .sType = VK_STRUCTURE_TYPE_INSTANCE_CREATE_INFO,
+        .pApplicationInfo = &application,
+    };
+    const PFN_vkCreateInstance create = (PFN_vkCreateInstance)get(NULL, "vkCreateInstance");
+    VkInstance instance;
+    if (!gpp_vulkan_check(create(&info, NULL, &instance), "vkCreateInstance", error))
+        return FALSE;
+    device->loan.instance = instance;
+    return gpp_vulkan_load_instance(&device->vk, get, instance, error);
+}
+
+static gboolean choose_physical_device(GppVulkanDevice *device, int wanted, GError **error)
+{
+    VkPhysicalDevice all[MAX_DEVICES];
+    uint32_t count = MAX_DEVICES;
+    if (!GPP_VULKAN_CALL(device, error, vkEnumeratePhysicalDevices, device->loan.instance, &count,
+                         all))
+        return FALSE;
+    if (!count)
+        return gpp_fail(error, GPP_ERROR_UNAVAILABLE,
+                        "Vulkan finds no device; install your GPU's Vulkan driver");
+    if (wanted >= (int)count)
+        return gpp_fail(error, GPP_ERROR_UNAVAILABLE,
+                        "There is no Vulkan device %d; set device to -1, or from 0 to %u", wanted,
+                        count - 1);
+
+    device->index = MAX(wanted, 0);
+    for (int i = 1; wanted < 0 && i < (int)count; i++)
+        if (rank(device, all[i]) > rank(device, all[device->index]))
+            device->index = i;
+    device->loan.physical_device = all[device->index];
+    device->loan.queue_family = compute_family(device, all[device->index]);
+    return TRUE;
+}
+
+static gboolean describe(GppVulkanDevice *device, GError **error)
+{
+    VkPhysicalDevice physical = device->loan.physical_device;
+    device->vk.vkGetPhysicalDeviceProperties(physical, &device->properties);
+    device->vk.vkGetPhysicalDeviceMemoryProperties(physical, &device->memory);
+    device->max_sources = 3;
+
+    VkQueueFamilyProperties families[MAX_FAMILIES];
+    const uint32_t family = device->loan.queue_family;
+    const bool computes = family < list_families(device, physical, families) &&
+                          families[family].queueFlags & VK_QUEUE_COMPUTE_BIT;
+    device->timestamp_bits = computes ? families[family].timestampValidBits : 0;
+    return check_suitable(&device->properties, computes, error);
+}
+
+static gboolean check_hardware(const GppVulkanDevice *device, const GppBackendOptions *options,
+                               GError **error)
+{
+    if (options->hardware_only && gpp_vulkan_is_software(device))
+        return gpp_fail(error, GPP_ERROR_UNAVAILABLE,
+                        "The Vulkan device %s is software; set backend=vulkan to use it anyway",
+                        device->properties.deviceName);
+    return TRUE;
+}
+
+/* Counts how many of `names`, from the first on, the device has. */
+static gboolean count_extensions(const GppVulkanDevice *device, const char *const *names,
+                                 uint32_t *n_present, GError **error)
+{
+    VkPhysicalDevice physical = device->loan.physical_device;
+    uint32_t count = 0;
+    if (!GPP_VULKAN_CALL(device, error, vkEnumerateDeviceExtensionProperties, physical, NULL,
+                         &count, NULL))
+        return FALSE;
+    g_autofree VkExtensionProperties *offered = g_new(VkExtensionProperties, count);
+    if (!GPP_VULKAN_CALL(device, error, vkEnumerateDeviceExtensionProperties, physical, NULL,
+                         &count, offered))
+        return FALSE;
+
+    for (*n_present = 0; names[*n_present]; ++*n_present) {
+        bool found = false;
+        for (uint32_t i = 0; i < count; i++)
+            found |= !strcmp(offered[i].extensionName, names[*n_present]);
+        if (!found)
+            break;
+    }
+    return TRUE;
+}
+
+static VkPhysicalDeviceFeatures choose_features(GppVulkanDevice *device)
+{
+    VkPhysicalDeviceFeatures offered;
+    device->vk.vkGetPhysicalDeviceFeatures(device->loan.physical_device, &offered);
+    device->indexes_buffers = offered.shaderStorageBufferArrayDynamicIndexing;
+    if (device->indexes_buffers) {
+        const uint32_t buffers = device->properties.limits.maxPerStageDescriptorStorageBuffers;
+        device->max_sources = MIN(buffers - GPP_VULKAN_OTHER_BUFFERS, GPP_VULKAN_MAX_SOURCES);
+    }
+    return (VkPhysicalDeviceFeatures){.shaderStorageBufferArrayDynamicIndexing =
+                                          device->indexes_buffers};
+}
+
+static void lock_own_queue(void *device)
+{
+    g_mutex_lock(&((GppVulkanDevice *)device)->queue_lock);
+}
+
+static void unlock_own_queue(void *device)
+{
+    g_mutex_unlock(&((GppVulkanDevice *)device)->queue_lock);
+}
+
+static gboolean create_device(GppVulkanDevice *device, GError **error)
+{
+    /* An import needs the first two. */
+    static const char *const extensions[] = {VK_KHR_EXTERNAL_MEMORY_FD_EXTENSION_NAME,
+                                             VK_EXT_EXTERNAL_MEMORY_DMA_BUF_EXTENSION_NAME,
+                                             VK_EXT_QUEUE_FAMILY_FOREIGN_EXTENSION_NAME, NULL};
+    uint32_t n_extensions;
+    if (!count_extensions(device, extensions, &n_extensions, error))
+        return FALSE;
+
+    const VkPhysicalDeviceFeatures features = choose_features(device);
+    const VkDeviceQueueCreateInfo queue = {
+        .sType = VK_STRUCTURE_TYPE_DEVICE_QUEUE_CREATE_INFO,
+        .queueFamilyIndex = device->loan.queue_family,
+        .queueCount = 1,
+        .pQueuePriorities = &(float){1},
+    };
+    const VkDeviceCreateInfo info = {
+        .sType = VK_STRUCTURE_TYPE_DEVICE_CREATE_INFO,
+        .queueCreateInfoCount = 1,
+        .pQueueCreateInfos = &queue,
+        .enabledExtensionCount = n_extensions >= 2 ? n_extensions : 0,
+        .ppEnabledExtensionNames = extensions,
+        .pEnabledFeatures = &features,
+    };
+    if (!GPP_VULKAN_CALL(device, error, vkCreateDevice, device->loan.physical_device, &info, NULL,
+                         &device->loan.device))
+        return FALSE;
+    device->handle = device->loan.device;
+    if (!gpp_vulkan_load_device(&device->vk, device->handle, error))
+        return FALSE;
+
+    device->vk.vkGetDeviceQueue(device->handle, queue.queueFamilyIndex, 0, &device->loan.queue);
+    device->loan.lock_queue = lock_own_queue;
+    device->loan.unlock_queue = unlock_own_queue;
+    device->loan.user_data = device;
+    device->outside_family =
+        n_extensions == 3 ? VK_QUEUE_FAMILY_FOREIGN_EXT : VK_QUEUE_FAMILY_EXTERNAL;
+    if (info.enabledExtensionCount)
+        device->vk.vkGetMemoryFdPropertiesKHR =
+            (PFN_vkGetMemoryFdPropertiesKHR)device->vk.vkGetDeviceProcAddr(
+                device->handle, "vkGetMemoryFdPropertiesKHR");
+    return TRUE;
+}
+
+static GppVulkanDevice *new_device(void)
+{
+    GppVulkanDevice *device = g_new0(GppVulkanDevice, 1);
+    g_mutex_init(&device->queue_lock);
+    return device;
+}
+
+static void free_device(GppVulkanDevice *device)
+{
+    g_clear_pointer(&device->pipelines, gpp_vulkan_pipelines_free);
+    if (device->owned && device->vk.vkDestroyDevice)
+        device->vk.vkDestroyDevice(device->handle, NULL);
+    if (device->owned && device->vk.vkDestroyInstance)
+        device->vk.vkDestroyInstance(device->loan.instance, NULL);
+    if (device->loan.release)
+        device->loan.release(device->loan.user_data);
+    g_mutex_clear(&device->queue_lock);
+    g_free(device);
+}
+
+static GppVulkanDevice *find_open_device(int index)
+{
+    for (GList *link = open_devices; link; link = link->next) {
+        GppVulkanDevice *device = link->data;
+        if (device->index == index && !g_atomic_int_get(&device->lost))
+            return device;
+    }
+    return NULL;
+}
+
+/* Returns `fresh` with a new VkDevice, or the open device on the same GPU. */
+static GppVulkanDevice *find_or_create(GppVulkanDevice *fresh, const GppBackendOptions *options,
+                                       GError **error)
+{
+    if (!create_instance(fresh, error) || !choose_physical_device(fresh, options->device, error) ||
+        !describe(fresh, error) || !check_hardware(fresh, options, error))
+        return NULL;
+
+    GppVulkanDevice *open = find_open_device(fresh->index);
+    if (open)
+        return open;
+    if (!create_device(fresh, error) ||
+        !(fresh->pipelines = gpp_vulkan_pipelines_new(fresh, error)))
+        return NULL;
+    open_devices = g_list_prepend(open_devices, fresh);
+    return fresh;
+}
+
+GppVulkanDevice *gpp_vulkan_device_open(const GppBackendOptions *options, GError **error)
+{
+    GppVulkanDevice *fresh = new_device();
+    fresh->owned = true;
+
+    G_LOCK(open_devices);
+    GppVulkanDevice *device = find_or_create(fresh, options, error);
+    if (device)
+        device->references++;
+    if (device != fresh)
+        free_device(fresh);
+    G_UNLOCK(open_devices);
+    return device;
+}
+
+GppVulkanDevice *gpp_vulkan_device_borrow(const GppVulkanLoan *loan, GError **error)
+{
+    GppVulkanDevice *device = new_device();
+    device->loan = *loan;
+    device->handle = loan->device;
+    device->references = 1;
+
+    const PFN_vkGetInstanceProcAddr get =
+        loan->get_instance_proc_addr ? loan->get_instance_proc_addr : gpp_vulkan_loader(error);
+    if (get && gpp_vulkan_load_instance(&device->vk, get, loan->instance, error) &&
+        gpp_vulkan_load_device(&device->vk, loan->device, error) && describe(device, error) &&
+        (device->pipelines = gpp_vulkan_pipelines_new(device, error)))
+        return device;
+    free_device(device);
+    return NULL;
+}
+
+void gpp_vulkan_device_close(GppVulkanDevice *device)
+{
+    G_LOCK(open_devices);
+    if (!--device->references) {
+        open_devices = g_list_remove(open_devices, device);
+        if (!g_atomic_int_get(&device->hung))
+            free_device(device);
+    }
+    G_UNLOCK(open_devices);
+}

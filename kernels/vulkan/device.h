@@ -1,0 +1,48 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
+/* A VkDevice, our own or a borrowed one, and what it can do. For any thread. */
+#pragma once
+
+#include "kernels/vulkan/loader.h"
+
+enum {
+    GPP_VULKAN_MAX_SOURCES = 64,
+    /* Tables, scratch and three planes of the target. */
+    GPP_VULKAN_OTHER_BUFFERS = 5,
+};
+
+typedef struct GppVulkanDevice {
+    GppVulkanFunctions vk;
+    VkDevice handle;
+    GppVulkanLoan loan; /* our own devices lend themselves */
+    VkPhysicalDeviceProperties properties;
+    VkPhysicalDeviceMemoryProperties memory;
+
+    bool indexes_buffers; /* a shader may choose among its sources at run time */
+    int max_sources;
+    uint32_t timestamp_bits;
+    uint32_t outside_family; /* the queue family that stands for a dma-buf's producer */
+    struct GppVulkanPipelines *pipelines;
+
+    gint lost; /* atomic; no later job runs */
+    gint hung; /* atomic; work may still be running, so nothing can be freed */
+
+    /* For our own devices. */
+    bool owned;
+    int index, references;
+    GMutex queue_lock;
+} GppVulkanDevice;
+
+GppVulkanDevice *gpp_vulkan_device_open(const GppBackendOptions *options, GError **error);
+GppVulkanDevice *gpp_vulkan_device_borrow(const GppVulkanLoan *loan, GError **error);
+void gpp_vulkan_device_close(GppVulkanDevice *device);
+
+static inline bool gpp_vulkan_is_software(const GppVulkanDevice *device)
+{
+    return device->properties.deviceType == VK_PHYSICAL_DEVICE_TYPE_CPU;
+}
+
+static inline bool gpp_vulkan_has_unified_memory(const GppVulkanDevice *device)
+{
+    return device->properties.deviceType == VK_PHYSICAL_DEVICE_TYPE_INTEGRATED_GPU ||
+           gpp_vulkan_is_software(device);
+}

@@ -1,0 +1,217 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
+#include "kernels/vulkan/piece.h"
+
+G_STATIC_ASSERT(sizeof(GppVulkanPiece) % 16 == 0);
+G_STATIC_ASSERT(GPP_VULKAN_MODEL_YUV == GPP_MODEL_YUV && GPP_VULKAN_MODEL_GRAY == GPP_MODEL_GRAY);
+G_STATIC_ASSERT(GPP_VULKAN_TYPE_FLOAT32 == GPP_TYPE_FLOAT32 &&
+                GPP_VULKAN_TYPE_INT8 == GPP_TYPE_INT8);
+
+static bool has_images(const GppSlot *slot)
+{
+    return slot->frame->plane[0].block.space == GPP_SPACE_VULKAN_IMAGE;
+}
+
+static bool are_neighbours(GppComponent a, GppComponent b)
+{
+    return a.plane == b.plane && ABS(a.offset - b.offset) == 1;
+}
+
+static int choose_loader(const GppSlot *slot)
+{
+    const GppFormat *format = slot->frame->format;
+    if (has_images(slot) || format->depth != GPP_DEPTH_8)
+        return GPP_VULKAN_LOADER_WORDS;
+    if (!are_neighbours(slot->component[1], slot->component[2]))
+        return GPP_VULKAN_LOADER_BYTES;
+    if (format->model == GPP_MODEL_YUV)
+        return GPP_VULKAN_LOADER_PAIRS;
+    return are_neighbours(slot->component[0], slot->component[1]) ? GPP_VULKAN_LOADER_PACKED
+                                                                  : GPP_VULKAN_LOADER_BYTES;
+}
+
+GppVulkanVariant gpp_vulkan_slot_class(const GppSlot *slot)
+{
+    GppVulkanVariant class = {
+        .pass =
+            slot->filter == GPP_FILTER_TABLE ? GPP_VULKAN_PASS_HORIZONTAL : GPP_VULKAN_PASS_RAMP,
+        .images = has_images(slot),
+        .loader = choose_loader(slot),
+        .transposed = slot->turn.transpose,
+    };
+    if (class.pass == GPP_VULKAN_PASS_HORIZONTAL && class.loader != GPP_VULKAN_LOADER_WORDS) {
+        class.first_step = slot->component[0].step;
+        class.other_step = slot->component[1].step;
+    }
+    return class;
+}
+
+/* Pixel i of the piece shows resampled sample origin + direction * i. */
+typedef struct Walk {
+    int32_t origin, direction;
+    GppSpan shown;
+} Walk;
+
+/* The picture covers `count` pixels from `picture` on, and `first` to `end` are in the piece. */
+static Walk plan_walk(int32_t picture, int32_t count, int32_t first, int32_t end, bool flip)
+{
+    if (flip)
+        return (Walk){picture + count - 1, -1, {picture + count - end, end - first}};
+    return (Walk){-picture, 1, {first - picture, end - first}};
+}
+
+static struct GppVulkanAxis describe_axis(const GppAxis *axis, Walk walk,
+                                          const GppVulkanTables *tables)
+{
+    if (axis->table)
+        return (struct GppVulkanAxis){
+            .start = walk.origin,
+            .step = walk.direction,
+            .last = axis->table->count - 1,
+            .table = gpp_vulkan_table_address(tables, axis->table),
+            .taps = axis->table->taps,
+            .bits = axis->table->bits,
+        };
+    const int64_t start = axis->ramp.start + axis->ramp.step * walk.origin;
+    const int64_t step = axis->ramp.step * walk.direction;
+    return (struct GppVulkanAxis){(uint32_t)start, start >> 32, (uint32_t)step, step >> 32,
+                                  axis->n_samples - 1};
+}
+
+static struct GppVulkanScratch describe_scratch(const GppTable *table, GppSpan rows)
+{
+    const int32_t first = gpp_vulkan_first_scratch_row(table, rows.first);
+    const int32_t end =
+        gpp_vulkan_first_scratch_row(table, rows.first + rows.count - 1) + table->taps;
+    return (struct GppVulkanScratch){0, first, end - first, gpp_vulkan_table_is_sparse(table)};
+}
+
+GppSpan gpp_vulkan_scratch_reads(const GppAxis *axis, const struct GppVulkanScratch *scratch)
+{
+    const GppTable *table = axis->table;
+    if (!scratch->sparse)
+        return (GppSpan){axis->first + scratch->first_row, scratch->n_rows};
+    return gpp_axis_reads(axis, scratch->first_row / table->taps,
+                          (scratch->first_row + scratch->n_rows - 1) / table->taps + 1);
+}
+
+static void describe_samples(const GppSlot *slot, GppVulkanPiece *piece)
+{
+    const GppFormat *format = slot->frame->format;
+    const GppWidening widening = gpp_format_widening(format);
+    piece->model = format->model;
+    piece->word_shift = widening.shift;
+    piece->word_mask = widening.mask;
+    piece->word_gain = widening.gain;
+    piece->big_endian = format->depth == GPP_DEPTH_16_BE;
+    piece->reversed = slot->component[1].offset > slot->component[2].offset;
+    piece->weight_mask = slot->filter == GPP_FILTER_LINEAR ? ~0 : 0;
+    piece->lowest = slot->clamp_between_passes ? 0 : INT16_MIN;
+    piece->highest = slot->clamp_between_passes ? gpp_format_max_sample(format) : INT16_MAX;
+
+    piece->luma = slot->matrix.luma;
+    piece->first_from_2 = slot->matrix.first_from_2;
+    piece->middle_from_1 = slot->matrix.middle_from_1;
+    piece->middle_from_2 = slot->matrix.middle_from_2;
+    piece->last_from_1 = slot->matrix.last_from_1;
+    piece->offset_0 = slot->matrix.offset[0];
+    piece->offset_1 = slot->matrix.offset[1];
+    piece->offset_2 = slot->matrix.offset[2];
+}
+
+GppVulkanPiece gpp_vulkan_piece(const GppSlot *slot, GppRect area, const GppVulkanTables *tables,
+                                GppSpan *columns, GppSpan *rows)
+{
+    GppVulkanPiece piece = {.width = area.width, .height = area.height};
+    GppRect shown;
+    *columns = *rows = (GppSpan){0};
+    if (!slot->frame || !gpp_rect_clip(slot->place, area, &shown))
+        return piece;
+    piece.left = shown.x - area.x;
+    piece.top = shown.y - area.y;
+    piece.right = piece.left + shown.width;
+    piece.bottom = piece.top + shown.height;
+
+    const GppTurn turn = slot->turn;
+    const Walk across = plan_walk(slot->place.x - area.x, slot->place.width, piece.left,
+                                  piece.right, turn.transpose ? turn.flip_y : turn.flip_x);
+    const Walk down = plan_walk(slot->place.y - area.y, slot->place.height, piece.top, piece.bottom,
+                                turn.transpose ? turn.flip_x : turn.flip_y);
+    const Walk x = turn.transpose ? down : across, y = turn.transpose ? across : down;
+    *columns = x.shown;
+    *rows = y.shown;
+    piece.first_column = x.shown.first;
+    piece.n_columns = x.shown.count;
+
+    const int n_groups = slot->frame->format->model == GPP_MODEL_GRAY ? 1 : 2;
+    for (int group = 0; group < n_groups; group++) {
+        piece.x[group] = describe_axis(&slot->x[group], x, tables);
+        piece.y[group] = describe_axis(&slot->y[group], y, tables);
+        if (slot->filter == GPP_FILTER_TABLE)
+            piece.scratch[group] = describe_scratch(slot->y[group].table, y.shown);
+    }
+    describe_samples(slot, &piece);
+    return piece;
+}
+
+/* Loaders that take neighbouring components at once start from the first in memory. */
+static int first_offset(const GppSlot *slot, int c)
+{
+    const int loader = choose_loader(slot);
+    if ((loader == GPP_VULKAN_LOADER_PACKED && c == 0) ||
+        (loader == GPP_VULKAN_LOADER_PAIRS && c == 1))
+        return MIN(slot->component[c].offset, slot->component[2].offset);
+    return slot->component[c].offset;
+}
+
+struct GppVulkanComponent gpp_vulkan_buffer_component(const GppSlot *slot, int c, int binding,
+                                                      int64_t offset, int64_t stride)
+{
+    const int step = slot->component[c].step;
+    const int64_t start = offset + slot->y[c > 0].first * stride + slot->x[c > 0].first * step +
+                          first_offset(slot, c);
+    /* Shaders compute modulo 2^32, and what they read lies within the binding. */
+    return (struct GppVulkanComponent){binding, (int32_t)start, step, (int32_t)stride};
+}
+
+struct GppVulkanComponent gpp_vulkan_image_component(const GppSlot *slot, int c)
+{
+    const GppComponent from = slot->component[c];
+    int texel_bytes = from.step;
+    for (int other = 0; other < 3; other++)
+        if (slot->component[other].plane == from.plane)
+            texel_bytes = MIN(texel_bytes, slot->component[other].step);
+
+    const int channel_bytes = slot->frame->format->depth == GPP_DEPTH_8 ? 1 : 2;
+    const int step = from.step / texel_bytes;
+    return (struct GppVulkanComponent){from.offset % texel_bytes / channel_bytes,
+                                       from.offset / texel_bytes + slot->x[c > 0].first * step,
+                                       step, slot->y[c > 0].first};
+}
+
+struct GppVulkanEncoding gpp_vulkan_encoding(const GppJob *job)
+{
+    const GppEncoding *from = &job->encoding;
+    struct GppVulkanEncoding encoding = {
+        .type = from->type,
+        .channels = gpp_order_channels(from->order),
+        .pixel_elements = job->target.pixel_elements,
+        .row_stride = (int32_t)job->target.row_stride,
+    };
+    for (int c = 0; c < encoding.channels; c++) {
+        encoding.bias[c] = from->normalizer[c].bias;
+        encoding.gain[c] = from->normalizer[c].gain;
+        encoding.multiplier[c] = from->quantizer[c].multiplier;
+        encoding.offset[c] = from->quantizer[c].offset;
+        encoding.shift[c] = from->quantizer[c].shift;
+        encoding.padding[c] = from->padding[c];
+    }
+    return encoding;
+}
+
+int gpp_vulkan_unit_bytes(const GppJob *job)
+{
+    const int element_bytes = gpp_type_bytes(job->encoding.type);
+    if (element_bytes == 1)
+        return job->target.pixel_elements;
+    return element_bytes == 4 && job->target.pixel_elements == 1 ? 0 : element_bytes;
+}

@@ -1,0 +1,31 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
+/* Describes a rectangle of a slot as the shaders want it, apart from where its memory is bound. */
+#pragma once
+
+#include "kernels/vulkan/pipelines.h"
+#include "kernels/vulkan/shaders/interface.h"
+#include "kernels/vulkan/sources.h"
+#include "kernels/vulkan/tables.h"
+
+typedef struct GppVulkanPiece GppVulkanPiece;
+
+/* Slots of one class can share a dispatch. This is the variant of the pass that reads the source,
+ * but with `transposed` even where only a second pass needs it, and without the target's part. */
+GppVulkanVariant gpp_vulkan_slot_class(const GppSlot *slot);
+
+/* `columns` and `rows` get the resampled samples that the area shows, and are empty if it is all
+ * padding. Table filters get their scratch rows, but no origin. */
+GppVulkanPiece gpp_vulkan_piece(const GppSlot *slot, GppRect area, const GppVulkanTables *tables,
+                                GppSpan *columns, GppSpan *rows);
+
+/* The rows of the component that scratch holds. */
+GppSpan gpp_vulkan_scratch_reads(const GppAxis *axis, const struct GppVulkanScratch *scratch);
+
+/* For a component of a plane whose row 0 begins at `offset` in the bound buffer. */
+struct GppVulkanComponent gpp_vulkan_buffer_component(const GppSlot *slot, int c, int binding,
+                                                      int64_t offset, int64_t stride);
+struct GppVulkanComponent gpp_vulkan_image_component(const GppSlot *slot, int c);
+
+struct GppVulkanEncoding gpp_vulkan_encoding(const GppJob *job);
+/* UNIT_BYTES of output.glsl. */
+int gpp_vulkan_unit_bytes(const GppJob *job);

@@ -1,0 +1,217 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
+#include "kernels/vulkan/pipelines.h"
+
+#include <string.h>
+
+#include "kernels/vulkan/pipeline-cache.h"
+#include "kernels/vulkan/shaders/interface.h"
+
+#include "kernels/vulkan/horizontal_fixed_spirv.h"
+#include "kernels/vulkan/horizontal_images_spirv.h"
+#include "kernels/vulkan/horizontal_indexed_spirv.h"
+#include "kernels/vulkan/ramp_fixed_spirv.h"
+#include "kernels/vulkan/ramp_images_spirv.h"
+#include "kernels/vulkan/ramp_indexed_spirv.h"
+#include "kernels/vulkan/vertical_spirv.h"
+
+enum {
+    MAX_UNIFORM_BYTES = 1 << 16
+};
+
+typedef struct Compiled {
+    GppVulkanVariant variant;
+    VkPipeline pipeline;
+} Compiled;
+
+struct GppVulkanPipelines {
+    GppVulkanDevice *device;
+    GppVulkanLayout layouts[2]; /* for buffers and for images */
+    GMutex lock;
+    VkPipelineCache cache;
+    GArray *compiled;
+};
+
+typedef struct Code {
+    const uint32_t *words;
+    size_t size;
+} Code;
+
+static Code find_code(const GppVulkanDevice *device, GppVulkanVariant variant)
+{
+    static const struct {
+        Code images, indexed, fixed;
+    } readers[] = {
+        [GPP_VULKAN_PASS_RAMP] = {{ramp_images_spirv, sizeof ramp_images_spirv},
+                                  {ramp_indexed_spirv, sizeof ramp_indexed_spirv},
+                                  {ramp_fixed_spirv, sizeof ramp_fixed_spirv}},
+        [GPP_VULKAN_PASS_HORIZONTAL] = {{horizontal_images_spirv, sizeof horizontal_images_spirv},
+                                        {horizontal_indexed_spirv, sizeof horizontal_indexed_spirv},
+                                        {horizontal_fixed_spirv, sizeof horizontal_fixed_spirv}},
+    };
+    if (variant.pass == GPP_VULKAN_PASS_VERTICAL)
+        return (Code){vertical_spirv, sizeof vertical_spirv};
+    if (variant.images)
+        return readers[variant.pass].images;
+    return device->indexes_buffers ? readers[variant.pass].indexed : readers[variant.pass].fixed;
+}
+
+int gpp_vulkan_max_pieces(const GppVulkanDevice *device)
+{
+    return MIN(device->properties.limits.maxUniformBufferRange, MAX_UNIFORM_BYTES) /
+           sizeof(struct GppVulkanPiece);
+}
+
+static gboolean create_layout(GppVulkanDevice *device, bool images, GppVulkanLayout *layout,
+                              GError **error)
+{
+    const VkShaderStageFlags stage = VK_SHADER_STAGE_COMPUTE_BIT;
+    const VkDescriptorType storage = VK_DESCRIPTOR_TYPE_STORAGE_BUFFER;
+    const VkDescriptorSetLayoutBinding bindings[] = {
+        {GPP_VULKAN_BINDING_PIECES, VK_DESCRIPTOR_TYPE_UNIFORM_BUFFER, 1, stage},
+        {GPP_VULKAN_BINDING_TABLES, storage, 1, stage},
+        {GPP_VULKAN_BINDING_SCRATCH, storage, 1, stage},
+        {GPP_VULKAN_BINDING_TARGETS, storage, 3, stage},
+        {GPP_VULKAN_BINDING_SOURCES, images ? VK_DESCRIPTOR_TYPE_SAMPLED_IMAGE : storage,
+         images ? 3 : device->max_sources, stage},
+    };
+    const VkDescriptorSetLayoutCreateInfo set_info = {
+        .sType = VK_STRUCTURE_TYPE_DESCRIPTOR_SET_LAYOUT_CREATE_INFO,
+        .bindingCount = G_N_ELEMENTS(bindings),
+        .pBindings = bindings,
+    };
+    VkDescriptorSetLayout set;
+    if (!GPP_VULKAN_CALL(device, error, vkCreateDescriptorSetLayout, device->handle, &set_info,
+                         NULL, &set))
+        return FALSE;
+    layout->set = set;
+
+    const VkPipelineLayoutCreateInfo info = {
+        .sType = VK_STRUCTURE_TYPE_PIPELINE_LAYOUT_CREATE_INFO,
+        .setLayoutCount = 1,
+        .pSetLayouts = &set,
+        .pushConstantRangeCount = 1,
+        .pPushConstantRanges = &(VkPushConstantRange){stage, 0, sizeof(struct GppVulkanEncoding)},
+    };
+    VkPipelineLayout pipeline;
+    if (!GPP_VULKAN_CALL(device, error, vkCreatePipelineLayout, device->handle, &info, NULL,
+                         &pipeline))
+        return FALSE;
+    layout->pipeline = pipeline;
+    return TRUE;
+}
+
+GppVulkanPipelines *gpp_vulkan_pipelines_new(GppVulkanDevice *device, GError **error)
+{
+    GppVulkanPipelines *pipelines = g_new0(GppVulkanPipelines, 1);
+    pipelines->device = device;
+    pipelines->compiled = g_array_new(FALSE, FALSE, sizeof(Compiled));
+    pipelines->cache = gpp_vulkan_pipeline_cache_load(device);
+    g_mutex_init(&pipelines->lock);
+    if (create_layout(device, false, &pipelines->layouts[0], error) &&
+        create_layout(device, true, &pipelines->layouts[1], error))
+        return pipelines;
+    gpp_vulkan_pipelines_free(pipelines);
+    return NULL;
+}
+
+void gpp_vulkan_pipelines_free(GppVulkanPipelines *pipelines)
+{
+    const GppVulkanDevice *device = pipelines->device;
+    for (guint i = 0; i < pipelines->compiled->len; i++)
+        device->vk.vkDestroyPipeline(
+            device->handle, g_array_index(pipelines->compiled, Compiled, i).pipeline, NULL);
+    for (size_t i = 0; i < G_N_ELEMENTS(pipelines->layouts); i++) {
+        device->vk.vkDestroyPipelineLayout(device->handle, pipelines->layouts[i].pipeline, NULL);
+        device->vk.vkDestroyDescriptorSetLayout(device->handle, pipelines->layouts[i].set, NULL);
+    }
+    device->vk.vkDestroyPipelineCache(device->handle, pipelines->cache, NULL);
+    g_array_unref(pipelines->compiled);
+    g_mutex_clear(&pipelines->lock);
+    g_free(pipelines);
+}
+
+GppVulkanLayout gpp_vulkan_layout(const GppVulkanPipelines *pipelines, bool images)
+{
+    return pipelines->layouts[images];
+}
+
+static VkPipeline specialise(GppVulkanPipelines *pipelines, GppVulkanVariant variant,
+                             VkShaderModule module, GError **error)
+{
+    GppVulkanDevice *device = pipelines->device;
+    /* In the order of their ids in common.glsl. */
+    const uint32_t constants[] = {gpp_vulkan_max_pieces(device),
+                                  device->max_sources,
+                                  variant.rows,
+                                  variant.loader,
+                                  variant.first_step,
+                                  variant.other_step,
+                                  variant.transposed,
+                                  variant.unit_bytes};
+    VkSpecializationMapEntry entries[G_N_ELEMENTS(constants)];
+    for (uint32_t i = 0; i < G_N_ELEMENTS(constants); i++)
+        entries[i] = (VkSpecializationMapEntry){i, i * sizeof *constants, sizeof *constants};
+    const VkSpecializationInfo specialisation = {G_N_ELEMENTS(entries), entries, sizeof constants,
+                                                 constants};
+
+    const VkComputePipelineCreateInfo info = {
+        .sType = VK_STRUCTURE_TYPE_COMPUTE_PIPELINE_CREATE_INFO,
+        .stage.sType = VK_STRUCTURE_TYPE_PIPELINE_SHADER_STAGE_CREATE_INFO,
+        .stage.stage = VK_SHADER_STAGE_COMPUTE_BIT,
+        .stage.module = module,
+        .stage.pName = "main",
+        .stage.pSpecializationInfo = &specialisation,
+        .layout = pipelines->layouts[variant.images].pipeline,
+    };
+    VkPipeline pipeline;
+    return GPP_VULKAN_CALL(device, error, vkCreateComputePipelines, device->handle,
+                           pipelines->cache, 1, &info, NULL, &pipeline)
+               ? pipeline
+               : VK_NULL_HANDLE;
+}
+
+static size_t cache_size(const GppVulkanPipelines *pipelines)
+{
+    const GppVulkanDevice *device = pipelines->device;
+    size_t size;
+    return pipelines->cache && device->vk.vkGetPipelineCacheData(device->handle, pipelines->cache,
+                                                                 &size, NULL) == VK_SUCCESS
+               ? size
+               : 0;
+}
+
+static VkPipeline compile(GppVulkanPipelines *pipelines, GppVulkanVariant variant, GError **error)
+{
+    GppVulkanDevice *device = pipelines->device;
+    const Code code = find_code(device, variant);
+    const VkShaderModuleCreateInfo info = {
+        .sType = VK_STRUCTURE_TYPE_SHADER_MODULE_CREATE_INFO,
+        .codeSize = code.size,
+        .pCode = code.words,
+    };
+    VkShaderModule module;
+    if (!GPP_VULKAN_CALL(device, error, vkCreateShaderModule, device->handle, &info, NULL, &module))
+        return VK_NULL_HANDLE;
+    const size_t cached = cache_size(pipelines);
+    const Compiled compiled = {variant, specialise(pipelines, variant, module, error)};
+    device->vk.vkDestroyShaderModule(device->handle, module, NULL);
+
+    if (compiled.pipeline)
+        g_array_append_val(pipelines->compiled, compiled);
+    /* At once, since a camera's pipeline may never be shut down in order. */
+    if (cache_size(pipelines) != cached)
+        gpp_vulkan_pipeline_cache_save(device, pipelines->cache);
+    return compiled.pipeline;
+}
+
+VkPipeline gpp_vulkan_pipeline(GppVulkanPipelines *pipelines, GppVulkanVariant variant,
+                               GError **error)
+{
+    G_GNUC_UNUSED g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&pipelines->lock);
+    for (guint i = 0; i < pipelines->compiled->len; i++) {
+        const Compiled *compiled = &g_array_index(pipelines->compiled, Compiled, i);
+        if (!memcmp(&compiled->variant, &variant, sizeof variant))
+            return compiled->pipeline;
+    }
+    return compile(pipelines, variant, error);
+}

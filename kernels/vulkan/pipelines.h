@@ -1,0 +1,37 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
+/* The shaders' variants, each compiled when it is first needed. For any thread. */
+#pragma once
+
+#include "kernels/vulkan/device.h"
+
+typedef enum GppVulkanPass {
+    GPP_VULKAN_PASS_RAMP,
+    GPP_VULKAN_PASS_HORIZONTAL,
+    GPP_VULKAN_PASS_VERTICAL,
+} GppVulkanPass;
+
+/* Compared as bytes. Fields that a pass does not read are 0, so that variants add up rather than
+ * multiply. */
+typedef struct GppVulkanVariant {
+    uint8_t pass;   /* GppVulkanPass */
+    uint8_t images; /* the sources are images; also picks the layout */
+    uint8_t rows, loader, first_step, other_step, transposed, unit_bytes; /* see common.glsl */
+} GppVulkanVariant;
+
+typedef struct GppVulkanLayout {
+    VkDescriptorSetLayout set;
+    VkPipelineLayout pipeline;
+} GppVulkanLayout;
+
+typedef struct GppVulkanPipelines GppVulkanPipelines;
+
+GppVulkanPipelines *gpp_vulkan_pipelines_new(GppVulkanDevice *device, GError **error);
+void gpp_vulkan_pipelines_free(GppVulkanPipelines *pipelines);
+
+/* VK_NULL_HANDLE on failure. */
+VkPipeline gpp_vulkan_pipeline(GppVulkanPipelines *pipelines, GppVulkanVariant variant,
+                               GError **error);
+GppVulkanLayout gpp_vulkan_layout(const GppVulkanPipelines *pipelines, bool images);
+
+/* For one dispatch. */
+int gpp_vulkan_max_pieces(const GppVulkanDevice *device);

@@ -1,0 +1,294 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
+#include "kernels/vulkan/queue.h"
+
+#include "kernels/vulkan/pipelines.h"
+
+/* No job within the limits takes this long. */
+#define GPU_PATIENCE_NS (UINT64_C(30) * 1000000000)
+#define SOFTWARE_PATIENCE_NS (UINT64_C(600) * 1000000000)
+
+static GppVulkanSemaphores new_semaphores(void)
+{
+    return (GppVulkanSemaphores){g_array_new(FALSE, FALSE, sizeof(VkSemaphore)),
+                                 g_array_new(FALSE, FALSE, sizeof(uint64_t)),
+                                 g_array_new(FALSE, FALSE, sizeof(VkPipelineStageFlags))};
+}
+
+void gpp_vulkan_semaphores_add(GppVulkanSemaphores *list, VkSemaphore semaphore, uint64_t value)
+{
+    const VkPipelineStageFlags stage = VK_PIPELINE_STAGE_ALL_COMMANDS_BIT;
+    g_array_append_vals(list->handles, &semaphore, 1);
+    g_array_append_val(list->values, value);
+    g_array_append_val(list->stages, stage);
+}
+
+static void empty_semaphores(GppVulkanSemaphores *list)
+{
+    g_array_set_size(list->handles, 0);
+    g_array_set_size(list->values, 0);
+    g_array_set_size(list->stages, 0);
+}
+
+static void free_semaphores(GppVulkanSemaphores *list)
+{
+    g_array_unref(list->handles);
+    g_array_unref(list->values);
+    g_array_unref(list->stages);
+}
+
+static bool has_timeline(const GppVulkanSemaphores *list)
+{
+    for (guint i = 0; i < list->values->len; i++)
+        if (g_array_index(list->values, uint64_t, i))
+            return true;
+    return false;
+}
+
+void gpp_vulkan_queue_forget_additions(GppVulkanQueue *queue)
+{
+    g_array_set_size(queue->image_barriers, 0);
+    empty_semaphores(&queue->waits);
+    empty_semaphores(&queue->signals);
+}
+
+static void clear_sets(GppVulkanDevice *device, GppVulkanSets *sets)
+{
+    device->vk.vkDestroyDescriptorPool(device->handle, sets->pool, NULL);
+    g_free(sets->sets);
+    *sets = (GppVulkanSets){0};
+}
+
+gboolean gpp_vulkan_sets_reserve(GppVulkanDevice *device, GppVulkanSets *sets, bool images,
+                                 guint count, GError **error)
+{
+    if (count <= sets->count)
+        return TRUE;
+    clear_sets(device, sets);
+    count *= 2;
+
+    const VkDescriptorPoolSize sizes[] = {
+        {VK_DESCRIPTOR_TYPE_UNIFORM_BUFFER, count},
+        {VK_DESCRIPTOR_TYPE_STORAGE_BUFFER,
+         count * (GPP_VULKAN_OTHER_BUFFERS + device->max_sources)},
+        {VK_DESCRIPTOR_TYPE_SAMPLED_IMAGE, count * 3},
+    };
+    const VkDescriptorPoolCreateInfo pool_info = {
+        .sType = VK_STRUCTURE_TYPE_DESCRIPTOR_POOL_CREATE_INFO,
+        .maxSets = count,
+        .poolSizeCount = G_N_ELEMENTS(sizes),
+        .pPoolSizes = sizes,
+    };
+    VkDescriptorPool pool;
+    if (!GPP_VULKAN_CALL(device, error, vkCreateDescriptorPool, device->handle, &pool_info, NULL,
+                         &pool))
+        return FALSE;
+    sets->pool = pool;
+    sets->sets = g_new(VkDescriptorSet, count);
+
+    const GppVulkanLayout layout = gpp_vulkan_layout(device->pipelines, images);
+    const VkDescriptorSetAllocateInfo info = {VK_STRUCTURE_TYPE_DESCRIPTOR_SET_ALLOCATE_INFO, NULL,
+                                              pool, 1, &layout.set};
+    for (; sets->count < count; sets->count++)
+        if (!GPP_VULKAN_CALL(device, error, vkAllocateDescriptorSets, device->handle, &info,
+                             &sets->sets[sets->count]))
+            return FALSE;
+    return TRUE;
+}
+
+static void clear_submission(GppVulkanDevice *device, GppVulkanSubmission *submission)
+{
+    device->vk.vkDestroyCommandPool(device->handle, submission->pool, NULL);
+    device->vk.vkDestroyFence(device->handle, submission->fence, NULL);
+    device->vk.vkDestroyQueryPool(device->handle, submission->timestamps, NULL);
+    for (size_t i = 0; i < G_N_ELEMENTS(submission->sets); i++)
+        clear_sets(device, &submission->sets[i]);
+    gpp_vulkan_buffer_clear(device, &submission->pieces);
+    *submission = (GppVulkanSubmission){0};
+}
+
+static gboolean create_submission(GppVulkanDevice *device, GppVulkanSubmission *submission,
+                                  GError **error)
+{
+    const VkCommandPoolCreateInfo pool = {
+        .sType = VK_STRUCTURE_TYPE_COMMAND_POOL_CREATE_INFO,
+        .queueFamilyIndex = device->loan.queue_family,
+    };
+    const VkFenceCreateInfo fence = {.sType = VK_STRUCTURE_TYPE_FENCE_CREATE_INFO};
+    VkCommandBufferAllocateInfo commands = {
+        .sType = VK_STRUCTURE_TYPE_COMMAND_BUFFER_ALLOCATE_INFO,
+        .commandBufferCount = 1,
+    };
+    if (!GPP_VULKAN_CALL(device, error, vkCreateCommandPool, device->handle, &pool, NULL,
+                         &commands.commandPool))
+        return FALSE;
+
+    VkCommandBuffer buffer;
+    VkFence done;
+    if (GPP_VULKAN_CALL(device, error, vkAllocateCommandBuffers, device->handle, &commands,
+                        &buffer) &&
+        GPP_VULKAN_CALL(device, error, vkCreateFence, device->handle, &fence, NULL, &done)) {
+        *submission =
+            (GppVulkanSubmission){.pool = commands.commandPool, .commands = buffer, .fence = done};
+        return TRUE;
+    }
+    device->vk.vkDestroyCommandPool(device->handle, commands.commandPool, NULL);
+    return FALSE;
+}
+
+void gpp_vulkan_queue_init(GppVulkanQueue *queue, GppVulkanDevice *device)
+{
+    *queue = (GppVulkanQueue){
+        .device = device,
+        .image_barriers = g_array_new(FALSE, FALSE, sizeof(VkImageMemoryBarrier)),
+        .waits = new_semaphores(),
+        .signals = new_semaphores(),
+    };
+}
+
+void gpp_vulkan_queue_clear(GppVulkanQueue *queue)
+{
+    gpp_vulkan_queue_wait(queue, queue->submitted, NULL);
+    for (int i = 0; i < GPP_VULKAN_RING_SIZE && !g_atomic_int_get(&queue->device->hung); i++)
+        clear_submission(queue->device, &queue->ring[i]);
+    g_array_unref(queue->image_barriers);
+    free_semaphores(&queue->waits);
+    free_semaphores(&queue->signals);
+}
+
+static GppVulkanSubmission *submission_of(GppVulkanQueue *queue, uint64_t ticket)
+{
+    return &queue->ring[ticket % GPP_VULKAN_RING_SIZE];
+}
+
+static gboolean check_alive(GppVulkanDevice *device, VkResult result, const char *call,
+                            GError **error)
+{
+    if (result == VK_TIMEOUT)
+        g_atomic_int_set(&device->hung, TRUE);
+    if (result == VK_TIMEOUT || result == VK_ERROR_DEVICE_LOST)
+        g_atomic_int_set(&device->lost, TRUE);
+    return gpp_vulkan_check(result, call, error);
+}
+
+gboolean gpp_vulkan_queue_wait(GppVulkanQueue *queue, uint64_t ticket, GError **error)
+{
+    GppVulkanDevice *device = queue->device;
+    const uint64_t patience = g_atomic_int_get(&device->hung)  ? 0
+                              : gpp_vulkan_is_software(device) ? SOFTWARE_PATIENCE_NS
+                                                               : GPU_PATIENCE_NS;
+    for (; queue->done < ticket; queue->done++) {
+        const VkFence *fence = &submission_of(queue, queue->done + 1)->fence;
+        if (!check_alive(device,
+                         device->vk.vkWaitForFences(device->handle, 1, fence, VK_TRUE, patience),
+                         "vkWaitForFences", error))
+            return FALSE;
+    }
+    return TRUE;
+}
+
+bool gpp_vulkan_queue_is_done(GppVulkanQueue *queue, uint64_t ticket)
+{
+    const GppVulkanDevice *device = queue->device;
+    while (queue->done < ticket &&
+           device->vk.vkGetFenceStatus(device->handle,
+                                       submission_of(queue, queue->done + 1)->fence) == VK_SUCCESS)
+        queue->done++;
+    return queue->done >= ticket;
+}
+
+GppVulkanSubmission *gpp_vulkan_queue_begin(GppVulkanQueue *queue, GError **error)
+{
+    GppVulkanDevice *device = queue->device;
+    const uint64_t ticket = queue->submitted + 1;
+    GppVulkanSubmission *submission = submission_of(queue, ticket);
+    const VkCommandBufferBeginInfo info = {
+        .sType = VK_STRUCTURE_TYPE_COMMAND_BUFFER_BEGIN_INFO,
+        .flags = VK_COMMAND_BUFFER_USAGE_ONE_TIME_SUBMIT_BIT,
+    };
+    const VkResult state = g_atomic_int_get(&device->lost) ? VK_ERROR_DEVICE_LOST : VK_SUCCESS;
+
+    if (gpp_vulkan_check(state, "Vulkan", error) &&
+        gpp_vulkan_queue_wait(queue, ticket - MIN(ticket, GPP_VULKAN_RING_SIZE), error) &&
+        (submission->pool || create_submission(device, submission, error)) &&
+        GPP_VULKAN_CALL(device, error, vkResetCommandPool, device->handle, submission->pool, 0) &&
+        GPP_VULKAN_CALL(device, error, vkBeginCommandBuffer, submission->commands, &info))
+        return submission;
+    return NULL;
+}
+
+static VkResult submit_locked(const GppVulkanDevice *device, const VkSubmitInfo *info,
+                              VkFence fence)
+{
+    const GppVulkanLoan *loan = &device->loan;
+    if (loan->lock_queue)
+        loan->lock_queue(loan->user_data);
+    const VkResult result = device->vk.vkQueueSubmit(loan->queue, 1, info, fence);
+    if (loan->unlock_queue)
+        loan->unlock_queue(loan->user_data);
+    return result;
+}
+
+gboolean gpp_vulkan_queue_submit(GppVulkanQueue *queue, bool ends_job, GError **error)
+{
+    GppVulkanDevice *device = queue->device;
+    const GppVulkanSubmission *submission = submission_of(queue, queue->submitted + 1);
+    const GppVulkanSemaphores *waits = &queue->waits, *signals = &queue->signals;
+    const VkTimelineSemaphoreSubmitInfo timeline = {
+        .sType = VK_STRUCTURE_TYPE_TIMELINE_SEMAPHORE_SUBMIT_INFO,
+        .waitSemaphoreValueCount = waits->values->len,
+        .pWaitSemaphoreValues = (void *)waits->values->data,
+        .signalSemaphoreValueCount = ends_job ? signals->values->len : 0,
+        .pSignalSemaphoreValues = (void *)signals->values->data,
+    };
+    const VkSubmitInfo info = {
+        .sType = VK_STRUCTURE_TYPE_SUBMIT_INFO,
+        .pNext = has_timeline(waits) || has_timeline(signals) ? &timeline : NULL,
+        .waitSemaphoreCount = timeline.waitSemaphoreValueCount,
+        .pWaitSemaphores = (void *)waits->handles->data,
+        .pWaitDstStageMask = (void *)waits->stages->data,
+        .commandBufferCount = 1,
+        .pCommandBuffers = &submission->commands,
+        .signalSemaphoreCount = timeline.signalSemaphoreValueCount,
+        .pSignalSemaphores = (void *)signals->handles->data,
+    };
+    if (!GPP_VULKAN_CALL(device, error, vkEndCommandBuffer, submission->commands) ||
+        !GPP_VULKAN_CALL(device, error, vkResetFences, device->handle, 1, &submission->fence) ||
+        !check_alive(device, submit_locked(device, &info, submission->fence), "vkQueueSubmit",
+                     error))
+        return FALSE;
+
+    queue->submitted++;
+    g_array_set_size(queue->image_barriers, 0);
+    empty_semaphores(&queue->waits);
+    return TRUE;
+}
+
+gboolean gpp_vulkan_queue_last_time(GppVulkanQueue *queue, double *microseconds, GError **error)
+{
+    GppVulkanDevice *device = queue->device;
+    VkQueryPool pool = submission_of(queue, queue->submitted)->timestamps;
+    if (!pool)
+        return gpp_fail(error, GPP_ERROR_UNAVAILABLE, "The last submission had no timestamps");
+
+    uint64_t ticks[2];
+    if (!gpp_vulkan_queue_wait(queue, queue->submitted, error) ||
+        !GPP_VULKAN_CALL(device, error, vkGetQueryPoolResults, device->handle, pool, 0, 2,
+                         sizeof ticks, ticks, sizeof *ticks, VK_QUERY_RESULT_64_BIT))
+        return FALSE;
+    const uint64_t elapsed = (ticks[1] - ticks[0]) & UINT64_MAX >> (64 - device->timestamp_bits);
+    *microseconds = (double)elapsed * device->properties.limits.timestampPeriod / 1000;
+    return TRUE;
+}
+
+gboolean gpp_vulkan_queue_reserve(GppVulkanQueue *queue, GppVulkanBuffer *buffer, size_t size,
+                                  GppVulkanMemory kind, GError **error)
+{
+    if (size <= buffer->size)
+        return TRUE;
+    if (!gpp_vulkan_queue_wait(queue, queue->submitted, error))
+        return FALSE;
+    /* With room to spare from the second time on, so that changing regions soon stop it growing. */
+    const size_t roomy = MAX(size, MIN(buffer->size + buffer->size / 2, GPP_MAX_BUFFER_BYTES / 2));
+    gpp_vulkan_buffer_clear(queue->device, buffer);
+    return gpp_vulkan_buffer_init(queue->device, buffer, roomy, kind, error);
+}

@@ -1,0 +1,99 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
+/* kernels/arithmetic.h in GLSL, without 64-bit integers. */
+
+const int SAMPLE_BITS = 6;
+const int WHITE = 255 << SAMPLE_BITS;
+const int LINEAR_BITS = 14;
+const int MATRIX_BITS = 13;
+const int GRAY_BITS = 15;
+const ivec3 GRAY_WEIGHTS = ivec3(9798, 19235, 3735);
+const int LOW_BITS = 7;
+
+struct Tap {
+    int index, next, weight;
+};
+
+/* Without weight the next sample is this one again, so that it need not exist. */
+Tap ramp_tap(GppVulkanAxis axis, int i)
+{
+    uint whole, fraction, carry;
+    umulExtended(axis.step_fraction, uint(i), whole, fraction);
+    fraction = uaddCarry(fraction, axis.start_fraction, carry);
+    const int index = axis.start + axis.step * i + int(whole + carry);
+    const bool between = uint(index) < uint(axis.last);
+
+    Tap tap;
+    tap.index = clamp(index, 0, axis.last);
+    tap.weight = between ? int(fraction >> (32 - LINEAR_BITS)) & piece.weight_mask : 0;
+    tap.next = tap.index + min(tap.weight, 1);
+    return tap;
+}
+
+int widen_word(uint word)
+{
+    if (piece.big_endian != 0)
+        word = (word & 0xff) << 8 | (word >> 8 & 0xff);
+    return int((word << piece.word_shift & piece.word_mask) * piece.word_gain >> 16);
+}
+
+/* With `widening` bits, widens and interpolates in one step. */
+ivec3 lerp(ivec3 value, ivec3 next, int weight, int widening)
+{
+    const int bits = LINEAR_BITS - widening;
+    return (value * ((1 << LINEAR_BITS) - weight) + (next * weight + (1 << (bits - 1)))) >> bits;
+}
+
+/* Sums over the high and the low bits of samples, which together may pass 32 bits. */
+struct Sum {
+    ivec3 high, low;
+};
+
+const Sum EMPTY_SUM = Sum(ivec3(0), ivec3(0));
+
+void accumulate(inout Sum sum, ivec3 samples, int weight)
+{
+    sum.high += (samples >> LOW_BITS) * weight;
+    sum.low += (samples & ((1 << LOW_BITS) - 1)) * weight;
+}
+
+ivec3 round_sum(Sum sum, int bits)
+{
+    return (sum.high + ((sum.low + (1 << (bits - 1))) >> LOW_BITS)) >> (bits - LOW_BITS);
+}
+
+ivec3 round_byte_sum(ivec3 sum, int bits)
+{
+    return (sum + (1 << (bits - SAMPLE_BITS - 1))) >> (bits - SAMPLE_BITS);
+}
+
+ivec3 yuv_to_color(ivec3 yuv)
+{
+    const ivec3 sums = yuv.x * piece.luma + ivec3(piece.offset_0, piece.offset_1, piece.offset_2) +
+                       yuv.y * ivec3(0, piece.middle_from_1, piece.last_from_1) +
+                       yuv.z * ivec3(piece.first_from_2, piece.middle_from_2, 0);
+    return clamp(sums >> MATRIX_BITS, 0, WHITE);
+}
+
+ivec3 to_color(ivec3 samples)
+{
+    if (piece.model == GPP_VULKAN_MODEL_YUV)
+        return yuv_to_color(samples);
+    return clamp(piece.model == GPP_VULKAN_MODEL_GRAY ? samples.xxx : samples, 0, WHITE);
+}
+
+int to_gray(ivec3 rgb)
+{
+    const ivec3 shares = rgb * GRAY_WEIGHTS;
+    return (shares.r + shares.g + shares.b + (1 << (GRAY_BITS - 1))) >> GRAY_BITS;
+}
+
+/* packHalf2x16() may round any way it likes. */
+uint half_from_float_bits(uint bits)
+{
+    const uint sign_bit = bits >> 16 & 0x8000;
+    const uint exponent = bits >> 23 & 0xff;
+    const bool subnormal = exponent < 113;
+    const uint wide = subnormal ? (bits & 0x7fffff) | 0x800000 : (bits & 0x7fffffff) - (112 << 23);
+    const uint dropped = subnormal ? min(126 - exponent, 25) : 13;
+    return sign_bit | (wide + (1u << (dropped - 1)) - 1 + (wide >> dropped & 1)) >> dropped;
+}

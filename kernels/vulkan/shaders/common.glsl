@@ -1,0 +1,24 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
+#extension GL_EXT_control_flow_attributes : require
+
+#include "kernels/vulkan/shaders/interface.h"
+
+layout(local_size_x = GPP_VULKAN_GROUP_SIZE) in;
+
+/* pipelines.c gives these their values. */
+layout(constant_id = 0) const int MAX_PIECES = 1;
+layout(constant_id = 1) const int MAX_SOURCES = 3;
+layout(constant_id = 2) const int ROWS = 1; /* that one invocation computes */
+layout(constant_id = 3) const int LOADER = GPP_VULKAN_LOADER_BYTES;
+layout(constant_id = 4) const int FIRST_STEP = 1;
+layout(constant_id = 5) const int OTHER_STEP = 1;
+layout(constant_id = 6) const bool TRANSPOSED = false;
+layout(constant_id = 7) const int UNIT_BYTES = 0;
+
+layout(std140, binding = GPP_VULKAN_BINDING_PIECES) uniform Pieces {
+    GppVulkanPiece pieces[MAX_PIECES];
+};
+
+#define piece pieces[gl_WorkGroupID.z]
+
+#include "kernels/vulkan/shaders/arithmetic.glsl"

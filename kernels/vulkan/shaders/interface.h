@@ -1,0 +1,91 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
+/* What the host and the shaders agree on; both C and GLSL. The structs hold only 32-bit scalars,
+ * in multiples of four, so that C's layout is also std140's. */
+#ifndef VULKAN
+#pragma once
+
+#include <stdint.h>
+
+typedef uint32_t uint;
+#endif
+
+/* The most invocations that every device allows in a workgroup. */
+#define GPP_VULKAN_GROUP_SIZE 128
+/* Tables hold weights in groups of this many, filled up with zeros. */
+#define GPP_VULKAN_TAP_GROUP 4
+
+#define GPP_VULKAN_BINDING_PIECES 0
+#define GPP_VULKAN_BINDING_TABLES 1
+#define GPP_VULKAN_BINDING_SCRATCH 2
+#define GPP_VULKAN_BINDING_TARGETS 3
+#define GPP_VULKAN_BINDING_SOURCES 4
+
+#define GPP_VULKAN_LOADER_BYTES 0  /* each component by itself */
+#define GPP_VULKAN_LOADER_PAIRS 1  /* components 1 and 2 are neighbouring bytes */
+#define GPP_VULKAN_LOADER_PACKED 2 /* all three are */
+#define GPP_VULKAN_LOADER_WORDS 3  /* 16-bit words, or the texels of an image */
+
+/* GppModel and GppType. */
+#define GPP_VULKAN_MODEL_YUV 1
+#define GPP_VULKAN_MODEL_GRAY 2
+#define GPP_VULKAN_TYPE_FLOAT32 0
+#define GPP_VULKAN_TYPE_INT8 3
+
+/* In a buffer, sample (x, y) begins at byte start + x * step + y * stride of source `binding`.
+ * In an image, it is channel `binding` of texel (start + x * step, stride + y). */
+struct GppVulkanComponent {
+    int binding, start, step, stride;
+};
+
+/* A GppRamp from a pixel of the piece to a sample or, with a table, to an entry of that. */
+struct GppVulkanAxis {
+    uint start_fraction;
+    int start;
+    uint step_fraction;
+    int step;
+    int last;
+    int table, taps, bits;
+};
+
+/* Filtered rows, a word to a column: of component 0, or of components 1 and 2 together. Rows are
+ * numbered as in the source or, when sparse, by the taps of the vertical table. */
+struct GppVulkanScratch {
+    int origin; /* the word where row 0 would begin */
+    int first_row, n_rows;
+    int sparse;
+};
+
+/* A rectangle of one slot, usually all of it, or the source rows that are filtered for one. */
+struct GppVulkanPiece {
+#ifdef VULKAN
+    GppVulkanComponent component[3];
+    GppVulkanAxis x[2], y[2];
+    GppVulkanScratch scratch[2];
+#else
+    struct GppVulkanComponent component[3];
+    struct GppVulkanAxis x[2], y[2];
+    struct GppVulkanScratch scratch[2];
+#endif
+    int width, height, first_column, n_columns;
+    int left, top, right, bottom; /* of the picture; the rest is padding */
+    int target_0, target_1, target_2, model;
+    int luma, first_from_2, middle_from_1, middle_from_2;
+    int last_from_1, offset_0, offset_1, offset_2;
+    uint word_shift, word_mask, word_gain, big_endian;
+    int reversed; /* neighbouring components lie in the opposite of the slot's order */
+    int weight_mask, lowest, highest;
+};
+
+/* The push constants. */
+struct GppVulkanEncoding {
+#ifdef VULKAN
+    vec4 bias, gain;
+    ivec4 multiplier, offset, shift;
+    uvec4 padding;
+#else
+    float bias[4], gain[4];
+    int multiplier[4], offset[4], shift[4];
+    uint padding[4];
+#endif
+    int type, channels, pixel_elements, row_stride;
+};

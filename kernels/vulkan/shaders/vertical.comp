@@ -1,0 +1,54 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
+#version 450
+#extension GL_GOOGLE_include_directive : require
+/* The second pass of a table filter: down the columns of scratch, into the target. */
+
+#include "kernels/vulkan/shaders/common.glsl"
+#include "kernels/vulkan/shaders/output.glsl"
+#include "kernels/vulkan/shaders/table.glsl"
+
+layout(binding = GPP_VULKAN_BINDING_SCRATCH) restrict readonly buffer Scratch {
+    int scratch[];
+};
+
+ivec3 unpack(int group, int word)
+{
+    return group == 0 ? ivec3(word, 0, 0) : ivec3(0, bitfieldExtract(word, 0, 16), word >> 16);
+}
+
+void filter_group(int group, int u, int v[ROWS], out ivec3 samples[ROWS])
+{
+    const GppVulkanAxis x = piece.x[group], y = piece.y[group];
+    int entries[ROWS], tops[ROWS];
+    Sum sums[ROWS];
+    [[unroll]] for (int r = 0; r < ROWS; r++) {
+        const int column = x.start + x.step * (TRANSPOSED ? v[r] : u) - piece.first_column;
+        entries[r] = y.start + y.step * (TRANSPOSED ? u : v[r]);
+        tops[r] = piece.scratch[group].origin + first_scratch_row(y, entries[r]) * piece.n_columns + column;
+        sums[r] = EMPTY_SUM;
+    }
+    for (int t = 0; t < y.taps; t += GPP_VULKAN_TAP_GROUP) {
+        [[unroll]] for (int r = 0; r < ROWS; r++) {
+            const ivec4 weights = weights_from(y, entries[r], t);
+            [[unroll]] for (int k = 0; k < GPP_VULKAN_TAP_GROUP; k++) {
+                const int word = scratch[tops[r] + min(t + k, y.taps - 1) * piece.n_columns];
+                accumulate(sums[r], unpack(group, word), weights[k]);
+            }
+        }
+    }
+    [[unroll]] for (int r = 0; r < ROWS; r++)
+        samples[r] = round_sum(sums[r], y.bits);
+}
+
+void compute_colors(int u, int v[ROWS], out ivec3 colors[ROWS])
+{
+    filter_group(0, u, v, colors);
+    if (piece.model != GPP_VULKAN_MODEL_GRAY) {
+        ivec3 others[ROWS];
+        filter_group(1, u, v, others);
+        [[unroll]] for (int r = 0; r < ROWS; r++)
+            colors[r].yz = others[r].yz;
+    }
+    [[unroll]] for (int r = 0; r < ROWS; r++)
+        colors[r] = to_color(colors[r]);
+}

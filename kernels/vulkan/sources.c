@@ -1,0 +1,309 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
+#include "kernels/vulkan/sources.h"
+
+#include <string.h>
+
+#include "kernels/vulkan/tables.h"
+
+enum {
+    ROW_ALIGNMENT = 16,
+    PLANE_ALIGNMENT = 256,
+};
+
+void gpp_vulkan_sources_init(GppVulkanSources *sources)
+{
+    sources->frames = g_array_new(FALSE, FALSE, sizeof(GppVulkanSource));
+    sources->copies = g_array_new(FALSE, FALSE, sizeof(GppVulkanCopy));
+    sources->imported = g_array_new(FALSE, FALSE, sizeof(VkBuffer));
+}
+
+void gpp_vulkan_sources_clear(GppVulkanSources *sources, GppVulkanDevice *device)
+{
+    gpp_vulkan_buffer_clear(device, &sources->on_host);
+    gpp_vulkan_buffer_clear(device, &sources->on_device);
+    g_array_unref(sources->frames);
+    g_array_unref(sources->copies);
+    g_array_unref(sources->imported);
+}
+
+GppVulkanRange gpp_vulkan_plane_range(const GppVulkanPlane *plane)
+{
+    const int64_t top = plane->first_row * plane->stride,
+                  bottom = (plane->end_row - 1) * plane->stride;
+    return (GppVulkanRange){plane->offset + MIN(top, bottom) + plane->first_byte,
+                            plane->offset + MAX(top, bottom) + plane->end_byte};
+}
+
+void gpp_vulkan_plane_add(GppVulkanPlane *plane, const GppSlot *slot, int component,
+                          GppSpan columns, GppSpan rows)
+{
+    const GppComponent from = slot->component[component];
+    const int sample_bytes = slot->frame->format->depth == GPP_DEPTH_8 ? 1 : 2;
+    const int32_t first_byte = from.offset + columns.first * from.step;
+    const bool empty = !plane->end_row;
+    plane->first_row = empty ? rows.first : MIN(plane->first_row, rows.first);
+    plane->end_row = MAX(plane->end_row, rows.first + rows.count);
+    plane->first_byte = empty ? first_byte : MIN(plane->first_byte, first_byte);
+    plane->end_byte =
+        MAX(plane->end_byte, first_byte + (columns.count - 1) * from.step + sample_bytes);
+}
+
+/* Planes that a format lacks are counted too, and are in no memory. */
+static int count_planes(const GppVulkanSources *sources)
+{
+    return (int)sources->frames->len * GPP_MAX_PLANES;
+}
+
+static GppVulkanPlane *plane_at(const GppVulkanSources *sources, int index)
+{
+    return &g_array_index(sources->frames, GppVulkanSource, index / GPP_MAX_PLANES)
+                .plane[index % GPP_MAX_PLANES];
+}
+
+static gboolean find_planes(const GppVulkanDevice *device, GppVulkanSource *source, GError **error)
+{
+    const GppFrame *frame = source->frame;
+    const bool images = frame->plane[0].block.space == GPP_SPACE_VULKAN_IMAGE;
+    for (int p = 0; p < frame->format->n_planes; p++) {
+        const GppBlock *block = &frame->plane[p].block;
+        GppVulkanPlane *plane = &source->plane[p];
+        *plane =
+            (GppVulkanPlane){.offset = frame->plane[p].offset, .stride = frame->plane[p].stride};
+        if (images)
+            plane->image = block->space == GPP_SPACE_VULKAN_IMAGE ? block->owner : NULL;
+        else if (!(plane->buffer = gpp_vulkan_own_buffer(device, block)))
+            plane->host = block->data;
+        if (!plane->image && !plane->buffer && !plane->host)
+            return gpp_fail(error, GPP_ERROR_FRAME, "Plane %d is in memory that %s cannot read", p,
+                            device->properties.deviceName);
+    }
+    return TRUE;
+}
+
+static bool needs_transfer(const GppVulkanPlane *plane, const GppVulkanTuning *tuning)
+{
+    if (plane->host || (plane->buffer && plane->buffer->data))
+        return tuning->read == GPP_VULKAN_ROUTE_TRANSFER;
+    return plane->buffer &&
+           !gpp_vulkan_is_bindable(plane->buffer, gpp_vulkan_plane_range(plane).end);
+}
+
+/* An upper bound, whatever is read of the frame. */
+static size_t staging_bytes(const GppVulkanSource *source, const GppVulkanTuning *tuning)
+{
+    const GppFrame *frame = source->frame;
+    size_t bytes = 0;
+    for (int p = 0; p < frame->format->n_planes; p++) {
+        GppVulkanPlane whole = source->plane[p];
+        whole.end_row = gpp_format_plane_rows(frame->format, p, frame->height);
+        whole.end_byte = gpp_format_row_bytes(frame->format, p, frame->width);
+        if (whole.host || needs_transfer(&whole, tuning))
+            bytes += (size_t)whole.end_row * whole.end_byte;
+    }
+    return bytes;
+}
+
+static int find_frame(const GppVulkanSources *sources, const GppFrame *frame)
+{
+    int index = (int)sources->frames->len - 1;
+    while (index >= 0 && g_array_index(sources->frames, GppVulkanSource, index).frame != frame)
+        index--;
+    return index;
+}
+
+static void add_reads(GppVulkanSource *source, const GppSlot *slot)
+{
+    const GppSpan columns[] = {gpp_axis_reads(&slot->x[0], 0, slot->columns),
+                               gpp_axis_reads(&slot->x[1], 0, slot->columns)};
+    const GppSpan rows[] = {gpp_axis_reads(&slot->y[0], 0, slot->rows),
+                            gpp_axis_reads(&slot->y[1], 0, slot->rows)};
+    for (int c = 0; c < 3; c++)
+        gpp_vulkan_plane_add(&source->plane[slot->component[c].plane], slot, c, columns[c > 0],
+                             rows[c > 0]);
+}
+
+static gboolean gather_frames(GppVulkanSources *sources, const GppVulkanDevice *device,
+                              const GppVulkanTuning *tuning, GppJob *job, GError **error)
+{
+    size_t staged = 0;
+    g_array_set_size(sources->frames, 0);
+    for (int n = 0; n < job->n_slots; n++) {
+        const GppSlot *slot = &job->slots[n];
+        sources->of_slot[n] = slot->frame ? find_frame(sources, slot->frame) : -1;
+        if (!slot->frame)
+            continue;
+        if (sources->of_slot[n] < 0) {
+            GppVulkanSource source = {.frame = slot->frame};
+            if (!find_planes(device, &source, error))
+                return FALSE;
+            staged += staging_bytes(&source, tuning);
+            if (sources->frames->len && staged > tuning->staging_bytes) {
+                job->n_slots = n;
+                break;
+            }
+            sources->of_slot[n] = sources->frames->len;
+            g_array_append_val(sources->frames, source);
+        }
+        add_reads(gpp_vulkan_source_of(sources, n), slot);
+    }
+    return TRUE;
+}
+
+static void mark_axis(uint8_t *is_read, const GppSlot *slot, const GppAxis *axis)
+{
+    const int64_t taps = slot->filter == GPP_FILTER_LINEAR ? 2 : 1;
+    if (axis->table ? !gpp_vulkan_table_is_sparse(axis->table) : axis->ramp.step <= taps << 32) {
+        const GppSpan rows = gpp_axis_reads(axis, 0, slot->rows);
+        memset(is_read + rows.first, 1, rows.count);
+        return;
+    }
+    for (int32_t i = 0; i < slot->rows; i++) {
+        if (axis->table) {
+            memset(is_read + axis->first + axis->table->start[i], 1, axis->table->taps);
+        } else {
+            const GppTap tap = gpp_ramp_tap(axis->ramp, i, axis->n_samples);
+            is_read[axis->first + tap.index] = 1;
+            is_read[axis->first + tap.index + (taps == 2 && tap.weight)] = 1;
+        }
+    }
+}
+
+static void mark_rows(GppVulkanSources *sources, const GppJob *job, int index)
+{
+    const GppVulkanPlane *plane = plane_at(sources, index);
+    memset(sources->row_is_read + plane->first_row, 0, plane->end_row - plane->first_row);
+    for (int n = 0; n < job->n_slots; n++) {
+        const GppSlot *slot = &job->slots[n];
+        if (sources->of_slot[n] != index / GPP_MAX_PLANES)
+            continue;
+        /* Components that share a plane share their rows. */
+        int c = 0;
+        while (slot->component[c].plane != index % GPP_MAX_PLANES)
+            c++;
+        mark_axis(sources->row_is_read, slot, &slot->y[c > 0]);
+    }
+}
+
+static size_t staged_stride(const GppVulkanPlane *plane)
+{
+    return gpp_vulkan_round_up(plane->end_byte - plane->first_byte, ROW_ALIGNMENT);
+}
+
+static size_t staged_size(const GppVulkanPlane *plane)
+{
+    return gpp_vulkan_round_up(staged_stride(plane) * (plane->end_row - plane->first_row),
+                               PLANE_ALIGNMENT);
+}
+
+/* Rows keep their places, and those that nothing reads are left out. Returns the bytes copied. */
+static size_t stage_plane(GppVulkanSources *sources, GppVulkanPlane *plane, size_t offset)
+{
+    const size_t stride = staged_stride(plane), row_bytes = plane->end_byte - plane->first_byte;
+    const bool contiguous = plane->stride == (int64_t)stride && row_bytes == stride;
+    size_t copied = 0;
+    for (int32_t row = plane->first_row, run; row < plane->end_row; row += run) {
+        run = 1;
+        if (!sources->row_is_read[row])
+            continue;
+        while (contiguous && row + run < plane->end_row && sources->row_is_read[row + run])
+            run++;
+        memcpy(sources->on_host.data + offset + (row - plane->first_row) * stride,
+               plane->host + (plane->offset + row * plane->stride + plane->first_byte),
+               run * row_bytes);
+        copied += run * row_bytes;
+    }
+
+    plane->host = NULL;
+    plane->buffer = &sources->on_host;
+    plane->stride = stride;
+    plane->offset = (int64_t)offset - plane->first_row * plane->stride - plane->first_byte;
+    return copied;
+}
+
+static gboolean stage_on_host(GppVulkanSources *sources, GppVulkanQueue *queue, const GppJob *job,
+                              GppReport *report, GError **error)
+{
+    size_t size = 0;
+    for (int i = 0; i < count_planes(sources); i++)
+        size += plane_at(sources, i)->host ? staged_size(plane_at(sources, i)) : 0;
+    if (!size)
+        return TRUE;
+    if (!gpp_vulkan_queue_wait(queue, MIN(sources->on_host_ticket, queue->submitted), error) ||
+        !gpp_vulkan_queue_reserve(queue, &sources->on_host, size, GPP_VULKAN_MEMORY_HOST, error))
+        return FALSE;
+    sources->on_host_ticket = queue->submitted + 1;
+
+    size_t offset = 0;
+    for (int i = 0; i < count_planes(sources); i++) {
+        GppVulkanPlane *plane = plane_at(sources, i);
+        if (!plane->host)
+            continue;
+        mark_rows(sources, job, i);
+        report->input_bytes_copied += stage_plane(sources, plane, offset);
+        offset += staged_size(plane);
+    }
+    return TRUE;
+}
+
+static void note_import(GppVulkanSources *sources, VkBuffer buffer)
+{
+    for (guint i = 0; i < sources->imported->len; i++)
+        if (g_array_index(sources->imported, VkBuffer, i) == buffer)
+            return;
+    g_array_append_vals(sources->imported, &buffer, 1);
+}
+
+static gboolean hand_to_device(GppVulkanSources *sources, GppVulkanDevice *device, GError **error)
+{
+    const GppVulkanBuffer *last = NULL;
+    g_array_set_size(sources->imported, 0);
+    for (int i = 0; i < count_planes(sources); i++) {
+        const GppVulkanBuffer *buffer = plane_at(sources, i)->buffer;
+        if (!buffer || buffer == last)
+            continue;
+        last = buffer;
+        if (buffer->imported)
+            note_import(sources, buffer->handle);
+        if (!gpp_vulkan_buffer_flush(device, buffer, error))
+            return FALSE;
+    }
+    return TRUE;
+}
+
+/* A plane goes in one piece, gaps and all, since each region of a copy has its price. */
+static gboolean stage_on_device(GppVulkanSources *sources, GppVulkanQueue *queue,
+                                const GppVulkanTuning *tuning, GppReport *report, GError **error)
+{
+    size_t size = 0;
+    g_array_set_size(sources->copies, 0);
+    for (int i = 0; i < count_planes(sources); i++) {
+        GppVulkanPlane *plane = plane_at(sources, i);
+        if (!needs_transfer(plane, tuning))
+            continue;
+        if (!(plane->buffer->usage & VK_BUFFER_USAGE_TRANSFER_SRC_BIT))
+            return gpp_fail(error, GPP_ERROR_FRAME,
+                            "A frame's Vulkan buffer can be neither bound nor copied; give it "
+                            "TRANSFER_SRC usage");
+
+        const GppVulkanRange range = gpp_vulkan_plane_range(plane);
+        const GppVulkanCopy copy = {plane->buffer->handle,
+                                    {range.first, size, range.end - range.first}};
+        g_array_append_val(sources->copies, copy);
+        plane->buffer = &sources->on_device;
+        plane->offset += (int64_t)size - range.first;
+        size += gpp_vulkan_round_up(copy.region.size, PLANE_ALIGNMENT);
+        report->input_bytes_copied += copy.region.size;
+    }
+    return gpp_vulkan_queue_reserve(queue, &sources->on_device, size, GPP_VULKAN_MEMORY_DEVICE,
+                                    error);
+}
+
+gboolean gpp_vulkan_sources_prepare(GppVulkanSources *sources, GppVulkanQueue *queue,
+                                    const GppVulkanTuning *tuning, GppJob *job, GppReport *report,
+                                    GError **error)
+{
+    return gather_frames(sources, queue->device, tuning, job, error) &&
+           stage_on_host(sources, queue, job, report, error) &&
+           hand_to_device(sources, queue->device, error) &&
+           stage_on_device(sources, queue, tuning, report, error);
+}

@@ -1,0 +1,62 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
+/* Brings a job's frames to where kernels can read them. */
+#pragma once
+
+#include "kernels/plan.h"
+#include "kernels/vulkan/queue.h"
+
+typedef struct GppVulkanPlane {
+    /* One of these three, and never `host` once the sources are prepared. */
+    const uint8_t *host;
+    const GppVulkanBuffer *buffer;
+    const GppVulkanImage *image;
+    /* Of row 0, which a staged plane may not have. */
+    int64_t offset, stride;
+    /* What the job reads. */
+    int32_t first_row, end_row, first_byte, end_byte;
+} GppVulkanPlane;
+
+typedef struct GppVulkanSource {
+    const GppFrame *frame;
+    GppVulkanPlane plane[GPP_MAX_PLANES];
+} GppVulkanSource;
+
+/* Bytes of a buffer. */
+typedef struct GppVulkanRange {
+    int64_t first, end;
+} GppVulkanRange;
+
+typedef struct GppVulkanCopy {
+    VkBuffer from;
+    VkBufferCopy region;
+} GppVulkanCopy;
+
+typedef struct GppVulkanSources {
+    GArray *frames;                 /* GppVulkanSource, each frame once */
+    int16_t of_slot[GPP_MAX_SLOTS]; /* an index into `frames` */
+
+    GppVulkanBuffer on_host, on_device; /* staging */
+    uint64_t on_host_ticket;            /* the last submission that reads `on_host` */
+    GArray *copies;                     /* GppVulkanCopy, into `on_device` */
+    GArray *imported;                   /* VkBuffer, each once */
+    uint8_t row_is_read[GPP_MAX_SIDE];
+} GppVulkanSources;
+
+void gpp_vulkan_sources_init(GppVulkanSources *sources);
+void gpp_vulkan_sources_clear(GppVulkanSources *sources, GppVulkanDevice *device);
+
+/* For the queue's next submission. Cuts the job down to the slots whose frames fit into staging. */
+gboolean gpp_vulkan_sources_prepare(GppVulkanSources *sources, GppVulkanQueue *queue,
+                                    const GppVulkanTuning *tuning, GppJob *job, GppReport *report,
+                                    GError **error);
+
+static inline GppVulkanSource *gpp_vulkan_source_of(const GppVulkanSources *sources, int slot)
+{
+    return &g_array_index(sources->frames, GppVulkanSource, sources->of_slot[slot]);
+}
+
+/* From the first to the last byte that the plane's rows and bytes take in. */
+GppVulkanRange gpp_vulkan_plane_range(const GppVulkanPlane *plane);
+/* Widens what is read of `plane` by these samples of a component. */
+void gpp_vulkan_plane_add(GppVulkanPlane *plane, const GppSlot *slot, int component,
+                          GppSpan columns, GppSpan rows);

@@ -1,0 +1,101 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
+#include "kernels/vulkan/tables.h"
+
+#include "kernels/vulkan/shaders/interface.h"
+
+enum {
+    FIRST_BYTES = 256 << 10,
+    MAX_BYTES = 16 << 20, /* several times the four largest tables */
+};
+
+/* A table is a vector for each entry that says where it starts, and then one for each entry in
+ * each group of taps, so that neighbouring invocations read neighbouring vectors. */
+typedef struct Vector {
+    int32_t value[GPP_VULKAN_TAP_GROUP];
+} Vector;
+
+void gpp_vulkan_tables_init(GppVulkanTables *tables)
+{
+    *tables = (GppVulkanTables){.addresses = g_hash_table_new(NULL, NULL)};
+}
+
+void gpp_vulkan_tables_clear(GppVulkanTables *tables, GppVulkanDevice *device)
+{
+    gpp_vulkan_buffer_clear(device, &tables->buffer);
+    g_hash_table_unref(tables->addresses);
+}
+
+int gpp_vulkan_table_address(const GppVulkanTables *tables, const GppTable *table)
+{
+    return GPOINTER_TO_INT(g_hash_table_lookup(tables->addresses, GSIZE_TO_POINTER(table->id)));
+}
+
+static void write_table(const GppTable *table, Vector *out)
+{
+    for (int32_t i = 0; i < table->count; i++)
+        *out++ = (Vector){{table->start[i], gpp_vulkan_first_scratch_row(table, i)}};
+    for (int32_t first = 0; first < table->taps; first += GPP_VULKAN_TAP_GROUP) {
+        for (int32_t i = 0; i < table->count; i++) {
+            Vector weights = {0};
+            for (int32_t t = 0; t < MIN(GPP_VULKAN_TAP_GROUP, table->taps - first); t++)
+                weights.value[t] = table->weights[(size_t)i * table->taps + first + t];
+            *out++ = weights;
+        }
+    }
+}
+
+static bool admit_table(GppVulkanTables *tables, const GppTable *table)
+{
+    if (g_hash_table_contains(tables->addresses, GSIZE_TO_POINTER(table->id)))
+        return true;
+    const size_t groups = 1 + (table->taps + GPP_VULKAN_TAP_GROUP - 1) / GPP_VULKAN_TAP_GROUP;
+    const size_t bytes = groups * table->count * sizeof(Vector);
+    if (bytes > tables->buffer.size - tables->used)
+        return false;
+
+    write_table(table, (Vector *)(tables->buffer.data + tables->used));
+    g_hash_table_insert(tables->addresses, GSIZE_TO_POINTER(table->id),
+                        GINT_TO_POINTER(tables->used / sizeof(Vector)));
+    tables->used += bytes;
+    return true;
+}
+
+static int admit_slots(GppVulkanTables *tables, const GppJob *job)
+{
+    for (int n = 0; n < job->n_slots; n++) {
+        const GppSlot *slot = &job->slots[n];
+        if (!slot->frame || slot->filter != GPP_FILTER_TABLE)
+            continue;
+        for (int group = 0; group < 2; group++)
+            if (!admit_table(tables, slot->x[group].table) ||
+                !admit_table(tables, slot->y[group].table))
+                return n;
+    }
+    return job->n_slots;
+}
+
+static gboolean start_afresh(GppVulkanTables *tables, GppVulkanQueue *queue, size_t size,
+                             GError **error)
+{
+    if (!gpp_vulkan_queue_wait(queue, queue->submitted, error))
+        return FALSE;
+    g_hash_table_remove_all(tables->addresses);
+    tables->used = 0;
+    return gpp_vulkan_queue_reserve(queue, &tables->buffer, size, GPP_VULKAN_MEMORY_CONSTANTS,
+                                    error);
+}
+
+gboolean gpp_vulkan_tables_upload(GppVulkanTables *tables, GppVulkanQueue *queue, GppJob *job,
+                                  GError **error)
+{
+    int n_admitted = admit_slots(tables, job);
+    for (size_t size = MAX(tables->buffer.size, FIRST_BYTES);
+         n_admitted < job->n_slots && size <= MAX_BYTES; size *= 4) {
+        if (!start_afresh(tables, queue, size, error))
+            return FALSE;
+        n_admitted = admit_slots(tables, job);
+    }
+    job->n_slots = n_admitted;
+    return n_admitted || gpp_fail(error, GPP_ERROR_NO_MEMORY,
+                                  "A filter's tables need more than %d MiB", MAX_BYTES >> 20);
+}

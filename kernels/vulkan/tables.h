@@ -1,0 +1,32 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
+/* Filter tables on the device. Each is written once, into one buffer that is emptied when full. */
+#pragma once
+
+#include "kernels/vulkan/queue.h"
+
+typedef struct GppVulkanTables {
+    GppVulkanBuffer buffer;
+    size_t used;
+    GHashTable *addresses; /* by the table's id */
+} GppVulkanTables;
+
+void gpp_vulkan_tables_init(GppVulkanTables *tables);
+void gpp_vulkan_tables_clear(GppVulkanTables *tables, GppVulkanDevice *device);
+
+/* Uploads what the job's slots lack, and cuts the job down to those whose tables fit together. */
+gboolean gpp_vulkan_tables_upload(GppVulkanTables *tables, GppVulkanQueue *queue, GppJob *job,
+                                  GError **error);
+/* As the shaders count. */
+int gpp_vulkan_table_address(const GppVulkanTables *tables, const GppTable *table);
+
+/* Whether the table skips most samples, so that scratch is better off with a row for each tap. */
+static inline bool gpp_vulkan_table_is_sparse(const GppTable *table)
+{
+    return (int64_t)(table->count - 1) * table->taps <
+           table->start[table->count - 1] - table->start[0];
+}
+
+static inline int32_t gpp_vulkan_first_scratch_row(const GppTable *table, int32_t entry)
+{
+    return gpp_vulkan_table_is_sparse(table) ? entry * table->taps : table->start[entry];
+}
