@@ -49,9 +49,9 @@ static JsonNode *parse(GBytes *contents, Syntax *syntax, GError **error)
     return gpp_config_parse_yaml(text, error);
 }
 
-static GppKeys top_keys(JsonNode *root, Syntax syntax, GError **error)
+static GppSection top_keys(JsonNode *root, Syntax syntax, GError **error)
 {
-    return (GppKeys){
+    return (GppSection){
         .object = root && JSON_NODE_HOLDS_OBJECT(root) ? json_node_get_object(root) : NULL,
         .untyped = syntax != SYNTAX_JSON,
         .error = error,
@@ -66,27 +66,27 @@ static char *model_type_in(const char *folder)
     Syntax syntax = SYNTAX_JSON;
     g_autoptr(JsonNode) root = contents ? parse(contents, &syntax, NULL) : NULL;
     g_autoptr(GError) ignored = NULL;
-    const GppKeys keys = top_keys(root, syntax, &ignored);
-    return g_strdup(gpp_keys_string(&keys, "model_type", NULL));
+    const GppSection keys = top_keys(root, syntax, &ignored);
+    return g_strdup(gpp_section_string(&keys, "model_type", NULL));
 }
 
-static bool read_json_kind(const GppKeys *root, const char *folder, GppModelInput *input)
+static bool read_json_kind(const GppSection *root, const char *folder, GppModelInput *input)
 {
     if (gpp_is_timm(root)) {
         gpp_read_timm(root, input);
     } else if (gpp_is_huggingface(root)) {
         g_autofree char *model_type = folder ? model_type_in(folder) : NULL;
         gpp_read_huggingface(root, model_type, input);
-    } else if (gpp_keys_node(root, "model_type")) {
-        gpp_keys_refuse(root, "model_type",
-                        "this file describes the network; give its preprocessor_config.json");
+    } else if (gpp_section_node(root, "model_type")) {
+        gpp_section_refuse(root, "model_type",
+                           "this file describes the network; give its preprocessor_config.json");
     } else {
         return false;
     }
     return true;
 }
 
-static bool read_grouped_kind(const GppKeys *root, GppModelInput *input)
+static bool read_grouped_kind(const GppSection *root, GppModelInput *input)
 {
     if (gpp_is_modelinfo(root))
         gpp_read_modelinfo(root, input);
@@ -108,7 +108,7 @@ gboolean gpp_config_apply_contents(GBytes *contents, const char *folder, GppMode
         return FALSE;
 
     GError *failure = NULL;
-    const GppKeys root = top_keys(tree, syntax, &failure);
+    const GppSection root = top_keys(tree, syntax, &failure);
     GppModelInput result = *input;
     const bool known = syntax == SYNTAX_JSON ? read_json_kind(&root, folder, &result)
                                              : read_grouped_kind(&root, &result);

@@ -72,13 +72,15 @@ static bool starts_utf16(guint8 high, guint8 low)
 
 static char *from_utf16(const guint8 *bytes, size_t size, bool big_endian)
 {
-    g_autofree gunichar2 *units = g_new(gunichar2, size / 2);
+    gunichar2 *units = g_new(gunichar2, size / 2);
+    bool has_nul = false;
     for (size_t i = 0; i < size / 2; i++) {
         units[i] = bytes[2 * i + !big_endian] << 8 | bytes[2 * i + big_endian];
-        if (!units[i])
-            return NULL;
+        has_nul |= !units[i];
     }
-    return g_utf16_to_utf8(units, (glong)(size / 2), NULL, NULL, NULL);
+    char *text = has_nul ? NULL : g_utf16_to_utf8(units, (glong)(size / 2), NULL, NULL, NULL);
+    g_free(units);
+    return text;
 }
 
 /* NULL for binary data. Accents in a legacy encoding are lost, but no value that is read has any.

@@ -36,8 +36,8 @@ typedef struct GppHfClass {
     const char *name;        /* without "ImageProcessor" */
     const char *model_types; /* that use it, split by spaces */
     GppHfSize size;
-    GppMethod method;
     const GppStatistics *statistics;
+    GppMethod method;
     unsigned steps;          /* GppHfStep: on by default */
     unsigned optional_steps; /* those that a file may turn on */
     int32_t crop_side, pad_side;

@@ -3,8 +3,8 @@
 #pragma once
 
 #include "gst/config/huggingface-classes.h"
-#include "gst/config/keys.h"
+#include "gst/config/section.h"
 
 /* `steps` are the GppHfStep that the file and the class turn on. */
-void gpp_read_hf_geometry(const GppKeys *keys, const GppHfClass *class, unsigned steps,
+void gpp_read_hf_geometry(const GppSection *keys, const GppHfClass *class, unsigned steps,
                           GppModelInput *input);

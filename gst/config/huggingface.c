@@ -46,7 +46,7 @@ static const struct {
     {"split_image"},
 };
 
-bool gpp_is_huggingface(const GppKeys *root)
+bool gpp_is_huggingface(const GppSection *root)
 {
     static const char *const own_keys[] = {"image_processor",
                                            "image_processor_type",
@@ -58,47 +58,48 @@ bool gpp_is_huggingface(const GppKeys *root)
                                            "image_std",
                                            "size",
                                            NULL};
-    return gpp_keys_any(root, own_keys);
+    return gpp_section_any(root, own_keys);
 }
 
 /* Early files name no class. Those are ViT's, unless they crop: then the class changes the meaning.
  */
-static const GppHfClass *unnamed_class(const GppKeys *keys, const char *model_type)
+static const GppHfClass *unnamed_class(const GppSection *keys, const char *model_type)
 {
     const GppHfClass *class = gpp_hf_class_of_model(model_type ? model_type : "vit");
     if (!class)
-        gpp_keys_refuse(keys, "image_processor_type",
-                        "it is missing, and the model_type \"%s\" in config.json is not supported",
-                        model_type);
+        gpp_section_refuse(
+            keys, "image_processor_type",
+            "it is missing, and the model_type \"%s\" in config.json is not supported", model_type);
 
-    JsonNode *size = gpp_keys_node(keys, "size");
-    const bool says_crop = gpp_keys_node(keys, "do_center_crop");
-    const bool ambiguous = says_crop ? gpp_keys_active(keys, "do_center_crop") &&
+    JsonNode *size = gpp_section_node(keys, "size");
+    const bool says_crop = gpp_section_node(keys, "do_center_crop");
+    const bool ambiguous = says_crop ? gpp_section_active(keys, "do_center_crop") &&
                                            (!size || JSON_NODE_HOLDS_VALUE(size))
-                                     : gpp_keys_active(keys, "crop_size");
-    if (!model_type && (ambiguous || gpp_keys_active(keys, "crop_pct")))
-        gpp_keys_refuse(keys, "image_processor_type",
-                        "it is missing, and size, crop_size and crop_pct depend on it; add it, or "
-                        "keep the model's config.json beside this file");
+                                     : gpp_section_active(keys, "crop_size");
+    if (!model_type && (ambiguous || gpp_section_active(keys, "crop_pct")))
+        gpp_section_refuse(
+            keys, "image_processor_type",
+            "it is missing, and size, crop_size and crop_pct depend on it; add it, or "
+            "keep the model's config.json beside this file");
     return class;
 }
 
-static const GppHfClass *read_class(const GppKeys *keys, const char *model_type)
+static const GppHfClass *read_class(const GppSection *keys, const char *model_type)
 {
-    const GppKeys remote = gpp_keys_group(keys, "auto_map");
-    if (gpp_keys_node(&remote, "AutoImageProcessor") ||
-        gpp_keys_node(&remote, "AutoFeatureExtractor"))
-        gpp_keys_refuse(keys, "auto_map",
-                        "the model's own code cannot be reproduced; " SET_BY_HAND);
+    const GppSection remote = gpp_section_group(keys, "auto_map");
+    if (gpp_section_node(&remote, "AutoImageProcessor") ||
+        gpp_section_node(&remote, "AutoFeatureExtractor"))
+        gpp_section_refuse(keys, "auto_map",
+                           "the model's own code cannot be reproduced; " SET_BY_HAND);
 
-    const char *key = gpp_keys_node(keys, "image_processor_type") ? "image_processor_type"
-                                                                  : "feature_extractor_type";
-    const char *name = gpp_keys_string(keys, key, NULL);
+    const char *key = gpp_section_node(keys, "image_processor_type") ? "image_processor_type"
+                                                                     : "feature_extractor_type";
+    const char *name = gpp_section_string(keys, key, NULL);
     if (!name)
         return unnamed_class(keys, model_type);
     const GppHfClass *class = gpp_hf_class_named(name);
     if (!class)
-        gpp_keys_refuse(keys, key, "this class is not supported; " SET_BY_HAND);
+        gpp_section_refuse(keys, key, "this class is not supported; " SET_BY_HAND);
     return class;
 }
 
@@ -116,35 +117,36 @@ static bool is_understood(const char *key, const GppHfClass *class)
     return !g_str_has_prefix(key, "do_") || g_strv_contains(common, key);
 }
 
-static void refuse_other_steps(const GppKeys *keys, const GppHfClass *class)
+static void refuse_other_steps(const GppSection *keys, const GppHfClass *class)
 {
     static const char *const layouts[] = {"channels_first", NULL};
-    gpp_keys_choice(keys, "data_format", layouts, 0);
+    gpp_section_choice(keys, "data_format", layouts, 0);
     g_autoptr(GList) names = json_object_get_members(keys->object);
     for (const GList *name = names; name; name = name->next)
-        if (gpp_keys_active(keys, name->data) && !is_understood(name->data, class))
-            gpp_keys_refuse(keys, name->data,
-                            "this step is not supported for %sImageProcessor; " SET_BY_HAND,
-                            class->name);
+        if (gpp_section_active(keys, name->data) && !is_understood(name->data, class))
+            gpp_section_refuse(keys, name->data,
+                               "this step is not supported for %sImageProcessor; " SET_BY_HAND,
+                               class->name);
 }
 
-static unsigned read_steps(const GppKeys *keys, const GppHfClass *class)
+static unsigned read_steps(const GppSection *keys, const GppHfClass *class)
 {
     unsigned steps = class->steps;
     for (size_t i = 0; i < G_N_ELEMENTS(switches); i++) {
         const GppHfStep step = switches[i].step;
-        steps = gpp_keys_flag(keys, switches[i].key, steps & step) ? steps | step : steps & ~step;
+        steps =
+            gpp_section_flag(keys, switches[i].key, steps & step) ? steps | step : steps & ~step;
     }
     return steps;
 }
 
-static void adjust_efficientnet(const GppKeys *keys, const GppHfClass *class, bool rescaled,
+static void adjust_efficientnet(const GppSection *keys, const GppHfClass *class, bool rescaled,
                                 GppValues *values)
 {
-    const bool offset = gpp_keys_flag(keys, "rescale_offset", false) && rescaled;
+    const bool offset = gpp_section_flag(keys, "rescale_offset", false) && rescaled;
     /* include_top divides by image_std once more, even without do_normalize. */
     GppValues again = gpp_values_default(values->order, values->type);
-    if (gpp_keys_flag(keys, "include_top", true)) {
+    if (gpp_section_flag(keys, "include_top", true)) {
         gpp_fill_channels(again.std, class->statistics->std[0]);
         gpp_read_statistics(keys, "image_mean", "image_std", &again);
     }
@@ -154,7 +156,7 @@ static void adjust_efficientnet(const GppKeys *keys, const GppHfClass *class, bo
     }
 }
 
-static void read_values(const GppKeys *keys, const GppHfClass *class, unsigned steps,
+static void read_values(const GppSection *keys, const GppHfClass *class, unsigned steps,
                         GppModelInput *input)
 {
     static const GppStatistics unchanged = {{0, 0, 0}, {1, 1, 1}};
@@ -162,9 +164,11 @@ static void read_values(const GppKeys *keys, const GppHfClass *class, unsigned s
     values->order = steps & GPP_HF_FLIP_CHANNELS ? GPP_ORDER_BGR : GPP_ORDER_RGB;
 
     /* Early OWL-ViT files say "rescale". */
-    const bool rescaled = gpp_keys_flag(keys, "rescale", gpp_keys_flag(keys, "do_rescale", true));
+    const bool rescaled =
+        gpp_section_flag(keys, "rescale", gpp_section_flag(keys, "do_rescale", true));
     gpp_fill_channels(values->scale,
-                      rescaled ? gpp_keys_number(keys, "rescale_factor", 1e-9, 1e6, 1.0 / 255) : 1);
+                      rescaled ? gpp_section_number(keys, "rescale_factor", 1e-9, 1e6, 1.0 / 255)
+                               : 1);
 
     gpp_model_input_normalize(input, steps & GPP_HF_NORMALIZE ? class->statistics : &unchanged);
     if (steps & GPP_HF_NORMALIZE)
@@ -173,11 +177,11 @@ static void read_values(const GppKeys *keys, const GppHfClass *class, unsigned s
         adjust_efficientnet(keys, class, rescaled, values);
 }
 
-void gpp_read_huggingface(const GppKeys *root, const char *model_type, GppModelInput *input)
+void gpp_read_huggingface(const GppSection *root, const char *model_type, GppModelInput *input)
 {
     /* A processor's config nests its image processor's. */
-    const GppKeys nested = gpp_keys_group(root, "image_processor");
-    const GppKeys *keys = nested.object ? &nested : root;
+    const GppSection nested = gpp_section_group(root, "image_processor");
+    const GppSection *keys = nested.object ? &nested : root;
     const GppHfClass *class = read_class(keys, model_type);
     if (!class)
         return;

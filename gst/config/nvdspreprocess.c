@@ -6,27 +6,27 @@
 #define CUSTOM_CODE "custom code cannot be reproduced; only what %s does can"
 #define STOCK_LIBRARY "libcustom2d_preprocess.so"
 
-bool gpp_is_nvdspreprocess(const GppKeys *root)
+bool gpp_is_nvdspreprocess(const GppSection *root)
 {
     static const char *const own_keys[] = {"network-input-shape", "network-color-format",
                                            "tensor-data-type",    "processing-width",
                                            "processing-height",   NULL};
-    const GppKeys property = gpp_keys_group(root, "property");
-    return gpp_keys_any(&property, own_keys) || gpp_keys_node(root, "user-configs");
+    const GppSection property = gpp_section_group(root, "property");
+    return gpp_section_any(&property, own_keys) || gpp_section_node(root, "user-configs");
 }
 
-static void check_library(const GppKeys *property)
+static void check_library(const GppSection *property)
 {
     static const char *const functions[] = {"CustomTensorPreparation", NULL};
-    if (!gpp_keys_flag(property, "enable", true))
-        gpp_keys_refuse(property, "enable", "the file turns its preprocessing off");
-    if (!g_str_has_suffix(gpp_keys_string(property, "custom-lib-path", STOCK_LIBRARY),
+    if (!gpp_section_flag(property, "enable", true))
+        gpp_section_refuse(property, "enable", "the file turns its preprocessing off");
+    if (!g_str_has_suffix(gpp_section_string(property, "custom-lib-path", STOCK_LIBRARY),
                           STOCK_LIBRARY))
-        gpp_keys_refuse(property, "custom-lib-path", CUSTOM_CODE, STOCK_LIBRARY);
-    gpp_keys_choice(property, "custom-tensor-preparation-function", functions, 0);
+        gpp_section_refuse(property, "custom-lib-path", CUSTOM_CODE, STOCK_LIBRARY);
+    gpp_section_choice(property, "custom-tensor-preparation-function", functions, 0);
 }
 
-static void check_source_groups(const GppKeys *root)
+static void check_source_groups(const GppSection *root)
 {
     static const char *const functions[] = {"CustomTransformation", "CustomAsyncTransformation",
                                             NULL};
@@ -34,59 +34,60 @@ static void check_source_groups(const GppKeys *root)
     for (const GList *name = names; name; name = name->next) {
         if (!g_str_has_prefix(name->data, "group"))
             continue;
-        const GppKeys group = gpp_keys_group(root, name->data);
-        gpp_keys_choice(&group, "custom-input-transformation-function", functions, 0);
-        if (gpp_keys_flag(&group, "process-on-roi", false))
-            gpp_keys_refuse(&group, "process-on-roi",
-                            "regions are not taken from a file; set it to 0, and give them with "
-                            "regions=list and region-list");
+        const GppSection group = gpp_section_group(root, name->data);
+        gpp_section_choice(&group, "custom-input-transformation-function", functions, 0);
+        if (gpp_section_flag(&group, "process-on-roi", false))
+            gpp_section_refuse(&group, "process-on-roi",
+                               "regions are not taken from a file; set it to 0, and give them with "
+                               "regions=list and region-list");
     }
 }
 
-static void check_user_keys(const GppKeys *user)
+static void check_user_keys(const GppSection *user)
 {
     static const char *const known[] = {"pixel-normalization-factor", "offsets", "mean-file", NULL};
     g_autoptr(GList) names = user->object ? json_object_get_members(user->object) : NULL;
     for (const GList *name = names; name; name = name->next)
         if (!g_strv_contains(known, name->data))
-            gpp_keys_refuse(user, name->data, CUSTOM_CODE, STOCK_LIBRARY);
+            gpp_section_refuse(user, name->data, CUSTOM_CODE, STOCK_LIBRARY);
 }
 
-static int32_t read_side(const GppKeys *property, const char *key, int32_t in_shape,
+static int32_t read_side(const GppSection *property, const char *key, int32_t in_shape,
                          int32_t fallback)
 {
-    const int32_t side = gpp_keys_integer(property, key, 1, GPP_MAX_SIDE, in_shape);
+    const int32_t side = gpp_section_integer(property, key, 1, GPP_MAX_SIDE, in_shape);
     if (in_shape && side != in_shape)
-        gpp_keys_refuse(property, key, "network-input-shape says %d; make them agree", in_shape);
+        gpp_section_refuse(property, key, "network-input-shape says %d; make them agree", in_shape);
     return side ? side : fallback;
 }
 
 /* Returns the number of channels, or 0 if the file has no shape. */
-static double read_shape(const GppKeys *property, GppModelInput *input)
+static double read_shape(const GppSection *property, GppModelInput *input)
 {
     static const char key[] = "network-input-shape";
     const bool planar = input->layout == GPP_LAYOUT_NCHW;
     double shape[4] = {0};
     int32_t width = 0, height = 0;
-    const int count = gpp_keys_numbers(property, key, shape, 4);
+    const int count = gpp_section_numbers(property, key, shape, 4);
     const double n_channels = shape[planar ? 1 : 3];
     if (count) {
         if (count != 4 || (n_channels != 1 && n_channels != 3))
-            gpp_keys_refuse(property, key, "network-input-order=%d needs %s, with 1 or 3 channels",
-                            !planar, planar ? "N;C;H;W" : "N;H;W;C");
-        input->batch_size = gpp_keys_check_batch(property, key, shape[0]);
-        height = gpp_keys_check_side(property, key, shape[planar ? 2 : 1]);
-        width = gpp_keys_check_side(property, key, shape[planar ? 3 : 2]);
+            gpp_section_refuse(property, key,
+                               "network-input-order=%d needs %s, with 1 or 3 channels", !planar,
+                               planar ? "N;C;H;W" : "N;H;W;C");
+        input->batch_size = gpp_section_check_batch(property, key, shape[0]);
+        height = gpp_section_check_side(property, key, shape[planar ? 2 : 1]);
+        width = gpp_section_check_side(property, key, shape[planar ? 3 : 2]);
     }
     input->width = read_side(property, "processing-width", width, input->width);
     input->height = read_side(property, "processing-height", height, input->height);
     return n_channels;
 }
 
-static GppType read_type(const GppKeys *property)
+static GppType read_type(const GppSection *property)
 {
     /* NvDsDataType; 3 and 4 are 32-bit integers. */
-    switch (gpp_keys_integer(property, "tensor-data-type", 0, 5, 0)) {
+    switch (gpp_section_integer(property, "tensor-data-type", 0, 5, 0)) {
     case 0:
         return GPP_TYPE_FLOAT32;
     case 1:
@@ -96,17 +97,17 @@ static GppType read_type(const GppKeys *property)
     case 5:
         return GPP_TYPE_FLOAT16;
     default:
-        gpp_keys_refuse(
+        gpp_section_refuse(
             property, "tensor-data-type",
             "not supported; the choices are 0 (float32), 1 (uint8), 2 (int8), 5 (float16)");
         return GPP_TYPE_FLOAT32;
     }
 }
 
-void gpp_read_nvdspreprocess(const GppKeys *root, GppModelInput *input)
+void gpp_read_nvdspreprocess(const GppSection *root, GppModelInput *input)
 {
-    const GppKeys property = gpp_keys_group(root, "property");
-    const GppKeys user = gpp_keys_group(root, "user-configs");
+    const GppSection property = gpp_section_group(root, "property");
+    const GppSection user = gpp_section_group(root, "user-configs");
     check_library(&property);
     check_source_groups(root);
     check_user_keys(&user);

@@ -2,21 +2,21 @@
 /* One reader for each kind of file. Each takes the file's top level, and reports through it. */
 #pragma once
 
-#include "gst/config/keys.h"
+#include "gst/config/section.h"
 #include "gst/settings/model.h"
 
-bool gpp_is_huggingface(const GppKeys *root);
+bool gpp_is_huggingface(const GppSection *root);
 /* `model_type` is from the model's config.json, or NULL. */
-void gpp_read_huggingface(const GppKeys *root, const char *model_type, GppModelInput *input);
+void gpp_read_huggingface(const GppSection *root, const char *model_type, GppModelInput *input);
 
-bool gpp_is_timm(const GppKeys *root);
-void gpp_read_timm(const GppKeys *root, GppModelInput *input);
+bool gpp_is_timm(const GppSection *root);
+void gpp_read_timm(const GppSection *root, GppModelInput *input);
 
-bool gpp_is_nvinfer(const GppKeys *root);
-void gpp_read_nvinfer(const GppKeys *root, GppModelInput *input);
+bool gpp_is_nvinfer(const GppSection *root);
+void gpp_read_nvinfer(const GppSection *root, GppModelInput *input);
 
-bool gpp_is_nvdspreprocess(const GppKeys *root);
-void gpp_read_nvdspreprocess(const GppKeys *root, GppModelInput *input);
+bool gpp_is_nvdspreprocess(const GppSection *root);
+void gpp_read_nvdspreprocess(const GppSection *root, GppModelInput *input);
 
-bool gpp_is_modelinfo(const GppKeys *root);
-void gpp_read_modelinfo(const GppKeys *root, GppModelInput *input);
+bool gpp_is_modelinfo(const GppSection *root);
+void gpp_read_modelinfo(const GppSection *root, GppModelInput *input);

@@ -6,15 +6,15 @@
 /* A range such as 0..1 or -1..1 is in the model's real units, and has yet to be quantised. */
 #define FEWEST_INTEGER_LEVELS 16
 
-void gpp_read_statistics(const GppKeys *keys, const char *mean_key, const char *std_key,
+void gpp_read_statistics(const GppSection *keys, const char *mean_key, const char *std_key,
                          GppValues *values)
 {
     const int n_channels = gpp_order_channels(values->order);
-    gpp_keys_channels(keys, mean_key, n_channels, values->mean);
-    gpp_keys_channels(keys, std_key, n_channels, values->std);
+    gpp_section_channels(keys, mean_key, n_channels, values->mean);
+    gpp_section_channels(keys, std_key, n_channels, values->std);
     for (int c = 0; c < 3; c++)
         if (values->std[c] < 1e-9)
-            gpp_keys_refuse(keys, std_key, "a standard deviation must be above 0");
+            gpp_section_refuse(keys, std_key, "a standard deviation must be above 0");
 }
 
 static bool in_integer_units(GppType type, double black, double white)

@@ -2,11 +2,11 @@
 /* The two ways in which files describe a tensor's values. */
 #pragma once
 
-#include "gst/config/keys.h"
+#include "gst/config/section.h"
 #include "gst/settings/model.h"
 
 /* A mean and a standard deviation. An absent key keeps what `values` has. */
-void gpp_read_statistics(const GppKeys *keys, const char *mean_key, const char *std_key,
+void gpp_read_statistics(const GppSection *keys, const char *mean_key, const char *std_key,
                          GppValues *values);
 
 /* out = pixel * gain + bias. Set the type first: for an integer type, a result that is plainly in

@@ -37,7 +37,8 @@ GppModelInput gpp_model_input_default(void);
 /* Changes the output size, and scales a fit box with it. */
 void gpp_model_input_resize(GppModelInput *input, int32_t width, int32_t height);
 
-/* The output size for a source, when `input` has no width and height. It may pass the limits. */
+/* The output size for a source, when `input` lacks a width, a height or both. It may pass the
+ * limits. */
 GppExtent gpp_model_input_natural_size(const GppModelInput *input, GppExtent source);
 
 typedef struct GppStatistics {

@@ -9,8 +9,8 @@ typedef struct Recipe {
     GppScaling scaling;
     /* The rest is left alone where it is zero. */
     const GppStatistics *statistics;
-    bool raw_bgr; /* as OpenCV reads an image: BGR, in 0..255 */
     double pad_level;
+    bool raw_bgr; /* as OpenCV reads an image: BGR, in 0..255 */
     bool pad_with_mean;
 } Recipe;
 
