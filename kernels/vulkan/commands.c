@@ -102,37 +102,42 @@ static size_t pieces_range(const GppVulkanDevice *device)
     return gpp_vulkan_max_pieces(device) * sizeof(GppVulkanPiece);
 }
 
+static VkDescriptorBufferInfo or_else(VkDescriptorBufferInfo buffer, VkDescriptorBufferInfo filler)
+{
+    return buffer.buffer ? buffer : filler;
+}
+
+/* Unused descriptors are written too. Those in arrays must be valid, and lavapipe 22 follows even
+ * the others to buffers that are long gone. */
 static void fill_set(const Recorder *recorder, VkDescriptorSet set,
                      const GppVulkanDispatch *dispatch)
 {
     const GppVulkanDevice *device = recorder->device;
     const VkDescriptorBufferInfo pieces = {recorder->submission->pieces.handle,
                                            dispatch->pieces_offset, pieces_range(device)};
-    const VkDescriptorBufferInfo tables = {recorder->work->tables->buffer.handle, 0, VK_WHOLE_SIZE};
-    const VkDescriptorBufferInfo scratch = {recorder->scratch->handle, 0, VK_WHOLE_SIZE};
-    /* Every element of an array must be valid, used or not. */
-    VkDescriptorBufferInfo sources[GPP_VULKAN_MAX_SOURCES];
+    const VkDescriptorBufferInfo tables = or_else(
+        (VkDescriptorBufferInfo){recorder->work->tables->buffer.handle, 0, VK_WHOLE_SIZE}, pieces);
+    const VkDescriptorBufferInfo scratch =
+        or_else((VkDescriptorBufferInfo){recorder->scratch->handle, 0, VK_WHOLE_SIZE}, pieces);
+    VkDescriptorBufferInfo targets[3], sources[GPP_VULKAN_MAX_SOURCES];
+    for (int i = 0; i < 3; i++)
+        targets[i] = or_else(dispatch->targets[i], pieces);
     for (int i = 0; i < device->max_sources; i++)
-        sources[i] = dispatch->sources[i].buffer ? dispatch->sources[i] : pieces;
+        sources[i] = or_else(dispatch->sources[i], pieces);
 
-    VkWriteDescriptorSet writes[4];
-    uint32_t count = 0;
-    writes[count++] = write_buffers(set, GPP_VULKAN_BINDING_PIECES, 1, &pieces);
-    if (dispatch->variant.pass != GPP_VULKAN_PASS_RAMP) {
-        writes[count++] = write_buffers(set, GPP_VULKAN_BINDING_TABLES, 1, &tables);
-        writes[count++] = write_buffers(set, GPP_VULKAN_BINDING_SCRATCH, 1, &scratch);
-    }
-    if (dispatch->variant.pass != GPP_VULKAN_PASS_HORIZONTAL)
-        writes[count++] = write_buffers(set, GPP_VULKAN_BINDING_TARGETS, 3, dispatch->targets);
+    VkWriteDescriptorSet writes[] = {
+        write_buffers(set, GPP_VULKAN_BINDING_SOURCES, device->max_sources, sources),
+        write_buffers(set, GPP_VULKAN_BINDING_TARGETS, 3, targets),
+        write_buffers(set, GPP_VULKAN_BINDING_PIECES, 1, &pieces),
+        write_buffers(set, GPP_VULKAN_BINDING_TABLES, 1, &tables),
+        write_buffers(set, GPP_VULKAN_BINDING_SCRATCH, 1, &scratch),
+    };
     if (dispatch->variant.images) {
-        writes[count] = write_buffers(set, GPP_VULKAN_BINDING_SOURCES, 3, NULL);
-        writes[count].descriptorType = VK_DESCRIPTOR_TYPE_SAMPLED_IMAGE;
-        writes[count++].pImageInfo = dispatch->images;
-    } else if (dispatch->variant.pass != GPP_VULKAN_PASS_VERTICAL) {
-        writes[count++] =
-            write_buffers(set, GPP_VULKAN_BINDING_SOURCES, device->max_sources, sources);
+        writes[0].descriptorType = VK_DESCRIPTOR_TYPE_SAMPLED_IMAGE;
+        writes[0].descriptorCount = 3;
+        writes[0].pImageInfo = dispatch->images;
     }
-    device->vk.vkUpdateDescriptorSets(device->handle, count, writes, 0, NULL);
+    device->vk.vkUpdateDescriptorSets(device->handle, G_N_ELEMENTS(writes), writes, 0, NULL);
 }
 
 static gboolean record_dispatch(Recorder *recorder, const GppVulkanDispatch *dispatch,
