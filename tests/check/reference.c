@@ -159,25 +159,26 @@ static double *resample(const RefSlot *slot, int c, GppRect size, GppRect wanted
         s->method == GPP_METHOD_LANCZOS || (s->method == GPP_METHOD_BICUBIC && s->antialias);
     const double top = (1 << picture->format->bits) - 1;
 
-    g_assert(wanted.height > 0);
-    double *result = g_new(double, (size_t)wanted.width *wanted.height);
+    const int n_rows = wanted.height;
+    g_assert(n_rows > 0);
+    double *result = g_new(double, (size_t)wanted.width *n_rows);
     double *column = g_new0(double, component->height);
-    Taps *vertical = g_new0(Taps, wanted.height);
-    for (int y = 0; y < wanted.height; y++)
+    Taps *vertical = g_new0(Taps, n_rows);
+    for (int y = 0; y < n_rows; y++)
         vertical[y] = taps_of(s, down, wanted.y + y);
 
     for (int x = 0; x < wanted.width; x++) {
         const Taps horizontal = taps_of(s, across, wanted.x + x);
-        for (int y = vertical[0].first; y <= vertical[wanted.height - 1].last; y++) {
+        for (int y = vertical[0].first; y <= vertical[n_rows - 1].last; y++) {
             const double sum =
                 filter_row(component->codes + (size_t)y * component->width, horizontal);
             column[y] = clamps ? CLAMP(sum, 0, top) : sum;
         }
-        for (int y = 0; y < wanted.height; y++)
-            result[(size_t)x * wanted.height + y] = filter_column(column, vertical[y]);
+        for (int y = 0; y < n_rows; y++)
+            result[(size_t)x * n_rows + y] = filter_column(column, vertical[y]);
         g_free(horizontal.weights);
     }
-    for (int y = 0; y < wanted.height; y++)
+    for (int y = 0; y < n_rows; y++)
         g_free(vertical[y].weights);
     g_free(vertical);
     g_free(column);
