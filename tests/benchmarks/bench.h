@@ -29,10 +29,13 @@ GppBackend *bench_open_backend_with(GppBackendKind kind, const GppBackendOptions
 
 /* The overhead section's child process: prints the microseconds. */
 void bench_time_first_tensor(const char *backend);
+/* The Vulkan section's: prints those of opening the device and of the first job. */
+void bench_time_vulkan_start(void);
 
 void bench_section_cpu(void);
 void bench_section_formats(void);
 void bench_section_threads(void);
+void bench_section_vulkan(void);
 void bench_section_sizes(void);
 void bench_section_fusion(void);
 void bench_section_pipelines(void);

@@ -23,6 +23,9 @@ static const Section sections[] = {
     {"cpu", "One CPU thread", bench_section_cpu},
     {"formats", "Formats, ratios, filters and outputs on one CPU thread", bench_section_formats},
     {"threads", "CPU threads", bench_section_threads},
+#ifdef HAVE_VULKAN
+    {"vulkan", "Vulkan", bench_section_vulkan},
+#endif
     {"sizes", "Frame sizes, host to host", bench_section_sizes},
     {"fusion", "One pass against two", bench_section_fusion},
     {"pipelines", "Memory routes", bench_section_pipelines},
@@ -32,6 +35,17 @@ static const Section sections[] = {
 };
 
 static char *first_tensor_backend;
+
+#ifdef HAVE_VULKAN
+static gboolean time_vulkan_start(const char *option, const char *value, gpointer data,
+                                  GError **error)
+{
+    bench_check_init();
+    bench_time_vulkan_start();
+    bench_check_deinit();
+    exit(bench_exit_status());
+}
+#endif
 
 static const Section *find_section(const char *name)
 {
@@ -64,6 +78,10 @@ static gboolean parse_options(int *argc, char ***argv, GError **error)
         {"rounds", 'r', 0, G_OPTION_ARG_INT, &bench_options.rounds,
          "Turns for each contender (default: 3 to 50, by their length)", "N"},
         {"first-tensor", 0, G_OPTION_FLAG_HIDDEN, G_OPTION_ARG_STRING, &first_tensor_backend},
+#ifdef HAVE_VULKAN
+        {"vulkan-start", 0, G_OPTION_FLAG_HIDDEN | G_OPTION_FLAG_NO_ARG, G_OPTION_ARG_CALLBACK,
+         time_vulkan_start},
+#endif
         {NULL},
     };
     g_autoptr(GOptionContext) context = g_option_context_new("[SECTION...]");

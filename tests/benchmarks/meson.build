@@ -12,6 +12,10 @@ bench_sources += files('section-cpu.c', 'section-formats.c', 'section-fusion.c',
 bench_deps = [kernels_dep, gst_video_dep, harness_dep]
 config.set_quoted('BENCH_COMPILER', cc.get_id() + ' ' + cc.version())
 
+if have_vulkan
+  bench_sources += files('section-vulkan.c', 'vulkan-rig.c')
+endif
+
 # Peers are optional.
 opencv_dep = dependency('opencv4', required: false, include_type: 'system')
 if opencv_dep.found() and add_languages('cpp', required: false, native: false)
