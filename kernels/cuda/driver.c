@@ -1,0 +1,137 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
+#include "kernels/cuda/driver.h"
+
+#include <gmodule.h>
+#include <stddef.h>
+
+#define LIBRARY "libcuda.so.1"
+
+GppCudaDriver gpp_cuda;
+
+static const struct {
+    const char *name;
+    size_t offset;
+} symbols[] = {
+/* The name is expanded first, as cuda.h maps many to a versioned symbol. */
+#define SYMBOL(function) {G_STRINGIFY(function), offsetof(GppCudaDriver, function)},
+    GPP_CUDA_FUNCTIONS(SYMBOL)
+#undef SYMBOL
+};
+
+typedef struct Diagnosis {
+    GppError code;
+    const char *advice;
+} Diagnosis;
+
+static Diagnosis diagnose(CUresult result)
+{
+    switch (result) {
+    case CUDA_ERROR_OUT_OF_MEMORY:
+        return (Diagnosis){GPP_ERROR_NO_MEMORY,
+                           ". Free some GPU memory, or use a smaller size or batch"};
+    case CUDA_ERROR_NO_DEVICE:
+        return (Diagnosis){GPP_ERROR_UNAVAILABLE, ". Check nvidia-smi and CUDA_VISIBLE_DEVICES"};
+    case CUDA_ERROR_STUB_LIBRARY:
+    case CUDA_ERROR_SYSTEM_DRIVER_MISMATCH:
+        return (Diagnosis){GPP_ERROR_UNAVAILABLE,
+                           ". " LIBRARY " must be the one that came with the running driver"};
+    case CUDA_ERROR_UNSUPPORTED_PTX_VERSION:
+        return (Diagnosis){GPP_ERROR_UNAVAILABLE,
+                           ". The NVIDIA driver is too old for this build; update it"};
+    case CUDA_ERROR_NO_BINARY_FOR_GPU:
+        return (Diagnosis){GPP_ERROR_UNAVAILABLE,
+                           ". This build has no code for the GPU, which needs compute capability "
+                           "7.5 or more; see the build option cuda-archs"};
+    case CUDA_ERROR_ILLEGAL_ADDRESS:
+    case CUDA_ERROR_LAUNCH_FAILED:
+    case CUDA_ERROR_ECC_UNCORRECTABLE:
+        return (Diagnosis){GPP_ERROR_DEVICE,
+                           ". CUDA cannot recover from this; restart the process"};
+    default:
+        return (Diagnosis){GPP_ERROR_DEVICE, ""};
+    }
+}
+
+gboolean gpp_cuda_check(CUresult result, const char *call, GError **error)
+{
+    if (result == CUDA_SUCCESS)
+        return TRUE;
+
+    const char *name, *meaning;
+    if (gpp_cuda.cuGetErrorName(result, &name) != CUDA_SUCCESS)
+        name = "error";
+    if (gpp_cuda.cuGetErrorString(result, &meaning) != CUDA_SUCCESS)
+        meaning = "no description";
+    const Diagnosis diagnosis = diagnose(result);
+    return gpp_fail(error, diagnosis.code, "CUDA's %s failed: %s (%s, %d)%s", call, meaning, name,
+                    (int)result, diagnosis.advice);
+}
+
+gboolean gpp_cuda_check_or_log(CUresult result, const char *call)
+{
+    g_autoptr(GError) error = NULL;
+    if (gpp_cuda_check(result, call, &error))
+        return TRUE;
+    g_log("gpupreproc", G_LOG_LEVEL_INFO, "%s", error->message);
+    return FALSE;
+}
+
+static gboolean find_symbols(GError **error)
+{
+    GModule *library = g_module_open(LIBRARY, G_MODULE_BIND_LAZY | G_MODULE_BIND_LOCAL);
+    if (!library)
+        return gpp_fail(error, GPP_ERROR_UNAVAILABLE,
+                        "No NVIDIA driver was found (%s). Install one, or choose another backend",
+                        g_module_error());
+    g_module_make_resident(library);
+
+    for (size_t i = 0; i < G_N_ELEMENTS(symbols); i++)
+        if (!g_module_symbol(library, symbols[i].name,
+                             G_STRUCT_MEMBER_P(&gpp_cuda, symbols[i].offset)))
+            return gpp_fail(error, GPP_ERROR_UNAVAILABLE,
+                            "The NVIDIA driver is too old: it has no %s. Update it",
+                            symbols[i].name);
+    return TRUE;
+}
+
+/* Machine code runs on any driver of the toolkit's major version, or a later one. */
+static gboolean check_version(GError **error)
+{
+    int version;
+    if (!GPP_CUDA_CALL(error, cuDriverGetVersion, &version))
+        return FALSE;
+    if (version / 1000 >= CUDA_VERSION / 1000)
+        return TRUE;
+    return gpp_fail(error, GPP_ERROR_UNAVAILABLE,
+                    "The NVIDIA driver is too old: it supports CUDA %d.%d, and this build needs "
+                    "CUDA %d. Update the driver, or build with an older toolkit",
+                    version / 1000, version % 1000 / 10, CUDA_VERSION / 1000);
+}
+
+static gpointer start_driver(gpointer unused)
+{
+    GError *error = NULL;
+    if (!find_symbols(&error) || !check_version(&error) || !GPP_CUDA_CALL(&error, cuInit, 0))
+        error->code = GPP_ERROR_UNAVAILABLE;
+    return error;
+}
+
+gboolean gpp_cuda_load_driver(GError **error)
+{
+    static GOnce once = G_ONCE_INIT;
+    const GError *failure = g_once(&once, start_driver, NULL);
+    if (failure)
+        g_propagate_error(error, g_error_copy(failure));
+    return !failure;
+}
+
+gboolean gpp_cuda_push(CUcontext context, GError **error)
+{
+    return GPP_CUDA_CALL(error, cuCtxPushCurrent, context);
+}
+
+void gpp_cuda_pop(void)
+{
+    CUcontext popped;
+    GPP_CUDA_CALL_OR_LOG(cuCtxPopCurrent, &popped);
+}

@@ -1,0 +1,215 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
+#include "kernels/cuda/launcher.h"
+
+#include <string.h>
+
+#include "kernels/cuda/describe.h"
+#include "kernels/cuda/fatbin.h"
+#include "kernels/cuda/tables.h"
+#include "kernels/cuda/tiling.h"
+
+enum {
+    /* Enough tiles for one multiprocessor to load some while it computes others. */
+    TILES_PER_MULTIPROCESSOR = 3
+};
+
+typedef enum Kernel {
+    KERNEL_RAMP,
+    KERNEL_TABLE,
+    N_KERNELS,
+} Kernel;
+
+static const struct {
+    const char *single, *batch;
+    unsigned threads;
+} kernels[N_KERNELS] = {
+    [KERNEL_RAMP] = {"gpp_ramp_single", "gpp_ramp_batch", GPP_CUDA_RAMP_THREADS},
+    [KERNEL_TABLE] = {"gpp_table_single", "gpp_table_batch", GPP_CUDA_TABLE_THREADS},
+};
+
+/* A run of the described slots. */
+typedef struct Launch {
+    int first_slot, n_slots;
+    unsigned n_blocks, shared_bytes; /* the most that a slot needs */
+} Launch;
+
+struct GppCudaLauncher {
+    int wanted_tiles;
+    GppCudaTransfer *transfer;
+    GppCudaTables *tables;
+    CUmodule module;
+    CUfunction single[N_KERNELS], batch[N_KERNELS];
+
+    GppHostScratch slots, uploaded_slots; /* GppCudaSlot */
+    size_t uploaded_bytes;
+    GppBlock device_slots, device_frames;
+};
+
+static gboolean load_kernels(GppCudaLauncher *launcher, GError **error)
+{
+    CUmodule module;
+    if (!GPP_CUDA_CALL(error, cuModuleLoadData, &module, gpp_cuda_fatbin))
+        return FALSE;
+    launcher->module = module;
+    for (int k = 0; k < N_KERNELS; k++)
+        if (!GPP_CUDA_CALL(error, cuModuleGetFunction, &launcher->single[k], module,
+                           kernels[k].single) ||
+            !GPP_CUDA_CALL(error, cuModuleGetFunction, &launcher->batch[k], module,
+                           kernels[k].batch))
+            return FALSE;
+    return TRUE;
+}
+
+GppCudaLauncher *gpp_cuda_launcher_new(const GppCudaDevice *device, GppCudaTransfer *transfer,
+                                       GError **error)
+{
+    GppCudaLauncher *launcher = g_new0(GppCudaLauncher, 1);
+    launcher->wanted_tiles = device->multiprocessors * TILES_PER_MULTIPROCESSOR;
+    launcher->transfer = transfer;
+    launcher->tables = gpp_cuda_tables_new();
+    if (load_kernels(launcher, error))
+        return launcher;
+    gpp_cuda_launcher_free(launcher);
+    return NULL;
+}
+
+void gpp_cuda_launcher_free(GppCudaLauncher *launcher)
+{
+    if (launcher->module)
+        GPP_CUDA_CALL_OR_LOG(cuModuleUnload, launcher->module);
+    gpp_cuda_tables_free(launcher->tables);
+    gpp_cuda_scratch_free(&launcher->device_slots);
+    gpp_cuda_scratch_free(&launcher->device_frames);
+    g_free(launcher->slots.data);
+    g_free(launcher->uploaded_slots.data);
+    g_free(launcher);
+}
+
+static bool has_tables(const GppSlot *slot)
+{
+    return slot->frame && slot->filter == GPP_FILTER_TABLE;
+}
+
+/* Either kernel pads, so empty slots go with the first slot rather than cause a launch. */
+static Kernel kernel_for(const GppJob *job, int32_t n)
+{
+    return has_tables(&job->slots[job->slots[n].frame ? n : 0]) ? KERNEL_TABLE : KERNEL_RAMP;
+}
+
+static void describe_launch(GppCudaLauncher *launcher, const GppJob *job,
+                            const GppCudaSources *sources, const GppCudaOutput *output,
+                            Kernel kernel, Launch *launch)
+{
+    for (int32_t n = 0; n < job->n_slots; n++) {
+        if (kernel_for(job, n) != kernel)
+            continue;
+        const GppSlot *slot = &job->slots[n];
+        GppCudaSlot *described =
+            (GppCudaSlot *)launcher->slots.data + launch->first_slot + launch->n_slots++;
+        gpp_cuda_describe_slot(slot, described);
+        described->index = n;
+        described->frame = sources->frame_of_slot[n];
+        for (int i = 0; i < 2 && has_tables(slot); i++) {
+            gpp_cuda_tables_describe(launcher->tables, slot->x[i].table, &described->x[i]);
+            gpp_cuda_tables_describe(launcher->tables, slot->y[i].table, &described->y[i]);
+        }
+        const unsigned shared_bytes =
+            gpp_cuda_tile_slot(slot, output, launcher->wanted_tiles / job->n_slots, described);
+        launch->shared_bytes = MAX(launch->shared_bytes, shared_bytes);
+        launch->n_blocks = MAX(launch->n_blocks, described->n_blocks);
+    }
+}
+
+static gboolean upload(GppCudaLauncher *launcher, const void *data, size_t size, GppBlock *to,
+                       CUstream stream, GError **error)
+{
+    return gpp_cuda_scratch_reserve(to, size, false, stream, error) &&
+           gpp_cuda_upload_bytes(launcher->transfer, data, size, to->handle, stream, error);
+}
+
+static gboolean upload_changed_slots(GppCudaLauncher *launcher, int n_slots, CUstream stream,
+                                     GError **error)
+{
+    const GppHostScratch slots = launcher->slots;
+    const size_t size = n_slots * sizeof(GppCudaSlot);
+    if (size == launcher->uploaded_bytes &&
+        !memcmp(slots.data, launcher->uploaded_slots.data, size))
+        return TRUE;
+
+    launcher->uploaded_bytes = 0;
+    if (!upload(launcher, slots.data, size, &launcher->device_slots, stream, error))
+        return FALSE;
+    launcher->slots = launcher->uploaded_slots;
+    launcher->uploaded_slots = slots;
+    launcher->uploaded_bytes = size;
+    return TRUE;
+}
+
+static gboolean launch_kernel(CUfunction function, Kernel kernel, const Launch *launch,
+                              void *parameters, CUstream stream, GError **error)
+{
+    return GPP_CUDA_CALL(error, cuLaunchKernel, function, launch->n_blocks, launch->n_slots, 1,
+                         kernels[kernel].threads, 1, 1, launch->shared_bytes, stream, &parameters,
+                         NULL);
+}
+
+static gboolean launch_single(GppCudaLauncher *launcher, const GppCudaSources *sources,
+                              const GppCudaOutput *output, const Launch launches[N_KERNELS],
+                              CUstream stream, GError **error)
+{
+    const Kernel k = launches[KERNEL_TABLE].n_slots ? KERNEL_TABLE : KERNEL_RAMP;
+    GppCudaSingle single = {*output, *(GppCudaSlot *)launcher->slots.data, sources->described[0]};
+    return launch_kernel(launcher->single[k], k, &launches[k], &single, stream, error);
+}
+
+static gboolean launch_batch(GppCudaLauncher *launcher, const GppCudaSources *sources,
+                             const GppCudaOutput *output, const Launch launches[N_KERNELS],
+                             CUstream stream, GError **error)
+{
+    GppCudaBatch batch = {*output};
+    const size_t frame_bytes = sources->n_frames * sizeof(GppCudaFrame);
+    if (frame_bytes <= sizeof batch.inline_frames)
+        memcpy(batch.inline_frames, sources->described, frame_bytes);
+    else if (upload(launcher, sources->described, frame_bytes, &launcher->device_frames, stream,
+                    error))
+        batch.frames = launcher->device_frames.handle;
+    else
+        return FALSE;
+
+    for (Kernel k = 0; k < N_KERNELS; k++) {
+        batch.slots = launcher->device_slots.handle + launches[k].first_slot * sizeof(GppCudaSlot);
+        if (launches[k].n_slots &&
+            !launch_kernel(launcher->batch[k], k, &launches[k], &batch, stream, error))
+            return FALSE;
+    }
+    return TRUE;
+}
+
+static const char *kernel_name(const Launch launches[N_KERNELS])
+{
+    if (!launches[KERNEL_TABLE].n_slots)
+        return "ramp";
+    return launches[KERNEL_RAMP].n_slots ? "ramp+table" : "table";
+}
+
+gboolean gpp_cuda_launch(GppCudaLauncher *launcher, const GppJob *job,
+                         const GppCudaSources *sources, const GppTarget *target, CUstream stream,
+                         GppReport *report, GError **error)
+{
+    if (!gpp_cuda_tables_upload(launcher->tables, job, launcher->transfer, stream, error) ||
+        !gpp_host_scratch_reserve(&launcher->slots, job->n_slots * sizeof(GppCudaSlot), error))
+        return FALSE;
+
+    GppCudaOutput output;
+    gpp_cuda_describe_output(target, &job->encoding, &output);
+    Launch launches[N_KERNELS] = {0};
+    describe_launch(launcher, job, sources, &output, KERNEL_RAMP, &launches[KERNEL_RAMP]);
+    launches[KERNEL_TABLE].first_slot = launches[KERNEL_RAMP].n_slots;
+    describe_launch(launcher, job, sources, &output, KERNEL_TABLE, &launches[KERNEL_TABLE]);
+    report->kernel = kernel_name(launches);
+
+    if (job->n_slots == 1)
+        return launch_single(launcher, sources, &output, launches, stream, error);
+    return upload_changed_slots(launcher, job->n_slots, stream, error) &&
+           launch_batch(launcher, sources, &output, launches, stream, error);
+}

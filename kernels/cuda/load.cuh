@@ -1,0 +1,141 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
+/* From a pitched plane or an array into shared memory. Filters see no difference after this. */
+#pragma once
+
+#include "kernels/cuda/tile.cuh"
+
+enum {
+    LINE_BYTES = 128,
+    THREADS_PER_LINE = LINE_BYTES / GPP_CUDA_CHUNK
+};
+
+/* The bytes of each row that hold the samples of both x axes. */
+GPP_DEVICE Span strip_bytes(const GppCudaStrip &strip, const Span samples[2])
+{
+    const Span of_0 = {samples[0].first * strip.step[0], samples[0].end * strip.step[0]};
+    const Span of_1 = {samples[1].first * strip.step[1], samples[1].end * strip.step[1]};
+    return {min(strip.step[0] ? of_0.first : INT32_MAX, strip.step[1] ? of_1.first : INT32_MAX),
+            max(of_0.end, of_1.end)};
+}
+
+/* A row keeps its place within a chunk, except that 16-bit words always end up aligned. */
+GPP_DEVICE int chunk_phase(const GppCudaSlot &slot, uint32_t address)
+{
+    return address & (GPP_CUDA_CHUNK - 1 - slot.deep);
+}
+
+/* Where byte 0 of `row` would be, when that row is held at `position` in the strip. */
+GPP_DEVICE int row_origin(const GppCudaSlot &slot, const GppCudaPlane &plane,
+                          const GppCudaStrip &strip, Span bytes, int row, int position)
+{
+    const uint32_t address = (uint32_t)plane.origin + row * (uint32_t)plane.stride + bytes.first;
+    return strip.at + position * strip.pitch + chunk_phase(slot, address) - bytes.first;
+}
+
+GPP_DEVICE uint64_t row_address(const GppCudaPlane &plane, int row)
+{
+    if (plane.has_row_map)
+        row = __ldg((const uint16_t *)plane.begin + row);
+    return plane.origin + row * plane.stride;
+}
+
+GPP_DEVICE uint2 read_texel(const GppCudaPlane &plane, int x, int row)
+{
+    const uint4 texel = tex2D<uint4>(plane.texture, x + 0.5f, row + 0.5f);
+    const uint2 words = {permute(texel.x, texel.y, 0x5410), permute(texel.z, texel.w, 0x5410)};
+    return {plane.channel_bytes == 1 ? permute(words.x, words.y, 0x6420) : words.x, words.y};
+}
+
+template <typename Texel>
+GPP_DEVICE void load_texels(const GppCudaPlane &plane, int row, Span bytes, int origin)
+{
+    const int first = bytes.first / sizeof(Texel) + threadIdx.x % THREADS_PER_LINE;
+#pragma unroll 4
+    for (int x = first; x * (int)sizeof(Texel) < bytes.end; x += THREADS_PER_LINE) {
+        const uint2 texel = read_texel(plane, x, row);
+        shared<Texel>(origin + x * (int)sizeof(Texel)) = (Texel)((uint64_t)texel.y << 32 | texel.x);
+    }
+}
+
+GPP_DEVICE void load_array_row(const GppCudaPlane &plane, int row, Span bytes, int at)
+{
+    const int origin = at - (bytes.first & -GPP_CUDA_CHUNK);
+    if (plane.texel_bytes == 1)
+        load_texels<uint8_t>(plane, row, bytes, origin);
+    else if (plane.texel_bytes == 2)
+        load_texels<uint16_t>(plane, row, bytes, origin);
+    else if (plane.texel_bytes == 4)
+        load_texels<uint32_t>(plane, row, bytes, origin);
+    else
+        load_texels<uint64_t>(plane, row, bytes, origin);
+}
+
+/* Whole chunks in whole cache lines, which is what uncached host memory needs. Single bytes are
+ * left for chunks that stick out of the block, and for 16-bit words at odd addresses. */
+GPP_DEVICE void load_pitched_row(const GppCudaSlot &slot, const GppCudaPlane &plane, int row,
+                                 Span bytes, int at)
+{
+    const uint64_t address = row_address(plane, row) + bytes.first;
+    const int phase = chunk_phase(slot, (uint32_t)address), end = phase + bytes.end - bytes.first;
+    const uint64_t from = address - phase;
+    const int last_chunk = (end - 1) & -GPP_CUDA_CHUNK;
+
+    const int whole_first = from < plane.begin ? GPP_CUDA_CHUNK : 0;
+    int whole_end = from + last_chunk + GPP_CUDA_CHUNK > plane.end ? last_chunk : end;
+    if (from & 1)
+        whole_end = 0;
+
+    const int line_start = -(int)(from & (LINE_BYTES - GPP_CUDA_CHUNK));
+#pragma unroll 1
+    for (int i = line_start + threadIdx.x % THREADS_PER_LINE * GPP_CUDA_CHUNK; i < end;
+         i += LINE_BYTES) {
+        if (i >= whole_first && i < whole_end) {
+            fetch<uint4>(at + i, from + i);
+        } else if (i >= 0) {
+#pragma unroll 1
+            for (int j = max(i, phase); j < min(i + GPP_CUDA_CHUNK, end); j++)
+                shared<uint8_t>(at + j) = __ldg((const uint8_t *)from + j);
+        }
+    }
+}
+
+/* `row_at(position)` names the plane's row for each position in the strip, or -1 for none. */
+template <typename RowAt>
+GPP_DEVICE void load_strip(const GppCudaSlot &slot, const GppCudaPlane &plane,
+                           const GppCudaStrip &strip, Span bytes, int n_rows, RowAt row_at)
+{
+#pragma unroll 1
+    for (int position = threadIdx.x / THREADS_PER_LINE; position < n_rows;
+         position += blockDim.x / THREADS_PER_LINE) {
+        const int row = row_at(position), at = strip.at + position * strip.pitch;
+        if (row < 0)
+            continue;
+        if (plane.texel_bytes)
+            load_array_row(plane, row, bytes, at);
+        else
+            load_pitched_row(slot, plane, row, bytes, at);
+    }
+}
+
+GPP_DEVICE int32_t widen_stored_word(const GppCudaSlot &slot, uint32_t word)
+{
+    return gpp_widen_word(permute(word, 0, slot.byte_order), slot.widening);
+}
+
+GPP_DEVICE uint32_t read_byte(const GppCudaPlane &plane, int row, int byte)
+{
+    if (!plane.texel_bytes)
+        return __ldg((const uint8_t *)row_address(plane, row) + byte);
+    const uint2 texel = read_texel(plane, byte / plane.texel_bytes, row);
+    return permute(texel.x, texel.y, byte % plane.texel_bytes) & 0xff;
+}
+
+/* One sample, without shared memory. */
+GPP_DEVICE int32_t read_sample(const GppCudaSlot &slot, const GppCudaPlane &plane, int row,
+                               int byte)
+{
+    const uint32_t first = read_byte(plane, row, byte);
+    if (!slot.deep)
+        return gpp_widen_byte(first);
+    return widen_stored_word(slot, first | read_byte(plane, row, byte + 1) << 8);
+}

@@ -1,0 +1,121 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
+/* What the host tells the kernels. Addresses are the device's; `*_at` is an offset into a block's
+ * shared memory. */
+#pragma once
+
+#include "kernels/arithmetic.h"
+
+enum {
+    GPP_CUDA_RAMP_THREADS = 128,
+    GPP_CUDA_TABLE_THREADS = 256,
+    GPP_CUDA_CHUNK = 16,        /* bytes in one wide load or store */
+    GPP_CUDA_ROW_GROUP = 4,     /* rows that a thread of the ramp kernel computes at a time */
+    GPP_CUDA_TAP_GROUP = 4,     /* a table's rows are padded with zeros to a multiple of this */
+    GPP_CUDA_PADDING_ROWS = 4,  /* output rows that one block pads */
+    GPP_CUDA_INLINE_FRAMES = 32 /* as many as fit the 4 KiB of kernel parameters */
+};
+
+typedef struct GppCudaPlane {
+    uint64_t origin; /* of row 0 */
+    int64_t stride;
+    union {
+        uint64_t begin;
+        uint64_t texture;
+    };
+    uint64_t end;
+    /* Only some rows are there. At `begin`, a uint16_t for each row says where. The stride is
+     * then a whole number of chunks. */
+    uint8_t has_row_map;
+    /* Both 0, unless the plane is an array: then it has a texture, and no origin or stride. */
+    uint8_t texel_bytes, channel_bytes;
+} GppCudaPlane;
+
+typedef struct GppCudaFrame {
+    GppCudaPlane plane[3];
+} GppCudaFrame;
+
+typedef struct GppCudaAxis {
+    GppRamp ramp;
+    uint64_t starts, weights;
+    int32_t first, n_samples;
+    int32_t taps, bits;
+    int32_t weight_pitch; /* bytes from one sample's weights to the next's */
+    int32_t weights_at;   /* the tile's weights */
+} GppCudaAxis;
+
+/* The part of one plane that lies under a tile, as it is held in shared memory. */
+typedef struct GppCudaStrip {
+    int32_t at, pitch;
+    int32_t rows;    /* at a time */
+    uint8_t step[2]; /* bytes between the samples of each x axis; 0 if it has none in this plane */
+    uint8_t y_axis;
+    uint8_t paired; /* holds two rows for each row of the tile, and none of those in between */
+} GppCudaStrip;
+
+/* Up to three interleaved bytes of each sample, filtered together. They are whole 8-bit
+ * components, or the low and the high byte of one deeper component. */
+typedef struct GppCudaLanes {
+    uint8_t plane, x_axis, offset, step;
+    uint8_t count, component[3];
+    /* Byte permutations that put the two taps of each lane side by side. */
+    uint32_t selector[2];
+} GppCudaLanes;
+
+typedef struct GppCudaComponent {
+    uint8_t plane, offset, step;
+    int32_t filtered_at; /* between a table's two passes */
+} GppCudaComponent;
+
+/* A block computes one tile of the picture, or past the last tile a few rows of padding. */
+typedef struct GppCudaSlot {
+    int32_t index, frame;
+    int32_t place_x, place_y, place_width, place_height;
+    int32_t columns, rows;
+    int32_t tile_shift, tile_rows; /* a tile has 1 << tile_shift columns */
+    uint32_t tiles_across, n_tiles, n_blocks;
+
+    uint8_t transpose, flip_x, flip_y;
+    uint8_t yuv, gray, deep, nearest;
+    uint8_t untiled; /* the filter is too long for shared memory, and a tile is one pixel */
+    uint8_t n_planes, n_lane_sets;
+    uint32_t byte_order; /* a permutation that makes 16-bit words little-endian */
+    GppWidening widening;
+    int32_t lowest, highest; /* between a table's two passes */
+    GppMatrix matrix;
+
+    GppCudaAxis x[2], y[2];
+    GppCudaStrip strip[3];
+    GppCudaComponent component[3];
+    GppCudaLanes lanes[3];
+    int32_t n_batches; /* of strips, for a table */
+
+    /* Where a tile is put together before it is stored. No pitch: pixels are stored directly. */
+    int32_t canvas_at, canvas_pitch, canvas_plane_bytes;
+} GppCudaSlot;
+
+typedef struct GppCudaOutput {
+    uint64_t channel[3];
+    int64_t row_stride, slot_stride;
+    int32_t width, height;
+    int32_t n_channels, n_planes;
+    int32_t element_bytes; /* 4: float32, 2: float16, 1: an integer */
+    int32_t pixel_bytes;
+    uint32_t sign_flip;
+    GppNormalizer normalizer[3];
+    GppQuantizer quantizer[3];
+    uint32_t padding[3][3]; /* for each plane, the 12 bytes that repeat along a row */
+} GppCudaOutput;
+
+typedef struct GppCudaSingle {
+    GppCudaOutput output;
+    GppCudaSlot slot;
+    GppCudaFrame frame;
+} GppCudaSingle;
+
+/* Pointers change with every job and slots rarely do, so only the slots are in device memory. */
+typedef struct GppCudaBatch {
+    GppCudaOutput output;
+    uint64_t slots;
+    uint64_t frames; /* 0: they fit below */
+    GppCudaFrame inline_frames[GPP_CUDA_INLINE_FRAMES];
+} GppCudaBatch;

@@ -1,0 +1,133 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
+#include "kernels/cuda/tables.h"
+
+#include <string.h>
+
+enum {
+    /* More only for a job that needs more at once. */
+    USUAL_BYTES = 2 << 20
+};
+
+struct GppCudaTables {
+    GppBlock buffer;
+    size_t used;
+    GHashTable *offsets; /* by GppTable.id */
+    GPtrArray *missing;  /* tables that have an offset, but are still to be uploaded */
+    GppHostScratch packed;
+};
+
+/* An odd number of tap groups, so that neighbours' weights are in different banks. */
+static int32_t weight_pitch(const GppTable *table)
+{
+    const int32_t groups = (table->taps + GPP_CUDA_TAP_GROUP - 1) / GPP_CUDA_TAP_GROUP;
+    return (groups | 1) * GPP_CUDA_TAP_GROUP * (int32_t)sizeof(int16_t);
+}
+
+/* The weights come first, then the starts. */
+static size_t weight_bytes(const GppTable *table)
+{
+    return (size_t)table->count * weight_pitch(table);
+}
+
+static size_t packed_bytes(const GppTable *table)
+{
+    return gpp_round_up(weight_bytes(table) + table->count * sizeof(int32_t), GPP_CUDA_CHUNK);
+}
+
+GppCudaTables *gpp_cuda_tables_new(void)
+{
+    GppCudaTables *tables = g_new0(GppCudaTables, 1);
+    tables->offsets = g_hash_table_new(NULL, NULL);
+    tables->missing = g_ptr_array_new();
+    return tables;
+}
+
+void gpp_cuda_tables_free(GppCudaTables *tables)
+{
+    gpp_cuda_scratch_free(&tables->buffer);
+    g_hash_table_unref(tables->offsets);
+    g_ptr_array_unref(tables->missing);
+    g_free(tables->packed.data);
+    g_free(tables);
+}
+
+static void forget_all(GppCudaTables *tables)
+{
+    g_hash_table_remove_all(tables->offsets);
+    tables->used = 0;
+}
+
+static void assign_offset(GppCudaTables *tables, const GppTable *table)
+{
+    if (!table || g_hash_table_contains(tables->offsets, GSIZE_TO_POINTER(table->id)))
+        return;
+    g_hash_table_insert(tables->offsets, GSIZE_TO_POINTER(table->id),
+                        GSIZE_TO_POINTER(tables->used));
+    g_ptr_array_add(tables->missing, (gpointer)table);
+    tables->used += packed_bytes(table);
+}
+
+/* Returns where the missing tables begin. */
+static size_t assign_offsets(GppCudaTables *tables, const GppJob *job)
+{
+    const size_t first = tables->used;
+    g_ptr_array_set_size(tables->missing, 0);
+    for (int32_t n = 0; n < job->n_slots; n++) {
+        for (int i = 0; i < 2; i++) {
+            assign_offset(tables, job->slots[n].x[i].table);
+            assign_offset(tables, job->slots[n].y[i].table);
+        }
+    }
+    return first;
+}
+
+static void pack(const GppTable *table, uint8_t *to)
+{
+    memset(to, 0, packed_bytes(table));
+    for (size_t i = 0; i < (size_t)table->count; i++)
+        memcpy(to + i * weight_pitch(table), table->weights + i * table->taps,
+               table->taps * sizeof(int16_t));
+    memcpy(to + weight_bytes(table), table->start, table->count * sizeof(int32_t));
+}
+
+static gboolean upload_missing(GppCudaTables *tables, size_t first, GppCudaTransfer *transfer,
+                               CUstream stream, GError **error)
+{
+    const size_t size = tables->used - first;
+    if (!gpp_cuda_scratch_reserve(&tables->buffer, MAX(tables->used, USUAL_BYTES), false, stream,
+                                  error) ||
+        !gpp_host_scratch_reserve(&tables->packed, size, error))
+        return FALSE;
+
+    uint8_t *to = tables->packed.data;
+    for (guint i = 0; i < tables->missing->len; i++) {
+        pack(tables->missing->pdata[i], to);
+        to += packed_bytes(tables->missing->pdata[i]);
+    }
+    return gpp_cuda_upload_bytes(transfer, tables->packed.data, size, tables->buffer.handle + first,
+                                 stream, error);
+}
+
+gboolean gpp_cuda_tables_upload(GppCudaTables *tables, const GppJob *job, GppCudaTransfer *transfer,
+                                CUstream stream, GError **error)
+{
+    size_t first = assign_offsets(tables, job);
+    if (tables->used > tables->buffer.size) {
+        forget_all(tables);
+        first = assign_offsets(tables, job);
+    }
+    if (!tables->missing->len || upload_missing(tables, first, transfer, stream, error))
+        return TRUE;
+    forget_all(tables);
+    return FALSE;
+}
+
+void gpp_cuda_tables_describe(const GppCudaTables *tables, const GppTable *table, GppCudaAxis *axis)
+{
+    const gpointer offset = g_hash_table_lookup(tables->offsets, GSIZE_TO_POINTER(table->id));
+    axis->weights = tables->buffer.handle + GPOINTER_TO_SIZE(offset);
+    axis->starts = axis->weights + weight_bytes(table);
+    axis->weight_pitch = weight_pitch(table);
+    axis->taps = table->taps;
+    axis->bits = table->bits;
+}

@@ -1,0 +1,37 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
+#pragma once
+
+#include "kernels/cuda/intrinsics.cuh"
+#include "kernels/cuda/params.h"
+
+struct Span {
+    int first, end;
+};
+
+/* A rectangle of the picture, as the frame is stored. */
+struct Tile {
+    int x, y, width, height;
+};
+
+template <typename T> GPP_DEVICE T &shared(int at)
+{
+    return *(T *)(shared_memory + at);
+}
+
+GPP_DEVICE Tile block_tile(const GppCudaSlot &slot)
+{
+    const uint32_t down = blockIdx.x / slot.tiles_across;
+    const int x = (blockIdx.x - down * slot.tiles_across) << slot.tile_shift;
+    const int y = down * slot.tile_rows;
+    return {x, y, min(1 << slot.tile_shift, slot.columns - x), min(slot.tile_rows, slot.rows - y)};
+}
+
+GPP_DEVICE int thread_column(const GppCudaSlot &slot)
+{
+    return threadIdx.x & ((1 << slot.tile_shift) - 1);
+}
+
+GPP_DEVICE int thread_row(const GppCudaSlot &slot)
+{
+    return threadIdx.x >> slot.tile_shift;
+}

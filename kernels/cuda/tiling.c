@@ -1,0 +1,240 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
+#include "kernels/cuda/tiling.h"
+
+#include "kernels/cuda/memory.h"
+
+enum {
+    /* Shared memory for a block: little enough for several to share a multiprocessor. */
+    RAMP_BUDGET = 28 << 10,
+    TABLE_BUDGET = 40 << 10,
+
+    RAMP_TILE_SHIFT = 7,
+    RAMP_TILE_PIXELS = 1024,
+    TABLE_TILE_SHIFT = 6,
+    TABLE_TILE_ROWS = 32,
+    /* Below these, too much of what a tile reads is also read by its neighbours. */
+    LEAST_TABLE_TILE_SHIFT = 3,
+    LEAST_TABLE_TILE_ROWS = 8,
+    TABLE_ROW_BYTES = 1024, /* of all strips: longer rows leave room for too few */
+    LEAST_BATCH_ROWS = 8,
+    /* A turned tile's rows become columns, so it is made square. */
+    TRANSPOSED_TILE_SHIFT = 5,
+
+    /* Windows of taps are read in whole words and groups, which may end past the last row. */
+    OVERREAD_BYTES = 64,
+    /* How far luma and chroma in one plane can be out of step. */
+    INTERLEAVED_SKEW_BYTES = 8,
+};
+
+static int divide_up(int dividend, int divisor)
+{
+    return (dividend + divisor - 1) / divisor;
+}
+
+/* An odd number of chunks, so that rows start in different banks. */
+static int pitch_for(int bytes)
+{
+    return (divide_up(bytes + GPP_CUDA_CHUNK - 1, GPP_CUDA_CHUNK) | 1) * GPP_CUDA_CHUNK;
+}
+
+static int take(int *used, int bytes)
+{
+    const int at = *used;
+    *used += (int)gpp_round_up(bytes, GPP_CUDA_CHUNK);
+    return at;
+}
+
+GppSpan gpp_cuda_plane_bytes(const GppSlot *slot, int plane, int32_t from, int32_t to)
+{
+    int32_t first = INT32_MAX, end = 0;
+    for (int c = 0; c < 3; c++) {
+        if (slot->component[c].plane != plane)
+            continue;
+        const GppSpan samples = gpp_axis_reads(&slot->x[c > 0], from, to);
+        first = MIN(first, samples.first * slot->component[c].step);
+        end = MAX(end, (samples.first + samples.count) * slot->component[c].step);
+    }
+    return (GppSpan){first, end - first};
+}
+
+const GppAxis *gpp_cuda_plane_y_axis(const GppSlot *slot, int plane)
+{
+    return &slot->y[slot->component[0].plane != plane];
+}
+
+static int count_tiles(const GppCudaSlot *tiled)
+{
+    return divide_up(tiled->columns, 1 << tiled->tile_shift) *
+           divide_up(tiled->rows, tiled->tile_rows);
+}
+
+static int widest_shift(const GppCudaSlot *tiled, int shift)
+{
+    if (tiled->transpose)
+        shift = TRANSPOSED_TILE_SHIFT;
+    while (shift && 1 << (shift - 1) >= tiled->columns)
+        shift--;
+    return shift;
+}
+
+/* Planes of wide elements are stored directly: neighbouring threads then fill whole sectors. */
+static void lay_out_canvas(const GppCudaOutput *output, GppCudaSlot *tiled, int *used)
+{
+    if (output->pixel_bytes == output->element_bytes && output->element_bytes > 1 &&
+        !tiled->transpose)
+        return;
+    const int columns = 1 << tiled->tile_shift;
+    const int width = tiled->transpose ? tiled->tile_rows : columns;
+    const int height = tiled->transpose ? columns : tiled->tile_rows;
+    tiled->canvas_pitch =
+        pitch_for(width * output->pixel_bytes) + (int)(output->row_stride % GPP_CUDA_CHUNK);
+    tiled->canvas_plane_bytes = (int)gpp_round_up(height * tiled->canvas_pitch, GPP_CUDA_CHUNK);
+    tiled->canvas_at = take(used, output->n_planes * tiled->canvas_plane_bytes);
+}
+
+/* At least as many samples as any `count` neighbours read. */
+static int ramp_reach(const GppCudaAxis *axis, int count)
+{
+    return (int)MIN(((count - 1) * axis->ramp.step >> 32) + 3, axis->n_samples);
+}
+
+static int lay_out_ramp(const GppCudaOutput *output, GppCudaSlot *tiled)
+{
+    int used = tiled->n_planes * tiled->tile_rows * GPP_CUDA_CHUNK;
+    lay_out_canvas(output, tiled, &used);
+    for (int p = 0; p < tiled->n_planes; p++) {
+        GppCudaStrip *strip = &tiled->strip[p];
+        const int columns = 1 << tiled->tile_shift;
+        const int bytes = MAX(strip->step[0] * ramp_reach(&tiled->x[0], columns),
+                              strip->step[1] * ramp_reach(&tiled->x[1], columns));
+        strip->pitch = pitch_for(bytes + INTERLEAVED_SKEW_BYTES);
+        strip->rows = strip->paired ? 2 * tiled->tile_rows
+                                    : ramp_reach(&tiled->y[strip->y_axis], tiled->tile_rows);
+        strip->at = take(&used, strip->rows * strip->pitch);
+    }
+    return used + OVERREAD_BYTES;
+}
+
+static int tile_ramp(const GppCudaOutput *output, int wanted_tiles, GppCudaSlot *tiled)
+{
+    tiled->tile_shift = widest_shift(tiled, RAMP_TILE_SHIFT);
+    tiled->tile_rows = MIN(RAMP_TILE_PIXELS >> tiled->tile_shift, GPP_CUDA_RAMP_THREADS);
+    if (count_tiles(tiled) < wanted_tiles)
+        tiled->tile_rows /= 2;
+
+    int bytes;
+    while ((bytes = lay_out_ramp(output, tiled)) > RAMP_BUDGET) {
+        if (tiled->tile_rows > GPP_CUDA_ROW_GROUP)
+            tiled->tile_rows /= 2;
+        else
+            tiled->tile_shift--;
+    }
+    return bytes;
+}
+
+/* The most rows of a plane that lie under one tile. */
+static int table_rows(const GppAxis *axis, int tile_rows)
+{
+    int most = 0;
+    for (int y = 0; y < axis->table->count; y += tile_rows)
+        most = MAX(most, gpp_axis_reads(axis, y, MIN(y + tile_rows, axis->table->count)).count);
+    return most;
+}
+
+/* Returns their sum. */
+static int set_table_pitches(const GppSlot *slot, GppCudaSlot *tiled)
+{
+    const int columns = 1 << tiled->tile_shift;
+    int sum = 0;
+    for (int p = 0; p < tiled->n_planes; p++) {
+        int most = 0;
+        for (int x = 0; x < slot->columns; x += columns)
+            most =
+                MAX(most, gpp_cuda_plane_bytes(slot, p, x, MIN(x + columns, slot->columns)).count);
+        tiled->strip[p].pitch = pitch_for(most);
+        sum += tiled->strip[p].pitch;
+    }
+    return sum;
+}
+
+/* Everything but the strips. */
+static int lay_out_passes(const GppCudaOutput *output, const int rows[2], GppCudaSlot *tiled)
+{
+    const int columns = 1 << tiled->tile_shift;
+    int used = 0;
+    lay_out_canvas(output, tiled, &used);
+    for (int i = 0; i <= tiled->yuv; i++) {
+        tiled->x[i].weights_at = take(&used, columns * tiled->x[i].weight_pitch);
+        tiled->y[i].weights_at = take(&used, tiled->tile_rows * tiled->y[i].weight_pitch);
+    }
+    for (int c = 0; c < (tiled->gray ? 1 : 3); c++)
+        tiled->component[c].filtered_at = take(&used, rows[c > 0] * columns * (int)sizeof(int16_t));
+    return used;
+}
+
+static int lay_out_batches(const int rows[2], int used, GppCudaSlot *tiled)
+{
+    for (int p = 0; p < tiled->n_planes; p++) {
+        GppCudaStrip *strip = &tiled->strip[p];
+        strip->rows = divide_up(rows[strip->y_axis], tiled->n_batches);
+        strip->at = take(&used, strip->rows * strip->pitch);
+    }
+    return used + OVERREAD_BYTES;
+}
+
+/* Tall tiles repeat fewer rows of their neighbours. Returns 0 if none of this width fits. */
+static int fit_table_rows(const GppSlot *slot, const GppCudaOutput *output, int wanted_tiles,
+                          GppCudaSlot *tiled)
+{
+    for (tiled->tile_rows = TABLE_TILE_ROWS; tiled->tile_rows; tiled->tile_rows /= 2) {
+        if (tiled->tile_rows > LEAST_TABLE_TILE_ROWS && count_tiles(tiled) < wanted_tiles)
+            continue;
+        const int rows[2] = {table_rows(&slot->y[0], tiled->tile_rows),
+                             table_rows(&slot->y[1], tiled->tile_rows)};
+        const int used = lay_out_passes(output, rows, tiled);
+        if (used > TABLE_BUDGET / 2)
+            continue;
+        for (tiled->n_batches = 1;; tiled->n_batches++) {
+            const int bytes = lay_out_batches(rows, used, tiled);
+            if (bytes <= TABLE_BUDGET)
+                return bytes;
+        }
+    }
+    return 0;
+}
+
+static int tile_table(const GppSlot *slot, const GppCudaOutput *output, int wanted_tiles,
+                      GppCudaSlot *tiled)
+{
+    for (tiled->tile_shift = widest_shift(tiled, TABLE_TILE_SHIFT); tiled->tile_shift >= 0;
+         tiled->tile_shift--) {
+        const int pitches = set_table_pitches(slot, tiled);
+        if (pitches * LEAST_BATCH_ROWS > TABLE_BUDGET / 2 - OVERREAD_BYTES ||
+            (tiled->tile_shift > LEAST_TABLE_TILE_SHIFT && pitches > TABLE_ROW_BYTES))
+            continue;
+        const int bytes = fit_table_rows(slot, output, wanted_tiles, tiled);
+        if (bytes)
+            return bytes;
+    }
+    tiled->untiled = true;
+    tiled->tile_shift = tiled->canvas_pitch = 0;
+    tiled->tile_rows = 1;
+    return 3 * sizeof(int64_t);
+}
+
+int gpp_cuda_tile_slot(const GppSlot *slot, const GppCudaOutput *output, int wanted_tiles,
+                       GppCudaSlot *tiled)
+{
+    int shared_bytes = 0;
+    if (slot->frame) {
+        shared_bytes = slot->filter == GPP_FILTER_TABLE
+                           ? tile_table(slot, output, wanted_tiles, tiled)
+                           : tile_ramp(output, wanted_tiles, tiled);
+        tiled->tiles_across = divide_up(tiled->columns, 1 << tiled->tile_shift);
+        tiled->n_tiles = count_tiles(tiled);
+    }
+    tiled->n_blocks = tiled->n_tiles;
+    if (tiled->place_width < output->width || tiled->place_height < output->height)
+        tiled->n_blocks += divide_up(output->height, GPP_CUDA_PADDING_ROWS);
+    return shared_bytes;
+}

@@ -1,0 +1,59 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
+/* Filters too long for shared memory, past ratios of some hundreds: a block for each pixel. */
+#pragma once
+
+#include "kernels/cuda/table.cuh"
+
+GPP_DEVICE int64_t table_weight(const GppCudaAxis &axis, int i, int tap)
+{
+    return __ldg((const int16_t *)(axis.weights + i * axis.weight_pitch) + tap);
+}
+
+/* This thread's share of the second pass's sum. */
+GPP_DEVICE int64_t sum_thread_rows(const GppCudaSlot &slot, const GppCudaFrame &frame, Tile pixel,
+                                   int c)
+{
+    const GppCudaComponent &component = slot.component[c];
+    const GppCudaAxis &across = slot.x[c > 0], &down = slot.y[c > 0];
+    const int first_byte = component.offset + window_start(across, pixel.x) * component.step;
+
+    int64_t total = 0;
+#pragma unroll 1
+    for (int row_tap = threadIdx.x; row_tap < down.taps; row_tap += blockDim.x) {
+        const int row = window_start(down, pixel.y) + row_tap;
+        int64_t sum = 0;
+#pragma unroll 1
+        for (int tap = 0; tap < across.taps; tap++)
+            sum += table_weight(across, pixel.x, tap) *
+                   read_sample(slot, frame.plane[component.plane], row,
+                               first_byte + tap * component.step);
+        total += table_weight(down, pixel.y, row_tap) *
+                 gpp_clamp(gpp_round_sum(sum, across.bits), slot.lowest, slot.highest);
+    }
+    return total;
+}
+
+GPP_DEVICE void untiled_pixel(const GppCudaOutput &output, const GppCudaSlot &slot,
+                              const GppCudaFrame &frame)
+{
+    const Tile pixel = block_tile(slot);
+    unsigned long long *totals = &shared<unsigned long long>(0);
+    if (threadIdx.x < 3)
+        totals[threadIdx.x] = 0;
+    __syncthreads();
+#pragma unroll 1
+    for (int c = 0; c < (slot.gray ? 1 : 3); c++) {
+        const int64_t share = sum_thread_rows(slot, frame, pixel, c);
+        if (share)
+            atomicAdd(&totals[c], (unsigned long long)share);
+    }
+    __syncthreads();
+    if (threadIdx.x)
+        return;
+
+    int32_t samples[3];
+#pragma unroll
+    for (int c = 0; c < 3; c++)
+        samples[c] = gpp_round_sum((int64_t)totals[c], slot.y[c > 0].bits);
+    draw_pixel(output, slot, open_canvas(output, slot, pixel), 0, 0, samples);
+}
