@@ -36,7 +36,7 @@ static uint8_t *expected_output(const BenchWorkload *workload, unsigned serial,
                                 const uint8_t *input)
 {
     const size_t size = bench_workload_output_bytes(workload);
-    uint8_t *output = g_malloc(size);
+    uint8_t *output = g_malloc0(size);
     g_autoptr(BenchJob) job = bench_job_new(workload, 1);
     bench_job_plan(job, serial);
     bench_job_set_input(job, 0, bench_host_block(input, job->layout.size), 0);
@@ -53,11 +53,12 @@ gboolean bench_check_exact(const BenchWorkload *workload, unsigned serial, const
                            const uint8_t *output, GError **error)
 {
     g_autofree uint8_t *expected = expected_output(workload, serial, input);
-    if (!memcmp(expected, output, bench_workload_output_bytes(workload)))
+    const size_t size = bench_workload_output_bytes(workload);
+    if (!memcmp(expected, output, size))
         return TRUE;
 
     size_t at = 0;
-    while (expected[at] == output[at])
+    while (at < size - 1 && expected[at] == output[at])
         at++;
     return gpp_fail(error, GPP_ERROR_FRAME, "byte %zu is %d, and the scalar back end gives %d", at,
                     output[at], expected[at]);

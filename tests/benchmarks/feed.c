@@ -165,26 +165,23 @@ GstBuffer *bench_feed_frame_of(BenchFeed *feed, const uint8_t *pixels, GError **
     return with_regions(feed, 0, buffer_of(feed, pixels, error));
 }
 
-static gboolean fill_ring(BenchFeed *feed, GError **error)
+static GstBuffer *next_of_ring(BenchFeed *feed, GError **error)
 {
-    const size_t n_buffers =
-        CLAMP(bench_noise_bytes() / 2 / feed->frame_bytes, 2, MAX_RING_BUFFERS);
-    while (feed->ring->len < n_buffers) {
+    const size_t length = CLAMP(bench_noise_bytes() / 2 / feed->frame_bytes, 2, MAX_RING_BUFFERS);
+    while (feed->ring->len < length) {
         GstBuffer *frame = buffer_of(feed, bench_next_frame(feed->frame_bytes), error);
         if (!frame)
-            return FALSE;
+            return NULL;
         g_ptr_array_add(feed->ring, frame);
     }
-    return TRUE;
+    return gst_buffer_ref(feed->ring->pdata[feed->serial % length]);
 }
 
 GstBuffer *bench_feed_next(BenchFeed *feed, GError **error)
 {
-    GstBuffer *frame = NULL;
     feed->serial++;
-    if (feed->memory == BENCH_MEMORY_PAGEABLE)
-        frame = buffer_of(feed, bench_next_frame(feed->frame_bytes), error);
-    else if (feed->ring->len || fill_ring(feed, error))
-        frame = gst_buffer_ref(feed->ring->pdata[feed->serial % feed->ring->len]);
+    GstBuffer *frame = feed->memory == BENCH_MEMORY_PAGEABLE
+                           ? buffer_of(feed, bench_next_frame(feed->frame_bytes), error)
+                           : next_of_ring(feed, error);
     return with_regions(feed, feed->serial, frame);
 }

@@ -19,11 +19,11 @@ typedef struct BenchWorkload {
     GppMethod method;
     bool antialias;
 
+    bool video;    /* RGB video from gpuresize, which has the bytes of a uint8 NHWC tensor */
     bool imagenet; /* else 0..1 for float types, and pixels for integer types */
     GppChannelOrder order;
     GppLayout layout;
     GppType type;
-    bool video; /* RGB video from gpuresize, which has the bytes of a uint8 NHWC tensor */
 } BenchWorkload;
 
 enum {
