@@ -34,6 +34,8 @@ typedef enum GppColorMatrix {
     GPP_MATRIX_BT601,
     GPP_MATRIX_BT709,
     GPP_MATRIX_BT2020,
+    GPP_MATRIX_FCC,
+    GPP_MATRIX_SMPTE240M,
 } GppColorMatrix;
 
 /* Read for YUV only. */

@@ -16,6 +16,8 @@ static GppMatrix plan_matrix(const GppFrame *frame, bool blue_first)
         [GPP_MATRIX_BT601] = {0.299, 0.114},
         [GPP_MATRIX_BT709] = {0.2126, 0.0722},
         [GPP_MATRIX_BT2020] = {0.2627, 0.0593},
+        [GPP_MATRIX_FCC] = {0.30, 0.11},
+        [GPP_MATRIX_SMPTE240M] = {0.212, 0.087},
     };
     const double red = luma_shares[frame->color.matrix].red;
     const double blue = luma_shares[frame->color.matrix].blue;

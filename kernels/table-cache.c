@@ -4,7 +4,7 @@
 #include <string.h>
 
 enum {
-    MAX_BYTES = 2 << 20
+    MAX_BYTES = 4 << 20
 };
 
 typedef struct Entry {

@@ -1,0 +1,334 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
+/* Pads, properties and negotiation of gpubatch. */
+#include "gst/caps/offers.h"
+#include "gst/caps/video-caps.h"
+#include "gst/elements/batch.h"
+#include "gst/elements/elements.h"
+#include "gst/log.h"
+
+#define GROUPS                                                                       \
+    (GPP_GROUP_EXECUTION | GPP_GROUP_GEOMETRY | GPP_GROUP_VALUES | GPP_GROUP_BATCH | \
+     GPP_GROUP_RECIPE)
+#define WINDOW_WITHOUT_RATE (GST_SECOND / 30)
+#define GPU_BATCH(object) ((GstGpuBatch *)(object))
+
+typedef GstAggregatorClass GstGpuBatchClass;
+
+static GObject *child_by_index(GstChildProxy *proxy, guint index)
+{
+    GST_OBJECT_LOCK(proxy);
+    GObject *pad = g_list_nth_data(GST_ELEMENT(proxy)->sinkpads, index);
+    if (pad)
+        gst_object_ref(pad);
+    GST_OBJECT_UNLOCK(proxy);
+    return pad;
+}
+
+static guint count_children(GstChildProxy *proxy)
+{
+    GST_OBJECT_LOCK(proxy);
+    const guint count = GST_ELEMENT(proxy)->numsinkpads;
+    GST_OBJECT_UNLOCK(proxy);
+    return count;
+}
+
+static void child_proxy_init(GstChildProxyInterface *proxy)
+{
+    proxy->get_child_by_index = child_by_index;
+    proxy->get_children_count = count_children;
+}
+
+GType gst_gpu_batch_get_type(void);
+G_DEFINE_TYPE_WITH_CODE(GstGpuBatch, gst_gpu_batch, GST_TYPE_AGGREGATOR,
+                        G_IMPLEMENT_INTERFACE(GST_TYPE_CHILD_PROXY, child_proxy_init))
+GST_ELEMENT_REGISTER_DEFINE(gpubatch, "gpubatch", GST_RANK_NONE, gst_gpu_batch_get_type());
+#define parent_class gst_gpu_batch_parent_class
+
+static void set_property(GObject *object, guint id, const GValue *value, GParamSpec *spec)
+{
+    gpp_properties_set(&GPU_BATCH(object)->engine.properties, id, value);
+}
+
+static void get_property(GObject *object, guint id, GValue *value, GParamSpec *spec)
+{
+    gpp_engine_get_property(&GPU_BATCH(object)->engine, id, value);
+}
+
+static void dispatch_properties_changed(GObject *object, guint n_changed, GParamSpec **changed)
+{
+    gpp_properties_commit(&GPU_BATCH(object)->engine.properties, n_changed, changed);
+    G_OBJECT_CLASS(parent_class)->dispatch_properties_changed(object, n_changed, changed);
+}
+
+static GstPad *request_new_pad(GstElement *element, GstPadTemplate *template, const char *name,
+                               const GstCaps *caps)
+{
+    GstPad *pad = GST_ELEMENT_CLASS(parent_class)->request_new_pad(element, template, name, caps);
+    if (!pad)
+        return NULL;
+    g_atomic_int_set(&GPU_BATCH(element)->pads_changed, true);
+    gst_child_proxy_child_added(GST_CHILD_PROXY(element), G_OBJECT(pad), GST_OBJECT_NAME(pad));
+    return pad;
+}
+
+static void release_pad(GstElement *element, GstPad *pad)
+{
+    gst_child_proxy_child_removed(GST_CHILD_PROXY(element), G_OBJECT(pad), GST_OBJECT_NAME(pad));
+    GST_ELEMENT_CLASS(parent_class)->release_pad(element, pad);
+}
+
+/* Unlike release_pad(), this runs before the base class wakes its thread. */
+static void pad_removed(GstElement *element, GstPad *pad)
+{
+    g_atomic_int_set(&GPU_BATCH(element)->pads_changed, true);
+}
+
+static gboolean start(GstAggregator *aggregator)
+{
+    GstGpuBatch *self = GPU_BATCH(aggregator);
+    GError *error = NULL;
+    self->last_start = GST_CLOCK_TIME_NONE;
+    self->window = 0;
+    g_atomic_int_set(&self->pads_changed, true);
+    if (gpp_engine_start(&self->engine, &error))
+        return TRUE;
+    gpp_post_error(self, error);
+    return FALSE;
+}
+
+static gboolean reset_pad(GstElement *element, GstPad *pad, gpointer unused)
+{
+    gpp_source_reset(&((GstGpuBatchPad *)pad)->source);
+    return TRUE;
+}
+
+static gboolean stop(GstAggregator *aggregator)
+{
+    gst_element_foreach_sink_pad(GST_ELEMENT(aggregator), reset_pad, NULL);
+    g_ptr_array_set_size(GPU_BATCH(aggregator)->pads, 0);
+    gpp_engine_stop(&GPU_BATCH(aggregator)->engine);
+    return TRUE;
+}
+
+static GstFlowReturn flush(GstAggregator *aggregator)
+{
+    GPU_BATCH(aggregator)->last_start = GST_CLOCK_TIME_NONE;
+    return GST_FLOW_OK;
+}
+
+static GstBuffer *clip(GstAggregator *aggregator, GstAggregatorPad *pad, GstBuffer *buffer)
+{
+    if (gpp_batch_pad_clips((GstGpuBatchPad *)pad, buffer))
+        gst_clear_buffer(&buffer);
+    return buffer;
+}
+
+static gboolean sink_event(GstAggregator *aggregator, GstAggregatorPad *base_pad, GstEvent *event)
+{
+    GstGpuBatchPad *pad = (GstGpuBatchPad *)base_pad;
+    const GstEventType type = GST_EVENT_TYPE(event);
+    GError *error = NULL;
+    if ((type == GST_EVENT_CAPS || type == GST_EVENT_TAG) && gpp_batch_pad_refresh(pad, &error) &&
+        type == GST_EVENT_CAPS) {
+        GstCaps *caps;
+        gst_event_parse_caps(event, &caps);
+        gpp_source_set_caps(&pad->source, GST_ELEMENT(aggregator), caps, &error);
+        g_atomic_int_set(&GPU_BATCH(aggregator)->pads_changed, true);
+    }
+    if (error) {
+        gst_event_unref(event);
+        gpp_post_error(aggregator, error);
+        return FALSE;
+    }
+    event = gpp_source_handle_event(&pad->source, event);
+    return GST_AGGREGATOR_CLASS(parent_class)->sink_event(aggregator, base_pad, event);
+}
+
+static gboolean answer_caps_query(GstGpuBatch *self, GstQuery *query)
+{
+    g_autoptr(GppSettingsRef) settings = gpp_properties_settings(&self->engine.properties, NULL);
+    g_autoptr(GstCaps) usable = gpp_video_usable_caps(settings);
+    GstCaps *asked;
+    if (GST_QUERY_TYPE(query) == GST_QUERY_ACCEPT_CAPS) {
+        gst_query_parse_accept_caps(query, &asked);
+        gst_query_set_accept_caps_result(query, gst_caps_can_intersect(asked, usable));
+        return TRUE;
+    }
+    gst_query_parse_caps(query, &asked);
+    g_autoptr(GstCaps) result =
+        gst_caps_intersect_full(asked ? asked : usable, usable, GST_CAPS_INTERSECT_FIRST);
+    gst_query_set_caps_result(query, result);
+    return TRUE;
+}
+
+static gboolean sink_query(GstAggregator *aggregator, GstAggregatorPad *pad, GstQuery *query)
+{
+    GstGpuBatch *self = GPU_BATCH(aggregator);
+    switch (GST_QUERY_TYPE(query)) {
+    case GST_QUERY_CAPS:
+    case GST_QUERY_ACCEPT_CAPS:
+        return answer_caps_query(self, query);
+    case GST_QUERY_ALLOCATION:
+        gpp_engine_propose_allocation(&self->engine, query);
+        return TRUE;
+    case GST_QUERY_CONTEXT:
+        if (gpp_routes_answer_context_query(GST_ELEMENT(self), query))
+            return TRUE;
+        break;
+    default:
+        break;
+    }
+    return GST_AGGREGATOR_CLASS(parent_class)->sink_query(aggregator, pad, query);
+}
+
+static gboolean src_query(GstAggregator *aggregator, GstQuery *query)
+{
+    if (GST_QUERY_TYPE(query) == GST_QUERY_CONTEXT &&
+        gpp_routes_answer_context_query(GST_ELEMENT(aggregator), query))
+        return TRUE;
+    return GST_AGGREGATOR_CLASS(parent_class)->src_query(aggregator, query);
+}
+
+static int compare_pads(gconstpointer a, gconstpointer b)
+{
+    const int first = gpp_batch_pad_number(*(GstGpuBatchPad *const *)a);
+    const int second = gpp_batch_pad_number(*(GstGpuBatchPad *const *)b);
+    return (first > second) - (first < second);
+}
+
+static void list_pads(GstGpuBatch *self)
+{
+    g_atomic_int_set(&self->pads_changed, false);
+    g_ptr_array_set_size(self->pads, 0);
+    GST_OBJECT_LOCK(self);
+    for (const GList *pad = GST_ELEMENT(self)->sinkpads; pad; pad = pad->next)
+        g_ptr_array_add(self->pads, gst_object_ref(pad->data));
+    GST_OBJECT_UNLOCK(self);
+    g_ptr_array_sort(self->pads, compare_pads);
+}
+
+static gboolean decide_output(GstGpuBatch *self, GError **error)
+{
+    list_pads(self);
+    GppDemand demand = {
+        .sizing = GPP_SIZING_NO_SOURCE, .n_slots = MAX((int)self->pads->len, 1), .fps_d = 1};
+    for (guint i = 0; i < self->pads->len; i++) {
+        const GppVideo *video = &((GstGpuBatchPad *)self->pads->pdata[i])->source.video;
+        if (video->format && gst_util_fraction_compare(video->info.fps_n, video->info.fps_d,
+                                                       demand.fps_n, demand.fps_d) > 0) {
+            demand.fps_n = video->info.fps_n;
+            demand.fps_d = video->info.fps_d;
+        }
+    }
+    if (!gpp_engine_negotiate(&self->engine, GST_AGGREGATOR_SRC_PAD(self), &demand, error))
+        return FALSE;
+    const int n_slots = self->engine.output.model.batch_size;
+    if ((int)self->pads->len > n_slots)
+        return gpp_fail(error, GPP_ERROR_SETTINGS, "There are %u pads, but batch-size=%d",
+                        self->pads->len, n_slots);
+
+    /* A batch is complete only when its window has passed, so that is our own latency. */
+    const GstClockTime window = demand.fps_n
+                                    ? gst_util_uint64_scale(GST_SECOND, demand.fps_d, demand.fps_n)
+                                    : WINDOW_WITHOUT_RATE;
+    if (window != self->window)
+        gst_aggregator_set_latency(GST_AGGREGATOR(self), window, window);
+    self->window = window;
+    return TRUE;
+}
+
+static GstFlowReturn update_src_caps(GstAggregator *aggregator, GstCaps *offered, GstCaps **caps)
+{
+    GstGpuBatch *self = GPU_BATCH(aggregator);
+    GError *error = NULL;
+    if (!decide_output(self, &error))
+        return gpp_post_error(self, error);
+    *caps = gst_caps_ref(self->engine.output.product.caps);
+    return GST_FLOW_OK;
+}
+
+static gboolean decide_allocation(GstAggregator *aggregator, GstQuery *query)
+{
+    gpp_engine_decide_allocation(&GPU_BATCH(aggregator)->engine, query);
+    return TRUE;
+}
+
+GstFlowReturn gpp_batch_configure(GstGpuBatch *self)
+{
+    GstPad *src_pad = GST_AGGREGATOR_SRC_PAD(self);
+    GError *error = NULL;
+    bool changed = g_atomic_int_get(&self->pads_changed);
+    if (!gpp_engine_refresh(&self->engine, &changed, &error) ||
+        (changed && !decide_output(self, &error)))
+        return gpp_post_error(self, error);
+    if (!changed)
+        return GST_FLOW_OK;
+
+    g_autoptr(GstCaps) current = gst_pad_get_current_caps(src_pad);
+    if ((current && gst_caps_is_equal(current, self->engine.output.product.caps)) ||
+        gst_aggregator_negotiate(GST_AGGREGATOR(self)))
+        return GST_FLOW_OK;
+    return GST_PAD_IS_FLUSHING(src_pad) ? GST_FLOW_FLUSHING : GST_FLOW_NOT_NEGOTIATED;
+}
+
+static void finalize(GObject *object)
+{
+    GstGpuBatch *self = GPU_BATCH(object);
+    g_ptr_array_unref(self->pads);
+    g_ptr_array_unref(self->sources);
+    g_ptr_array_unref(self->frames);
+    gpp_engine_clear(&self->engine);
+    G_OBJECT_CLASS(parent_class)->finalize(object);
+}
+
+static void add_pad_templates(GstElementClass *klass)
+{
+    g_autoptr(GstCaps) input = gpp_video_template_caps();
+    g_autoptr(GstCaps) output = gpp_output_template_caps(false);
+    gst_element_class_add_pad_template(
+        klass, gst_pad_template_new_with_gtype("sink_%u", GST_PAD_SINK, GST_PAD_REQUEST, input,
+                                               GPP_TYPE_BATCH_PAD));
+    gst_element_class_add_pad_template(
+        klass, gst_pad_template_new_with_gtype("src", GST_PAD_SRC, GST_PAD_ALWAYS, output,
+                                               GST_TYPE_AGGREGATOR_PAD));
+}
+
+static void gst_gpu_batch_class_init(GstGpuBatchClass *klass)
+{
+    GObjectClass *object_class = G_OBJECT_CLASS(klass);
+    object_class->set_property = set_property;
+    object_class->get_property = get_property;
+    object_class->dispatch_properties_changed = dispatch_properties_changed;
+    object_class->finalize = finalize;
+    gpp_engine_install_properties(object_class, GROUPS);
+
+    GstElementClass *element_class = GST_ELEMENT_CLASS(klass);
+    element_class->request_new_pad = request_new_pad;
+    element_class->release_pad = release_pad;
+    element_class->pad_removed = pad_removed;
+    add_pad_templates(element_class);
+    gst_element_class_set_static_metadata(
+        element_class, "Video streams to one tensor", "Filter/Converter/Video/Muxer",
+        "Resizes, converts and normalises a frame of each stream into one batch", GPP_AUTHOR);
+
+    klass->start = start;
+    klass->stop = stop;
+    klass->flush = flush;
+    klass->clip = clip;
+    klass->sink_event = sink_event;
+    klass->sink_query = sink_query;
+    klass->src_query = src_query;
+    klass->update_src_caps = update_src_caps;
+    klass->decide_allocation = decide_allocation;
+    klass->get_next_time = gpp_batch_next_time;
+    klass->aggregate = gpp_batch_aggregate;
+}
+
+static void gst_gpu_batch_init(GstGpuBatch *self)
+{
+    gpp_engine_init(&self->engine, GST_ELEMENT(self), GROUPS);
+    self->engine.counts_dropped = true;
+    self->pads = g_ptr_array_new_with_free_func(gst_object_unref);
+    self->sources = g_ptr_array_new();
+    self->frames = g_ptr_array_new_with_free_func((GDestroyNotify)gst_buffer_unref);
+}

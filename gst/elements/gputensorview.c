@@ -1,0 +1,235 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
+/* Shows what a model sees. A tool for people, so it is plain rather than fast. */
+#include <gst/base/gstbasetransform.h>
+#include <gst/video/video.h>
+#include <math.h>
+#include <string.h>
+
+#include "gst/caps/dimensions.h"
+#include "gst/elements/elements.h"
+#include "gst/engine/carry.h"
+#include "gst/engine/meta.h"
+#include "gst/log.h"
+#include "gst/settings/enums.h"
+
+typedef struct Sheet {
+    GppShape shape;
+    GppTarget tensor;
+    GppChannelOrder order;
+    GppType type;
+    int columns; /* of slots */
+    GstVideoInfo video;
+} Sheet;
+
+typedef struct GstGpuTensorView {
+    GstBaseTransform parent;
+    Sheet sheet;
+} GstGpuTensorView;
+
+typedef GstBaseTransformClass GstGpuTensorViewClass;
+
+GType gst_gpu_tensor_view_get_type(void);
+G_DEFINE_TYPE(GstGpuTensorView, gst_gpu_tensor_view, GST_TYPE_BASE_TRANSFORM)
+GST_ELEMENT_REGISTER_DEFINE(gputensorview, "gputensorview", GST_RANK_NONE,
+                            gst_gpu_tensor_view_get_type());
+
+static GstStaticPadTemplate sink_template =
+    GST_STATIC_PAD_TEMPLATE("sink", GST_PAD_SINK, GST_PAD_ALWAYS,
+                            GST_STATIC_CAPS("other/tensors, format=static, num_tensors=1"));
+static GstStaticPadTemplate src_template = GST_STATIC_PAD_TEMPLATE(
+    "src", GST_PAD_SRC, GST_PAD_ALWAYS, GST_STATIC_CAPS(GST_VIDEO_CAPS_MAKE("RGB")));
+
+static gboolean read_tensor(const GstStructure *caps, Sheet *sheet, GError **error)
+{
+    const char *text = gst_structure_get_string(caps, "dimensions");
+    const char *type_name = gst_structure_get_string(caps, "types");
+    const int type = gpp_enum_value(GPP_ENUM_DTYPE, type_name);
+    GppDimensions dimensions;
+    if (!gpp_dimensions_parse(text ? text : "", &dimensions, error))
+        return FALSE;
+    if (type < 0)
+        return gpp_fail(error, GPP_ERROR_NEGOTIATION,
+                        "types=%s: expected float32, float16, uint8 or int8",
+                        type_name ? type_name : "");
+
+    int layout = gpp_enum_value(GPP_ENUM_LAYOUT, gst_structure_get_string(caps, "layout"));
+    if (layout < 0 || !gpp_dimensions_fit(dimensions, layout))
+        layout =
+            gpp_dimensions_fit(dimensions, GPP_LAYOUT_NCHW) ? GPP_LAYOUT_NCHW : GPP_LAYOUT_NHWC;
+    const bool bgr = !g_strcmp0(gst_structure_get_string(caps, "channel-order"), "bgr");
+    const GppShape shape = sheet->shape = gpp_dimensions_read(dimensions, layout);
+    sheet->order = shape.channels == 1 ? GPP_ORDER_GRAY : bgr ? GPP_ORDER_BGR : GPP_ORDER_RGB;
+    sheet->type = type;
+    if (!gpp_shape_check(shape, type, error))
+        return FALSE;
+    sheet->tensor = gpp_plan_tensor(shape.width, shape.height, layout, sheet->order, type);
+    return TRUE;
+}
+
+/* Slots lie side by side, and go on in a new row where the picture would pass the size limit. */
+static gboolean lay_out_sheet(const GstCaps *caps, Sheet *sheet, GError **error)
+{
+    const GstStructure *tensor = gst_caps_get_structure(caps, 0);
+    if (!read_tensor(tensor, sheet, error))
+        return FALSE;
+
+    const GppShape shape = sheet->shape;
+    sheet->columns = MIN(shape.batch_size, GPP_MAX_SIDE / shape.width);
+    const int rows = (shape.batch_size + sheet->columns - 1) / sheet->columns;
+    if (!gst_video_info_set_format(&sheet->video, GST_VIDEO_FORMAT_RGB,
+                                   sheet->columns * shape.width, rows * shape.height))
+        return gpp_fail(error, GPP_ERROR_NEGOTIATION, "%d slots of %dx%d do not fit one picture",
+                        shape.batch_size, shape.width, shape.height);
+    gst_structure_get_fraction(tensor, "framerate", &sheet->video.fps_n, &sheet->video.fps_d);
+    return TRUE;
+}
+
+static GstCaps *transform_caps(GstBaseTransform *base, GstPadDirection direction, GstCaps *caps,
+                               GstCaps *filter)
+{
+    Sheet sheet;
+    g_autoptr(GstCaps) possible =
+        direction == GST_PAD_SINK && gst_caps_is_fixed(caps) && lay_out_sheet(caps, &sheet, NULL)
+            ? gst_video_info_to_caps(&sheet.video)
+            : gst_static_pad_template_get_caps(direction == GST_PAD_SINK ? &src_template
+                                                                         : &sink_template);
+    if (filter)
+        return gst_caps_intersect_full(filter, possible, GST_CAPS_INTERSECT_FIRST);
+    return g_steal_pointer(&possible);
+}
+
+static gboolean set_caps(GstBaseTransform *base, GstCaps *input, GstCaps *output)
+{
+    GError *error = NULL;
+    if (lay_out_sheet(input, &((GstGpuTensorView *)base)->sheet, &error))
+        return TRUE;
+    gpp_post_error(base, error);
+    return FALSE;
+}
+
+static gboolean transform_size(GstBaseTransform *base, GstPadDirection direction, GstCaps *caps,
+                               gsize size, GstCaps *other_caps, gsize *other_size)
+{
+    *other_size = ((GstGpuTensorView *)base)->sheet.video.size;
+    return direction == GST_PAD_SINK;
+}
+
+/* Downstream's pool might have strides of its own. */
+static gboolean decide_allocation(GstBaseTransform *base, GstQuery *query)
+{
+    while (gst_query_get_n_allocation_pools(query))
+        gst_query_remove_nth_allocation_pool(query, 0);
+    return TRUE;
+}
+
+static gboolean copy_metadata(GstBaseTransform *base, GstBuffer *tensor, GstBuffer *picture)
+{
+    gpp_carry_plain_metas(picture, tensor);
+    return gst_buffer_copy_into(picture, tensor, GST_BUFFER_COPY_FLAGS | GST_BUFFER_COPY_TIMESTAMPS,
+                                0, -1);
+}
+
+static double half_to_double(guint16 bits)
+{
+    const int exponent = (bits >> 10) & 31, fraction = bits & 1023;
+    const double magnitude =
+        exponent ? ldexp(1024 + fraction, exponent - 25) : ldexp(fraction, -24);
+    return bits & 0x8000 ? -magnitude : magnitude;
+}
+
+static double read_value(const GppValues *values, const guint8 *element)
+{
+    float single;
+    guint16 half;
+    switch (values->type) {
+    case GPP_TYPE_FLOAT32:
+        memcpy(&single, element, sizeof single);
+        return single;
+    case GPP_TYPE_FLOAT16:
+        memcpy(&half, element, sizeof half);
+        return half_to_double(half);
+    case GPP_TYPE_INT8:
+        return ((double)(gint8)*element - values->zero_point) * values->quant_scale[0];
+    default:
+        return ((double)*element - values->zero_point) * values->quant_scale[0];
+    }
+}
+
+static void draw_row(const Sheet *sheet, const GppValues *values, const guint8 *row, guint8 *rgb)
+{
+    const size_t step = (size_t)sheet->tensor.pixel_elements * gpp_type_bytes(sheet->type);
+    for (int x = 0; x < sheet->shape.width; x++) {
+        for (int shown = 0; shown < 3; shown++) {
+            const int c = sheet->order == GPP_ORDER_GRAY  ? 0
+                          : sheet->order == GPP_ORDER_BGR ? 2 - shown
+                                                          : shown;
+            const double value = read_value(values, row + sheet->tensor.offset[c] + x * step);
+            const double level = (value * values->std[c] + values->mean[c]) / values->scale[c];
+            /* NaN shows as black. */
+            *rgb++ = level > 0 ? (guint8)MIN(level + 0.5, 255) : 0;
+        }
+    }
+}
+
+static void draw_sheet(const Sheet *sheet, GstBuffer *tensor, const guint8 *data, guint8 *picture)
+{
+    const GppShape shape = sheet->shape;
+    GppValues values = gpp_values_default(sheet->order, sheet->type);
+    gpp_meta_read_values(tensor, &values);
+    memset(picture, 0, sheet->video.size);
+    for (int slot = 0; slot < shape.batch_size; slot++) {
+        const size_t left = (size_t)(slot % sheet->columns) * shape.width;
+        const size_t top = (size_t)(slot / sheet->columns) * shape.height;
+        for (int y = 0; y < shape.height; y++)
+            draw_row(sheet, &values,
+                     data + slot * sheet->tensor.slot_stride + y * sheet->tensor.row_stride,
+                     picture + (top + y) * sheet->video.stride[0] + 3 * left);
+    }
+}
+
+static GstFlowReturn transform(GstBaseTransform *base, GstBuffer *tensor, GstBuffer *picture)
+{
+    const Sheet *sheet = &((GstGpuTensorView *)base)->sheet;
+    const gsize expected = sheet->tensor.slot_stride * sheet->shape.batch_size;
+    if (gst_buffer_get_size(tensor) != expected)
+        return gpp_post_error(base, g_error_new(GPP_ERROR, GPP_ERROR_FRAME,
+                                                "The tensor has %zu bytes, but its caps say %zu",
+                                                gst_buffer_get_size(tensor), expected));
+
+    GstMapInfo in, out;
+    gboolean mapped = gst_buffer_map(tensor, &in, GST_MAP_READ);
+    if (mapped) {
+        mapped = gst_buffer_map(picture, &out, GST_MAP_WRITE);
+        if (mapped) {
+            draw_sheet(sheet, tensor, in.data, out.data);
+            gst_buffer_unmap(picture, &out);
+        }
+        gst_buffer_unmap(tensor, &in);
+    }
+    if (mapped)
+        return GST_FLOW_OK;
+    return gpp_post_error(base,
+                          g_error_new(GPP_ERROR, GPP_ERROR_FRAME, "A buffer cannot be mapped"));
+}
+
+static void gst_gpu_tensor_view_class_init(GstGpuTensorViewClass *klass)
+{
+    GstElementClass *element_class = GST_ELEMENT_CLASS(klass);
+    gst_element_class_add_static_pad_template(element_class, &sink_template);
+    gst_element_class_add_static_pad_template(element_class, &src_template);
+    gst_element_class_set_static_metadata(
+        element_class, "Tensor viewer", "Filter/Converter/Video",
+        "Shows a tensor as video, with its normalisation undone and its slots side by side",
+        GPP_AUTHOR);
+
+    klass->transform_caps = transform_caps;
+    klass->set_caps = set_caps;
+    klass->transform_size = transform_size;
+    klass->decide_allocation = decide_allocation;
+    klass->copy_metadata = copy_metadata;
+    klass->transform = transform;
+}
+
+static void gst_gpu_tensor_view_init(GstGpuTensorView *self)
+{
+}

@@ -1,0 +1,33 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
+/* What `stats` and `active-backend` show. Thread-safe. */
+#pragma once
+
+#include <gst/gst.h>
+#include <stdbool.h>
+
+typedef struct GppRouteUse {
+    const char *name; /* static; NULL before the first frame */
+    bool copied;
+} GppRouteUse;
+
+typedef struct GppTally {
+    guint64 frames, bytes_copied, processing_time, dropped;
+    GppRouteUse input, output;
+} GppTally;
+
+typedef struct GppStats {
+    GMutex lock;
+    GppTally total;
+    char *backend;
+} GppStats;
+
+void gpp_stats_init(GppStats *stats);
+void gpp_stats_clear(GppStats *stats);
+void gpp_stats_reset(GppStats *stats);
+
+/* Adds the counts, and takes the routes that are named. */
+void gpp_stats_add(GppStats *stats, const GppTally *tally);
+void gpp_stats_set_backend(GppStats *stats, const char *name);
+
+GstStructure *gpp_stats_to_structure(GppStats *stats, bool with_dropped);
+char *gpp_stats_dup_backend(GppStats *stats);

@@ -1,0 +1,18 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
+#include "config.h"
+#include "gst/elements/elements.h"
+#include "gst/engine/meta.h"
+#include "gst/log.h"
+
+static gboolean plugin_init(GstPlugin *plugin)
+{
+    GST_DEBUG_CATEGORY_INIT(gpp_debug, "gpupreproc", 0, "Video to tensors");
+    gpp_meta_register();
+    return GST_ELEMENT_REGISTER(gpupreproc, plugin) && GST_ELEMENT_REGISTER(gpuresize, plugin) &&
+           GST_ELEMENT_REGISTER(gpunormalize, plugin) && GST_ELEMENT_REGISTER(gpubatch, plugin) &&
+           GST_ELEMENT_REGISTER(gputensorview, plugin);
+}
+
+GST_PLUGIN_DEFINE(GST_VERSION_MAJOR, GST_VERSION_MINOR, gpupreproc,
+                  "Turns video frames into tensors, on CUDA, Vulkan or the CPU", plugin_init,
+                  VERSION, "LGPL", PACKAGE, "Unknown package origin")

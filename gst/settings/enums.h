@@ -1,0 +1,43 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
+/* The enumerations of properties, as GTypes. */
+#pragma once
+
+#include <glib-object.h>
+
+typedef enum GppEnum {
+    GPP_ENUM_BACKEND,
+    GPP_ENUM_DIRECTION,
+    GPP_ENUM_COLOR_MATRIX,
+    GPP_ENUM_COLOR_RANGE,
+    GPP_ENUM_FIT,
+    GPP_ENUM_ROUNDING,
+    GPP_ENUM_ANCHOR,
+    GPP_ENUM_METHOD,
+    GPP_ENUM_CHANNEL_ORDER,
+    GPP_ENUM_LAYOUT,
+    GPP_ENUM_DTYPE,
+    GPP_ENUM_REGIONS,
+    GPP_N_ENUMS
+} GppEnum;
+
+/* Enumerations that begin with `auto` hold the kernels' value plus one, which makes it 0. */
+enum {
+    GPP_AUTO = 0
+};
+
+typedef enum GppRange {
+    GPP_RANGE_LIMITED,
+    GPP_RANGE_FULL,
+} GppRange;
+
+typedef enum GppRegionSource {
+    GPP_REGIONS_FRAME,
+    GPP_REGIONS_LIST,
+    GPP_REGIONS_META,
+    GPP_REGIONS_TILES,
+} GppRegionSource;
+
+GType gpp_enum_type(GppEnum which);
+const char *gpp_enum_nick(GppEnum which, int value);
+/* -1 if there is no such nick. */
+int gpp_enum_value(GppEnum which, const char *nick);
