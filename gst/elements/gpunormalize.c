@@ -13,7 +13,8 @@ GST_ELEMENT_REGISTER_DEFINE(gpunormalize, "gpunormalize", GST_RANK_NONE,
 
 static void gst_gpu_normalize_class_init(GstGpuNormalizeClass *klass)
 {
-    gpp_transform_class_setup(klass, GPP_GROUP_EXECUTION | GPP_GROUP_SOURCE | GPP_GROUP_VALUES, false);
+    gpp_transform_class_setup(klass, GPP_GROUP_EXECUTION | GPP_GROUP_SOURCE | GPP_GROUP_VALUES,
+                              false);
     gst_element_class_set_static_metadata(
         GST_ELEMENT_CLASS(klass), "Video normaliser", "Filter/Converter/Video",
         "Converts and normalises video frames into tensors of their own size", GPP_AUTHOR);

@@ -13,10 +13,10 @@ GST_ELEMENT_REGISTER_DEFINE(gpupreproc, "gpupreproc", GST_RANK_NONE, gst_gpu_pre
 static void gst_gpu_preproc_class_init(GstGpuPreprocClass *klass)
 {
     gpp_transform_class_setup(klass,
-                           GPP_GROUP_EXECUTION | GPP_GROUP_SOURCE | GPP_GROUP_GEOMETRY |
-                               GPP_GROUP_VALUES | GPP_GROUP_REGIONS | GPP_GROUP_BATCH |
-                               GPP_GROUP_RECIPE,
-                           false);
+                              GPP_GROUP_EXECUTION | GPP_GROUP_SOURCE | GPP_GROUP_GEOMETRY |
+                                  GPP_GROUP_VALUES | GPP_GROUP_REGIONS | GPP_GROUP_BATCH |
+                                  GPP_GROUP_RECIPE,
+                              false);
     gst_element_class_set_static_metadata(
         GST_ELEMENT_CLASS(klass), "Video to tensor", "Filter/Converter/Video/Scaler",
         "Resizes, converts and normalises video frames into tensors in one pass", GPP_AUTHOR);

@@ -13,7 +13,7 @@ GST_ELEMENT_REGISTER_DEFINE(gpuresize, "gpuresize", GST_RANK_NONE, gst_gpu_resiz
 static void gst_gpu_resize_class_init(GstGpuResizeClass *klass)
 {
     gpp_transform_class_setup(klass, GPP_GROUP_EXECUTION | GPP_GROUP_SOURCE | GPP_GROUP_GEOMETRY,
-                           true);
+                              true);
     gst_element_class_set_static_metadata(
         GST_ELEMENT_CLASS(klass), "Video resizer for models", "Filter/Converter/Video/Scaler",
         "Resizes video frames to 8-bit RGB or grey as training code does", GPP_AUTHOR);

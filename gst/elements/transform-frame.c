@@ -25,7 +25,8 @@ static GstFlowReturn push_gap(GstBaseTransform *base, GstBuffer *frame)
 }
 
 /* Fills the slots, beginning with `next`. Returns whether that holds a further region. */
-static bool pick_regions(GppTransform *self, GppImport *import, GppRegionWalk *walk, GppRegion *next)
+static bool pick_regions(GppTransform *self, GppImport *import, GppRegionWalk *walk,
+                         GppRegion *next)
 {
     bool more = true;
     for (int i = 0; i < self->engine.output.model.batch_size; i++) {

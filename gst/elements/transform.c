@@ -111,8 +111,8 @@ static GstCaps *sink_caps(GppTransform *self, const GstCaps *downstream)
 
 /* Properties do not narrow these caps. A clash with a neighbour would then fail the link with no
  * reason given, where negotiation can name both sides. */
-static GstCaps *transform_caps(GstBaseTransform *base, GstPadDirection direction,
-                               GstCaps *caps, GstCaps *filter)
+static GstCaps *transform_caps(GstBaseTransform *base, GstPadDirection direction, GstCaps *caps,
+                               GstCaps *filter)
 {
     g_autoptr(GstCaps) possible = direction == GST_PAD_SINK
                                       ? gst_pad_get_pad_template_caps(base->srcpad)
@@ -227,8 +227,7 @@ static gboolean decide_allocation(GstBaseTransform *base, GstQuery *answer)
     return TRUE;
 }
 
-static gboolean propose_allocation(GstBaseTransform *base, GstQuery *downstream,
-                                   GstQuery *question)
+static gboolean propose_allocation(GstBaseTransform *base, GstQuery *downstream, GstQuery *question)
 {
     GppTransform *self = GPP_TRANSFORM(base);
     const GppSource *source = &self->source;
@@ -257,8 +256,7 @@ static gboolean follow_changes(GppTransform *self, GError **error)
     return TRUE;
 }
 
-static GstFlowReturn submit_input_buffer(GstBaseTransform *base, gboolean discont,
-                                         GstBuffer *frame)
+static GstFlowReturn submit_input_buffer(GstBaseTransform *base, gboolean discont, GstBuffer *frame)
 {
     GppTransform *self = GPP_TRANSFORM(base);
     GError *error = NULL;

@@ -187,10 +187,16 @@ static double *resample(const RefSlot *slot, int c, GppRect size, GppRect wanted
 
 static void codes_to_rgb(const RefPicture *picture, const double codes[3], double rgb[3])
 {
-    static const double kr_of[] = {
-        [GPP_MATRIX_BT601] = 0.299, [GPP_MATRIX_BT709] = 0.2126, [GPP_MATRIX_BT2020] = 0.2627};
-    static const double kb_of[] = {
-        [GPP_MATRIX_BT601] = 0.114, [GPP_MATRIX_BT709] = 0.0722, [GPP_MATRIX_BT2020] = 0.0593};
+    static const double kr_of[] = {[GPP_MATRIX_BT601] = 0.299,
+                                   [GPP_MATRIX_BT709] = 0.2126,
+                                   [GPP_MATRIX_BT2020] = 0.2627,
+                                   [GPP_MATRIX_FCC] = 0.30,
+                                   [GPP_MATRIX_SMPTE240M] = 0.212};
+    static const double kb_of[] = {[GPP_MATRIX_BT601] = 0.114,
+                                   [GPP_MATRIX_BT709] = 0.0722,
+                                   [GPP_MATRIX_BT2020] = 0.0593,
+                                   [GPP_MATRIX_FCC] = 0.11,
+                                   [GPP_MATRIX_SMPTE240M] = 0.087};
     const double n_codes = 1 << picture->format->bits, full = 255 / (n_codes - 1);
 
     if (picture->yuv) {

@@ -8,7 +8,7 @@ enum {
 static void describe_frame(GString *text, int index, const CaseFrame *f)
 {
     static const char *const patterns[] = {"noise", "stripes", "flat", "extremes", "highest"};
-    static const char *const matrices[] = {"bt601", "bt709", "bt2020"};
+    static const char *const matrices[] = {"bt601", "bt709", "bt2020", "fcc", "smpte240m"};
     static const char *const memories[] = {"before a guard page", "after a guard page",
                                            "from the back end"};
     g_string_append_printf(text, "  frame %d: %s %dx%d %s, %s %s cosited=%d,%d\n", index, f->format,

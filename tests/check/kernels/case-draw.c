@@ -134,7 +134,7 @@ static void draw_content(GRand *rand, CaseFrame *frame)
     frame->format = one_in(rand, 3) ? PICK(rand, common)
                                     : ref_formats[between(rand, 0, ref_n_formats - 1)].name;
     frame->pattern = PICK(rand, patterns);
-    frame->color.matrix = between(rand, GPP_MATRIX_BT601, GPP_MATRIX_BT2020);
+    frame->color.matrix = between(rand, GPP_MATRIX_BT601, GPP_MATRIX_SMPTE240M);
     frame->color.full_range = one_in(rand, 3);
     frame->color.cosited_x = !one_in(rand, 3);
     frame->color.cosited_y = one_in(rand, 3);

@@ -70,7 +70,7 @@ static void assert_gray_becomes(const RefFormat *format, bool full_range, int co
     const int others = strchr(format->planes[0], 'Y') ? 1 << (format->bits - 1) : code;
     g_autoptr(RefPicture) picture = flat_picture(format->name, code, others, others);
     picture->color.full_range = full_range;
-    for (int matrix = GPP_MATRIX_BT601; matrix <= GPP_MATRIX_BT2020; matrix++) {
+    for (int matrix = GPP_MATRIX_BT601; matrix <= GPP_MATRIX_SMPTE240M; matrix++) {
         picture->color.matrix = matrix;
         assert_flat_result(picture, &values, (double[]){expected, expected, expected}, 0);
     }
