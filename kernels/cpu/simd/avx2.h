@@ -11,10 +11,11 @@ enum {
 typedef __m256i Vec;
 typedef __m256 VecFloat;
 /* Running 32-bit sums, one for each pair of 16-bit elements. */
-typedef __m256i VecSums;
+typedef int32_t VecSums __attribute__((vector_size(32)));
 
 typedef struct VecMatrix {
-    __m256i first, middle_from_1, middle_from_2, last, offset[3];
+    Vec first, middle_from_1, middle_from_2, last;
+    VecSums offset[3];
 } VecMatrix;
 
 /* clang-format off */
@@ -23,8 +24,7 @@ VEC_INLINE void vec_store(void *p, Vec v) { _mm256_storeu_si256(p, v); }
 VEC_INLINE Vec vec_splat16(int16_t value) { return _mm256_set1_epi16(value); }
 VEC_INLINE Vec vec_splat32(int32_t value) { return _mm256_set1_epi32(value); }
 VEC_INLINE Vec vec_shuffle(Vec bytes, Vec indices) { return _mm256_shuffle_epi8(bytes, indices); }
-VEC_INLINE Vec vec_zip8_low(Vec a, Vec b) { return _mm256_unpacklo_epi8(a, b); }
-VEC_INLINE Vec vec_zip8_high(Vec a, Vec b) { return _mm256_unpackhi_epi8(a, b); }
+VEC_INLINE Vec vec_high_bytes(Vec v) { return _mm256_srli_epi16(v, 8); }
 VEC_INLINE Vec vec_zip16_low(Vec a, Vec b) { return _mm256_unpacklo_epi16(a, b); }
 VEC_INLINE Vec vec_zip16_high(Vec a, Vec b) { return _mm256_unpackhi_epi16(a, b); }
 VEC_INLINE Vec vec_zip32_low(Vec a, Vec b) { return _mm256_unpacklo_epi32(a, b); }
@@ -46,8 +46,8 @@ VEC_INLINE Vec vec_narrow(Vec a, Vec b) { return _mm256_packs_epi32(a, b); }
 /* Puts the result of vec_narrow() in the order of all of a and then all of b. */
 VEC_INLINE Vec vec_join_lanes(Vec v) { return _mm256_permute4x64_epi64(v, 0xd8); }
 
-VEC_INLINE VecSums vec_sums_start(int32_t value) { return vec_splat32(value); }
-VEC_INLINE Vec vec_sums_finish(VecSums sums) { return sums; }
+VEC_INLINE VecSums vec_sums_start(int32_t value) { return (VecSums)vec_splat32(value); }
+VEC_INLINE Vec vec_sums_finish(VecSums sums) { return (Vec)sums; }
 
 VEC_INLINE VecFloat vec_load_floats(const float *p) { return _mm256_loadu_ps(p); }
 VEC_INLINE VecFloat vec_splat_float(float value) { return _mm256_set1_ps(value); }
@@ -55,7 +55,7 @@ VEC_INLINE VecFloat vec_splat_float(float value) { return _mm256_set1_ps(value);
 
 VEC_INLINE VecSums vec_sums_add(VecSums sums, Vec samples, Vec weights)
 {
-    return _mm256_add_epi32(sums, _mm256_madd_epi16(samples, weights));
+    return sums + (VecSums)_mm256_madd_epi16(samples, weights);
 }
 
 VEC_INLINE Vec vec_load_lanes(const void *const p[VEC_LANES])
@@ -84,6 +84,12 @@ VEC_INLINE Vec vec_reverse16(Vec v)
     return _mm256_permute4x64_epi64(vec_shuffle(v, avx2_both_lanes(order)), 0x4e);
 }
 
+/* Sums the two bytes of each 16-bit element, with weights of up to 64. */
+VEC_INLINE Vec vec_weigh_bytes(Vec pairs, Vec weights)
+{
+    return _mm256_maddubs_epi16(pairs, weights);
+}
+
 /* Widens and interpolates the two bytes of each 16-bit element. */
 VEC_INLINE Vec vec_lerp_bytes(Vec pairs, Vec doubled_weight)
 {
@@ -106,7 +112,7 @@ VEC_INLINE VecMatrix vec_matrix(const GppMatrix *m)
         .middle_from_1 = avx2_weights(m->luma, m->middle_from_1),
         .middle_from_2 = avx2_weights(0, m->middle_from_2),
         .last = avx2_weights(m->luma, m->last_from_1),
-        .offset = {vec_splat32(m->offset[0]), vec_splat32(m->offset[1]), vec_splat32(m->offset[2])},
+        .offset = {vec_sums_start(m->offset[0]), vec_sums_start(m->offset[1]), vec_sums_start(m->offset[2])},
     };
 }
 
@@ -114,7 +120,7 @@ VEC_INLINE void vec_yuv_to_color(const VecMatrix *m, Vec v[3])
 {
     const Vec with_1[2] = {vec_zip16_low(v[0], v[1]), vec_zip16_high(v[0], v[1])};
     const Vec with_2[2] = {vec_zip16_low(v[0], v[2]), vec_zip16_high(v[0], v[2])};
-    Vec sum[3][2];
+    VecSums sum[3][2];
     VEC_UNROLL
     for (int half = 0; half < 2; half++) {
         sum[0][half] = vec_sums_add(m->offset[0], with_2[half], m->first);
@@ -124,17 +130,17 @@ VEC_INLINE void vec_yuv_to_color(const VecMatrix *m, Vec v[3])
     }
     VEC_UNROLL
     for (int c = 0; c < 3; c++) {
-        const Vec color = _mm256_packus_epi32(_mm256_srai_epi32(sum[c][0], GPP_MATRIX_BITS),
-                                              _mm256_srai_epi32(sum[c][1], GPP_MATRIX_BITS));
+        const Vec color = _mm256_packus_epi32((Vec)(sum[c][0] >> GPP_MATRIX_BITS),
+                                              (Vec)(sum[c][1] >> GPP_MATRIX_BITS));
         v[c] = _mm256_min_epu16(color, vec_splat16(GPP_WHITE));
     }
 }
 
 VEC_INLINE Vec avx2_gray(Vec red_green, Vec blue_one)
 {
-    const Vec sum = _mm256_madd_epi16(red_green, avx2_weights(GPP_GRAY_RED, GPP_GRAY_GREEN));
+    const VecSums sum = (VecSums)_mm256_madd_epi16(red_green, avx2_weights(GPP_GRAY_RED, GPP_GRAY_GREEN));
     const Vec blue_and_half = avx2_weights(GPP_GRAY_BLUE, 1 << (GPP_GRAY_BITS - 1));
-    return _mm256_srai_epi32(vec_sums_add(sum, blue_one, blue_and_half), GPP_GRAY_BITS);
+    return (Vec)(vec_sums_add(sum, blue_one, blue_and_half) >> GPP_GRAY_BITS);
 }
 
 VEC_INLINE Vec vec_to_gray(const Vec rgb[3])

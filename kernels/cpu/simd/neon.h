@@ -34,8 +34,7 @@ VEC_INLINE void vec_store_lanes(void *const p[VEC_LANES], Vec v) { vec_store(p[0
 VEC_INLINE Vec vec_splat16(int16_t value) { return vdupq_n_s16(value); }
 VEC_INLINE Vec vec_splat32(int32_t value) { return (Vec)vdupq_n_s32(value); }
 VEC_INLINE Vec vec_shuffle(Vec v, Vec indices) { return (Vec)vqtbl1q_u8(as_u8(v), as_u8(indices)); }
-VEC_INLINE Vec vec_zip8_low(Vec a, Vec b) { return (Vec)vzip1q_u8(as_u8(a), as_u8(b)); }
-VEC_INLINE Vec vec_zip8_high(Vec a, Vec b) { return (Vec)vzip2q_u8(as_u8(a), as_u8(b)); }
+VEC_INLINE Vec vec_high_bytes(Vec v) { return (Vec)vtrn2q_u8(as_u8(v), vdupq_n_u8(0)); }
 VEC_INLINE Vec vec_zip16_low(Vec a, Vec b) { return vzip1q_s16(a, b); }
 VEC_INLINE Vec vec_zip16_high(Vec a, Vec b) { return vzip2q_s16(a, b); }
 VEC_INLINE Vec vec_zip32_low(Vec a, Vec b) { return (Vec)vzip1q_s32(as_s32(a), as_s32(b)); }
@@ -75,6 +74,12 @@ VEC_INLINE VecSums vec_sums_add(VecSums sums, Vec samples, Vec weights)
 VEC_INLINE Vec vec_reverse16(Vec v)
 {
     return vec_shuffle(v, (Vec)(uint8x16_t){14, 15, 12, 13, 10, 11, 8, 9, 6, 7, 4, 5, 2, 3, 0, 1});
+}
+
+VEC_INLINE Vec vec_weigh_bytes(Vec pairs, Vec weights)
+{
+    return (Vec)vpaddq_u16(vmull_u8(vget_low_u8(as_u8(pairs)), vget_low_u8(as_u8(weights))),
+                           vmull_high_u8(as_u8(pairs), as_u8(weights)));
 }
 
 VEC_INLINE Vec vec_lerp_bytes(Vec pairs, Vec doubled_weight)

@@ -5,16 +5,24 @@
  * as the ratio allows. One shuffle sorts a window by component, and zips join the windows. */
 #include "kernels/cpu/simd/vector.h"
 
+typedef enum Arithmetic {
+    ARITHMETIC_WORDS,
+    ARITHMETIC_BYTES,
+    /* Whole 64ths need no rounding. Nearest has them, and so do ratios such as 1, 3:2, 2 and 3. */
+    ARITHMETIC_BYTES_IN_64THS,
+} Arithmetic;
+
 typedef struct Window {
     uint16_t indices[VEC_LANES][LANE_SAMPLES];
 } Window;
 
 /* The head of GppRowFilter.plan. */
 typedef struct Plan {
-    _Alignas(64) int n_windows;    /* of a lane */
+    _Alignas(64) Arithmetic arithmetic;
+    int n_windows;                 /* of a lane */
     Window *windows;               /* [vector][window] */
     int32_t (*offsets)[VEC_LANES]; /* the same; in bytes */
-    int16_t *doubled_weights;      /* [column] */
+    int16_t *weights;              /* [column]: doubled, or a byte for each tap */
 } Plan;
 
 static bool windows_suffice(const GppRowShape *shape, int n_windows)
@@ -44,11 +52,31 @@ VEC_INLINE void fill_plan(const GppRowFilter *filter, const int n_windows)
         for (int i = 0; i < window_columns; i++) {
             const GppTap tap = gpp_shape_tap(&shape, MIN(x + i, shape.count - 1));
             const uint16_t advance = shuffle_advance((tap.index - first) * shape.step);
-            plan.doubled_weights[x + i] = 2 * tap.weight;
+            plan.weights[x + i] = 2 * tap.weight;
             for (int c = 0; c < MIN(n_windows, 3); c++)
                 plan.windows[w].indices[lane][c * window_columns + i] = indices[c] + advance;
         }
     }
+}
+
+static Arithmetic choose_arithmetic(const GppRowFilter *filter, int16_t *weights)
+{
+    if (filter->shape.depth != GPP_DEPTH_8)
+        return ARITHMETIC_WORDS;
+
+    const int count = gpp_round_up(filter->shape.count, VEC_SAMPLES);
+    const int finer_bits = GPP_LINEAR_BITS + 1 - GPP_SAMPLE_BITS;
+    int16_t all = 0;
+    for (int x = 0; x < count; x++)
+        all |= weights[x];
+    if (all % (1 << finer_bits))
+        return ARITHMETIC_BYTES;
+
+    for (int x = 0; x < count; x++) {
+        const int next = weights[x] >> finer_bits;
+        weights[x] = ((1 << GPP_SAMPLE_BITS) - next) | next << 8;
+    }
+    return ARITHMETIC_BYTES_IN_64THS;
 }
 
 static bool prepare_ramp(GppRowFilter *filter)
@@ -67,8 +95,8 @@ static bool prepare_ramp(GppRowFilter *filter)
     plan = filter->plan.data;
     plan->n_windows = n_windows;
     plan->windows = (Window *)(plan + 1);
-    plan->doubled_weights = (int16_t *)(plan->windows + all_windows);
-    plan->offsets = (void *)(plan->doubled_weights + filter->pitch);
+    plan->weights = (int16_t *)(plan->windows + all_windows);
+    plan->offsets = (void *)(plan->weights + filter->pitch);
     if (n_windows == 1)
         fill_plan(filter, 1);
     else if (n_windows == 2)
@@ -77,6 +105,7 @@ static bool prepare_ramp(GppRowFilter *filter)
         fill_plan(filter, 4);
     else
         fill_plan(filter, 8);
+    plan->arithmetic = choose_arithmetic(filter, plan->weights);
     return true;
 }
 
@@ -111,7 +140,7 @@ VEC_INLINE void gather(const uint8_t *row, const Plan *plan, const int n_windows
 }
 
 VEC_INLINE void filter_rows(const GppRowFilter *filter, const GppBatch *batch, const GppBatch *next,
-                            int16_t *out, const bool words, const int n_components,
+                            int16_t *out, const Arithmetic arithmetic, const int n_components,
                             const int n_windows)
 {
     Plan plan = *(const Plan *)filter->plan.data;
@@ -121,7 +150,7 @@ VEC_INLINE void filter_rows(const GppRowFilter *filter, const GppBatch *batch, c
     const ptrdiff_t pitch = filter->pitch, count = filter->shape.count;
 
     for (ptrdiff_t x = 0; x < count; x += VEC_SAMPLES) {
-        const Vec weights = vec_load(plan.doubled_weights + x);
+        const Vec weights = vec_load(plan.weights + x);
         Vec result[GPP_RAMP_BATCH][3];
         VEC_UNROLL
         for (int r = 0; r < GPP_RAMP_BATCH; r++) {
@@ -131,13 +160,18 @@ VEC_INLINE void filter_rows(const GppRowFilter *filter, const GppBatch *batch, c
 
             Vec first[4], second[4];
             gather(rows.row[r], &plan, n_windows, vec_splat16(0), first);
-            if (words)
+            if (arithmetic == ARITHMETIC_WORDS)
                 gather(rows.row[r], &plan, n_windows, to_next, second);
             VEC_UNROLL
-            for (int c = 0; c < n_components; c++)
-                result[r][c] = words ? vec_lerp(vec_widen_words(first[c], widening),
-                                                vec_widen_words(second[c], widening), weights)
-                                     : vec_lerp_bytes(first[c], weights);
+            for (int c = 0; c < n_components; c++) {
+                if (arithmetic == ARITHMETIC_WORDS)
+                    result[r][c] = vec_lerp(vec_widen_words(first[c], widening),
+                                            vec_widen_words(second[c], widening), weights);
+                else if (arithmetic == ARITHMETIC_BYTES)
+                    result[r][c] = vec_lerp_bytes(first[c], weights);
+                else
+                    result[r][c] = vec_weigh_bytes(first[c], weights);
+            }
         }
         VEC_UNROLL
         for (int i = 0; i < GPP_RAMP_BATCH * n_components; i++)
@@ -148,38 +182,41 @@ VEC_INLINE void filter_rows(const GppRowFilter *filter, const GppBatch *batch, c
 }
 
 VEC_INLINE void choose_windows(const GppRowFilter *filter, const GppBatch *batch,
-                               const GppBatch *next, int16_t *out, const bool words,
+                               const GppBatch *next, int16_t *out, const Arithmetic arithmetic,
                                const int n_components)
 {
     const int n_windows = ((const Plan *)filter->plan.data)->n_windows;
     if (n_components == 1 && n_windows == 1)
-        filter_rows(filter, batch, next, out, words, n_components, 1);
+        filter_rows(filter, batch, next, out, arithmetic, n_components, 1);
     else if (n_components <= 2 && n_windows == 2)
-        filter_rows(filter, batch, next, out, words, n_components, 2);
+        filter_rows(filter, batch, next, out, arithmetic, n_components, 2);
     else if (n_windows == 4)
-        filter_rows(filter, batch, next, out, words, n_components, 4);
+        filter_rows(filter, batch, next, out, arithmetic, n_components, 4);
     else
-        filter_rows(filter, batch, next, out, words, n_components, 8);
+        filter_rows(filter, batch, next, out, arithmetic, n_components, 8);
 }
 
 VEC_INLINE void choose_components(const GppRowFilter *filter, const GppBatch *batch,
-                                  const GppBatch *next, int16_t *out, const bool words)
+                                  const GppBatch *next, int16_t *out, const Arithmetic arithmetic)
 {
     if (filter->shape.n_components == 1)
-        choose_windows(filter, batch, next, out, words, 1);
+        choose_windows(filter, batch, next, out, arithmetic, 1);
     else if (filter->shape.n_components == 2)
-        choose_windows(filter, batch, next, out, words, 2);
+        choose_windows(filter, batch, next, out, arithmetic, 2);
     else
-        choose_windows(filter, batch, next, out, words, 3);
+        choose_windows(filter, batch, next, out, arithmetic, 3);
 }
 
 static void ramp_rows(const GppRowFilter *filter, const GppBatch *batch, const GppBatch *next,
                       int16_t *out)
 {
-    if (filter->shape.depth == GPP_DEPTH_8)
-        choose_components(filter, batch, next, out, false);
+    const Arithmetic arithmetic = ((const Plan *)filter->plan.data)->arithmetic;
+    if (arithmetic == ARITHMETIC_WORDS)
+        choose_components(filter, batch, next, out, ARITHMETIC_WORDS);
+    else if (arithmetic == ARITHMETIC_BYTES)
+        choose_components(filter, batch, next, out, ARITHMETIC_BYTES);
     else
-        choose_components(filter, batch, next, out, true);
+        choose_components(filter, batch, next, out, ARITHMETIC_BYTES_IN_64THS);
 }
 
 void gpp_stages_init_ramp_simd(GppStages *stages)

@@ -23,7 +23,7 @@ typedef struct WeightPair {
 
 /* The head of GppRowFilter.plan. Positions count pairs of samples. */
 typedef struct Plan {
-    _Alignas(64) uint16_t indices[VEC_LANES][LANE_SAMPLES]; /* sort a window as [pair][component] */
+    _Alignas(64) uint8_t indices[VEC_LANES][LANE_BYTES];
     int32_t window_pairs;
     int32_t column_pairs; /* that each column reads */
     int32_t strip_pairs;
@@ -78,20 +78,29 @@ static int32_t first_sample(const GppRowFilter *filter, int32_t x)
     return filter->table->start[table_column(filter, x)] - filter->shape.origin;
 }
 
+/* Sorts a window as [pair][component], in 32-bit elements. With 8-bit samples, one pair takes the
+ * even bytes of an element and the next the odd ones. */
+static void sort_window(const GppRowShape *shape, int window_pairs, uint8_t indices[LANE_BYTES])
+{
+    for (int i = 0; i < window_pairs * shape->n_components; i++) {
+        const uint16_t first = shuffle_indices(shape, i % shape->n_components) +
+                               shuffle_advance(i / shape->n_components * 2 * shape->step);
+        if (shape->depth == GPP_DEPTH_8) {
+            indices[2 * i - i % 2] = first & 0xff;
+            indices[2 * i - i % 2 + 2] = first >> 8;
+        } else {
+            const uint16_t pair[2] = {first, first + shuffle_advance(shape->step)};
+            memcpy(indices + i * sizeof pair, pair, sizeof pair);
+        }
+    }
+}
+
 static Plan measure_plan(const GppRowFilter *filter)
 {
     const GppRowShape *shape = &filter->shape;
     Plan plan = {.window_pairs = LANE_BYTES / shape->step / 2};
-    for (int i = 0; i < plan.window_pairs * shape->n_components; i++) {
-        const int pair = i / shape->n_components;
-        const uint16_t first = shuffle_indices(shape, i % shape->n_components) +
-                               shuffle_advance(2 * pair * shape->step);
-        for (int lane = 0; lane < VEC_LANES; lane++) {
-            plan.indices[lane][shape->depth == GPP_DEPTH_8 ? i : 2 * i] = first;
-            if (shape->depth != GPP_DEPTH_8)
-                plan.indices[lane][2 * i + 1] = first + shuffle_advance(shape->step);
-        }
-    }
+    for (int lane = 0; lane < VEC_LANES; lane++)
+        sort_window(shape, plan.window_pairs, plan.indices[lane]);
 
     int32_t odd_start = 0, widest_group = 0;
     for (int32_t x = 0; x < shape->count; x++)
@@ -149,26 +158,17 @@ VEC_INLINE void transpose_window(const uint8_t *const *rows, ptrdiff_t offset, V
         sorted[r] = vec_shuffle(vec_load_lanes(lanes), indices);
     }
 
+    Vec pairs[4];
+    vec_transpose32(sorted, pairs);
     const int used = n_components == 3 ? 3 : 4;
-    if (words) {
-        Vec pairs[4];
-        vec_transpose32(sorted, pairs);
-        VEC_UNROLL
-        for (int i = 0; i < used; i++)
-            out[i] = vec_widen_words(pairs[i], widening);
-        return;
-    }
-
-    const Vec low01 = vec_zip16_low(sorted[0], sorted[1]);
-    const Vec low23 = vec_zip16_low(sorted[2], sorted[3]);
-    const Vec high01 = vec_zip16_high(sorted[0], sorted[1]);
-    const Vec high23 = vec_zip16_high(sorted[2], sorted[3]);
-    const Vec two_pairs[4] = {vec_zip32_low(low01, low23), vec_zip32_high(low01, low23),
-                              vec_zip32_low(high01, high23), vec_zip32_high(high01, high23)};
     VEC_UNROLL
     for (int i = 0; i < used; i++) {
-        out[2 * i] = vec_zip8_low(two_pairs[i], vec_splat16(0));
-        out[2 * i + 1] = vec_zip8_high(two_pairs[i], vec_splat16(0));
+        if (words) {
+            out[i] = vec_widen_words(pairs[i], widening);
+        } else {
+            out[2 * i] = vec_and(pairs[i], vec_splat16(0xff));
+            out[2 * i + 1] = vec_high_bytes(pairs[i]);
+        }
     }
 }
 
