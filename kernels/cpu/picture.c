@@ -5,22 +5,16 @@ enum {
     MAX_TILE_COLUMNS = 2048,
     /* Tiles get narrower as the vertical filter gets longer, so that the rings stay this small. */
     RING_BYTES = 384 << 10,
-    /* A transposed picture is written in short runs, so the prefetch must reach further. */
-    TURNED_ROWS_AHEAD = 4,
+    /* Memory answers a prefetch in about the time that this many pixels take to write. */
+    PIXELS_AHEAD = 384,
 };
-
-/* Components that one resampler serves. */
-typedef struct Group {
-    int components[3];
-    int n_components;
-} Group;
 
 /* A rectangle of a slot's picture, on its way to the target. */
 typedef struct Tile {
     GppPainter *painter;
     const GppStages *stages;
     const GppSlot *slot;
-    Group group[3];
+    GppSpan group[3]; /* the components that each resampler serves */
     int n_groups;
     GppWriter writer;
     uint8_t *place; /* the first pixel of the slot's place */
@@ -34,9 +28,8 @@ static void group_components(Tile *tile)
     for (int c = 0; c < (format->model == GPP_MODEL_GRAY ? 1 : 3); c++) {
         const bool first_chroma = c == 1 && format->model == GPP_MODEL_YUV;
         if (c == 0 || first_chroma || component[c].plane != component[c - 1].plane)
-            tile->n_groups++;
-        Group *group = &tile->group[tile->n_groups - 1];
-        group->components[group->n_components++] = c;
+            tile->group[tile->n_groups++].first = c;
+        tile->group[tile->n_groups - 1].count++;
     }
 }
 
@@ -50,12 +43,12 @@ static bool only_rounds(GppQuantizer quantizer)
 static GppWriter plan_writer(const GppJob *job, const GppSlot *slot)
 {
     const GppTurn turn = slot->turn;
-    const ptrdiff_t ahead = job->target.row_stride * (turn.transpose ? TURNED_ROWS_AHEAD : 1);
+    const int32_t run = turn.transpose ? GPP_TURN_ROWS : slot->columns;
+    const ptrdiff_t ahead = job->target.row_stride * ((PIXELS_AHEAD + run - 1) / run);
     GppWriter writer = {
         .encoding = &job->encoding,
         .target = &job->target,
         .matrix = slot->frame->format->model == GPP_MODEL_YUV ? &slot->matrix : NULL,
-        .mirror = turn.transpose ? turn.flip_y : turn.flip_x,
         .ahead = (turn.transpose ? turn.flip_x : turn.flip_y) ? -ahead : ahead,
         .plain_levels = true,
     };
@@ -68,23 +61,18 @@ static GppWriter plan_writer(const GppJob *job, const GppSlot *slot)
     return writer;
 }
 
-static void next_row(const Tile *tile, GppBlend row[3])
+static inline void next_row(const Tile *tile, GppBlend row[3])
 {
     int c = 0;
-    for (int g = 0; g < tile->n_groups; g++) {
-        GppResampler *resampler = &tile->painter->resampler[g];
-        const GppBlend first = gpp_resampler_next(resampler);
-        for (int i = 0; i < tile->group[g].n_components; i++) {
-            const int offset = i * resampler->filter.pitch;
-            row[c++] = (GppBlend){first.top + offset, first.bottom + offset, first.weight};
-        }
-    }
+    for (int g = 0; g < tile->n_groups; c += tile->group[g++].count)
+        gpp_resampler_next(&tile->painter->resampler[g], row + c);
     for (; c < 3; c++)
         row[c] = row[0];
 }
 
-/* `run` is a stretch of a row of the picture, or of a column if the picture is transposed. */
-static void write_run(const Tile *tile, const GppBlend samples[3], GppRect run)
+/* `run` is a stretch of a row of the picture, or of a column if the picture is transposed. The
+ * samples are in the target's order. */
+static inline void write_run(const Tile *tile, const GppBlend samples[3], GppRect run)
 {
     const GppSlot *slot = tile->slot;
     const GppTurn turn = slot->turn;
@@ -106,7 +94,29 @@ static void paint_rows(const Tile *tile)
     }
 }
 
-/* `block` holds `n_rows` rows from row `y` on, as [GPP_TURN_ROWS][3][pitch]. */
+static bool paint_mirrored(const Tile *tile)
+{
+    const GppRect area = tile->area;
+    const int pitch = GPP_COLUMN_GROUP + gpp_round_up(area.width, GPP_COLUMN_GROUP);
+    GppScratch *scratch = &tile->painter->turn_block;
+    if (!gpp_scratch_reserve(scratch, sizeof(int16_t) * 3 * pitch))
+        return false;
+
+    for (int32_t y = area.y; y < area.y + area.height; y++) {
+        GppBlend row[3];
+        next_row(tile, row);
+        for (int c = 0; c < 3; c++) {
+            int16_t *mirrored = (int16_t *)scratch->data + c * pitch + GPP_COLUMN_GROUP;
+            tile->stages->blend_mirrored(&row[c], area.width, mirrored);
+            row[c] = (GppBlend){mirrored, mirrored, 0};
+        }
+        write_run(tile, row, (GppRect){area.x, y, area.width, 1});
+    }
+    return true;
+}
+
+/* `block` holds `n_rows` rows from row `y` on, in the target's order, as [GPP_TURN_ROWS][3][pitch].
+ */
 static void write_columns(const Tile *tile, const int16_t *block, int pitch, int32_t y, int n_rows)
 {
     _Alignas(64) int16_t columns[3][GPP_TURN_COLUMNS][GPP_TURN_ROWS];
@@ -141,8 +151,9 @@ static bool paint_transposed(const Tile *tile)
         for (int i = 0; i < n_rows; i++) {
             GppBlend row[3];
             next_row(tile, row);
+            const int place = tile->slot->turn.flip_y ? n_rows - 1 - i : i;
             for (int c = 0; c < 3; c++)
-                tile->stages->blend(row[c], tile->area.width, block + (i * 3 + c) * pitch);
+                tile->stages->blend(&row[c], tile->area.width, block + (place * 3 + c) * pitch);
         }
         write_columns(tile, block, pitch, y, n_rows);
     }
@@ -153,11 +164,12 @@ static bool paint_tile(const Tile *tile)
 {
     for (int g = 0; g < tile->n_groups; g++)
         if (!gpp_resampler_start(&tile->painter->resampler[g], tile->stages, tile->slot,
-                                 tile->group[g].components, tile->group[g].n_components,
-                                 tile->area))
+                                 tile->group[g], tile->area))
             return false;
     if (tile->slot->turn.transpose)
         return paint_transposed(tile);
+    if (tile->slot->turn.flip_x)
+        return paint_mirrored(tile);
     paint_rows(tile);
     return true;
 }

@@ -3,92 +3,46 @@
 
 #include <string.h>
 
-static int32_t blend_weight(const GppResampler *r, GppTap tap)
-{
-    return r->filter.shape.filter == GPP_FILTER_LINEAR ? tap.weight : 0;
-}
-
-/* Neither end of a window moves up from one resampled row to the next. */
-static GppSpan source_window(const GppResampler *r, int32_t row)
-{
-    const GppTable *table = r->y->table;
-    if (table)
-        return (GppSpan){table->start[row], table->taps};
-    const GppTap tap = gpp_ramp_tap(r->y->ramp, row, r->y->n_samples);
-    return (GppSpan){tap.index, blend_weight(r, tap) ? 2 : 1};
-}
-
-/* Past the last source row that is needed, that one is repeated. */
-static int32_t find_source_row(GppResampler *r)
-{
-    while (r->source_row == r->source_end) {
-        if (r->searched_row == r->end_row)
-            return r->source_end - 1;
-        const GppSpan window = source_window(r, r->searched_row++);
-        r->source_row = MAX(r->source_row, window.first);
-        r->source_end = window.first + window.count;
-    }
-    return r->source_row++;
-}
-
-static void find_next_batch(GppResampler *r)
-{
-    for (int i = 0; i < r->batch_rows; i++)
-        r->next.row[i] = r->source + find_source_row(r) * r->stride;
-}
-
-/* In samples, with all components. */
-static size_t ring_row_length(const GppResampler *r)
-{
-    return (size_t)r->filter.shape.n_components * r->filter.pitch;
-}
-
 static int16_t *ring_row(const GppResampler *r, int32_t position)
 {
     if (position >= r->ring_rows)
         position -= r->ring_rows;
-    return (int16_t *)r->ring.data + position * ring_row_length(r);
+    return (int16_t *)r->ring.data + position * r->ring_row_length;
 }
 
-static void load_batch(GppResampler *r)
+/* Rows that end too near the end of the block are read from a copy. */
+static const uint8_t *const *take_batch(GppResampler *r)
 {
-    GppBatch batch = r->next;
-    find_next_batch(r);
-
-    /* Rows that end too near the end of the block are read from a copy. */
+    const uint8_t **batch = (const uint8_t **)r->source_rows.data + r->rows_loaded;
     const size_t read_bytes = r->row_bytes + GPP_OVERREAD;
-    for (int i = 0; i < r->batch_rows; i++)
-        if ((size_t)(r->block_end - batch.row[i]) < read_bytes)
-            batch.row[i] =
-                memcpy((uint8_t *)r->edge_rows.data + i * read_bytes, batch.row[i], r->row_bytes);
-
-    /* An empty ring starts over, which keeps less of it in the cache. */
-    if (!r->rows_loaded || r->ring_head == r->ring_rows)
-        r->ring_head = 0;
-    int16_t *out = ring_row(r, r->ring_head);
-    if (r->y->table)
-        r->stages->table_rows(&r->filter, &batch, &r->next, out);
-    else
-        r->stages->ramp_rows(&r->filter, &batch, &r->next, out);
-    r->ring_head += r->batch_rows;
+    const uint8_t *highest = MAX(batch[0], batch[r->batch_rows - 1]);
+    if ((size_t)(r->block_end - highest) < read_bytes)
+        for (int i = 0; i < r->batch_rows; i++)
+            batch[i] =
+                memcpy((uint8_t *)r->edge_rows.data + i * read_bytes, batch[i], r->row_bytes);
     r->rows_loaded += r->batch_rows;
+    return batch;
 }
 
 /* Returns where the window begins in the ring. */
-static int32_t load_window(GppResampler *r, GppSpan window)
+static int32_t load_window(GppResampler *r, const GppWindow *window)
 {
-    r->rows_loaded -= MIN(window.first - r->window.first, r->window.count);
-    r->window = window;
-    while (r->rows_loaded < window.count)
-        load_batch(r);
-    const int32_t position = r->ring_head - r->rows_loaded;
+    while (r->rows_loaded < window->first + window->count) {
+        /* An empty ring starts over, which keeps less of it in the cache. */
+        if (r->rows_loaded == window->first || r->ring_head == r->ring_rows)
+            r->ring_head = 0;
+        const GppRowsFunc filter_rows = r->table ? r->stages->table_rows : r->stages->ramp_rows;
+        filter_rows(&r->filter, take_batch(r), ring_row(r, r->ring_head));
+        r->ring_head += r->batch_rows;
+    }
+    const int32_t position = r->ring_head - (r->rows_loaded - window->first);
     return position < 0 ? position + r->ring_rows : position;
 }
 
-static const int16_t *filter_columns(GppResampler *r, int32_t row, int32_t position)
+static void filter_columns(GppResampler *r, int32_t position)
 {
-    const GppTable *table = r->y->table;
-    const int16_t *weights = table->weights + (size_t)row * table->taps;
+    const GppTable *table = r->table;
+    const int16_t *weights = table->weights + (size_t)r->row * table->taps;
     GppRowPair *pairs = r->pairs.data;
 
     int n_pairs = 0;
@@ -100,108 +54,177 @@ static const int16_t *filter_columns(GppResampler *r, int32_t row, int32_t posit
         if (pair.weight[0] || pair.weight[1])
             pairs[n_pairs++] = pair;
     }
-    r->stages->table_columns(pairs, n_pairs, table->bits, ring_row_length(r), r->result.data);
-    return r->result.data;
+    r->stages->table_columns(pairs, n_pairs, table->bits, r->ring_row_length, r->result.data);
 }
 
-GppBlend gpp_resampler_next(GppResampler *r)
+void gpp_resampler_next(GppResampler *r, GppBlend *rows)
 {
-    const int32_t row = r->row++;
-    const int32_t position = load_window(r, source_window(r, row));
-    if (r->y->table) {
-        const int16_t *result = filter_columns(r, row, position);
-        return (GppBlend){result, result, 0};
+    const int16_t *top = r->result.data, *bottom = top;
+    int32_t weight = 0;
+    if (r->halves) {
+        r->stages->halve_rows(&r->filter, take_batch(r), r->result.data);
+    } else if (r->table) {
+        filter_columns(r, load_window(r, r->window));
+    } else {
+        const int32_t position = load_window(r, r->window);
+        top = ring_row(r, position);
+        bottom = ring_row(r, position + r->window->count - 1);
+        weight = r->window->weight;
     }
-    return (GppBlend){ring_row(r, position), ring_row(r, position + r->window.count - 1),
-                      blend_weight(r, gpp_ramp_tap(r->y->ramp, row, r->y->n_samples))};
+    r->row++;
+    r->window++;
+
+    const ptrdiff_t pitch = r->filter.pitch;
+    for (int c = r->filter.shape.n_components; c > 0; c--, top += pitch, bottom += pitch)
+        *rows++ = (GppBlend){top, bottom, weight};
 }
 
-/* Derives the filter's tables anew only if its shape has changed. */
-static bool prepare_filter(GppResampler *r, const GppRowShape *shape)
+/* Counted among all rows of the axis. Neither end moves up from one row to the next. */
+static GppWindow axis_window(const GppAxis *axis, GppFilter filter, int32_t row)
 {
-    if (!memcmp(&r->filter.shape, shape, sizeof *shape))
-        return true;
-
-    r->filter.shape = *shape;
-    r->filter.pitch = gpp_round_up(shape->count, GPP_COLUMN_GROUP);
-    bool (*prepare)(GppRowFilter *) =
-        r->filter.table ? r->stages->prepare_table : r->stages->prepare_ramp;
-    if (!prepare || prepare(&r->filter))
-        return true;
-    r->filter.shape = (GppRowShape){0};
-    return false;
+    if (axis->table)
+        return (GppWindow){axis->table->start[row], axis->table->taps};
+    const GppTap tap = gpp_ramp_tap(axis->ramp, row, axis->n_samples);
+    const int32_t weight = filter == GPP_FILTER_LINEAR ? tap.weight : 0;
+    return (GppWindow){tap.index, weight ? 2 : 1, weight};
 }
 
-static bool start_filter(GppResampler *r, const GppSlot *slot, const int *components,
-                         int n_components, GppRect area)
+/* Lists the windows and the source rows that they cover. The last row fills up its batch and the
+ * next, which is prefetched. */
+static bool list_rows(GppResampler *r, const GppAxis *y, GppRect area, const uint8_t *source,
+                      ptrdiff_t stride)
 {
-    const GppFormat *format = slot->frame->format;
-    const GppAxis *x = &slot->x[components[0] > 0];
-    const GppComponent first = slot->component[components[0]];
-    const GppSpan reads = gpp_axis_reads(x, area.x, area.x + area.width);
+    const int32_t most_rows = gpp_axis_reads(y, area.y, area.y + area.height).count;
+    const int32_t spare_rows = 2 * r->batch_rows;
+    if (!gpp_scratch_reserve(&r->windows, area.height * sizeof(GppWindow)) ||
+        !gpp_scratch_reserve(&r->source_rows, (most_rows + spare_rows) * sizeof source))
+        return false;
+
+    const GppAxis axis = *y;
+    const GppFilter filter = r->filter.shape.filter;
+    GppWindow *windows = r->windows.data;
+    const uint8_t **rows = r->source_rows.data;
+    int32_t n_rows = 0, end = 0;
+    for (int32_t i = 0; i < area.height; i++) {
+        const GppWindow window = axis_window(&axis, filter, area.y + i);
+        for (end = MAX(end, window.first); end < window.first + window.count; end++)
+            rows[n_rows++] = source + (axis.first + end) * stride;
+        windows[i] = (GppWindow){n_rows - window.count, window.count, window.weight};
+    }
+    for (int32_t i = 0; i < spare_rows; i++)
+        rows[n_rows + i] = rows[n_rows - 1];
+
+    r->row = area.y;
+    r->window = windows;
+    r->rows_loaded = 0;
+    return true;
+}
+
+/* Whether each sample from `from` to `to` (exclusive) is the mean of two of its own. */
+static bool axis_halves(const GppAxis *axis, int32_t from, int32_t to)
+{
+    const int32_t half = 1 << (GPP_LINEAR_BITS - 1);
+    return axis->ramp.step == INT64_C(2) << 32 &&
+           gpp_ramp_tap(axis->ramp, from, axis->n_samples).weight == half &&
+           gpp_ramp_tap(axis->ramp, to - 1, axis->n_samples).weight == half;
+}
+
+static int32_t lowest_offset(const GppComponent *components, int n_components)
+{
+    int32_t lowest = components[0].offset;
+    for (int c = 1; c < n_components; c++)
+        lowest = MIN(lowest, components[c].offset);
+    return lowest;
+}
+
+static GppRowShape describe_row(const GppSlot *slot, GppSpan components, GppRect area)
+{
+    const GppAxis *x = &slot->x[components.first > 0];
+    const GppComponent *component = slot->component + components.first;
     GppRowShape shape = {
         .ramp = x->ramp,
         .table_id = x->table ? x->table->id : 0,
         .filter = slot->filter,
-        .depth = format->depth,
+        .depth = slot->frame->format->depth,
         .n_samples = x->n_samples,
         .from = area.x,
         .count = area.width,
-        .origin = reads.first - x->first,
-        .n_components = n_components,
-        .step = first.step,
+        .origin = gpp_axis_reads(x, area.x, area.x + area.width).first - x->first,
+        .n_components = components.count,
+        .step = component->step,
     };
-
-    int32_t lowest = first.offset;
-    for (int i = 0; i < n_components; i++)
-        lowest = MIN(lowest, slot->component[components[i]].offset);
-    const int32_t sample_bytes = format->depth == GPP_DEPTH_8 ? 1 : 2;
-    for (int i = 0; i < n_components; i++) {
-        shape.offset[i] = slot->component[components[i]].offset - lowest;
-        shape.pixel_bytes = MAX(shape.pixel_bytes, shape.offset[i] + sample_bytes);
+    for (int c = 0; c < components.count; c++) {
+        shape.offset[c] = component[c].offset - lowest_offset(component, components.count);
+        const int32_t end = shape.offset[c] + (shape.depth == GPP_DEPTH_8 ? 1 : 2);
+        shape.pixel_bytes = MAX(shape.pixel_bytes, end);
     }
-
-    const GppPlane *plane = &slot->frame->plane[first.plane];
-    r->stride = plane->stride;
-    r->source = plane->block.data + plane->offset + r->y->first * plane->stride +
-                reads.first * shape.step + lowest;
-    r->block_end = plane->block.data + plane->block.size;
-    r->row_bytes = (reads.count - 1) * shape.step + shape.pixel_bytes;
-
-    r->filter.table = x->table;
-    r->filter.widening = gpp_format_widening(format);
-    r->filter.low = slot->clamp_between_passes ? 0 : INT16_MIN;
-    r->filter.high = slot->clamp_between_passes ? gpp_format_max_sample(format) : INT16_MAX;
-    return prepare_filter(r, &shape);
+    return shape;
 }
 
-bool gpp_resampler_start(GppResampler *r, const GppStages *stages, const GppSlot *slot,
-                         const int *components, int n_components, GppRect area)
+/* Derives the filter's tables anew only if its shape has changed. */
+static bool prepare_filter(GppResampler *r, const GppSlot *slot, GppSpan components, GppRect area)
 {
-    r->stages = stages;
-    r->y = &slot->y[components[0] > 0];
-    if (!start_filter(r, slot, components, n_components, area))
-        return false;
+    const GppFormat *format = slot->frame->format;
+    GppRowFilter *filter = &r->filter;
+    filter->table = slot->x[components.first > 0].table;
+    filter->widening = gpp_format_widening(format);
+    filter->low = slot->clamp_between_passes ? 0 : INT16_MIN;
+    filter->high = slot->clamp_between_passes ? gpp_format_max_sample(format) : INT16_MAX;
+    filter->pitch = gpp_round_up(area.width, GPP_COLUMN_GROUP);
 
-    const int32_t taps = r->y->table ? r->y->table->taps : 2;
-    r->batch_rows = r->y->table ? GPP_TABLE_BATCH : GPP_RAMP_BATCH;
+    const GppRowShape shape = describe_row(slot, components, area);
+    if (!memcmp(&filter->shape, &shape, sizeof shape))
+        return true;
+    filter->shape = shape;
+    bool (*prepare)(GppRowFilter *) =
+        filter->table ? r->stages->prepare_table : r->stages->prepare_ramp;
+    if (!prepare || prepare(filter))
+        return true;
+    filter->shape = (GppRowShape){0};
+    return false;
+}
+
+static bool reserve_rows(GppResampler *r)
+{
+    const int32_t taps = r->table ? r->table->taps : 2;
     r->ring_rows = gpp_round_up(taps - 1, r->batch_rows) + r->batch_rows;
-    r->rows_loaded = r->source_row = r->source_end = 0;
-    r->window = (GppSpan){0};
-    r->row = r->searched_row = area.y;
-    r->end_row = area.y + area.height;
-    find_next_batch(r);
-
-    const size_t ring_row_bytes = ring_row_length(r) * sizeof(int16_t);
+    r->ring_row_length = (size_t)r->filter.shape.n_components * r->filter.pitch;
+    const size_t ring_row_bytes = r->ring_row_length * sizeof(int16_t);
     return gpp_scratch_reserve(&r->ring, r->ring_rows * ring_row_bytes) &&
            gpp_scratch_reserve(&r->result, ring_row_bytes) &&
            gpp_scratch_reserve(&r->pairs, (taps / 2 + 1) * sizeof(GppRowPair)) &&
            gpp_scratch_reserve(&r->edge_rows, r->batch_rows * (r->row_bytes + GPP_OVERREAD));
 }
 
+bool gpp_resampler_start(GppResampler *r, const GppStages *stages, const GppSlot *slot,
+                         GppSpan components, GppRect area)
+{
+    const GppAxis *x = &slot->x[components.first > 0], *y = &slot->y[components.first > 0];
+    r->stages = stages;
+    r->table = y->table;
+    r->batch_rows = y->table ? GPP_TABLE_BATCH : GPP_RAMP_BATCH;
+    r->halves = stages->halve_rows && slot->filter == GPP_FILTER_LINEAR &&
+                slot->frame->format->depth == GPP_DEPTH_8 &&
+                axis_halves(x, area.x, area.x + area.width) &&
+                axis_halves(y, area.y, area.y + area.height);
+    if (!prepare_filter(r, slot, components, area))
+        return false;
+
+    const GppComponent *component = slot->component + components.first;
+    const GppPlane *plane = &slot->frame->plane[component->plane];
+    const GppSpan reads = gpp_axis_reads(x, area.x, area.x + area.width);
+    const uint8_t *source = plane->block.data + plane->offset + reads.first * component->step +
+                            lowest_offset(component, components.count);
+    r->block_end = plane->block.data + plane->block.size;
+    r->row_bytes = (reads.count - 1) * component->step + r->filter.shape.pixel_bytes;
+    return reserve_rows(r) && list_rows(r, y, area, source, plane->stride);
+}
+
 void gpp_resampler_clear(GppResampler *r)
 {
     gpp_scratch_clear(&r->filter.plan);
+    gpp_scratch_clear(&r->source_rows);
+    gpp_scratch_clear(&r->windows);
     gpp_scratch_clear(&r->ring);
     gpp_scratch_clear(&r->pairs);
     gpp_scratch_clear(&r->result);

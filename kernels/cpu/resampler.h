@@ -6,35 +6,37 @@
 #include "kernels/cpu/stages.h"
 #include "kernels/plan.h"
 
+/* The source rows of one resampled row, counted among those that are needed. */
+typedef struct GppWindow {
+    int32_t first, count;
+    int32_t weight; /* of the second row, with a ramp */
+} GppWindow;
+
 /* Starts zeroed, and keeps its memory and its derived tables from one use to the next. */
 typedef struct GppResampler {
     const GppStages *stages;
     GppRowFilter filter;
-    const GppAxis *y;
+    bool halves; /* on both axes, so that one stage does both passes */
 
-    const uint8_t *source;    /* where the filter begins in the vertical axis's first row */
     const uint8_t *block_end; /* of the source */
-    ptrdiff_t stride;
-    size_t row_bytes; /* that the filter needs */
+    size_t row_bytes;         /* that the filter needs */
 
-    /* The search for the source rows to load. */
-    int32_t searched_row, end_row; /* resampled */
-    int32_t source_row, source_end;
-    GppBatch next;
+    const GppTable *table;   /* of the vertical axis */
+    int32_t row;             /* the next resampled one */
+    const GppWindow *window; /* its window */
 
     int32_t batch_rows, ring_rows;
-    int32_t ring_head;   /* where the next batch goes */
-    int32_t rows_loaded; /* from the start of `window` on */
-    int32_t row;         /* the next resampled one */
-    GppSpan window;      /* the source rows of the one before */
+    size_t ring_row_length; /* in samples, with all components */
+    int32_t ring_head;      /* where the next batch goes */
+    int32_t rows_loaded;
 
-    GppScratch ring, pairs, result, edge_rows;
+    GppScratch source_rows; /* where the filter begins in each row that is needed */
+    GppScratch windows, ring, pairs, result, edge_rows;
 } GppResampler;
 
-/* Aims at `area` of the slot's picture, for the listed components. False when memory is short. */
+/* Aims at `area` of the slot's picture, for some of its components. False when memory is short. */
 bool gpp_resampler_start(GppResampler *resampler, const GppStages *stages, const GppSlot *slot,
-                         const int *components, int n_components, GppRect area);
-/* The next row of the first component; each further one lies `filter.pitch` samples on. It is
- * valid until the next call. */
-GppBlend gpp_resampler_next(GppResampler *resampler);
+                         GppSpan components, GppRect area);
+/* Gives the next row of each component, which is valid until the next call. */
+void gpp_resampler_next(GppResampler *resampler, GppBlend *rows);
 void gpp_resampler_clear(GppResampler *resampler);

@@ -22,13 +22,12 @@ static int16_t ramp_sample(const GppRowFilter *filter, const uint8_t *row, int c
     return gpp_lerp(sample, stored_sample(filter, row, c, tap.index + 1), tap.weight);
 }
 
-static void ramp_rows(const GppRowFilter *filter, const GppBatch *batch, const GppBatch *next,
-                      int16_t *out)
+static void ramp_rows(const GppRowFilter *filter, const uint8_t *const *rows, int16_t *out)
 {
     for (int r = 0; r < GPP_RAMP_BATCH; r++)
         for (int c = 0; c < filter->shape.n_components; c++, out += filter->pitch)
             for (int32_t i = 0; i < filter->shape.count; i++)
-                out[i] = ramp_sample(filter, batch->row[r], c, i);
+                out[i] = ramp_sample(filter, rows[r], c, i);
 }
 
 static int16_t table_sample(const GppRowFilter *filter, const uint8_t *row, int c, int32_t i)
@@ -44,13 +43,12 @@ static int16_t table_sample(const GppRowFilter *filter, const uint8_t *row, int 
     return gpp_clamp(gpp_round_sum(sum, table->bits), filter->low, filter->high);
 }
 
-static void table_rows(const GppRowFilter *filter, const GppBatch *batch, const GppBatch *next,
-                       int16_t *out)
+static void table_rows(const GppRowFilter *filter, const uint8_t *const *rows, int16_t *out)
 {
     for (int r = 0; r < GPP_TABLE_BATCH; r += 2)
         for (int c = 0; c < filter->shape.n_components; c++, out += 2 * filter->pitch)
             for (int32_t i = 0; i < 2 * filter->shape.count; i++)
-                out[i] = table_sample(filter, batch->row[r + i % 2], c, i / 2);
+                out[i] = table_sample(filter, rows[r + i % 2], c, i / 2);
 }
 
 static void table_columns(const GppRowPair *pairs, int n_pairs, int bits, int count, int16_t *out)
@@ -64,10 +62,21 @@ static void table_columns(const GppRowPair *pairs, int n_pairs, int bits, int co
     }
 }
 
-static void blend(GppBlend row, int count, int16_t *out)
+static int16_t blended(const GppBlend *row, int i)
+{
+    return gpp_lerp(row->top[i], row->bottom[i], row->weight);
+}
+
+static void blend(const GppBlend *row, int count, int16_t *out)
 {
     for (int i = 0; i < count; i++)
-        out[i] = gpp_lerp(row.top[i], row.bottom[i], row.weight);
+        out[i] = blended(row, i);
+}
+
+static void blend_mirrored(const GppBlend *row, int count, int16_t *out)
+{
+    for (int i = 0; i < count; i++)
+        out[count - 1 - i] = blended(row, i);
 }
 
 static void transpose(const int16_t *in, int pitch, int n_rows, int16_t *out)
@@ -81,7 +90,7 @@ static void pixel_color(const GppWriter *writer, const GppBlend row[3], int i, i
 {
     int32_t sample[3];
     for (int c = 0; c < 3; c++) {
-        sample[c] = gpp_lerp(row[c].top[i], row[c].bottom[i], row[c].weight);
+        sample[c] = blended(&row[c], i);
         color[c] = gpp_clamp_color(sample[c]);
     }
     if (writer->matrix)
@@ -113,7 +122,7 @@ void gpp_scalar_write(const GppWriter *writer, const GppBlend row[3], int count,
     for (int i = 0; i < count; i++) {
         int32_t color[3];
         uint32_t bits[3] = {0};
-        pixel_color(writer, row, writer->mirror ? count - 1 - i : i, color);
+        pixel_color(writer, row, i, color);
         for (int c = 0; c < gpp_order_channels(encoding->order); c++)
             bits[c] = gpp_encode(encoding, c, color[c]);
         gpp_store_pixel(encoding, writer->target, bits, pixel + i * pixel_bytes);
@@ -127,6 +136,7 @@ void gpp_stages_init_scalar(GppStages *stages)
         .table_rows = table_rows,
         .table_columns = table_columns,
         .blend = blend,
+        .blend_mirrored = blend_mirrored,
         .transpose = transpose,
         .write = gpp_scalar_write,
     };

@@ -7,7 +7,7 @@
 
 enum {
     /* A stage may read this many bytes past the last sample that it needs from a source row. */
-    GPP_OVERREAD = 64,
+    GPP_OVERREAD = 128,
     /* Rows of samples have room for a multiple of this many columns. */
     GPP_COLUMN_GROUP = 32,
     /* Source rows that are filtered together, to share the weights and overlap their fetches. */
@@ -44,9 +44,8 @@ typedef struct GppRowFilter {
     GppScratch plan;   /* what the `prepare` stage derived from the shape */
 } GppRowFilter;
 
-typedef struct GppBatch {
-    const uint8_t *row[GPP_TABLE_BATCH];
-} GppBatch;
+/* Filters one batch of source rows. `rows` goes on with the next batch, to prefetch. */
+typedef void (*GppRowsFunc)(const GppRowFilter *filter, const uint8_t *const *rows, int16_t *out);
 
 /* Two source rows whose samples alternate, and their weights. */
 typedef struct GppRowPair {
@@ -65,8 +64,7 @@ typedef struct GppWriter {
     const GppEncoding *encoding;
     const GppTarget *target;
     const GppMatrix *matrix; /* NULL unless the source is YUV */
-    bool mirror;
-    ptrdiff_t ahead; /* from a pixel to one that is written soon, in bytes */
+    ptrdiff_t ahead;         /* from a pixel to one that is written soon, in bytes */
     float bias[GPP_CHANNEL_CYCLE], gain[GPP_CHANNEL_CYCLE];
     bool plain_levels; /* the quantizers only round samples to 8 bits */
 } GppWriter;
@@ -76,16 +74,20 @@ typedef struct GppStages {
     bool (*prepare_ramp)(GppRowFilter *filter);
     bool (*prepare_table)(GppRowFilter *filter);
 
-    /* The horizontal pass. `next` is only prefetched. Writes out[row][component][pitch]. */
-    void (*ramp_rows)(const GppRowFilter *filter, const GppBatch *batch, const GppBatch *next,
-                      int16_t *out);
+    /* The horizontal pass. Writes out[row][component][pitch]. */
+    GppRowsFunc ramp_rows;
     /* The same, but writes out[row / 2][component][pitch][row % 2]. */
-    void (*table_rows)(const GppRowFilter *filter, const GppBatch *batch, const GppBatch *next,
-                       int16_t *out);
+    GppRowsFunc table_rows;
+
+    /* Optional: both passes at once, for bytes where each result is the mean of two by two. Takes
+     * a ramp's batch and writes out[component][pitch]. */
+    GppRowsFunc halve_rows;
 
     /* The vertical pass, over `count` samples and perhaps the rest of their column group. */
     void (*table_columns)(const GppRowPair *pairs, int n_pairs, int bits, int count, int16_t *out);
-    void (*blend)(GppBlend blend, int count, int16_t *out);
+    void (*blend)(const GppBlend *row, int count, int16_t *out);
+    /* The same, last column first. `out` has room for a column group before it. */
+    void (*blend_mirrored)(const GppBlend *row, int count, int16_t *out);
 
     /* From in[n_rows][pitch] to out[GPP_TURN_COLUMNS][GPP_TURN_ROWS]. Both have room for
      * GPP_TURN_ROWS rows. */

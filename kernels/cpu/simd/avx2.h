@@ -8,6 +8,10 @@ enum {
     VEC_LANES = 2
 };
 
+typedef int8_t VecBytes __attribute__((vector_size(32)));
+/* The same 16 shuffle indices for both lanes. */
+#define LANE_INDICES(...) ((Vec)(VecBytes){__VA_ARGS__, __VA_ARGS__})
+
 typedef __m256i Vec;
 typedef __m256 VecFloat;
 /* Running 32-bit sums, one for each pair of 16-bit elements. */
@@ -68,11 +72,6 @@ VEC_INLINE void vec_store_lanes(void *const p[VEC_LANES], Vec v)
     _mm256_storeu2_m128i(p[1], p[0], v);
 }
 
-VEC_INLINE Vec avx2_both_lanes(__m128i lane)
-{
-    return _mm256_broadcastsi128_si256(lane);
-}
-
 VEC_INLINE Vec avx2_weights(int32_t even, int32_t odd)
 {
     return vec_splat32((int32_t)((uint32_t)odd << 16 | (uint16_t)even));
@@ -80,8 +79,8 @@ VEC_INLINE Vec avx2_weights(int32_t even, int32_t odd)
 
 VEC_INLINE Vec vec_reverse16(Vec v)
 {
-    const __m128i order = _mm_setr_epi8(14, 15, 12, 13, 10, 11, 8, 9, 6, 7, 4, 5, 2, 3, 0, 1);
-    return _mm256_permute4x64_epi64(vec_shuffle(v, avx2_both_lanes(order)), 0x4e);
+    const Vec order = LANE_INDICES(14, 15, 12, 13, 10, 11, 8, 9, 6, 7, 4, 5, 2, 3, 0, 1);
+    return _mm256_permute4x64_epi64(vec_shuffle(v, order), 0x4e);
 }
 
 /* Sums the two bytes of each 16-bit element, with weights of up to 64. */
@@ -112,7 +111,8 @@ VEC_INLINE VecMatrix vec_matrix(const GppMatrix *m)
         .middle_from_1 = avx2_weights(m->luma, m->middle_from_1),
         .middle_from_2 = avx2_weights(0, m->middle_from_2),
         .last = avx2_weights(m->luma, m->last_from_1),
-        .offset = {vec_sums_start(m->offset[0]), vec_sums_start(m->offset[1]), vec_sums_start(m->offset[2])},
+        .offset = {vec_sums_start(m->offset[0]), vec_sums_start(m->offset[1]),
+                   vec_sums_start(m->offset[2])},
     };
 }
 
@@ -138,7 +138,8 @@ VEC_INLINE void vec_yuv_to_color(const VecMatrix *m, Vec v[3])
 
 VEC_INLINE Vec avx2_gray(Vec red_green, Vec blue_one)
 {
-    const VecSums sum = (VecSums)_mm256_madd_epi16(red_green, avx2_weights(GPP_GRAY_RED, GPP_GRAY_GREEN));
+    const VecSums sum =
+        (VecSums)_mm256_madd_epi16(red_green, avx2_weights(GPP_GRAY_RED, GPP_GRAY_GREEN));
     const Vec blue_and_half = avx2_weights(GPP_GRAY_BLUE, 1 << (GPP_GRAY_BITS - 1));
     return (Vec)(vec_sums_add(sum, blue_one, blue_and_half) >> GPP_GRAY_BITS);
 }
@@ -154,14 +155,14 @@ VEC_INLINE Vec vec_to_gray(const Vec rgb[3])
 VEC_INLINE void vec_interleave(Vec v[3])
 {
     /* Each channel goes where it belongs in whichever of the three vectors takes it there. */
-    const __m128i order[3] = {
-        _mm_setr_epi8(0, 1, 6, 7, 12, 13, 2, 3, 8, 9, 14, 15, 4, 5, 10, 11),
-        _mm_setr_epi8(10, 11, 0, 1, 6, 7, 12, 13, 2, 3, 8, 9, 14, 15, 4, 5),
-        _mm_setr_epi8(4, 5, 10, 11, 0, 1, 6, 7, 12, 13, 2, 3, 8, 9, 14, 15),
+    const Vec order[3] = {
+        LANE_INDICES(0, 1, 6, 7, 12, 13, 2, 3, 8, 9, 14, 15, 4, 5, 10, 11),
+        LANE_INDICES(10, 11, 0, 1, 6, 7, 12, 13, 2, 3, 8, 9, 14, 15, 4, 5),
+        LANE_INDICES(4, 5, 10, 11, 0, 1, 6, 7, 12, 13, 2, 3, 8, 9, 14, 15),
     };
-    const Vec a = vec_shuffle(v[0], avx2_both_lanes(order[0]));
-    const Vec b = vec_shuffle(v[1], avx2_both_lanes(order[1]));
-    const Vec c = vec_shuffle(v[2], avx2_both_lanes(order[2]));
+    const Vec a = vec_shuffle(v[0], order[0]);
+    const Vec b = vec_shuffle(v[1], order[1]);
+    const Vec c = vec_shuffle(v[2], order[2]);
     const Vec first = _mm256_blend_epi16(_mm256_blend_epi16(a, b, 0x92), c, 0x24);
     const Vec second = _mm256_blend_epi16(_mm256_blend_epi16(c, a, 0x92), b, 0x24);
     const Vec third = _mm256_blend_epi16(_mm256_blend_epi16(b, c, 0x92), a, 0x24);
@@ -198,18 +199,14 @@ VEC_INLINE void vec_store_levels(uint8_t *p, Vec v)
 
 VEC_INLINE void vec_store_levels3(uint8_t *p, const Vec v[3])
 {
-    const __m128i head_ab = _mm_setr_epi8(0, 8, -1, 1, 9, -1, 2, 10, -1, 3, 11, -1, 4, 12, -1, 5);
-    const __m128i head_c = _mm_setr_epi8(-1, -1, 0, -1, -1, 2, -1, -1, 4, -1, -1, 6, -1, -1, 8, -1);
-    const __m128i tail_ab =
-        _mm_setr_epi8(-1, 3, 11, -1, 4, 12, -1, 5, 13, -1, 6, 14, -1, 7, 15, -1);
-    const __m128i tail_c =
-        _mm_setr_epi8(4, -1, -1, 6, -1, -1, 8, -1, -1, 10, -1, -1, 12, -1, -1, 14);
+    const Vec head_ab = LANE_INDICES(0, 8, -1, 1, 9, -1, 2, 10, -1, 3, 11, -1, 4, 12, -1, 5);
+    const Vec head_c = LANE_INDICES(-1, -1, 0, -1, -1, 2, -1, -1, 4, -1, -1, 6, -1, -1, 8, -1);
+    const Vec tail_ab = LANE_INDICES(-1, 3, 11, -1, 4, 12, -1, 5, 13, -1, 6, 14, -1, 7, 15, -1);
+    const Vec tail_c = LANE_INDICES(4, -1, -1, 6, -1, -1, 8, -1, -1, 10, -1, -1, 12, -1, -1, 14);
     const Vec ab = _mm256_packus_epi16(v[0], v[1]);
     /* A lane's 24 bytes, as the first 16 and the last 16. */
-    const Vec head = _mm256_or_si256(vec_shuffle(ab, avx2_both_lanes(head_ab)),
-                                     vec_shuffle(v[2], avx2_both_lanes(head_c)));
-    const Vec tail = _mm256_or_si256(vec_shuffle(ab, avx2_both_lanes(tail_ab)),
-                                     vec_shuffle(v[2], avx2_both_lanes(tail_c)));
+    const Vec head = _mm256_or_si256(vec_shuffle(ab, head_ab), vec_shuffle(v[2], head_c));
+    const Vec tail = _mm256_or_si256(vec_shuffle(ab, tail_ab), vec_shuffle(v[2], tail_c));
     vec_store_lanes((void *[]){p, p + 24}, head);
     vec_store_lanes((void *[]){p + 8, p + 32}, tail);
 }

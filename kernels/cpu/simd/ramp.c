@@ -109,21 +109,17 @@ static bool prepare_ramp(GppRowFilter *filter)
     return true;
 }
 
-/* Gives a vector for each component. `advance` is added to the shuffle indices. */
-VEC_INLINE void gather(const uint8_t *row, const Plan *plan, const int n_windows, Vec advance,
-                       Vec out[4])
+VEC_INLINE Vec load_window(const uint8_t *row, const int32_t offsets[VEC_LANES])
 {
-    Vec sorted[LANE_SAMPLES];
-    VEC_UNROLL
-    for (int w = 0; w < n_windows; w++) {
-        const void *lanes[VEC_LANES];
-        for (int lane = 0; lane < VEC_LANES; lane++)
-            lanes[lane] = row + plan->offsets[w][lane];
-        /* Windows of one column are all alike. */
-        const Vec indices = vec_load(&plan->windows[n_windows == 8 ? 0 : w]);
-        sorted[w] = vec_shuffle(vec_load_lanes(lanes), vec_add16(indices, advance));
-    }
+    const void *lanes[VEC_LANES];
+    for (int lane = 0; lane < VEC_LANES; lane++)
+        lanes[lane] = row + offsets[lane];
+    return vec_load_lanes(lanes);
+}
 
+/* From windows that are sorted by component to a vector for each component. */
+VEC_INLINE void join_windows(Vec sorted[LANE_SAMPLES], const int n_windows, Vec out[4])
+{
     if (n_windows == 1) {
         out[0] = sorted[0];
     } else if (n_windows == 2) {
@@ -139,12 +135,26 @@ VEC_INLINE void gather(const uint8_t *row, const Plan *plan, const int n_windows
     }
 }
 
-VEC_INLINE void filter_rows(const GppRowFilter *filter, const GppBatch *batch, const GppBatch *next,
-                            int16_t *out, const Arithmetic arithmetic, const int n_components,
+/* Gives a vector for each component. `advance` is added to the shuffle indices. */
+VEC_INLINE void gather(const uint8_t *row, const Plan *plan, const int n_windows, Vec advance,
+                       Vec out[4])
+{
+    Vec sorted[LANE_SAMPLES];
+    VEC_UNROLL
+    for (int w = 0; w < n_windows; w++) {
+        /* Windows of one column are all alike. */
+        const Vec indices = vec_load(&plan->windows[n_windows == 8 ? 0 : w]);
+        sorted[w] = vec_shuffle(load_window(row, plan->offsets[w]), vec_add16(indices, advance));
+    }
+    join_windows(sorted, n_windows, out);
+}
+
+VEC_INLINE void filter_rows(const GppRowFilter *filter, const uint8_t *const *rows, int16_t *out,
+                            const Arithmetic arithmetic, const int n_components,
                             const int n_windows)
 {
     Plan plan = *(const Plan *)filter->plan.data;
-    const GppBatch rows = *batch, ahead = *next;
+    const uint8_t *const own_rows[] = {rows[0], rows[1], rows[2], rows[3]};
     const GppWidening widening = filter->widening;
     const Vec to_next = vec_splat16(shuffle_advance(filter->shape.step));
     const ptrdiff_t pitch = filter->pitch, count = filter->shape.count;
@@ -156,12 +166,14 @@ VEC_INLINE void filter_rows(const GppRowFilter *filter, const GppBatch *batch, c
         for (int r = 0; r < GPP_RAMP_BATCH; r++) {
             VEC_UNROLL
             for (int w = 0; w < n_windows * VEC_LANES; w += 4)
-                __builtin_prefetch(ahead.row[r] + plan.offsets[w % n_windows][w / n_windows], 0, 2);
+                __builtin_prefetch(own_rows[GPP_RAMP_BATCH + r] +
+                                       plan.offsets[w % n_windows][w / n_windows],
+                                   0, 2);
 
             Vec first[4], second[4];
-            gather(rows.row[r], &plan, n_windows, vec_splat16(0), first);
+            gather(own_rows[r], &plan, n_windows, vec_splat16(0), first);
             if (arithmetic == ARITHMETIC_WORDS)
-                gather(rows.row[r], &plan, n_windows, to_next, second);
+                gather(own_rows[r], &plan, n_windows, to_next, second);
             VEC_UNROLL
             for (int c = 0; c < n_components; c++) {
                 if (arithmetic == ARITHMETIC_WORDS)
@@ -181,46 +193,95 @@ VEC_INLINE void filter_rows(const GppRowFilter *filter, const GppBatch *batch, c
     }
 }
 
-VEC_INLINE void choose_windows(const GppRowFilter *filter, const GppBatch *batch,
-                               const GppBatch *next, int16_t *out, const Arithmetic arithmetic,
-                               const int n_components)
+VEC_INLINE void choose_windows(const GppRowFilter *filter, const uint8_t *const *rows, int16_t *out,
+                               const Arithmetic arithmetic, const int n_components)
 {
     const int n_windows = ((const Plan *)filter->plan.data)->n_windows;
     if (n_components == 1 && n_windows == 1)
-        filter_rows(filter, batch, next, out, arithmetic, n_components, 1);
+        filter_rows(filter, rows, out, arithmetic, n_components, 1);
     else if (n_components <= 2 && n_windows == 2)
-        filter_rows(filter, batch, next, out, arithmetic, n_components, 2);
+        filter_rows(filter, rows, out, arithmetic, n_components, 2);
     else if (n_windows == 4)
-        filter_rows(filter, batch, next, out, arithmetic, n_components, 4);
+        filter_rows(filter, rows, out, arithmetic, n_components, 4);
     else
-        filter_rows(filter, batch, next, out, arithmetic, n_components, 8);
+        filter_rows(filter, rows, out, arithmetic, n_components, 8);
 }
 
-VEC_INLINE void choose_components(const GppRowFilter *filter, const GppBatch *batch,
-                                  const GppBatch *next, int16_t *out, const Arithmetic arithmetic)
+VEC_INLINE void choose_components(const GppRowFilter *filter, const uint8_t *const *rows,
+                                  int16_t *out, const Arithmetic arithmetic)
 {
     if (filter->shape.n_components == 1)
-        choose_windows(filter, batch, next, out, arithmetic, 1);
+        choose_windows(filter, rows, out, arithmetic, 1);
     else if (filter->shape.n_components == 2)
-        choose_windows(filter, batch, next, out, arithmetic, 2);
+        choose_windows(filter, rows, out, arithmetic, 2);
     else
-        choose_windows(filter, batch, next, out, arithmetic, 3);
+        choose_windows(filter, rows, out, arithmetic, 3);
 }
 
-static void ramp_rows(const GppRowFilter *filter, const GppBatch *batch, const GppBatch *next,
-                      int16_t *out)
+static void ramp_rows(const GppRowFilter *filter, const uint8_t *const *rows, int16_t *out)
 {
     const Arithmetic arithmetic = ((const Plan *)filter->plan.data)->arithmetic;
     if (arithmetic == ARITHMETIC_WORDS)
-        choose_components(filter, batch, next, out, ARITHMETIC_WORDS);
+        choose_components(filter, rows, out, ARITHMETIC_WORDS);
     else if (arithmetic == ARITHMETIC_BYTES)
-        choose_components(filter, batch, next, out, ARITHMETIC_BYTES);
+        choose_components(filter, rows, out, ARITHMETIC_BYTES);
     else
-        choose_components(filter, batch, next, out, ARITHMETIC_BYTES_IN_64THS);
+        choose_components(filter, rows, out, ARITHMETIC_BYTES_IN_64THS);
+}
+
+/* At 2:1 all windows are alike and evenly spaced, and the rows can be added before the join. */
+VEC_INLINE void halve(const GppRowFilter *filter, const uint8_t *const *rows, int16_t *out,
+                      const int step, const int n_components)
+{
+    const int n_windows = step == 3 ? 4 : step, window_bytes = 2 * step * LANE_SAMPLES / n_windows;
+    const Plan *plan = filter->plan.data;
+    const void *first_window[VEC_LANES];
+    for (int lane = 0; lane < VEC_LANES; lane++)
+        first_window[lane] = plan->windows;
+    const Vec indices = vec_load_lanes(first_window);
+    const Vec quarters = vec_splat16(0x101 << (GPP_SAMPLE_BITS - 2));
+    const uint8_t *const own_rows[] = {rows[0], rows[1], rows[2], rows[3]};
+    const ptrdiff_t pitch = filter->pitch, count = filter->shape.count;
+
+    for (ptrdiff_t x = 0, at = 0; x < count; x += VEC_SAMPLES, at += 2 * step * VEC_SAMPLES) {
+        VEC_UNROLL
+        for (int line = 0; line < 2 * step * VEC_SAMPLES; line += 64) {
+            __builtin_prefetch(own_rows[2] + at + line, 0, 2);
+            __builtin_prefetch(own_rows[3] + at + line, 0, 2);
+        }
+        Vec means[LANE_SAMPLES], result[4];
+        VEC_UNROLL
+        for (int w = 0; w < n_windows; w++) {
+            int32_t offsets[VEC_LANES];
+            for (int lane = 0; lane < VEC_LANES; lane++)
+                offsets[lane] = (lane * n_windows + w) * window_bytes;
+            const Vec top = vec_shuffle(load_window(own_rows[0] + at, offsets), indices);
+            const Vec bottom = vec_shuffle(load_window(own_rows[1] + at, offsets), indices);
+            means[w] = vec_add16(vec_weigh_bytes(top, quarters), vec_weigh_bytes(bottom, quarters));
+        }
+        join_windows(means, n_windows, result);
+        for (int c = 0; c < MIN(n_windows, 3); c++)
+            if (c < n_components)
+                vec_store(out + c * pitch + x, result[c]);
+    }
+}
+
+static void halve_rows(const GppRowFilter *filter, const uint8_t *const *rows, int16_t *out)
+{
+    const int n_components = filter->shape.n_components;
+    if (filter->shape.step == 1)
+        halve(filter, rows, out, 1, 1);
+    else if (filter->shape.step == 2)
+        halve(filter, rows, out, 2, n_components);
+    else if (filter->shape.step == 3)
+        halve(filter, rows, out, 3, 3);
+    else
+        halve(filter, rows, out, 4, n_components);
 }
 
 void gpp_stages_init_ramp_simd(GppStages *stages)
 {
     stages->prepare_ramp = prepare_ramp;
     stages->ramp_rows = ramp_rows;
+    stages->halve_rows = halve_rows;
 }

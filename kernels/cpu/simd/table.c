@@ -216,9 +216,8 @@ VEC_INLINE void sum_group(const Vec *const samples[GROUP], const WeightPair *wei
 }
 
 /* Filters VEC_ROWS rows. */
-VEC_INLINE void filter_rows(const GppRowFilter *filter, const uint8_t *const *batch,
-                            const uint8_t *const *ahead, int16_t *out, const bool words,
-                            const int n_components, const bool wide)
+VEC_INLINE void filter_rows(const GppRowFilter *filter, const uint8_t *const *rows, int16_t *out,
+                            const bool words, const int n_components, const bool wide)
 {
     const Plan plan = *(const Plan *)filter->plan.data;
     const Vec indices = vec_load(plan.indices);
@@ -227,8 +226,8 @@ VEC_INLINE void filter_rows(const GppRowFilter *filter, const uint8_t *const *ba
     const int bits = filter->table->bits - (words ? 0 : GPP_SAMPLE_BITS);
     const ptrdiff_t pitch = 2 * filter->pitch, pair_bytes = 2 * filter->shape.step;
     const ptrdiff_t count = filter->shape.count;
-    const uint8_t *rows[VEC_ROWS];
-    memcpy(rows, batch, sizeof rows);
+    const uint8_t *own_rows[VEC_ROWS];
+    memcpy(own_rows, rows, sizeof own_rows);
 
     ptrdiff_t strip_first = 0, strip_end = 0, prefetched = 0;
     for (ptrdiff_t x = 0; x < count; x += GROUP) {
@@ -238,9 +237,9 @@ VEC_INLINE void filter_rows(const GppRowFilter *filter, const uint8_t *const *ba
             strip_first = strip_end = first_pair[0];
         for (; prefetched < end * pair_bytes; prefetched += 64)
             for (int r = 0; r < VEC_ROWS; r++)
-                __builtin_prefetch(ahead[r] + prefetched, 0, 2);
+                __builtin_prefetch(rows[GPP_TABLE_BATCH + r] + prefetched, 0, 2);
         for (; strip_end < end; strip_end += plan.window_pairs)
-            transpose_window(rows, strip_end * pair_bytes, indices, widening,
+            transpose_window(own_rows, strip_end * pair_bytes, indices, widening,
                              plan.strip + (strip_end - strip_first) * n_components, words,
                              n_components);
 
@@ -257,29 +256,28 @@ VEC_INLINE void filter_rows(const GppRowFilter *filter, const uint8_t *const *ba
     }
 }
 
-VEC_INLINE void choose_depth(const GppRowFilter *filter, const uint8_t *const *batch,
-                             const uint8_t *const *ahead, int16_t *out, const int n_components)
+VEC_INLINE void choose_depth(const GppRowFilter *filter, const uint8_t *const *rows, int16_t *out,
+                             const int n_components)
 {
     if (filter->shape.depth == GPP_DEPTH_8)
-        filter_rows(filter, batch, ahead, out, false, n_components, false);
+        filter_rows(filter, rows, out, false, n_components, false);
     else if (filter->table->bits <= GPP_NARROW_BITS)
-        filter_rows(filter, batch, ahead, out, true, n_components, false);
+        filter_rows(filter, rows, out, true, n_components, false);
     else
-        filter_rows(filter, batch, ahead, out, true, n_components, true);
+        filter_rows(filter, rows, out, true, n_components, true);
 }
 
-static void table_rows(const GppRowFilter *filter, const GppBatch *batch, const GppBatch *next,
-                       int16_t *out)
+static void table_rows(const GppRowFilter *filter, const uint8_t *const *rows, int16_t *out)
 {
     const int n_components = filter->shape.n_components;
     for (int r = 0; r < GPP_TABLE_BATCH; r += VEC_ROWS) {
         int16_t *rows_out = out + r * n_components * filter->pitch;
         if (n_components == 1)
-            choose_depth(filter, batch->row + r, next->row + r, rows_out, 1);
+            choose_depth(filter, rows + r, rows_out, 1);
         else if (n_components == 2)
-            choose_depth(filter, batch->row + r, next->row + r, rows_out, 2);
+            choose_depth(filter, rows + r, rows_out, 2);
         else
-            choose_depth(filter, batch->row + r, next->row + r, rows_out, 3);
+            choose_depth(filter, rows + r, rows_out, 3);
     }
 }
 

@@ -1,14 +1,26 @@
 /* SPDX-License-Identifier: LGPL-2.1-or-later */
-/* The two stages that only a transposed picture goes through. */
+/* The stages that only a turned picture goes through. */
 #include "kernels/cpu/simd/vector.h"
 
 G_STATIC_ASSERT((int)GPP_TURN_COLUMNS == LANE_SAMPLES);
 
-static void blend(GppBlend row, int count, int16_t *out)
+VEC_INLINE Vec blended(GppBlend row, int x)
 {
-    const Vec weight = vec_splat16(2 * row.weight);
+    return vec_lerp(vec_load(row.top + x), vec_load(row.bottom + x), vec_splat16(2 * row.weight));
+}
+
+static void blend(const GppBlend *row, int count, int16_t *out)
+{
+    const GppBlend copy = *row;
     for (int x = 0; x < count; x += VEC_SAMPLES)
-        vec_store(out + x, vec_lerp(vec_load(row.top + x), vec_load(row.bottom + x), weight));
+        vec_store(out + x, blended(copy, x));
+}
+
+static void blend_mirrored(const GppBlend *row, int count, int16_t *out)
+{
+    const GppBlend copy = *row;
+    for (int x = 0; x < count; x += VEC_SAMPLES)
+        vec_store(out + count - VEC_SAMPLES - x, vec_reverse16(blended(copy, x)));
 }
 
 static void transpose(const int16_t *in, int pitch, int n_rows, int16_t *out)
@@ -38,5 +50,6 @@ static void transpose(const int16_t *in, int pitch, int n_rows, int16_t *out)
 void gpp_stages_init_turn_simd(GppStages *stages)
 {
     stages->blend = blend;
+    stages->blend_mirrored = blend_mirrored;
     stages->transpose = transpose;
 }

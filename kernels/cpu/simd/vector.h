@@ -10,7 +10,13 @@
 /* Such functions take constants that choose a variant, and the compiler drops the other branches.
  */
 #define VEC_INLINE static inline __attribute__((always_inline))
+/* Arrays of vectors stay in registers only if the loops over them are unrolled early. Clang does
+ * that by itself, and would take the hint before it knows the constants. */
+#ifdef __clang__
+#define VEC_UNROLL
+#else
 #define VEC_UNROLL _Pragma("GCC unroll 16")
+#endif
 
 #ifdef __aarch64__
 #include "kernels/cpu/simd/neon.h"

@@ -21,7 +21,7 @@ typedef enum Layout {
 typedef struct Run {
     const int16_t *top[3], *bottom[3];
     Vec doubled_weight[3];
-    bool blends, mirror;
+    bool blends;
     VecMatrix matrix;
     VecFloat bias[3], gain[3]; /* by channel; if interleaved, by place in the cycle */
     GppQuantizer quantizer[3];
@@ -35,7 +35,6 @@ VEC_INLINE Run start_run(const GppWriter *writer, const GppBlend row[3], uint8_t
 {
     Run run;
     run.blends = row[0].weight | row[1].weight | row[2].weight;
-    run.mirror = writer->mirror;
     run.sign_flip = vec_splat16(writer->encoding->type == GPP_TYPE_INT8 ? 0x80 : 0);
     run.ahead = writer->ahead;
     run.matrix = vec_matrix(yuv ? writer->matrix : &(GppMatrix){0});
@@ -66,11 +65,6 @@ VEC_INLINE void load_colors(const Run *run, ptrdiff_t x, Vec v[3], const bool yu
         VEC_UNROLL
         for (int c = 0; c < 3; c++)
             v[c] = vec_lerp(v[c], vec_load(run->bottom[c] + x), run->doubled_weight[c]);
-    }
-    if (run->mirror) {
-        VEC_UNROLL
-        for (int c = 0; c < 3; c++)
-            v[c] = vec_reverse16(v[c]);
     }
 
     if (yuv) {
@@ -158,17 +152,21 @@ VEC_INLINE void write_run(const GppWriter *writer, const GppBlend row[3], int co
 {
     const Run run = start_run(writer, row, pixel, yuv, layout);
     const ptrdiff_t last = count - VEC_SAMPLES;
-    for (ptrdiff_t step = 0; step < count; step += VEC_SAMPLES) {
-        /* The last vector overlaps the one before, so nothing is stored past the end. */
-        const ptrdiff_t x = MIN(step, last);
-        Vec v[3];
-        load_colors(&run, run.mirror ? last - x : x, v, yuv);
-        if (layout == LAYOUT_GRAY)
-            v[0] = vec_to_gray(v);
-        if (elements == ELEMENTS_FLOAT32 || elements == ELEMENTS_FLOAT16)
-            store_floats(&run, x, v, elements, layout);
-        else
-            store_bytes(&run, x, v, elements, layout);
+    ptrdiff_t x = 0;
+    while (x < count) {
+        /* A last, partial vector overlaps the one before, so nothing is stored past the end. */
+        x = MIN(x, last);
+        do {
+            Vec v[3];
+            load_colors(&run, x, v, yuv);
+            if (layout == LAYOUT_GRAY)
+                v[0] = vec_to_gray(v);
+            if (elements == ELEMENTS_FLOAT32 || elements == ELEMENTS_FLOAT16)
+                store_floats(&run, x, v, elements, layout);
+            else
+                store_bytes(&run, x, v, elements, layout);
+            x += VEC_SAMPLES;
+        } while (x <= last);
     }
 }
 
