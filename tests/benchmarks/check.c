@@ -32,8 +32,7 @@ void bench_check_deinit(void)
     g_clear_pointer(&scalar, gpp_backend_unref);
 }
 
-static uint8_t *expected_output(const BenchWorkload *workload, unsigned serial,
-                                const uint8_t *input)
+static GBytes *expected_output(const BenchWorkload *workload, unsigned serial, const uint8_t *input)
 {
     const size_t size = bench_workload_output_bytes(workload);
     uint8_t *output = g_malloc0(size);
@@ -46,13 +45,14 @@ static uint8_t *expected_output(const BenchWorkload *workload, unsigned serial,
     GError *error = NULL;
     gpp_backend_run(scalar, &job->job, &report, &error);
     bench_require(error);
-    return output;
+    return g_bytes_new_take(output, size);
 }
 
 gboolean bench_check_exact(const BenchWorkload *workload, unsigned serial, const uint8_t *input,
                            const uint8_t *output, GError **error)
 {
-    g_autofree uint8_t *expected = expected_output(workload, serial, input);
+    g_autoptr(GBytes) bytes = expected_output(workload, serial, input);
+    const uint8_t *expected = g_bytes_get_data(bytes, NULL);
     const size_t size = bench_workload_output_bytes(workload);
     if (!memcmp(expected, output, size))
         return TRUE;
@@ -78,7 +78,8 @@ gboolean bench_check_close(const BenchWorkload *workload, unsigned serial, const
 {
     const GppType type = workload->type;
     g_assert(type == GPP_TYPE_FLOAT32 || type == GPP_TYPE_UINT8);
-    g_autofree uint8_t *expected = expected_output(workload, serial, input);
+    g_autoptr(GBytes) bytes = expected_output(workload, serial, input);
+    const uint8_t *expected = g_bytes_get_data(bytes, NULL);
     const GppValues values = bench_workload_values(workload);
     const double levels_per_unit = type == GPP_TYPE_UINT8 ? 1 : values.std[0] / values.scale[0];
     const size_t n_elements = bench_workload_output_bytes(workload) / gpp_type_bytes(type);

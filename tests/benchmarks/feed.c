@@ -51,13 +51,13 @@ static gboolean start_uploader(BenchFeed *feed, GError **error)
 
 BenchFeed *bench_feed_new(const BenchWorkload *workload, BenchMemory memory, GError **error)
 {
-    g_autoptr(BenchFeed) feed = g_new(BenchFeed, 1);
+    BenchFeed *feed = g_new(BenchFeed, 1);
     *feed =
         (BenchFeed){*workload, memory, bench_workload_layout(workload).size, input_caps(workload),
                     .ring = g_ptr_array_new_with_free_func((GDestroyNotify)gst_buffer_unref)};
     if (memory == BENCH_MEMORY_CUDA && !start_uploader(feed, error))
-        return NULL;
-    return g_steal_pointer(&feed);
+        g_clear_pointer(&feed, bench_feed_free);
+    return feed;
 }
 
 void bench_feed_free(BenchFeed *feed)

@@ -31,5 +31,3 @@ GstBuffer *bench_feed_next(BenchFeed *feed, GError **error);
 
 /* Copies between buffers of any stride. */
 gboolean bench_copy_frame(GstCaps *caps, GstBuffer *to, GstBuffer *from, GError **error);
-
-G_DEFINE_AUTOPTR_CLEANUP_FUNC(BenchFeed, bench_feed_free)

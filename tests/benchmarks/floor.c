@@ -51,7 +51,7 @@ static void mark_component(const BenchJob *job, const GppSlot *slot, int c, uint
 static GArray *needed_lines(const BenchWorkload *workload)
 {
     g_autoptr(BenchJob) job = bench_job_new(workload, 1);
-    g_autofree uint8_t *needed = g_malloc0(job->layout.size / LINE_BYTES);
+    uint8_t *needed = g_malloc0(job->layout.size / LINE_BYTES);
     for (int i = 0; i < job->job.n_slots; i++)
         for (int c = 0; c < 3; c++)
             mark_component(job, &job->slots[i], c, needed);
@@ -60,6 +60,7 @@ static GArray *needed_lines(const BenchWorkload *workload)
     for (uint32_t offset = 0; offset < job->layout.size; offset += LINE_BYTES)
         if (needed[offset / LINE_BYTES])
             g_array_append_val(lines, offset);
+    g_free(needed);
     return lines;
 }
 

@@ -67,7 +67,7 @@ static void draw_component(const BenchWorkload *workload, int c, uint8_t *frame)
     const int rows = gpp_format_plane_rows(format, component.plane, workload->height);
     const double amplitude = format->model != GPP_MODEL_YUV ? 60 : c ? 12 : 25;
 
-    g_autofree int *across = g_new(int, columns);
+    int *across = g_new(int, columns);
     for (int x = 0; x < columns; x++)
         across[x] = (int)lround(amplitude * sin(2 * G_PI * (3 + c) * x / columns));
     for (int y = 0; y < rows; y++) {
@@ -76,6 +76,7 @@ static void draw_component(const BenchWorkload *workload, int c, uint8_t *frame)
         for (int x = 0; x < columns; x++)
             row[component.offset + x * component.step] = (uint8_t)(128 + down + across[x]);
     }
+    g_free(across);
 }
 
 uint8_t *bench_smooth_frame(const BenchWorkload *workload)

@@ -18,11 +18,14 @@ enum {
     LONG_CALL_MICROS = 20000,
 };
 
+/* Not clock_gettime(): some builds of libgstcheck replace it with one that stands still. */
 double bench_micros(void)
 {
     struct timespec now;
-    clock_gettime(CLOCK_MONOTONIC, &now);
-    return (double)now.tv_sec * 1e6 + (double)now.tv_nsec / 1e3;
+    timespec_get(&now, TIME_UTC);
+    static time_t epoch; /* keeps nanoseconds within a double's precision */
+    epoch = epoch ? epoch : now.tv_sec;
+    return (double)(now.tv_sec - epoch) * 1e6 + (double)now.tv_nsec / 1e3;
 }
 
 static int compare_doubles(const void *a, const void *b)
@@ -92,7 +95,7 @@ void bench_race(const char *subject, BenchContender *contenders, int n_contender
 void bench_race_for(const char *subject, BenchContender *contenders, int n_contenders,
                     double micros)
 {
-    g_autofree GArray **samples = g_new(GArray *, n_contenders);
+    GArray **samples = g_new(GArray *, n_contenders);
     for (int i = 0; i < n_contenders; i++) {
         samples[i] = g_array_new(FALSE, FALSE, sizeof(double));
         prepare(subject, &contenders[i]);
@@ -111,4 +114,5 @@ void bench_race_for(const char *subject, BenchContender *contenders, int n_conte
         if (contender->destroy)
             contender->destroy(contender->state);
     }
+    g_free(samples);
 }

@@ -24,7 +24,6 @@ void bench_race(const char *subject, BenchContender *contenders, int n_contender
 void bench_race_for(const char *subject, BenchContender *contenders, int n_contenders,
                     double micros);
 
-/* A monotonic clock. */
 double bench_micros(void);
 /* Sorts the values. */
 double bench_median(double *values, size_t count);

@@ -4,8 +4,9 @@
 #include <gst/video/video.h>
 
 #include "kernels/error.h"
+#include "tests/benchmarks/race.h"
 
-#define FIRST_OUTPUT_TIMEOUT (20 * G_TIME_SPAN_SECOND)
+#define FIRST_OUTPUT_MICROS 20e6
 
 bool bench_has_element(const char *factory)
 {
@@ -81,8 +82,8 @@ void bench_rig_free(BenchRig *rig)
 /* gst_harness_pull() would wait a minute for an element that has failed. */
 static GstBuffer *await_first_output(BenchRig *rig, GError **error)
 {
-    const gint64 deadline = g_get_monotonic_time() + FIRST_OUTPUT_TIMEOUT;
-    while (!gst_harness_buffers_in_queue(rig->inputs[0]) && g_get_monotonic_time() < deadline) {
+    const double deadline = bench_micros() + FIRST_OUTPUT_MICROS;
+    while (!gst_harness_buffers_in_queue(rig->inputs[0]) && bench_micros() < deadline) {
         g_autoptr(GstMessage) message =
             gst_bus_timed_pop_filtered(rig->bus, GST_MSECOND, GST_MESSAGE_ERROR);
         if (message) {

@@ -31,5 +31,3 @@ void bench_rig_free(BenchRig *rig);
 GstBuffer *bench_rig_process(BenchRig *rig, GstBuffer **frames, GError **error);
 
 bool bench_has_element(const char *factory);
-
-G_DEFINE_AUTOPTR_CLEANUP_FUNC(BenchRig, bench_rig_free)

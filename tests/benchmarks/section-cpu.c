@@ -2,6 +2,8 @@
 /* The named workloads on one CPU thread, beside the floor and the peers. */
 #include "config.h"
 
+#include <gmodule.h>
+
 #include "tests/benchmarks/bench.h"
 #include "tests/benchmarks/floor.h"
 #include "tests/benchmarks/host.h"
@@ -41,15 +43,24 @@ static BenchContender stock_contender(const BenchWorkload *workload)
         &(BenchPipeline){SCALER, launch, &video, .approximate = true, .optional = true});
 }
 
+static bool gstreamer_has_orc(void)
+{
+    GModule *process = g_module_open(NULL, 0);
+    void *symbol;
+    const bool found = g_module_symbol(process, "orc_init", &symbol);
+    g_module_close(process);
+    return found;
+}
+
 static BenchTable *start_table(const GppBackend *backend)
 {
-    g_autoptr(GString) text = g_string_new(NULL);
+    bench_note("Ours is %s. %s writes 8-bit video, without borders.", backend->name,
+               bench_has_element(SCALER) ? SCALER : "videoscale ! videoconvert");
+    if (!gstreamer_has_orc())
+        bench_note("This GStreamer was built without ORC, so its scaler is no fair baseline.");
     g_autoptr(GString) headings = g_string_new("|floor|ours|÷ floor|" SCALER "|÷ ours");
-    g_string_printf(text, "Ours is %s. %s writes 8-bit video, without borders.", backend->name,
-                    bench_has_element(SCALER) ? SCALER : "videoscale ! videoconvert");
     for (const BenchLibrary *const *library = libraries; *library; library++)
         g_string_append_printf(headings, "|%s %s|÷ ours", (*library)->name, (*library)->version());
-    bench_note("%s", text->str);
     return bench_table_new(1, headings->str);
 }
 

@@ -60,7 +60,7 @@ BenchWorkload bench_workload_at_size(int named, int width, int height);
 /* The part of the work that a video scaler can do: the picture alone, as 8-bit RGB. */
 BenchWorkload bench_workload_as_video(const BenchWorkload *workload);
 
-/* Such as "RGB 1920×1080 → 960×540, bilinear, float32 NCHW". */
+/* One line, for --help. */
 char *bench_workload_describe(const BenchWorkload *workload);
 /* Element properties in gst-launch syntax, by group. */
 char *bench_workload_geometry_properties(const BenchWorkload *workload);
