@@ -26,7 +26,6 @@ typedef struct Cpu {
     GppWorkers *workers;
     int max_threads;
     bool automatic_threads;
-    GppPadding padding;
     GppPainter painter[]; /* one for each thread */
 } Cpu;
 
@@ -73,7 +72,7 @@ static void paint_band(void *context, int thread, int task)
     const GppSlot *slot = &job->slots[n];
 
     const int32_t height = job->target.height;
-    gpp_padding_paint(&cpu->padding, job, n, height * band / run->bands,
+    gpp_paint_padding(&cpu->stages, job, n, height * band / run->bands,
                       height * (band + 1) / run->bands);
 
     const int bands = CLAMP(slot->rows / MIN_BAND_ROWS, 1, run->bands);
@@ -105,7 +104,6 @@ static gboolean cpu_run(GppBackend *backend, const GppJob *job, GppReport *repor
     if (n_threads > 1 && job->n_slots > 0)
         run.bands = (n_threads * BANDS_PER_THREAD + job->n_slots - 1) / job->n_slots;
 
-    gpp_padding_prepare(&cpu->padding, job);
     gpp_workers_run(cpu->workers, n_threads, job->n_slots * run.bands, paint_band, &run);
     report->kernel = kernel_name(job);
     if (run.out_of_memory)

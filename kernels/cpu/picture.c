@@ -119,7 +119,7 @@ static bool paint_mirrored(const Tile *tile)
  */
 static void write_columns(const Tile *tile, const int16_t *block, int pitch, int32_t y, int n_rows)
 {
-    _Alignas(64) int16_t columns[3][GPP_TURN_COLUMNS][GPP_TURN_ROWS];
+    _Alignas(GPP_CACHE_LINE) int16_t columns[3][GPP_TURN_COLUMNS][GPP_TURN_ROWS];
     for (int32_t x = 0; x < tile->area.width; x++) {
         const int column = x % GPP_TURN_COLUMNS;
         GppBlend samples[3];

@@ -6,7 +6,7 @@
 
 /* One thread's working memory. Starts zeroed. */
 typedef struct GppPainter {
-    _Alignas(64) GppResampler resampler[3]; /* threads share no cache line */
+    _Alignas(GPP_CACHE_LINE) GppResampler resampler[3]; /* threads share no cache line */
     GppScratch turn_block;
 } GppPainter;
 

@@ -14,12 +14,12 @@ static int16_t *ring_row(const GppResampler *r, int32_t position)
 static const uint8_t *const *take_batch(GppResampler *r)
 {
     const uint8_t **batch = (const uint8_t **)r->source_rows.data + r->rows_loaded;
-    const size_t read_bytes = r->row_bytes + GPP_OVERREAD;
+    const size_t read_bytes = r->filter.row_bytes + GPP_OVERREAD;
     const uint8_t *highest = MAX(batch[0], batch[r->batch_rows - 1]);
     if ((size_t)(r->block_end - highest) < read_bytes)
         for (int i = 0; i < r->batch_rows; i++)
-            batch[i] =
-                memcpy((uint8_t *)r->edge_rows.data + i * read_bytes, batch[i], r->row_bytes);
+            batch[i] = memcpy((uint8_t *)r->edge_rows.data + i * read_bytes, batch[i],
+                              r->filter.row_bytes);
     r->rows_loaded += r->batch_rows;
     return batch;
 }
@@ -89,13 +89,13 @@ static GppWindow axis_window(const GppAxis *axis, GppFilter filter, int32_t row)
     return (GppWindow){tap.index, weight ? 2 : 1, weight};
 }
 
-/* Lists the windows and the source rows that they cover. The last row fills up its batch and the
- * next, which is prefetched. */
+/* Lists the windows and the source rows that they cover. The last row fills up its batch and
+ * those that are prefetched. */
 static bool list_rows(GppResampler *r, const GppAxis *y, GppRect area, const uint8_t *source,
                       ptrdiff_t stride)
 {
     const int32_t most_rows = gpp_axis_reads(y, area.y, area.y + area.height).count;
-    const int32_t spare_rows = 2 * r->batch_rows;
+    const int32_t spare_rows = r->batch_rows + GPP_ROWS_AHEAD;
     if (!gpp_scratch_reserve(&r->windows, area.height * sizeof(GppWindow)) ||
         !gpp_scratch_reserve(&r->source_rows, (most_rows + spare_rows) * sizeof source))
         return false;
@@ -193,7 +193,7 @@ static bool reserve_rows(GppResampler *r)
     return gpp_scratch_reserve(&r->ring, r->ring_rows * ring_row_bytes) &&
            gpp_scratch_reserve(&r->result, ring_row_bytes) &&
            gpp_scratch_reserve(&r->pairs, (taps / 2 + 1) * sizeof(GppRowPair)) &&
-           gpp_scratch_reserve(&r->edge_rows, r->batch_rows * (r->row_bytes + GPP_OVERREAD));
+           gpp_scratch_reserve(&r->edge_rows, r->batch_rows * (r->filter.row_bytes + GPP_OVERREAD));
 }
 
 bool gpp_resampler_start(GppResampler *r, const GppStages *stages, const GppSlot *slot,
@@ -216,7 +216,7 @@ bool gpp_resampler_start(GppResampler *r, const GppStages *stages, const GppSlot
     const uint8_t *source = plane->block.data + plane->offset + reads.first * component->step +
                             lowest_offset(component, components.count);
     r->block_end = plane->block.data + plane->block.size;
-    r->row_bytes = (reads.count - 1) * component->step + r->filter.shape.pixel_bytes;
+    r->filter.row_bytes = (reads.count - 1) * component->step + r->filter.shape.pixel_bytes;
     return reserve_rows(r) && list_rows(r, y, area, source, plane->stride);
 }
 

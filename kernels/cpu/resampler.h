@@ -19,7 +19,6 @@ typedef struct GppResampler {
     bool halves; /* on both axes, so that one stage does both passes */
 
     const uint8_t *block_end; /* of the source */
-    size_t row_bytes;         /* that the filter needs */
 
     const GppTable *table;   /* of the vertical axis */
     int32_t row;             /* the next resampled one */

@@ -129,6 +129,12 @@ void gpp_scalar_write(const GppWriter *writer, const GppBlend row[3], int count,
     }
 }
 
+static void fill(const uint8_t pattern[GPP_PATTERN_BYTES], size_t bytes, uint8_t *out)
+{
+    for (size_t done = 0; done < bytes; done += GPP_PATTERN_BYTES)
+        memcpy(out + done, pattern, MIN(bytes - done, GPP_PATTERN_BYTES));
+}
+
 void gpp_stages_init_scalar(GppStages *stages)
 {
     *stages = (GppStages){
@@ -139,5 +145,6 @@ void gpp_stages_init_scalar(GppStages *stages)
         .blend_mirrored = blend_mirrored,
         .transpose = transpose,
         .write = gpp_scalar_write,
+        .fill = fill,
     };
 }

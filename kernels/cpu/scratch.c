@@ -4,10 +4,6 @@
 #include <stdlib.h>
 #include <string.h>
 
-enum {
-    CACHE_LINE = 64
-};
-
 bool gpp_scratch_reserve(GppScratch *scratch, size_t size)
 {
     if (size <= scratch->size)
@@ -17,7 +13,7 @@ bool gpp_scratch_reserve(GppScratch *scratch, size_t size)
     size += size / 4;
     gpp_scratch_clear(scratch);
     void *data;
-    if (posix_memalign(&data, CACHE_LINE, size))
+    if (posix_memalign(&data, GPP_CACHE_LINE, size))
         return false;
     *scratch = (GppScratch){memset(data, 0, size), size};
     return true;

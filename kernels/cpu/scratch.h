@@ -5,6 +5,10 @@
 #include <stdbool.h>
 #include <stddef.h>
 
+enum {
+    GPP_CACHE_LINE = 64
+};
+
 typedef struct GppScratch {
     void *data; /* aligned to a cache line, and never uninitialised */
     size_t size;

@@ -13,11 +13,15 @@ enum {
     /* Source rows that are filtered together, to share the weights and overlap their fetches. */
     GPP_RAMP_BATCH = 2,
     GPP_TABLE_BATCH = 8,
+    /* Rows after a batch that are prefetched during it. */
+    GPP_ROWS_AHEAD = 8,
     /* The block of samples that one call transposes, at most. */
     GPP_TURN_COLUMNS = 8,
     GPP_TURN_ROWS = 64,
     /* Three channels, repeated so that a vector of floats can start at any of them. */
     GPP_CHANNEL_CYCLE = 10,
+    /* Whole pixels of any size, and whole vectors. */
+    GPP_PATTERN_BYTES = 192,
 };
 
 /* Everything that decides what the horizontal pass does to the components that share a plane and
@@ -40,11 +44,12 @@ typedef struct GppRowFilter {
     const GppTable *table;
     GppWidening widening;
     int16_t low, high; /* the clamp after a table */
+    int32_t row_bytes; /* that are needed of a source row */
     int32_t pitch;     /* `count`, rounded up to GPP_COLUMN_GROUP */
     GppScratch plan;   /* what the `prepare` stage derived from the shape */
 } GppRowFilter;
 
-/* Filters one batch of source rows. `rows` goes on with the next batch, to prefetch. */
+/* Filters one batch of source rows. `rows` goes on for GPP_ROWS_AHEAD more. */
 typedef void (*GppRowsFunc)(const GppRowFilter *filter, const uint8_t *const *rows, int16_t *out);
 
 /* Two source rows whose samples alternate, and their weights. */
@@ -96,6 +101,7 @@ typedef struct GppStages {
     /* Blends, converts and stores exactly `count` pixels. The target's offsets are yet to be added
      * to `pixel`. */
     void (*write)(const GppWriter *writer, const GppBlend row[3], int count, uint8_t *pixel);
+    void (*fill)(const uint8_t pattern[GPP_PATTERN_BYTES], size_t bytes, uint8_t *out);
 } GppStages;
 
 void gpp_stages_init_scalar(GppStages *stages);

@@ -5,6 +5,10 @@
  * as the ratio allows. One shuffle sorts a window by component, and zips join the windows. */
 #include "kernels/cpu/simd/vector.h"
 
+enum {
+    BATCHES_AHEAD = GPP_ROWS_AHEAD / GPP_RAMP_BATCH
+};
+
 typedef enum Arithmetic {
     ARITHMETIC_WORDS,
     ARITHMETIC_BYTES,
@@ -18,7 +22,7 @@ typedef struct Window {
 
 /* The head of GppRowFilter.plan. */
 typedef struct Plan {
-    _Alignas(64) Arithmetic arithmetic;
+    _Alignas(GPP_CACHE_LINE) Arithmetic arithmetic;
     int n_windows;                 /* of a lane */
     Window *windows;               /* [vector][window] */
     int32_t (*offsets)[VEC_LANES]; /* the same; in bytes */
@@ -109,6 +113,35 @@ static bool prepare_ramp(GppRowFilter *filter)
     return true;
 }
 
+/* Memory is fastest when it is read in many places at once. So instead of the whole next batch, a
+ * batch prefetches a different part of each of the next few. */
+typedef struct Lookahead {
+    const uint8_t *part[BATCHES_AHEAD][GPP_RAMP_BATCH];
+} Lookahead;
+
+VEC_INLINE Lookahead start_lookahead(const GppRowFilter *filter, const uint8_t *const *rows)
+{
+    Lookahead ahead;
+    VEC_UNROLL
+    for (int i = 0; i < GPP_ROWS_AHEAD; i++) {
+        const int batch = i / GPP_RAMP_BATCH;
+        ahead.part[batch][i % GPP_RAMP_BATCH] =
+            rows[GPP_RAMP_BATCH + i] +
+            filter->row_bytes / BATCHES_AHEAD * (BATCHES_AHEAD - 1 - batch);
+    }
+    return ahead;
+}
+
+/* For the vector at column `x`, which reads up to `bytes` from `offset` on. */
+VEC_INLINE void prefetch(const Lookahead *ahead, size_t x, size_t offset, const int bytes)
+{
+    const uint8_t *const *part = ahead->part[x / VEC_SAMPLES % BATCHES_AHEAD];
+    VEC_UNROLL
+    for (int line = 0; line < bytes; line += GPP_CACHE_LINE)
+        for (int r = 0; r < GPP_RAMP_BATCH; r++)
+            __builtin_prefetch(part[r] + offset / BATCHES_AHEAD + line);
+}
+
 VEC_INLINE Vec load_window(const uint8_t *row, const int32_t offsets[VEC_LANES])
 {
     const void *lanes[VEC_LANES];
@@ -154,22 +187,18 @@ VEC_INLINE void filter_rows(const GppRowFilter *filter, const uint8_t *const *ro
                             const int n_windows)
 {
     Plan plan = *(const Plan *)filter->plan.data;
-    const uint8_t *const own_rows[] = {rows[0], rows[1], rows[2], rows[3]};
+    const uint8_t *const own_rows[] = {rows[0], rows[1]};
+    const Lookahead ahead = start_lookahead(filter, rows);
     const GppWidening widening = filter->widening;
     const Vec to_next = vec_splat16(shuffle_advance(filter->shape.step));
     const ptrdiff_t pitch = filter->pitch, count = filter->shape.count;
 
     for (ptrdiff_t x = 0; x < count; x += VEC_SAMPLES) {
         const Vec weights = vec_load(plan.weights + x);
+        prefetch(&ahead, x, plan.offsets[0][0], n_windows * sizeof(Vec));
         Vec result[GPP_RAMP_BATCH][3];
         VEC_UNROLL
         for (int r = 0; r < GPP_RAMP_BATCH; r++) {
-            VEC_UNROLL
-            for (int w = 0; w < n_windows * VEC_LANES; w += 4)
-                __builtin_prefetch(own_rows[GPP_RAMP_BATCH + r] +
-                                       plan.offsets[w % n_windows][w / n_windows],
-                                   0, 2);
-
             Vec first[4], second[4];
             gather(own_rows[r], &plan, n_windows, vec_splat16(0), first);
             if (arithmetic == ARITHMETIC_WORDS)
@@ -240,15 +269,12 @@ VEC_INLINE void halve(const GppRowFilter *filter, const uint8_t *const *rows, in
         first_window[lane] = plan->windows;
     const Vec indices = vec_load_lanes(first_window);
     const Vec quarters = vec_splat16(0x101 << (GPP_SAMPLE_BITS - 2));
-    const uint8_t *const own_rows[] = {rows[0], rows[1], rows[2], rows[3]};
+    const uint8_t *const own_rows[] = {rows[0], rows[1]};
+    const Lookahead ahead = start_lookahead(filter, rows);
     const ptrdiff_t pitch = filter->pitch, count = filter->shape.count;
 
     for (ptrdiff_t x = 0, at = 0; x < count; x += VEC_SAMPLES, at += 2 * step * VEC_SAMPLES) {
-        VEC_UNROLL
-        for (int line = 0; line < 2 * step * VEC_SAMPLES; line += 64) {
-            __builtin_prefetch(own_rows[2] + at + line, 0, 2);
-            __builtin_prefetch(own_rows[3] + at + line, 0, 2);
-        }
+        prefetch(&ahead, x, at, 2 * step * VEC_SAMPLES);
         Vec means[LANE_SAMPLES], result[4];
         VEC_UNROLL
         for (int w = 0; w < n_windows; w++) {

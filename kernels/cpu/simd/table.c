@@ -23,7 +23,7 @@ typedef struct WeightPair {
 
 /* The head of GppRowFilter.plan. Positions count pairs of samples. */
 typedef struct Plan {
-    _Alignas(64) uint8_t indices[VEC_LANES][LANE_BYTES];
+    _Alignas(GPP_CACHE_LINE) uint8_t indices[VEC_LANES][LANE_BYTES];
     int32_t window_pairs;
     int32_t column_pairs; /* that each column reads */
     int32_t strip_pairs;
@@ -190,7 +190,7 @@ VEC_INLINE void store_group(const Vec columns[GROUP], Vec low, Vec high, int16_t
 }
 
 /* `samples` are the transposed pairs at which each column of the group begins. */
-VEC_INLINE void sum_group(const Vec *const samples[GROUP], const WeightPair *weights, int n_pairs,
+VEC_INLINE void sum_group(const Vec *samples[GROUP], const WeightPair *weights, int n_pairs,
                           int bits, Vec result[3][GROUP], const int n_components, const bool wide)
 {
     Total total[3][GROUP];
@@ -198,16 +198,16 @@ VEC_INLINE void sum_group(const Vec *const samples[GROUP], const WeightPair *wei
     for (int i = 0; i < n_components * GROUP; i++)
         total[i / GROUP][i % GROUP] = total_start(bits);
 
-    ptrdiff_t at = 0;
     do {
         VEC_UNROLL
         for (int x = 0; x < GROUP; x++) {
             const Vec weight = splat_weights(weights++->weight);
             VEC_UNROLL
             for (int c = 0; c < n_components; c++)
-                total_add(&total[c][x], samples[x][at + c], weight, wide);
+                total_add(&total[c][x], *samples[x]++, weight, wide);
+            if (n_components == 3)
+                __asm__("" : "+r"(samples[x]));
         }
-        at += n_components;
     } while (--n_pairs);
 
     VEC_UNROLL
@@ -235,7 +235,7 @@ VEC_INLINE void filter_rows(const GppRowFilter *filter, const uint8_t *const *ro
         const ptrdiff_t end = first_pair[GROUP - 1] + plan.column_pairs;
         if (first_pair[0] > strip_end || end - strip_first > plan.strip_pairs)
             strip_first = strip_end = first_pair[0];
-        for (; prefetched < end * pair_bytes; prefetched += 64)
+        for (; prefetched < end * pair_bytes; prefetched += GPP_CACHE_LINE)
             for (int r = 0; r < VEC_ROWS; r++)
                 __builtin_prefetch(rows[GPP_TABLE_BATCH + r] + prefetched, 0, 2);
         for (; strip_end < end; strip_end += plan.window_pairs)

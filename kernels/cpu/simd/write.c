@@ -3,6 +3,10 @@
  * while the stores wait for memory. */
 #include "kernels/cpu/simd/vector.h"
 
+enum {
+    FILL_BYTES_AHEAD = 2048
+};
+
 typedef enum Elements {
     ELEMENTS_FLOAT32,
     ELEMENTS_FLOAT16,
@@ -77,9 +81,9 @@ VEC_INLINE void load_colors(const Run *run, ptrdiff_t x, Vec v[3], const bool yu
     }
 }
 
-VEC_INLINE void prefetch_target(const Run *run, const uint8_t *p)
+VEC_INLINE void prefetch_target(const uint8_t *p, ptrdiff_t ahead)
 {
-    __builtin_prefetch((const void *)((uintptr_t)p + run->ahead), 1, 3);
+    __builtin_prefetch((const void *)((uintptr_t)p + ahead), 1, 3);
 }
 
 VEC_INLINE void store_floats(const Run *run, ptrdiff_t x, Vec v[3], const Elements elements,
@@ -100,7 +104,7 @@ VEC_INLINE void store_floats(const Run *run, ptrdiff_t x, Vec v[3], const Elemen
             values[half] = vec_normalize(v[i], half, run->bias[c], run->gain[c]);
         }
         uint8_t *out = run->channel[i] + (interleaved ? 3 * x + i * VEC_SAMPLES : x) * size;
-        prefetch_target(run, out);
+        prefetch_target(out, run->ahead);
         if (elements == ELEMENTS_FLOAT32)
             vec_store_float32(out, values);
         else
@@ -133,15 +137,15 @@ VEC_INLINE void store_bytes(const Run *run, ptrdiff_t x, Vec v[3], const Element
     }
 
     if (layout == LAYOUT_INTERLEAVED) {
-        prefetch_target(run, run->channel[0] + 3 * x);
+        prefetch_target(run->channel[0] + 3 * x, run->ahead);
         vec_store_levels3(run->channel[0] + 3 * x, v);
     } else if (layout == LAYOUT_FOUR_BYTES) {
-        prefetch_target(run, run->channel[0] + 4 * x);
+        prefetch_target(run->channel[0] + 4 * x, run->ahead);
         vec_store_levels4(run->channel[0] + 4 * x, v);
     } else {
         VEC_UNROLL
         for (int c = 0; c < n_channels; c++) {
-            prefetch_target(run, run->channel[c] + x);
+            prefetch_target(run->channel[c] + x, run->ahead);
             vec_store_levels(run->channel[c] + x, v[c]);
         }
     }
@@ -207,7 +211,25 @@ static void write_pixels(const GppWriter *writer, const GppBlend row[3], int cou
         choose_elements(writer, row, count, pixel, false);
 }
 
+static void fill(const uint8_t pattern[GPP_PATTERN_BYTES], size_t bytes, uint8_t *out)
+{
+    Vec v[GPP_PATTERN_BYTES / sizeof(Vec)];
+    VEC_UNROLL
+    for (size_t i = 0; i < G_N_ELEMENTS(v); i++)
+        v[i] = vec_load(pattern + i * sizeof(Vec));
+    for (; bytes >= sizeof v; bytes -= sizeof v, out += sizeof v) {
+        VEC_UNROLL
+        for (size_t at = 0; at < sizeof v; at += sizeof(Vec)) {
+            if (at % GPP_CACHE_LINE == 0)
+                prefetch_target(out + at, FILL_BYTES_AHEAD);
+            vec_store(out + at, v[at / sizeof(Vec)]);
+        }
+    }
+    memcpy(out, pattern, bytes);
+}
+
 void gpp_stages_init_write_simd(GppStages *stages)
 {
     stages->write = write_pixels;
+    stages->fill = fill;
 }
