@@ -11,16 +11,18 @@ static const GppImporter *importer_of(const GppChoice *choice, int i)
     return choice->frames ? gpp_importer_for_buffer(video, choice->frames[i]) : video->importer;
 }
 
-/* Lets the first route that cares say which device it has to be. */
+/* Lets the most preferred route that cares say which device it has to be. */
 static GppBackend *bind_to_routes(GppRouteContext *context, const GppChoice *choice,
                                   GppBackendKind kind, GError **error)
 {
     GppBackend *backend = NULL;
-    for (int i = 0; i < choice->n_sources && !backend && !*error; i++) {
-        const GppImporter *importer = importer_of(choice, i);
-        if (importer->bind && importer->backends() & GPP_BACKEND_BIT(kind))
-            backend =
-                importer->bind(context, kind, choice->frames ? choice->frames[i] : NULL, error);
+    for (const GppImporter *const *next = gpp_importers; *next; next++) {
+        const GppImporter *importer = *next;
+        for (int i = 0; i < choice->n_sources && !backend && !*error; i++)
+            if (importer_of(choice, i) == importer && importer->bind &&
+                importer->backends() & GPP_BACKEND_BIT(kind))
+                backend =
+                    importer->bind(context, kind, choice->frames ? choice->frames[i] : NULL, error);
     }
     const GppExporter *exporter = choice->output->exporter;
     if (!backend && !*error && exporter->bind)
@@ -57,9 +59,10 @@ static guint gpus_for_memory(const GppChoice *choice, const char **feature)
         const GppImporter *importer = importer_of(choice, i);
         const guint backends = importer == &gpp_system_importer ? 0 : importer->backends();
         const bool needs_gpu = backends && !(backends & ~gpus);
-        if (needs_gpu || (!wanted && backends & gpus)) {
+        const guint likely = importer->likely_gpus ? importer->likely_gpus() : backends & gpus;
+        if (needs_gpu || (!wanted && likely)) {
             *feature = importer->feature;
-            wanted = backends & gpus;
+            wanted = likely;
         }
         if (needs_gpu)
             break;

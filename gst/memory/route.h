@@ -51,7 +51,7 @@ typedef struct GppImport {
     const GppImporter *importer;
     GstMapInfo maps[GPP_MAX_PLANES];
     int n_maps;
-    void *state;
+    void *state, *plane_state[GPP_MAX_PLANES];
 
     gatomicrefcount references;
     GstAtomicQueue *spares; /* where it goes to be used again */
@@ -62,6 +62,8 @@ struct GppImporter {
     /* Bits of the back ends that can take this memory on this machine. For any thread, and must
      * load no driver. `backend=auto` tries the GPUs among them, unless this is system memory. */
     guint (*backends)(void);
+    /* Optional: the GPUs worth trying for `auto`, where the others could only copy. */
+    guint (*likely_gpus)(void);
     /* Optional: the caps to offer, when they are not `formats` under the feature. Any thread. */
     GstCaps *(*caps)(const GstCaps *formats);
     /* Optional: replaces gst_video_info_from_caps(). */
