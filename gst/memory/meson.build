@@ -1,1 +1,2 @@
 plugin_sources += files('host-pool.c', 'import.c', 'routes.c', 'system-export.c', 'system-import.c')
+subdir('dmabuf')

@@ -2,8 +2,10 @@
 #include "gst/memory/route.h"
 
 #include "config.h"
+#include "gst/memory/dmabuf/dmabuf.h"
 
 const GppImporter *const gpp_importers[] = {
+    &gpp_dmabuf_importer,
     &gpp_system_importer,
     NULL,
 };

@@ -1,0 +1,5 @@
+plugin_deps += dependency('gstreamer-allocators-1.0', version: gst_version)
+plugin_sources += files('cache.c', 'caps.c', 'import.c')
+if have_vulkan
+  plugin_sources += files('into-vulkan.c')
+endif
