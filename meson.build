@@ -37,6 +37,7 @@ config.set_quoted('VERSION', meson.project_version())
 
 subdir('kernels')
 subdir('gst')
+subdir('pipelines')
 subdir('tests')
 
 configure_file(output: 'config.h', configuration: config)

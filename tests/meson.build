@@ -1,4 +1,5 @@
 subdir('check')
+subdir('scripts')
 subdir('benchmarks')
 if fuzzers.allowed()
   subdir('fuzz')

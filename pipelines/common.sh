@@ -1,0 +1,49 @@
+# shellcheck shell=bash
+# What the pipeline scripts share. Source it.
+#
+# Files reach gst-launch-1.0 as open descriptors, so that no character of a name is read as part
+# of the launch line.
+
+fail() {
+    echo "$*" >&2
+    exit 1
+}
+
+# Prints the comment at the top of the calling script.
+usage() {
+    sed -n '2,/^[^#]/s/^# \{0,1\}//p' "$0" >&2
+    exit 2
+}
+
+has_element() {
+    gst-inspect-1.0 "$1" >/dev/null 2>&1
+}
+
+# require_element ELEMENT HOW_TO_GET_IT
+require_element() {
+    has_element "$1" || fail "The GStreamer element $1 is missing. $2"
+}
+
+# Sets the array `decode` to the elements that give a file's video.
+open_video() {
+    local descriptor
+    [ -r "$1" ] || fail "Cannot read $1"
+    exec {descriptor}<"$1"
+    # shellcheck disable=SC2034 # the caller's
+    decode=(filesrc "location=/dev/fd/$descriptor" ! decodebin)
+}
+
+# Sets the array `show` to the elements that write each tensor as FOLDER/0000.png and so on.
+open_pictures() {
+    local descriptor
+    mkdir -p -- "$1"
+    exec {descriptor}<"$1"
+    # shellcheck disable=SC2034 # the caller's
+    show=(gputensorview ! pngenc compression-level=1 ! multifilesink "location=/dev/fd/$descriptor/%04d.png")
+}
+
+if ! has_element gpupreproc; then
+    GST_PLUGIN_PATH=$(cd "$(dirname "${BASH_SOURCE[0]}")/.." && pwd)/build/gst${GST_PLUGIN_PATH:+:$GST_PLUGIN_PATH}
+    export GST_PLUGIN_PATH
+    require_element gpupreproc "Build it with scripts/build.sh."
+fi

@@ -1,0 +1,18 @@
+#!/usr/bin/env bash
+# Installs what is missing and builds into build/. Arguments are the targets to build; none is all.
+# MESON_ARGS adds options to the first configuration. nvcc is used if it is there.
+set -euo pipefail
+cd "$(dirname "$0")/.."
+. scripts/packages.sh
+
+install_packages build-essential meson pkg-config \
+    libgstreamer1.0-dev libgstreamer-plugins-base1.0-dev libgstreamer-plugins-bad1.0-dev \
+    libjson-glib-dev libyaml-dev libvulkan-dev glslang-tools \
+    gstreamer1.0-tools gstreamer1.0-plugins-base gstreamer1.0-plugins-good \
+    gstreamer1.0-plugins-bad gstreamer1.0-libav
+
+if [ ! -f build/build.ninja ]; then
+    read -ra options <<<"${MESON_ARGS:-}"
+    meson setup build "${options[@]}"
+fi
+ninja -C build "$@"
