@@ -37,6 +37,7 @@ config.set_quoted('VERSION', meson.project_version())
 
 subdir('kernels')
 subdir('gst')
+subdir('lib')
 subdir('pipelines')
 subdir('tests')
 

@@ -8,8 +8,11 @@ settings_lib = static_library('gppsettings', settings_sources,
   gnu_symbol_visibility: 'hidden')
 settings_dep = declare_dependency(dependencies: settings_deps, link_with: settings_lib)
 
-plugin_sources = files(
-  'caps/dimensions.c', 'caps/negotiate.c', 'caps/offers.c', 'caps/video-caps.c',
+# Shared with the installed library.
+tensor_caps_sources = files('caps/dimensions.c', 'caps/tensor-caps.c')
+
+plugin_sources = tensor_caps_sources + files(
+  'caps/negotiate.c', 'caps/offers.c', 'caps/video-caps.c',
   'elements/batch-gather.c', 'elements/batch-pad.c',
   'elements/gpubatch.c', 'elements/gpunormalize.c', 'elements/gpupreproc.c', 'elements/gpuresize.c',
   'elements/gputensorview.c', 'elements/transform-frame.c', 'elements/transform.c',

@@ -7,7 +7,8 @@ cd "$(dirname "$0")/.."
 
 install_packages build-essential meson pkg-config \
     libgstreamer1.0-dev libgstreamer-plugins-base1.0-dev libgstreamer-plugins-bad1.0-dev \
-    libjson-glib-dev libyaml-dev libvulkan-dev glslang-tools \
+    libjson-glib-dev libyaml-dev libdlpack-dev libvulkan-dev glslang-tools \
+    gobject-introspection libgirepository1.0-dev \
     gstreamer1.0-tools gstreamer1.0-plugins-base gstreamer1.0-plugins-good \
     gstreamer1.0-plugins-bad gstreamer1.0-libav
 

@@ -1,5 +1,8 @@
-subdir('check')
-subdir('scripts')
+if get_option('tests').allowed()
+  subdir('check')
+  subdir('library')
+  subdir('scripts')
+endif
 subdir('benchmarks')
 if fuzzers.allowed()
   subdir('fuzz')

@@ -4,7 +4,7 @@ set -euo pipefail
 cd "$(dirname "$0")/.."
 . scripts/packages.sh
 
-# Software Vulkan, so that those tests run without a GPU.
-install_packages mesa-vulkan-drivers vulkan-validationlayers
+# Software Vulkan runs those tests without a GPU; Python is for the bindings.
+install_packages mesa-vulkan-drivers vulkan-validationlayers python3-gi python3-numpy gir1.2-gst-plugins-base-1.0
 scripts/build.sh
 meson test -C build --print-errorlogs "$@"

@@ -5,18 +5,15 @@
 #include <math.h>
 #include <string.h>
 
-#include "gst/caps/dimensions.h"
+#include "gst/caps/tensor-caps.h"
 #include "gst/elements/elements.h"
 #include "gst/engine/carry.h"
 #include "gst/engine/meta.h"
 #include "gst/log.h"
-#include "gst/settings/enums.h"
 
 typedef struct Sheet {
-    GppShape shape;
+    GppTensorInfo info;
     GppTarget tensor;
-    GppChannelOrder order;
-    GppType type;
     int columns; /* of slots */
     GstVideoInfo video;
 } Sheet;
@@ -39,48 +36,24 @@ static GstStaticPadTemplate sink_template =
 static GstStaticPadTemplate src_template = GST_STATIC_PAD_TEMPLATE(
     "src", GST_PAD_SRC, GST_PAD_ALWAYS, GST_STATIC_CAPS(GST_VIDEO_CAPS_MAKE("RGB")));
 
-static gboolean read_tensor(const GstStructure *caps, Sheet *sheet, GError **error)
-{
-    const char *text = gst_structure_get_string(caps, "dimensions");
-    const char *type_name = gst_structure_get_string(caps, "types");
-    const int type = gpp_enum_value(GPP_ENUM_DTYPE, type_name);
-    GppDimensions dimensions;
-    if (!gpp_dimensions_parse(text ? text : "", &dimensions, error))
-        return FALSE;
-    if (type < 0)
-        return gpp_fail(error, GPP_ERROR_NEGOTIATION,
-                        "types=%s: expected float32, float16, uint8 or int8",
-                        type_name ? type_name : "");
-
-    int layout = gpp_enum_value(GPP_ENUM_LAYOUT, gst_structure_get_string(caps, "layout"));
-    if (layout < 0 || !gpp_dimensions_fit(dimensions, layout))
-        layout =
-            gpp_dimensions_fit(dimensions, GPP_LAYOUT_NCHW) ? GPP_LAYOUT_NCHW : GPP_LAYOUT_NHWC;
-    const bool bgr = !g_strcmp0(gst_structure_get_string(caps, "channel-order"), "bgr");
-    const GppShape shape = sheet->shape = gpp_dimensions_read(dimensions, layout);
-    sheet->order = shape.channels == 1 ? GPP_ORDER_GRAY : bgr ? GPP_ORDER_BGR : GPP_ORDER_RGB;
-    sheet->type = type;
-    if (!gpp_shape_check(shape, type, error))
-        return FALSE;
-    sheet->tensor = gpp_plan_tensor(shape.width, shape.height, layout, sheet->order, type);
-    return TRUE;
-}
-
 /* Slots lie side by side, and go on in a new row where the picture would pass the size limit. */
 static gboolean lay_out_sheet(const GstCaps *caps, Sheet *sheet, GError **error)
 {
-    const GstStructure *tensor = gst_caps_get_structure(caps, 0);
-    if (!read_tensor(tensor, sheet, error))
+    const GppTensorInfo *info = &sheet->info;
+    if (!gpp_tensor_info_from_caps(&sheet->info, caps, error))
         return FALSE;
 
-    const GppShape shape = sheet->shape;
+    const GppShape shape = info->shape;
+    sheet->tensor =
+        gpp_plan_tensor(shape.width, shape.height, info->layout, info->order, info->type);
     sheet->columns = MIN(shape.batch_size, GPP_MAX_SIDE / shape.width);
     const int rows = (shape.batch_size + sheet->columns - 1) / sheet->columns;
     if (!gst_video_info_set_format(&sheet->video, GST_VIDEO_FORMAT_RGB,
                                    sheet->columns * shape.width, rows * shape.height))
         return gpp_fail(error, GPP_ERROR_NEGOTIATION, "%d slots of %dx%d do not fit one picture",
                         shape.batch_size, shape.width, shape.height);
-    gst_structure_get_fraction(tensor, "framerate", &sheet->video.fps_n, &sheet->video.fps_d);
+    gst_structure_get_fraction(gst_caps_get_structure(caps, 0), "framerate", &sheet->video.fps_n,
+                               &sheet->video.fps_d);
     return TRUE;
 }
 
@@ -157,12 +130,12 @@ static double read_value(const GppValues *values, const guint8 *element)
 
 static void draw_row(const Sheet *sheet, const GppValues *values, const guint8 *row, guint8 *rgb)
 {
-    const size_t step = (size_t)sheet->tensor.pixel_elements * gpp_type_bytes(sheet->type);
-    for (int x = 0; x < sheet->shape.width; x++) {
+    const size_t step = (size_t)sheet->tensor.pixel_elements * gpp_type_bytes(sheet->info.type);
+    for (int x = 0; x < sheet->info.shape.width; x++) {
         for (int shown = 0; shown < 3; shown++) {
-            const int c = sheet->order == GPP_ORDER_GRAY  ? 0
-                          : sheet->order == GPP_ORDER_BGR ? 2 - shown
-                                                          : shown;
+            const int c = sheet->info.order == GPP_ORDER_GRAY  ? 0
+                          : sheet->info.order == GPP_ORDER_BGR ? 2 - shown
+                                                               : shown;
             const double value = read_value(values, row + sheet->tensor.offset[c] + x * step);
             const double level = (value * values->std[c] + values->mean[c]) / values->scale[c];
             /* NaN shows as black. */
@@ -173,8 +146,8 @@ static void draw_row(const Sheet *sheet, const GppValues *values, const guint8 *
 
 static void draw_sheet(const Sheet *sheet, GstBuffer *tensor, const guint8 *data, guint8 *picture)
 {
-    const GppShape shape = sheet->shape;
-    GppValues values = gpp_values_default(sheet->order, sheet->type);
+    const GppShape shape = sheet->info.shape;
+    GppValues values = gpp_values_default(sheet->info.order, sheet->info.type);
     gpp_meta_read_values(tensor, &values);
     memset(picture, 0, sheet->video.size);
     for (int slot = 0; slot < shape.batch_size; slot++) {
@@ -190,11 +163,9 @@ static void draw_sheet(const Sheet *sheet, GstBuffer *tensor, const guint8 *data
 static GstFlowReturn transform(GstBaseTransform *base, GstBuffer *tensor, GstBuffer *picture)
 {
     const Sheet *sheet = &((GstGpuTensorView *)base)->sheet;
-    const gsize expected = sheet->tensor.slot_stride * sheet->shape.batch_size;
-    if (gst_buffer_get_size(tensor) != expected)
-        return gpp_post_error(base, g_error_new(GPP_ERROR, GPP_ERROR_FRAME,
-                                                "The tensor has %zu bytes, but its caps say %zu",
-                                                gst_buffer_get_size(tensor), expected));
+    GError *error = NULL;
+    if (!gpp_tensor_info_check_buffer(&sheet->info, tensor, &error))
+        return gpp_post_error(base, error);
 
     GstMapInfo in, out;
     gboolean mapped = gst_buffer_map(tensor, &in, GST_MAP_READ);

@@ -1,0 +1,1 @@
+configure_file(input: library_header, output: '@PLAINNAME@', copy: true)

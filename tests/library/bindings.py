@@ -1,0 +1,66 @@
+"""The library through gi: numpy views, DLPack and mapping back."""
+
+import gc
+import sys
+import unittest
+
+try:
+    import gi
+    import numpy as np
+
+    gi.require_versions({"Gst": "1.0", "GstApp": "1.0"})
+except (ImportError, ValueError) as missing:
+    print(f"Skipped: {missing}")
+    sys.exit(77)
+
+gi.require_version("GstGpuPreproc", "1.0")
+from gi.repository import GLib, Gst, GstApp, GstGpuPreproc  # noqa: E402, F401
+
+Gst.init(None)
+
+
+def pull(elements):
+    pipeline = Gst.parse_launch(
+        "videotestsrc pattern=red num-buffers=1 ! video/x-raw,format=RGB,width=64,height=32 ! "
+        f"{elements} ! appsink name=out"
+    )
+    pipeline.set_state(Gst.State.PLAYING)
+    sample = pipeline.get_by_name("out").try_pull_sample(20 * Gst.SECOND)
+    pipeline.set_state(Gst.State.NULL)
+    return sample
+
+
+class Bindings(unittest.TestCase):
+    def test_numpy_view_is_in_place_and_outlives_the_rest(self):
+        for dtype, red in ("float32", 1), ("float16", 1), ("uint8", 255), ("int8", 127):
+            tensor = GstGpuPreproc.Tensor.new_from_sample(pull(f"gpupreproc dtype={dtype}"))
+            array = np.asarray(tensor)
+            self.assertEqual(array.ctypes.data, tensor.get_host_pointer())
+            del tensor
+            gc.collect()
+            self.assertEqual((array.shape, array.dtype), ((1, 3, 32, 64), dtype))
+            self.assertFalse(array.flags.writeable)
+            self.assertTrue((array[0, 0] == red).all())
+
+    @unittest.skipUnless(hasattr(np, "from_dlpack"), "needs numpy 1.23")
+    def test_dlpack_holds_the_tensor_until_it_is_dropped(self):
+        tensor = GstGpuPreproc.Tensor.new_from_sample(pull("gpupreproc layout=nhwc"))
+        array = np.from_dlpack(tensor)
+        self.assertEqual(array[0, 5, 5].tolist(), [1, 0, 0])
+        unused = tensor.__dlpack__()
+        self.assertEqual(tensor.__grefcount__, 3)
+        del array, unused
+        self.assertEqual(tensor.__grefcount__, 1)
+
+    def test_mapping(self):
+        sample = pull("gpupreproc width=128 height=128 fit=letterbox")
+        buffer = sample.get_buffer()
+        self.assertEqual(GstGpuPreproc.point_to_frame(buffer, 0, 64, 48), (True, 32, 8))
+        self.assertEqual(GstGpuPreproc.box_to_frame(buffer, 0, 0, 0, 64, 64), (True, 0, 0, 32, 16))
+
+    def test_errors_are_exceptions(self):
+        with self.assertRaisesRegex(GLib.Error, "video/x-raw"):
+            GstGpuPreproc.Tensor.new_from_sample(pull("gpuresize"))
+
+
+unittest.main()

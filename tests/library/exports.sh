@@ -1,0 +1,16 @@
+#!/usr/bin/env bash
+# The library exports what its header declares and nothing else, and the plugin only its entry
+# points: exports.sh HEADER LIBRARY PLUGIN
+set -euo pipefail
+
+exported() {
+    nm -D --defined-only "$1" | awk '$2 ~ /[TDBR]/ && $3 !~ /^_/ {print $3}' | sort
+}
+
+declared=$({ grep -oE '\bgst_gpu_preproc_[a-z_]+\(' "$1" | tr -d '('; } | sort -u)
+diff <(echo "$declared") <(exported "$2")
+diff <(printf 'gst_plugin_gpupreproc_%s\n' get_desc register) <(exported "$3")
+readelf -d "$2" | grep -F 'soname: [libgstgpupreproc-1.0.so.0]'
+
+# Drivers, and libraries that link them, are opened at run time.
+if readelf -d "$2" "$3" | grep -E 'NEEDED.*(cuda|vulkan|EGL|nvbuf)'; then exit 1; fi

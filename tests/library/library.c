@@ -1,0 +1,204 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
+/* The installed library, through its public header alone. */
+#include <dlpack/dlpack.h>
+#include <gst/app/app.h>
+#include <gst/gpupreproc/gpupreproc.h>
+#include <string.h>
+
+enum {
+    WIDTH = 120,
+    HEIGHT = 80
+};
+
+/* A black grey frame with one white block. */
+static const struct {
+    int x, y, width, height;
+} block = {40, 24, 20, 12};
+
+/* The pipeline is gone by the time the sample is returned. */
+static GstSample *run(const char *elements)
+{
+    g_autofree char *line = g_strdup_printf(
+        "appsrc name=in caps=video/x-raw,format=GRAY8,width=%d,height=%d,framerate=30/1 ! %s ! "
+        "appsink name=out sync=false",
+        WIDTH, HEIGHT, elements);
+    g_autoptr(GError) error = NULL;
+    g_autoptr(GstElement) pipeline = gst_object_ref_sink(gst_parse_launch(line, &error));
+    g_assert_no_error(error);
+    g_autoptr(GstElement) source = gst_bin_get_by_name(GST_BIN(pipeline), "in");
+    g_autoptr(GstElement) sink = gst_bin_get_by_name(GST_BIN(pipeline), "out");
+
+    guint8 *pixels = g_malloc0(WIDTH * HEIGHT);
+    for (int y = block.y; y < block.y + block.height; y++)
+        memset(pixels + y * WIDTH + block.x, 255, block.width);
+    gst_element_set_state(pipeline, GST_STATE_PLAYING);
+    gst_app_src_push_buffer(GST_APP_SRC(source), gst_buffer_new_wrapped(pixels, WIDTH * HEIGHT));
+    GstSample *sample = gst_app_sink_try_pull_sample(GST_APP_SINK(sink), 20 * GST_SECOND);
+    gst_element_set_state(pipeline, GST_STATE_NULL);
+    g_assert_nonnull(sample);
+    return sample;
+}
+
+static GstGpuPreprocTensor *tensor_of(GstSample *sample)
+{
+    g_autoptr(GError) error = NULL;
+    GstGpuPreprocTensor *tensor = gst_gpu_preproc_tensor_new_from_sample(sample, &error);
+    g_assert_no_error(error);
+    return tensor;
+}
+
+static void test_description(void)
+{
+    static const struct {
+        const char *elements, *layout, *dtype;
+        gint64 shape[4];
+        gsize size;
+    } cases[] = {
+        {"gpupreproc width=30 height=20", "nchw", "float32", {1, 3, 20, 30}, 7200},
+        {"gpupreproc width=3 height=3 layout=nhwc dtype=int8 batch-size=2",
+         "nhwc",
+         "int8",
+         {2, 3, 3, 3},
+         54},
+        {"gpupreproc ! other/tensors,types=float16,dimensions=(string)1:30:20",
+         "nhwc",
+         "float16",
+         {1, 20, 30, 1},
+         1200},
+    };
+    for (size_t i = 0; i < G_N_ELEMENTS(cases); i++) {
+        g_autoptr(GstSample) sample = run(cases[i].elements);
+        g_autoptr(GstGpuPreprocTensor) tensor = tensor_of(sample);
+        g_assert_cmpstr(gst_gpu_preproc_tensor_get_layout(tensor), ==, cases[i].layout);
+        g_assert_cmpstr(gst_gpu_preproc_tensor_get_dtype(tensor), ==, cases[i].dtype);
+        g_assert_cmpuint(gst_gpu_preproc_tensor_get_size(tensor), ==, cases[i].size);
+        g_assert_cmpmem(gst_gpu_preproc_tensor_get_shape(tensor), sizeof cases[i].shape,
+                        cases[i].shape, sizeof cases[i].shape);
+        g_assert_cmpint(gst_gpu_preproc_tensor_get_cuda_device(tensor), ==, -1);
+    }
+}
+
+static void expect_refusal(GstSample *sample, const char *cause)
+{
+    g_autoptr(GError) error = NULL;
+    g_assert_null(gst_gpu_preproc_tensor_new_from_sample(sample, &error));
+    g_assert_error(error, GST_STREAM_ERROR, GST_STREAM_ERROR_FORMAT);
+    g_assert_nonnull(strstr(error->message, cause));
+    gst_sample_unref(sample);
+}
+
+static void test_refusals(void)
+{
+    g_autoptr(GstSample) good = run("gpupreproc");
+    g_autoptr(GstBuffer) short_buffer = gst_buffer_new_allocate(NULL, 5, NULL);
+    expect_refusal(run("gpuresize"), "video/x-raw");
+    expect_refusal(gst_sample_new(NULL, NULL, NULL, NULL), "no caps");
+    expect_refusal(gst_sample_new(short_buffer, gst_sample_get_caps(good), NULL, NULL), "5 bytes");
+
+    g_autoptr(GstGpuPreprocTensor) tensor = tensor_of(good);
+    g_autoptr(GError) error = NULL;
+    g_assert_null(gst_gpu_preproc_tensor_get_cuda_pointer(tensor, NULL, &error));
+    g_assert_nonnull(strstr(error->message, "memory:CUDATensor"));
+}
+
+static void test_dlpack_keeps_the_buffer(void)
+{
+    GstSample *sample = run("gpupreproc");
+    g_autoptr(GstBuffer) buffer = gst_buffer_ref(gst_sample_get_buffer(sample));
+    GstGpuPreprocTensor *tensor = tensor_of(sample);
+    DLManagedTensor *export = gst_gpu_preproc_tensor_to_dlpack(tensor, NULL, NULL);
+    const DLTensor *view = &export->dl_tensor;
+    g_assert_true(view->data == gst_gpu_preproc_tensor_get_host_pointer(tensor, NULL));
+    gst_sample_unref(sample);
+    g_object_unref(tensor);
+
+    g_assert_cmpint(view->device.device_type, ==, kDLCPU);
+    g_assert_true(view->dtype.code == kDLFloat && view->dtype.bits == 32 && view->ndim == 4);
+    g_assert_true(view->shape[2] == HEIGHT && view->shape[3] == WIDTH);
+    g_assert_cmpfloat(((const float *)view->data)[block.y * WIDTH + block.x], ==, 1);
+    g_assert_cmpint(GST_MINI_OBJECT_REFCOUNT_VALUE(buffer), ==, 2);
+    export->deleter(export);
+    g_assert_cmpint(GST_MINI_OBJECT_REFCOUNT_VALUE(buffer), ==, 1);
+}
+
+/* Finds the block in a slot as a detector would, and maps it back. */
+static void expect_block(GstSample *sample, int slot)
+{
+    g_autoptr(GstGpuPreprocTensor) tensor = tensor_of(sample);
+    const gint64 *shape = gst_gpu_preproc_tensor_get_shape(tensor);
+    const float *red = gst_gpu_preproc_tensor_get_host_pointer(tensor, NULL);
+    red += slot * shape[1] * shape[2] * shape[3];
+    double left = G_MAXINT, top = G_MAXINT, right = 0, bottom = 0;
+    for (int y = 0; y < shape[2]; y++) {
+        for (int x = 0; x < shape[3]; x++) {
+            if (*red++ < 0.5f)
+                continue;
+            left = MIN(left, x), top = MIN(top, y);
+            right = MAX(right, x + 1), bottom = MAX(bottom, y + 1);
+        }
+    }
+
+    GstBuffer *buffer = gst_sample_get_buffer(sample);
+    double x = (left + right) / 2, y = (top + bottom) / 2;
+    g_assert_true(gst_gpu_preproc_point_to_frame(buffer, slot, &x, &y));
+    g_assert_cmpfloat_with_epsilon(x, block.x + block.width / 2.0, 0.5);
+    g_assert_cmpfloat_with_epsilon(y, block.y + block.height / 2.0, 0.5);
+
+    double width = right - left, height = bottom - top;
+    g_assert_true(gst_gpu_preproc_box_to_frame(buffer, slot, &left, &top, &width, &height));
+    g_assert_cmpfloat_with_epsilon(left, block.x, 0.5);
+    g_assert_cmpfloat_with_epsilon(top, block.y, 0.5);
+    g_assert_cmpfloat_with_epsilon(width, block.width, 1);
+    g_assert_cmpfloat_with_epsilon(height, block.height, 1);
+}
+
+static void test_mapping_through_turns_and_chains(void)
+{
+    static const char *const directions[] = {"identity", "90r",  "180",   "90l",
+                                             "horiz",    "vert", "ul-lr", "ur-ll"};
+    static const char *const chains[][2] = {
+        {"gpupreproc crop=10,5,100,60 width=300 height=280 fit=letterbox", ""},
+        {"gpupreproc width=200 height=210 fit=crop", ""},
+        {"gpuresize crop=10,5,100,60 width=300 height=280 fit=letterbox",
+         "! gpunormalize crop=9,7,280,260 video-direction=90r"},
+    };
+    for (size_t i = 0; i < G_N_ELEMENTS(directions); i++) {
+        for (size_t j = 0; j < G_N_ELEMENTS(chains); j++) {
+            g_autofree char *elements = g_strdup_printf("%s video-direction=%s %s", chains[j][0],
+                                                        directions[i], chains[j][1]);
+            g_autoptr(GstSample) sample = run(elements);
+            expect_block(sample, 0);
+        }
+    }
+}
+
+static void test_mapping_of_slots(void)
+{
+    g_autoptr(GstSample) sample = run("gpupreproc regions=list region-list=0,0,70,40;30,20,80,40 "
+                                      "batch-size=3 width=160 height=160 fit=letterbox");
+    GstBuffer *buffer = gst_sample_get_buffer(sample);
+    expect_block(sample, 0);
+    expect_block(sample, 1);
+
+    double x = 0, y = 0, width = 160, height = 160;
+    g_assert_true(gst_gpu_preproc_box_to_frame(buffer, 1, &x, &y, &width, &height));
+    g_assert_true(x == 30 && y == 20 && width == 80 && height == 40);
+
+    g_autoptr(GstBuffer) bare = gst_buffer_new();
+    g_assert_false(gst_gpu_preproc_point_to_frame(buffer, 2, &x, &y));
+    g_assert_false(gst_gpu_preproc_point_to_frame(bare, 0, &x, &y));
+    g_assert_true(x == 30 && y == 20);
+}
+
+int main(int argc, char **argv)
+{
+    gst_init(NULL, NULL);
+    g_test_init(&argc, &argv, NULL);
+    g_test_add_func("/library/description", test_description);
+    g_test_add_func("/library/refusals", test_refusals);
+    g_test_add_func("/library/dlpack-keeps-the-buffer", test_dlpack_keeps_the_buffer);
+    g_test_add_func("/library/mapping-through-turns-and-chains",
+                    test_mapping_through_turns_and_chains);
+    g_test_add_func("/library/mapping-of-slots", test_mapping_of_slots);
+    return g_test_run();
+}
