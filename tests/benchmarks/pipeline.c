@@ -6,14 +6,12 @@
 #include "tests/benchmarks/input.h"
 
 enum {
-    /* Enough to hide the download that ends the run. */
-    QUEUED_FRAMES = 1024
+    QUEUED_SUBMISSIONS = 256
 };
 
 typedef struct Runner {
     BenchWorkload workload;
     bool approximate;
-    int submissions; /* in one measurement */
     GstCaps *output_caps;
     BenchFeed *feed;
     BenchRig *rig;
@@ -125,15 +123,14 @@ static gboolean check(void *state, GError **error)
     return ok;
 }
 
-static gboolean measure(void *state, double *micros, GError **error)
+static gboolean time_run(Runner *runner, int submissions, double *micros, GError **error)
 {
-    Runner *runner = state;
     if (!gather_frames(runner, false, error))
         return FALSE;
 
     const double begin = bench_micros();
     GstBuffer *output = bench_rig_process(runner->rig, runner->frames, error);
-    for (int i = 1; output && i < runner->submissions; i++) {
+    for (int i = 1; output && i < submissions; i++) {
         gst_clear_buffer(&output);
         if (gather_frames(runner, false, error))
             output = bench_rig_process(runner->rig, runner->frames, error);
@@ -144,7 +141,23 @@ static gboolean measure(void *state, double *micros, GError **error)
     uint8_t byte;
     gst_buffer_extract(output, 0, &byte, 1);
     gst_buffer_unref(output);
-    *micros = (bench_micros() - begin) / runner->submissions / runner->rig->n_inputs;
+    *micros = (bench_micros() - begin) / runner->rig->n_inputs;
+    return TRUE;
+}
+
+static gboolean measure_one(void *state, double *micros, GError **error)
+{
+    return time_run(state, 1, micros, error);
+}
+
+/* The download that ends a run costs as much as many frames, and cancels out here. */
+static gboolean measure_queued(void *state, double *micros, GError **error)
+{
+    double short_run, long_run;
+    if (!time_run(state, 1, &short_run, error) ||
+        !time_run(state, 1 + QUEUED_SUBMISSIONS, &long_run, error))
+        return FALSE;
+    *micros = (long_run - short_run) / QUEUED_SUBMISSIONS;
     return TRUE;
 }
 
@@ -155,12 +168,10 @@ BenchContender bench_pipeline_contender(const BenchPipeline *pipeline)
 
     const BenchWorkload *workload = pipeline->workload;
     const int n_inputs = MAX(pipeline->n_streams, 1);
-    const int slots = n_inputs * MAX(workload->n_regions, 1);
     Runner *runner = g_new(Runner, 1);
     *runner = (Runner){
         .workload = *workload,
         .approximate = pipeline->approximate,
-        .submissions = pipeline->output_memory ? QUEUED_FRAMES / slots : 1,
         .output_caps = output_caps(workload, pipeline->output_memory),
         .active_backend = pipeline->active_backend,
         .frames = g_new(GstBuffer *, n_inputs),
@@ -168,7 +179,9 @@ BenchContender bench_pipeline_contender(const BenchPipeline *pipeline)
     };
     g_autoptr(GError) error = NULL;
     if (start(runner, pipeline, &error))
-        return (BenchContender){pipeline->name, measure, check, runner_free, runner};
+        return (BenchContender){pipeline->name,
+                                pipeline->output_memory ? measure_queued : measure_one, check,
+                                runner_free, runner};
 
     g_autofree char *subject = g_strdup_printf("%s, `%s`", workload->name, pipeline->launch);
     if (pipeline->optional)

@@ -18,5 +18,5 @@ typedef struct BenchPipeline {
 } BenchPipeline;
 
 /* Times a frame from its push until its output is released. With output in a GPU's memory, where
- * work is only queued, it times a long run of frames and a wait for the last. */
+ * work is only queued, it gives what each frame adds to a long run. */
 BenchContender bench_pipeline_contender(const BenchPipeline *pipeline);
