@@ -65,6 +65,8 @@ static char *describe_choices(void)
         g_autofree char *work = bench_workload_describe(&bench_workloads[i]);
         g_string_append_printf(text, "  %s  %s\n", bench_workloads[i].name, work);
     }
+    g_string_append(text, "\nSweeps also take these groups as workloads:\n"
+                          "  formats, recipes, ratios, filters, outputs, turns, alignments\n");
     return g_string_free(text, FALSE);
 }
 

@@ -151,7 +151,7 @@ char *bench_workload_describe(const BenchWorkload *workload)
     GString *text = g_string_new(NULL);
     if (workload->n_regions)
         g_string_append_printf(text, "%d regions of ", workload->n_regions);
-    g_string_append_printf(text, "%s %d×%d → %d×%d, %s%s, %s, %s %s %s%s", workload->format,
+    g_string_append_printf(text, "%s %dx%d to %dx%d, %s%s, %s, %s %s %s%s", workload->format,
                            workload->width, workload->height, workload->out_width,
                            workload->out_height, workload->antialias ? "antialiased " : "",
                            method_names[workload->method], fit_names[workload->fit],
