@@ -10,10 +10,13 @@ bool bench_load_plugin(void)
     g_autofree char *program = g_file_read_link("/proc/self/exe", NULL);
     g_autofree char *folder = g_path_get_dirname(program ? program : ".");
     g_autofree char *path = g_canonicalize_filename(PLUGIN_FROM_PROGRAM, folder);
-    g_autoptr(GstPlugin) plugin = gst_plugin_load_file(path, NULL);
-    if (!plugin)
-        plugin = gst_plugin_load_by_name("gpupreproc");
-    if (!plugin)
+    GError *error = NULL;
+    g_autoptr(GstPlugin) plugin = g_file_test(path, G_FILE_TEST_EXISTS)
+                                      ? gst_plugin_load_file(path, &error)
+                                      : gst_plugin_load_by_name("gpupreproc");
+    if (error)
+        bench_report_failure("the plugin", error);
+    else if (!plugin)
         bench_note("Skipped: the gpupreproc plugin is not built, nor in GST_PLUGIN_PATH.");
     return plugin != NULL;
 }
