@@ -2,6 +2,7 @@
 #include "kernels/cpu/isa.h"
 
 #include "config.h"
+#include "kernels/cpu/simd/simd.h"
 
 #if defined(HAVE_SIMD) && defined(__x86_64__)
 #include <cpuid.h>
@@ -19,6 +20,23 @@ static const char *allowed_simd(const char *cap)
 static const char *allowed_simd(const char *cap)
 {
     return !*cap || g_str_equal(cap, "neon") ? "neon" : NULL;
+}
+#endif
+
+#ifdef HAVE_SIMD
+static void use_simd(GppStages *stages)
+{
+    stages->prepare_ramp = gpp_simd_prepare_ramp;
+    stages->prepare_table = gpp_simd_prepare_table;
+    stages->ramp_rows = gpp_simd_ramp_rows;
+    stages->table_rows = gpp_simd_table_rows;
+    stages->halve_rows = gpp_simd_halve_rows;
+    stages->table_columns = gpp_simd_table_columns;
+    stages->blend = gpp_simd_blend;
+    stages->blend_mirrored = gpp_simd_blend_mirrored;
+    stages->transpose = gpp_simd_transpose;
+    stages->write = gpp_simd_write;
+    stages->fill = gpp_simd_fill;
 }
 #endif
 
@@ -40,10 +58,7 @@ const char *gpp_choose_stages(GppStages *stages, GError **error)
 #ifdef HAVE_SIMD
     const char *simd = allowed_simd(cap);
     if (simd) {
-        gpp_stages_init_ramp_simd(stages);
-        gpp_stages_init_table_simd(stages);
-        gpp_stages_init_turn_simd(stages);
-        gpp_stages_init_write_simd(stages);
+        use_simd(stages);
         return simd;
     }
 #endif

@@ -6,7 +6,8 @@ simd_args = {'x86_64': ['-mavx2', '-mf16c'], 'aarch64': []}
 if host_machine.cpu_family() in simd_args and host_machine.endian() == 'little'
   config.set('HAVE_SIMD', 1)
   kernel_libs += static_library('gppsimd',
-    files('simd/ramp.c', 'simd/table.c', 'simd/turn.c', 'simd/write.c'),
+    files('simd/ramp.c', 'simd/table-columns.c', 'simd/table-plan.c', 'simd/table-rows.c',
+      'simd/turn.c', 'simd/write.c'),
     c_args: simd_args[host_machine.cpu_family()],
     include_directories: root_include,
     dependencies: glib_dep,

@@ -109,12 +109,6 @@ void gpp_scalar_write(const GppWriter *writer, const GppBlend row[3], int count,
 void gpp_store_pixel(const GppEncoding *encoding, const GppTarget *target, const uint32_t bits[3],
                      uint8_t *pixel);
 
-/* These exist with HAVE_SIMD, and need a CPU that has the instructions. */
-void gpp_stages_init_ramp_simd(GppStages *stages);
-void gpp_stages_init_table_simd(GppStages *stages);
-void gpp_stages_init_turn_simd(GppStages *stages);
-void gpp_stages_init_write_simd(GppStages *stages);
-
 /* The tap of wanted column i, counted from the shape's origin. */
 static inline GppTap gpp_shape_tap(const GppRowShape *shape, int32_t i)
 {

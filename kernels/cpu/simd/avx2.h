@@ -62,6 +62,13 @@ VEC_INLINE VecSums vec_sums_add(VecSums sums, Vec samples, Vec weights)
     return sums + (VecSums)_mm256_madd_epi16(samples, weights);
 }
 
+VEC_INLINE Vec vec_splat_pair(const int16_t pair[2])
+{
+    int32_t both;
+    memcpy(&both, pair, sizeof both);
+    return vec_splat32(both);
+}
+
 VEC_INLINE Vec vec_load_lanes(const void *const p[VEC_LANES])
 {
     return _mm256_loadu2_m128i(p[1], p[0]);
@@ -149,6 +156,17 @@ VEC_INLINE Vec vec_to_gray(const Vec rgb[3])
     const Vec one = vec_splat16(1);
     return vec_narrow(avx2_gray(vec_zip16_low(rgb[0], rgb[1]), vec_zip16_low(rgb[2], one)),
                       avx2_gray(vec_zip16_high(rgb[0], rgb[1]), vec_zip16_high(rgb[2], one)));
+}
+
+VEC_INLINE Vec vec_quantize(Vec samples, GppQuantizer quantizer)
+{
+    const Vec zero = vec_splat16(0), multiplier = vec_splat16(quantizer.multiplier);
+    const VecSums offset = vec_sums_start(quantizer.offset);
+    const Vec low = (Vec)vec_sums_add(offset, vec_zip16_low(samples, zero), multiplier);
+    const Vec high = (Vec)vec_sums_add(offset, vec_zip16_high(samples, zero), multiplier);
+    const Vec levels =
+        _mm256_packus_epi32(vec_shift32(low, quantizer.shift), vec_shift32(high, quantizer.shift));
+    return _mm256_min_epu16(levels, vec_splat16(255));
 }
 
 /* Three channels become three vectors of pixels, in order. */

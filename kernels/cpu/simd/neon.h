@@ -34,7 +34,7 @@ VEC_INLINE void vec_store_lanes(void *const p[VEC_LANES], Vec v) { vec_store(p[0
 VEC_INLINE Vec vec_splat16(int16_t value) { return vdupq_n_s16(value); }
 VEC_INLINE Vec vec_splat32(int32_t value) { return (Vec)vdupq_n_s32(value); }
 VEC_INLINE Vec vec_shuffle(Vec v, Vec indices) { return (Vec)vqtbl1q_u8(as_u8(v), as_u8(indices)); }
-VEC_INLINE Vec vec_high_bytes(Vec v) { return (Vec)vtrn2q_u8(as_u8(v), vdupq_n_u8(0)); }
+VEC_INLINE Vec vec_high_bytes(Vec v) { return (Vec)vshrq_n_u16(as_u16(v), 8); }
 VEC_INLINE Vec vec_zip16_low(Vec a, Vec b) { return vzip1q_s16(a, b); }
 VEC_INLINE Vec vec_zip16_high(Vec a, Vec b) { return vzip2q_s16(a, b); }
 VEC_INLINE Vec vec_zip32_low(Vec a, Vec b) { return (Vec)vzip1q_s32(as_s32(a), as_s32(b)); }
@@ -58,6 +58,14 @@ VEC_INLINE Vec vec_sums_finish(VecSums sums) { return (Vec)vpaddq_s32(sums.low, 
 VEC_INLINE VecFloat vec_load_floats(const float *p) { return vld1q_f32(p); }
 VEC_INLINE VecFloat vec_splat_float(float value) { return vdupq_n_f32(value); }
 /* clang-format on */
+
+/* As a float, so that it does not take the slow way through a general register. */
+VEC_INLINE Vec vec_splat_pair(const int16_t pair[2])
+{
+    float both;
+    memcpy(&both, pair, sizeof both);
+    return (Vec)vdupq_n_f32(both);
+}
 
 VEC_INLINE VecSums vec_sums_start(int32_t value)
 {
@@ -146,6 +154,16 @@ VEC_INLINE Vec vec_to_gray(const Vec rgb[3])
     return vrshrn_high_n_s32(vrshrn_n_s32(low, GPP_GRAY_BITS), high, GPP_GRAY_BITS);
 }
 
+VEC_INLINE Vec vec_quantize(Vec samples, GppQuantizer quantizer)
+{
+    const int32x4_t offset = vdupq_n_s32(quantizer.offset), shift = vdupq_n_s32(-quantizer.shift);
+    const int32x4_t low = vmlal_n_s16(offset, vget_low_s16(samples), quantizer.multiplier);
+    const int32x4_t high = vmlal_high_n_s16(offset, samples, quantizer.multiplier);
+    const uint16x8_t levels =
+        vqmovun_high_s32(vqmovun_s32(vshlq_s32(low, shift)), vshlq_s32(high, shift));
+    return (Vec)vminq_u16(levels, vdupq_n_u16(255));
+}
+
 VEC_INLINE void vec_interleave(Vec v[3])
 {
     static const uint8_t order[3][16] = {
@@ -161,9 +179,11 @@ VEC_INLINE void vec_interleave(Vec v[3])
 
 VEC_INLINE VecFloat vec_normalize(Vec samples, int half, VecFloat bias, VecFloat gain)
 {
-    const Vec zero = vec_splat16(0);
-    const Vec wide = half ? vec_zip16_high(samples, zero) : vec_zip16_low(samples, zero);
-    return vmulq_f32(vsubq_f32(vcvtq_f32_s32(as_s32(wide)), bias), gain);
+    /* Under this exponent a sample counts from 2^23. A conversion would wait for the one pipe that
+     * also multiplies. */
+    const Vec exponent = vec_splat16(0x4b00);
+    const Vec wide = half ? vec_zip16_high(samples, exponent) : vec_zip16_low(samples, exponent);
+    return vmulq_f32(vsubq_f32(vsubq_f32((VecFloat)wide, vdupq_n_f32(0x1p23f)), bias), gain);
 }
 
 VEC_INLINE void vec_store_float32(uint8_t *p, const VecFloat v[2])

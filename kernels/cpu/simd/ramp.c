@@ -83,7 +83,7 @@ static Arithmetic choose_arithmetic(const GppRowFilter *filter, int16_t *weights
     return ARITHMETIC_BYTES_IN_64THS;
 }
 
-static bool prepare_ramp(GppRowFilter *filter)
+bool gpp_simd_prepare_ramp(GppRowFilter *filter)
 {
     int n_windows = 1;
     while (n_windows < LANE_SAMPLES && !windows_suffice(&filter->shape, n_windows))
@@ -247,7 +247,7 @@ VEC_INLINE void choose_components(const GppRowFilter *filter, const uint8_t *con
         choose_windows(filter, rows, out, arithmetic, 3);
 }
 
-static void ramp_rows(const GppRowFilter *filter, const uint8_t *const *rows, int16_t *out)
+void gpp_simd_ramp_rows(const GppRowFilter *filter, const uint8_t *const *rows, int16_t *out)
 {
     const Arithmetic arithmetic = ((const Plan *)filter->plan.data)->arithmetic;
     if (arithmetic == ARITHMETIC_WORDS)
@@ -292,7 +292,7 @@ VEC_INLINE void halve(const GppRowFilter *filter, const uint8_t *const *rows, in
     }
 }
 
-static void halve_rows(const GppRowFilter *filter, const uint8_t *const *rows, int16_t *out)
+void gpp_simd_halve_rows(const GppRowFilter *filter, const uint8_t *const *rows, int16_t *out)
 {
     const int n_components = filter->shape.n_components;
     if (filter->shape.step == 1)
@@ -303,11 +303,4 @@ static void halve_rows(const GppRowFilter *filter, const uint8_t *const *rows, i
         halve(filter, rows, out, 3, 3);
     else
         halve(filter, rows, out, 4, n_components);
-}
-
-void gpp_stages_init_ramp_simd(GppStages *stages)
-{
-    stages->prepare_ramp = prepare_ramp;
-    stages->ramp_rows = ramp_rows;
-    stages->halve_rows = halve_rows;
 }

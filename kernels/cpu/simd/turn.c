@@ -9,21 +9,21 @@ VEC_INLINE Vec blended(GppBlend row, int x)
     return vec_lerp(vec_load(row.top + x), vec_load(row.bottom + x), vec_splat16(2 * row.weight));
 }
 
-static void blend(const GppBlend *row, int count, int16_t *out)
+void gpp_simd_blend(const GppBlend *row, int count, int16_t *out)
 {
     const GppBlend copy = *row;
     for (int x = 0; x < count; x += VEC_SAMPLES)
         vec_store(out + x, blended(copy, x));
 }
 
-static void blend_mirrored(const GppBlend *row, int count, int16_t *out)
+void gpp_simd_blend_mirrored(const GppBlend *row, int count, int16_t *out)
 {
     const GppBlend copy = *row;
     for (int x = 0; x < count; x += VEC_SAMPLES)
         vec_store(out + count - VEC_SAMPLES - x, vec_reverse16(blended(copy, x)));
 }
 
-static void transpose(const int16_t *in, int pitch, int n_rows, int16_t *out)
+void gpp_simd_transpose(const int16_t *in, int pitch, int n_rows, int16_t *out)
 {
     for (ptrdiff_t y = 0; y < n_rows; y += VEC_SAMPLES) {
         Vec rows[LANE_SAMPLES], left[4], right[4], columns[LANE_SAMPLES];
@@ -45,11 +45,4 @@ static void transpose(const int16_t *in, int pitch, int n_rows, int16_t *out)
         for (int x = 0; x < LANE_SAMPLES; x++)
             vec_store(out + x * GPP_TURN_ROWS + y, columns[x]);
     }
-}
-
-void gpp_stages_init_turn_simd(GppStages *stages)
-{
-    stages->blend = blend;
-    stages->blend_mirrored = blend_mirrored;
-    stages->transpose = transpose;
 }

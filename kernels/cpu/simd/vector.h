@@ -5,7 +5,7 @@
 
 #include <string.h>
 
-#include "kernels/cpu/stages.h"
+#include "kernels/cpu/simd/simd.h"
 
 /* Such functions take constants that choose a variant, and the compiler drops the other branches.
  */

@@ -112,17 +112,6 @@ VEC_INLINE void store_floats(const Run *run, ptrdiff_t x, Vec v[3], const Elemen
     }
 }
 
-VEC_INLINE Vec quantize(Vec samples, GppQuantizer quantizer)
-{
-    const Vec zero = vec_splat16(0), multiplier = vec_splat16(quantizer.multiplier);
-    const VecSums offset = vec_sums_start(quantizer.offset);
-    const VecSums low = vec_sums_add(offset, vec_zip16_low(samples, zero), multiplier);
-    const VecSums high = vec_sums_add(offset, vec_zip16_high(samples, zero), multiplier);
-    const Vec levels = vec_narrow(vec_shift32(vec_sums_finish(low), quantizer.shift),
-                                  vec_shift32(vec_sums_finish(high), quantizer.shift));
-    return vec_clamp16(levels, 0, 255);
-}
-
 VEC_INLINE void store_bytes(const Run *run, ptrdiff_t x, Vec v[3], const Elements elements,
                             const Layout layout)
 {
@@ -131,7 +120,7 @@ VEC_INLINE void store_bytes(const Run *run, ptrdiff_t x, Vec v[3], const Element
     for (int c = 0; c < n_channels; c++) {
         const Vec levels =
             elements == ELEMENTS_QUANTIZED
-                ? quantize(v[c], run->quantizer[c])
+                ? vec_quantize(v[c], run->quantizer[c])
                 : vec_multiply_round15(v[c], vec_splat16(1 << (15 - GPP_SAMPLE_BITS)));
         v[c] = vec_xor(levels, run->sign_flip);
     }
@@ -201,7 +190,7 @@ VEC_INLINE void choose_elements(const GppWriter *writer, const GppBlend row[3], 
         choose_layout(writer, row, count, pixel, yuv, ELEMENTS_QUANTIZED);
 }
 
-static void write_pixels(const GppWriter *writer, const GppBlend row[3], int count, uint8_t *pixel)
+void gpp_simd_write(const GppWriter *writer, const GppBlend row[3], int count, uint8_t *pixel)
 {
     if (count < VEC_SAMPLES)
         gpp_scalar_write(writer, row, count, pixel);
@@ -211,7 +200,7 @@ static void write_pixels(const GppWriter *writer, const GppBlend row[3], int cou
         choose_elements(writer, row, count, pixel, false);
 }
 
-static void fill(const uint8_t pattern[GPP_PATTERN_BYTES], size_t bytes, uint8_t *out)
+void gpp_simd_fill(const uint8_t pattern[GPP_PATTERN_BYTES], size_t bytes, uint8_t *out)
 {
     Vec v[GPP_PATTERN_BYTES / sizeof(Vec)];
     VEC_UNROLL
@@ -226,10 +215,4 @@ static void fill(const uint8_t pattern[GPP_PATTERN_BYTES], size_t bytes, uint8_t
         }
     }
     memcpy(out, pattern, bytes);
-}
-
-void gpp_stages_init_write_simd(GppStages *stages)
-{
-    stages->write = write_pixels;
-    stages->fill = fill;
 }

@@ -1,0 +1,18 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
+/* The vector forms of GppStages. They exist with HAVE_SIMD, and need a CPU that has them. */
+#pragma once
+
+#include "kernels/cpu/stages.h"
+
+bool gpp_simd_prepare_ramp(GppRowFilter *filter);
+bool gpp_simd_prepare_table(GppRowFilter *filter);
+void gpp_simd_ramp_rows(const GppRowFilter *filter, const uint8_t *const *rows, int16_t *out);
+void gpp_simd_table_rows(const GppRowFilter *filter, const uint8_t *const *rows, int16_t *out);
+void gpp_simd_halve_rows(const GppRowFilter *filter, const uint8_t *const *rows, int16_t *out);
+void gpp_simd_table_columns(const GppRowPair *pairs, int n_pairs, int bits, int count,
+                            int16_t *out);
+void gpp_simd_blend(const GppBlend *row, int count, int16_t *out);
+void gpp_simd_blend_mirrored(const GppBlend *row, int count, int16_t *out);
+void gpp_simd_transpose(const int16_t *in, int pitch, int n_rows, int16_t *out);
+void gpp_simd_write(const GppWriter *writer, const GppBlend row[3], int count, uint8_t *pixel);
+void gpp_simd_fill(const uint8_t pattern[GPP_PATTERN_BYTES], size_t bytes, uint8_t *out);
