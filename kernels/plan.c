@@ -13,10 +13,8 @@ static GppMatrix plan_matrix(const GppFrame *frame, bool blue_first)
     static const struct {
         double red, blue;
     } luma_shares[] = {
-        [GPP_MATRIX_BT601] = {0.299, 0.114},
-        [GPP_MATRIX_BT709] = {0.2126, 0.0722},
-        [GPP_MATRIX_BT2020] = {0.2627, 0.0593},
-        [GPP_MATRIX_FCC] = {0.30, 0.11},
+        [GPP_MATRIX_BT601] = {0.299, 0.114},     [GPP_MATRIX_BT709] = {0.2126, 0.0722},
+        [GPP_MATRIX_BT2020] = {0.2627, 0.0593},  [GPP_MATRIX_FCC] = {0.30, 0.11},
         [GPP_MATRIX_SMPTE240M] = {0.212, 0.087},
     };
     const double red = luma_shares[frame->color.matrix].red;
@@ -119,14 +117,10 @@ static int64_t fixed_point_ceiling(int64_t numerator, int64_t denominator)
 static GppRamp plan_ramp(const GppResampling *r)
 {
     const int64_t samples = (int64_t)r->scaled << r->shift;
-    GppRamp ramp = {.step = fixed_point_ceiling(r->span, samples)};
+    GppRamp ramp = gpp_ramp_from(gpp_resampling_position(r, 0), r->span, samples);
     if (r->method == GPP_METHOD_NEAREST) {
         const int64_t centre = (2 * (int64_t)r->skip + 1) * r->span;
         ramp.start = fixed_point_ceiling(2 * (int64_t)r->phase * r->scaled + centre, 2 * samples);
-    } else {
-        /* Half a step of the weight is added, so that kernels round by truncating. */
-        ramp.start =
-            llround(ldexp(gpp_resampling_position(r, 0) - 0.5, 32)) + (1 << (31 - GPP_LINEAR_BITS));
     }
     return ramp;
 }

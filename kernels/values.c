@@ -8,7 +8,6 @@
 #define FLOAT16_MAX 65504.0
 
 /* Within these bounds no float32 step gives a subnormal, which some GPUs flush to zero. */
-#define BIAS_GRID 0x1p-16
 #define SMALLEST_GAIN 0x1p-100
 #define LARGEST_FLOAT 0x1p100
 
@@ -103,8 +102,7 @@ static gboolean plan_channel(const GppValues *values, int c, GppEncoding *encodi
     if (integer)
         encoding->quantizer[c] = plan_quantizer(bias, gain, zero_point);
     else
-        encoding->normalizer[c] =
-            (GppNormalizer){(float)(round(bias / BIAS_GRID) * BIAS_GRID), (float)gain};
+        encoding->normalizer[c] = gpp_normalizer(values->scale[c], values->mean[c], values->std[c]);
 
     if (!values->pad_with_mean)
         encoding->padding[c] = gpp_encode(encoding, c, pad_sample(values, c));

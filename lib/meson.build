@@ -12,7 +12,8 @@ gpupreproc_lib = library('gstgpupreproc-' + api_version, library_sources, tensor
   gnu_symbol_visibility: 'hidden',
   version: '0.1.0',
   install: true)
-install_headers(library_header, subdir: include_subdir)
+public_headers = library_header + files('../kernels/pixel.h')
+install_headers(public_headers, subdir: include_subdir)
 library_build_dir = meson.current_build_dir()
 
 # The headers as they are installed, for programs in this tree and for superprojects.

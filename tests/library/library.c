@@ -1,8 +1,9 @@
 /* SPDX-License-Identifier: LGPL-2.1-or-later */
-/* The installed library, through its public header alone. */
+/* The installed library, through its public headers alone. */
 #include <dlpack/dlpack.h>
 #include <gst/app/app.h>
 #include <gst/gpupreproc/gpupreproc.h>
+#include <gst/gpupreproc/pixel.h>
 #include <string.h>
 
 enum {
@@ -14,6 +15,14 @@ enum {
 static const struct {
     int x, y, width, height;
 } block = {40, 24, 20, 12};
+
+static guint8 *draw_frame(void)
+{
+    guint8 *pixels = g_malloc0(WIDTH * HEIGHT);
+    for (int y = block.y; y < block.y + block.height; y++)
+        memset(pixels + y * WIDTH + block.x, 255, block.width);
+    return pixels;
+}
 
 /* The pipeline is gone by the time the sample is returned. */
 static GstSample *run(const char *elements)
@@ -28,11 +37,9 @@ static GstSample *run(const char *elements)
     g_autoptr(GstElement) source = gst_bin_get_by_name(GST_BIN(pipeline), "in");
     g_autoptr(GstElement) sink = gst_bin_get_by_name(GST_BIN(pipeline), "out");
 
-    guint8 *pixels = g_malloc0(WIDTH * HEIGHT);
-    for (int y = block.y; y < block.y + block.height; y++)
-        memset(pixels + y * WIDTH + block.x, 255, block.width);
     gst_element_set_state(pipeline, GST_STATE_PLAYING);
-    gst_app_src_push_buffer(GST_APP_SRC(source), gst_buffer_new_wrapped(pixels, WIDTH * HEIGHT));
+    gst_app_src_push_buffer(GST_APP_SRC(source),
+                            gst_buffer_new_wrapped(draw_frame(), WIDTH * HEIGHT));
     GstSample *sample = gst_app_sink_try_pull_sample(GST_APP_SINK(sink), 20 * GST_SECOND);
     gst_element_set_state(pipeline, GST_STATE_NULL);
     g_assert_nonnull(sample);
@@ -190,6 +197,25 @@ static void test_mapping_of_slots(void)
     g_assert_true(x == 30 && y == 20);
 }
 
+static void test_pixel_steps_give_the_elements_bytes(void)
+{
+    g_autoptr(GstSample) sample =
+        run("gpupreproc width=173 height=37 channel-order=gray mean=0.45 std=0.226");
+    g_autoptr(GstGpuPreprocTensor) tensor = tensor_of(sample);
+    g_autofree guint8 *frame = draw_frame();
+    const float *got = gst_gpu_preproc_tensor_get_host_pointer(tensor, NULL);
+
+    const GppRamp across = gpp_bilinear_ramp(WIDTH, 173), down = gpp_bilinear_ramp(HEIGHT, 37);
+    const GppNormalizer normalizer = gpp_normalizer(1.0 / 255, 0.45, 0.226);
+    for (int i = 0; i < 173 * 37; i++) {
+        const int32_t level =
+            gpp_sample_bilinear(frame, 1, WIDTH, gpp_ramp_tap(across, i % 173, WIDTH),
+                                gpp_ramp_tap(down, i / 173, HEIGHT));
+        const int32_t gray = gpp_to_gray((int32_t[]){level, level, level});
+        g_assert_cmpfloat(got[i], ==, gpp_normalize(gray, normalizer));
+    }
+}
+
 int main(int argc, char **argv)
 {
     gst_init(NULL, NULL);
@@ -200,5 +226,6 @@ int main(int argc, char **argv)
     g_test_add_func("/library/mapping-through-turns-and-chains",
                     test_mapping_through_turns_and_chains);
     g_test_add_func("/library/mapping-of-slots", test_mapping_of_slots);
+    g_test_add_func("/library/pixel-steps", test_pixel_steps_give_the_elements_bytes);
     return g_test_run();
 }

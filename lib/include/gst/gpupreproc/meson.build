@@ -1,1 +1,3 @@
-configure_file(input: library_header, output: '@PLAINNAME@', copy: true)
+foreach header : public_headers
+  configure_file(input: header, output: '@PLAINNAME@', copy: true)
+endforeach

@@ -1,0 +1,11 @@
+# nvcc links for the machine that it runs on.
+if have_cuda and not meson.is_cross_build() and get_option('tests').allowed()
+  fused_kernel = custom_target('fused-kernel',
+    input: 'fused-kernel.cu',
+    output: 'fused-kernel',
+    depend_files: public_headers,
+    command: [nvcc, '-arch=compute_75', '-I' + library_build_dir / 'include', '-o', '@OUTPUT@',
+      '@INPUT@'],
+    build_by_default: true)
+  test('fused-kernel', fused_kernel, suite: 'cuda')
+endif

@@ -1,0 +1,112 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
+/* gpupreproc's per-pixel steps, for CUDA kernels of your own and for C. The plugin's kernels call
+ * the same functions, so these give its bytes. Include as <gst/gpupreproc/pixel.h>.
+ *
+ * The steps pass samples: integers in 1/64ths of an 8-bit level, from 0 to GPP_WHITE. */
+#pragma once
+
+#include <math.h>
+#include <stddef.h>
+#include <stdint.h>
+
+#ifdef __CUDACC__
+#define GPP_INLINE static __host__ __device__ __forceinline__
+#else
+#define GPP_INLINE static inline
+#endif
+
+enum {
+    GPP_SAMPLE_BITS = 6, /* fractional bits of a sample */
+    GPP_WHITE = 255 << GPP_SAMPLE_BITS,
+    GPP_LINEAR_BITS = 14, /* of a two-tap weight */
+    GPP_GRAY_BITS = 15,
+    GPP_GRAY_RED = 9798,
+    GPP_GRAY_GREEN = 19235,
+    GPP_GRAY_BLUE = 3735,
+};
+
+/* Position of resampled sample i, in 32.32 fixed point, where stored sample j lies at j. */
+typedef struct GppRamp {
+    int64_t start, step;
+} GppRamp;
+
+typedef struct GppTap {
+    int32_t index;  /* the next sample may not exist; if so, its weight is 0 */
+    int32_t weight; /* of the next sample, below 1 << GPP_LINEAR_BITS */
+} GppTap;
+
+typedef struct GppNormalizer {
+    float bias, gain;
+} GppNormalizer;
+
+/* Steps of span / scaled, from `first`, where stored sample j covers j to j + 1. */
+GPP_INLINE GppRamp gpp_ramp_from(double first, int32_t span, int64_t scaled)
+{
+    /* Half a step of the weight is added, so that taps round by truncating. */
+    const GppRamp ramp = {llround(ldexp(first - 0.5, 32)) + (1 << (31 - GPP_LINEAR_BITS)),
+                          (((int64_t)span << 32) + scaled - 1) / scaled};
+    return ramp;
+}
+
+/* One axis of a bilinear resize from `span` pixels to `scaled`. Make it once, on the host. */
+GPP_INLINE GppRamp gpp_bilinear_ramp(int32_t span, int32_t scaled)
+{
+    return gpp_ramp_from(0.5 * span / scaled, span, scaled);
+}
+
+/* Where resampled sample i lies among the `n_samples` stored ones. */
+GPP_INLINE GppTap gpp_ramp_tap(GppRamp ramp, int32_t i, int32_t n_samples)
+{
+    const int64_t last = (int64_t)(n_samples - 1) << 32;
+    int64_t position = ramp.start + ramp.step * i;
+    position = position < 0 ? 0 : position > last ? last : position;
+    const GppTap tap = {(int32_t)(position >> 32),
+                        (int32_t)((uint32_t)position >> (32 - GPP_LINEAR_BITS))};
+    return tap;
+}
+
+GPP_INLINE int32_t gpp_widen_byte(uint32_t byte)
+{
+    return (int32_t)(byte << GPP_SAMPLE_BITS);
+}
+
+GPP_INLINE int32_t gpp_lerp(int32_t sample, int32_t next, int32_t weight)
+{
+    return sample + (((next - sample) * weight + (1 << (GPP_LINEAR_BITS - 1))) >> GPP_LINEAR_BITS);
+}
+
+/* The bilinear sample of an 8-bit channel whose pixel (0, 0) is at `channel`. */
+GPP_INLINE int32_t gpp_sample_bilinear(const uint8_t *channel, ptrdiff_t pixel_bytes,
+                                       ptrdiff_t row_bytes, GppTap x, GppTap y)
+{
+    const uint8_t *upper = channel + y.index * row_bytes + x.index * pixel_bytes;
+    const uint8_t *lower = y.weight ? upper + row_bytes : upper;
+    const ptrdiff_t right = x.weight ? pixel_bytes : 0;
+    return gpp_lerp(gpp_lerp(gpp_widen_byte(upper[0]), gpp_widen_byte(upper[right]), x.weight),
+                    gpp_lerp(gpp_widen_byte(lower[0]), gpp_widen_byte(lower[right]), x.weight),
+                    y.weight);
+}
+
+/* 0.299 R + 0.587 G + 0.114 B. The weights add to one, so grey passes unchanged. */
+GPP_INLINE int32_t gpp_to_gray(const int32_t rgb[3])
+{
+    const int32_t sum = rgb[0] * GPP_GRAY_RED + rgb[1] * GPP_GRAY_GREEN + rgb[2] * GPP_GRAY_BLUE;
+    return (sum + (1 << (GPP_GRAY_BITS - 1))) >> GPP_GRAY_BITS;
+}
+
+/* For out = (pixel * scale - mean) / std. Make it once, on the host. */
+GPP_INLINE GppNormalizer gpp_normalizer(double scale, double mean, double std)
+{
+    /* On this grid a sample less the bias is never subnormal, which some GPUs flush to zero. */
+    const double grid = 1.0 / 65536, samples_per_level = 1 << GPP_SAMPLE_BITS;
+    const GppNormalizer normalizer = {
+        (float)(round(mean / scale * samples_per_level / grid) * grid),
+        (float)(scale / std / samples_per_level)};
+    return normalizer;
+}
+
+/* Subtract, then multiply: no compiler fuses that. */
+GPP_INLINE float gpp_normalize(int32_t sample, GppNormalizer normalizer)
+{
+    return ((float)sample - normalizer.bias) * normalizer.gain;
+}
