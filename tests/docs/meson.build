@@ -1,0 +1,6 @@
+reference_printer = executable('print-reference', 'print-reference.c', dependencies: gst_dep)
+reference_script = find_program('reference.sh')
+test('reference', reference_script, args: ['check', reference_printer], depends: plugin,
+  env: script_env, suite: 'scripts', timeout: 120)
+run_target('update-reference', command: [reference_script, 'update', reference_printer],
+  depends: plugin, env: script_env)
