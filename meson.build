@@ -2,7 +2,9 @@ project('gst-gpupreproc', 'c',
   version: '0.1.0',
   license: 'LGPL-2.1-or-later',
   meson_version: '>= 0.61',
-  default_options: ['c_std=gnu11', 'warning_level=2', 'optimization=3', 'debug=true'])
+  # GStreamer looks for plugins under its own prefix alone.
+  default_options: ['prefix=/usr', 'c_std=gnu11', 'warning_level=2', 'optimization=3',
+    'debug=true'])
 
 cc = meson.get_compiler('c')
 root_include = include_directories('.')
@@ -39,6 +41,7 @@ subdir('kernels')
 subdir('gst')
 subdir('lib')
 subdir('pipelines')
+subdir('examples/fused-kernel')
 subdir('tests')
 
 configure_file(output: 'config.h', configuration: config)

@@ -5,11 +5,8 @@ set -euo pipefail
 cd "$(dirname "$0")/.."
 . scripts/packages.sh
 
-install_packages build-essential meson pkg-config \
-    libgstreamer1.0-dev libgstreamer-plugins-base1.0-dev libgstreamer-plugins-bad1.0-dev \
-    libjson-glib-dev libyaml-dev libdlpack-dev libvulkan-dev glslang-tools \
-    gobject-introspection libgirepository1.0-dev \
-    gstreamer1.0-tools gstreamer1.0-plugins-base gstreamer1.0-plugins-good \
+install_build_packages
+install_packages gstreamer1.0-tools gstreamer1.0-plugins-base gstreamer1.0-plugins-good \
     gstreamer1.0-plugins-bad gstreamer1.0-libav
 
 if [ ! -f build/build.ninja ]; then

@@ -22,3 +22,10 @@ install_packages() {
     as_root env DEBIAN_FRONTEND=noninteractive \
         apt-get install -y -qq --no-install-recommends "${missing[@]}" >&2
 }
+
+install_build_packages() {
+    install_packages build-essential meson pkg-config \
+        libgstreamer1.0-dev libgstreamer-plugins-base1.0-dev libgstreamer-plugins-bad1.0-dev \
+        libjson-glib-dev libyaml-dev libdlpack-dev libvulkan-dev glslang-tools \
+        gobject-introspection libgirepository1.0-dev
+}
