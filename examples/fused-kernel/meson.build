@@ -7,5 +7,7 @@ if have_cuda and not meson.is_cross_build() and get_option('tests').allowed()
     command: [nvcc, '-arch=compute_75', '-I' + library_build_dir / 'include', '-o', '@OUTPUT@',
       '@INPUT@'],
     build_by_default: true)
-  test('fused-kernel', fused_kernel, suite: 'cuda')
+  # Older meson takes no custom target as a test's program.
+  test('fused-kernel', find_program('env'), args: fused_kernel.full_path(), depends: fused_kernel,
+    suite: 'cuda')
 endif
