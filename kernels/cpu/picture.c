@@ -6,7 +6,7 @@ enum {
     /* Tiles get narrower as the vertical filter gets longer, so that the rings stay this small. */
     RING_BYTES = 384 << 10,
     /* Memory answers a prefetch in about the time that this many pixels take to write. */
-    PIXELS_AHEAD = 384,
+    PIXELS_AHEAD = 256,
 };
 
 /* A rectangle of a slot's picture, on its way to the target. */
@@ -40,16 +40,25 @@ static bool only_rounds(GppQuantizer quantizer)
            quantizer.offset == 1 << (quantizer.shift - 1);
 }
 
-static GppWriter plan_writer(const GppJob *job, const GppSlot *slot)
+/* In bytes. Reaching further would only crowd the first-level cache. */
+static ptrdiff_t prefetch_distance(const GppJob *job, const GppSlot *slot)
 {
     const GppTurn turn = slot->turn;
     const int32_t run = turn.transpose ? GPP_TURN_ROWS : slot->columns;
-    const ptrdiff_t ahead = job->target.row_stride * ((PIXELS_AHEAD + run - 1) / run);
+    const bool upwards = turn.transpose ? turn.flip_x : turn.flip_y;
+    if (!upwards && run > PIXELS_AHEAD && run == job->target.width)
+        return PIXELS_AHEAD * gpp_pixel_bytes(&job->encoding, &job->target);
+    const ptrdiff_t rows = (PIXELS_AHEAD + run - 1) / run;
+    return (upwards ? -rows : rows) * (ptrdiff_t)job->target.row_stride;
+}
+
+static GppWriter plan_writer(const GppJob *job, const GppSlot *slot)
+{
     GppWriter writer = {
         .encoding = &job->encoding,
         .target = &job->target,
         .matrix = slot->frame->format->model == GPP_MODEL_YUV ? &slot->matrix : NULL,
-        .ahead = (turn.transpose ? turn.flip_x : turn.flip_y) ? -ahead : ahead,
+        .ahead = prefetch_distance(job, slot),
         .plain_levels = true,
     };
     for (int i = 0; i < GPP_CHANNEL_CYCLE; i++) {
