@@ -73,18 +73,18 @@ static gboolean import_sources(Cuda *cuda, const GppJob *job, CUstream stream, G
 static gboolean execute(Cuda *cuda, const GppJob *job, CUstream stream, GppReport *report,
                         GError **error)
 {
-    GppTarget target = job->target;
-    const bool pageable = target.block.space == GPP_SPACE_HOST;
-    if (!pageable && target.block.space != GPP_SPACE_CUDA)
+    GppJob staged = *job;
+    const bool pageable = job->target.block.space == GPP_SPACE_HOST;
+    if (!pageable && job->target.block.space != GPP_SPACE_CUDA)
         return gpp_fail(error, GPP_ERROR_FRAME, "CUDA writes only host and CUDA memory");
 
     if (!import_sources(cuda, job, stream, report, error) ||
-        (pageable && !gpp_cuda_stage_target(cuda->staging, job, &target, stream, error)) ||
-        !gpp_cuda_launch(cuda->launcher, job, &cuda->sources, &target, stream, report, error))
+        (pageable && !gpp_cuda_stage_target(cuda->staging, job, &staged.target, stream, error)) ||
+        !gpp_cuda_launch(cuda->launcher, &staged, &cuda->sources, stream, report, error))
         return FALSE;
     if (pageable)
-        return gpp_cuda_fetch_target(cuda->staging, job, &target, stream, report, error);
-    return !target.block.data || GPP_CUDA_CALL(error, cuStreamSynchronize, stream);
+        return gpp_cuda_fetch_target(cuda->staging, job, &staged.target, stream, report, error);
+    return !job->target.block.data || GPP_CUDA_CALL(error, cuStreamSynchronize, stream);
 }
 
 static gboolean follow_last_job(Cuda *cuda, CUstream stream, GError **error)

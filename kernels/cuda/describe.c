@@ -26,8 +26,7 @@ void gpp_cuda_describe_output(const GppTarget *target, const GppEncoding *encodi
 {
     const int n_channels = gpp_order_channels(encoding->order);
     *output = (GppCudaOutput){
-        .row_stride = (int64_t)target->row_stride,
-        .slot_stride = (int64_t)target->slot_stride,
+        .row_stride = (int32_t)target->row_stride,
         .width = target->width,
         .height = target->height,
         .n_channels = n_channels,

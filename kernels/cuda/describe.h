@@ -9,7 +9,7 @@
 void gpp_cuda_describe_output(const GppTarget *target, const GppEncoding *encoding,
                               GppCudaOutput *output);
 
-/* All but its index, frame, tables and tiles. Every byte is set, so that slots can be compared. */
+/* All but its offset, frame, tables and tiles. Every byte is set, so that slots can be compared. */
 void gpp_cuda_describe_slot(const GppSlot *slot, GppCudaSlot *described);
 
 /* Whether rows are so far apart that the kernels load only those that have a weight. */

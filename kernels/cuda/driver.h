@@ -51,7 +51,6 @@
     X(cuMemsetD8Async)               \
     X(cuMemcpyHtoDAsync)             \
     X(cuMemcpyDtoHAsync)             \
-    X(cuMemcpy2DAsync)               \
     X(cuArrayGetDescriptor)          \
     X(cuTexObjectCreate)             \
     X(cuTexObjectDestroy)

@@ -11,21 +11,21 @@ static_assert(sizeof(GppCudaBatch) <= 4096, "kernel parameters are limited to 4 
 GPP_DEVICE void ramp_block(const GppCudaOutput &output, const GppCudaSlot &slot,
                            const GppCudaFrame &frame)
 {
-    if (blockIdx.x < slot.n_tiles)
-        ramp_tile(output, slot, frame);
-    else if (blockIdx.x < slot.n_blocks)
+    if (blockIdx.y >= slot.tiles_down)
         pad_rows(output, slot);
+    else if (blockIdx.x < slot.tiles_across)
+        ramp_tile(output, slot, frame);
 }
 
 GPP_DEVICE void table_block(const GppCudaOutput &output, const GppCudaSlot &slot,
                             const GppCudaFrame &frame)
 {
-    if (blockIdx.x < slot.n_tiles && slot.untiled)
-        untiled_pixel(output, slot, frame);
-    else if (blockIdx.x < slot.n_tiles)
-        table_tile(output, slot, frame);
-    else if (blockIdx.x < slot.n_blocks)
+    if (blockIdx.y >= slot.tiles_down)
         pad_rows(output, slot);
+    else if (blockIdx.x < slot.tiles_across && slot.untiled)
+        untiled_pixel(output, slot, frame);
+    else if (blockIdx.x < slot.tiles_across)
+        table_tile(output, slot, frame);
 }
 
 struct SlotAndFrame {
@@ -41,7 +41,7 @@ GPP_DEVICE const SlotAndFrame &load_slot(const GppCudaBatch &job)
     constexpr int FRAME_WORDS = sizeof(GppCudaFrame) / sizeof(uint2);
     static_assert(SLOT_WORDS + FRAME_WORDS <= GPP_CUDA_RAMP_THREADS, "a word for each thread");
 
-    const GppCudaSlot *slot = (const GppCudaSlot *)job.slots + blockIdx.y;
+    const GppCudaSlot *slot = (const GppCudaSlot *)job.slots + blockIdx.z;
     const int i = threadIdx.x, from_end = blockDim.x - 1 - i;
     if (i < SLOT_WORDS) {
         ((uint2 *)&loaded.slot)[i] = __ldg((const uint2 *)slot + i);

@@ -30,7 +30,8 @@ static const struct {
 /* A run of the described slots. */
 typedef struct Launch {
     int first_slot, n_slots;
-    unsigned n_blocks, shared_bytes; /* the most that a slot needs */
+    unsigned tiles_across, tiles_down, n_padding_blocks,
+        shared_bytes; /* the most that a slot needs */
 } Launch;
 
 struct GppCudaLauncher {
@@ -107,7 +108,7 @@ static void describe_launch(GppCudaLauncher *launcher, const GppJob *job,
         GppCudaSlot *described =
             (GppCudaSlot *)launcher->slots.data + launch->first_slot + launch->n_slots++;
         gpp_cuda_describe_slot(slot, described);
-        described->index = n;
+        described->offset = (int64_t)(n * job->target.slot_stride);
         described->frame = sources->frame_of_slot[n];
         for (int i = 0; i < 2 && has_tables(slot); i++) {
             gpp_cuda_tables_describe(launcher->tables, slot->x[i].table, &described->x[i]);
@@ -116,7 +117,9 @@ static void describe_launch(GppCudaLauncher *launcher, const GppJob *job,
         const unsigned shared_bytes =
             gpp_cuda_tile_slot(slot, output, launcher->wanted_tiles / job->n_slots, described);
         launch->shared_bytes = MAX(launch->shared_bytes, shared_bytes);
-        launch->n_blocks = MAX(launch->n_blocks, described->n_blocks);
+        launch->tiles_across = MAX(launch->tiles_across, described->tiles_across);
+        launch->tiles_down = MAX(launch->tiles_down, described->tiles_down);
+        launch->n_padding_blocks = MAX(launch->n_padding_blocks, described->n_padding_blocks);
     }
 }
 
@@ -148,7 +151,9 @@ static gboolean upload_changed_slots(GppCudaLauncher *launcher, int n_slots, CUs
 static gboolean launch_kernel(CUfunction function, Kernel kernel, const Launch *launch,
                               void *parameters, CUstream stream, GError **error)
 {
-    return GPP_CUDA_CALL(error, cuLaunchKernel, function, launch->n_blocks, launch->n_slots, 1,
+    const unsigned across = MAX(launch->tiles_across, 1);
+    const unsigned down = launch->tiles_down + (launch->n_padding_blocks + across - 1) / across;
+    return GPP_CUDA_CALL(error, cuLaunchKernel, function, across, down, launch->n_slots,
                          kernels[kernel].threads, 1, 1, launch->shared_bytes, stream, &parameters,
                          NULL);
 }
@@ -193,15 +198,15 @@ static const char *kernel_name(const Launch launches[N_KERNELS])
 }
 
 gboolean gpp_cuda_launch(GppCudaLauncher *launcher, const GppJob *job,
-                         const GppCudaSources *sources, const GppTarget *target, CUstream stream,
-                         GppReport *report, GError **error)
+                         const GppCudaSources *sources, CUstream stream, GppReport *report,
+                         GError **error)
 {
     if (!gpp_cuda_tables_upload(launcher->tables, job, launcher->transfer, stream, error) ||
         !gpp_host_scratch_reserve(&launcher->slots, job->n_slots * sizeof(GppCudaSlot), error))
         return FALSE;
 
     GppCudaOutput output;
-    gpp_cuda_describe_output(target, &job->encoding, &output);
+    gpp_cuda_describe_output(&job->target, &job->encoding, &output);
     Launch launches[N_KERNELS] = {0};
     describe_launch(launcher, job, sources, &output, KERNEL_RAMP, &launches[KERNEL_RAMP]);
     launches[KERNEL_TABLE].first_slot = launches[KERNEL_RAMP].n_slots;

@@ -10,8 +10,8 @@ GppCudaLauncher *gpp_cuda_launcher_new(const GppCudaDevice *device, GppCudaTrans
                                        GError **error);
 void gpp_cuda_launcher_free(GppCudaLauncher *launcher);
 
-/* Queues one launch for the slots with ramps, and one for those with tables. They write `target`,
- * which the GPU reaches, instead of the job's. */
+/* Queues one launch for the slots with ramps, and one for those with tables. The target is one
+ * that the GPU reaches. */
 gboolean gpp_cuda_launch(GppCudaLauncher *launcher, const GppJob *job,
-                         const GppCudaSources *sources, const GppTarget *target, CUstream stream,
-                         GppReport *report, GError **error);
+                         const GppCudaSources *sources, CUstream stream, GppReport *report,
+                         GError **error);

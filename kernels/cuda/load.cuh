@@ -70,33 +70,42 @@ GPP_DEVICE void load_array_row(const GppCudaPlane &plane, int row, Span bytes, i
         load_texels<uint64_t>(plane, row, bytes, origin);
 }
 
-/* Whole chunks in whole cache lines, which is what uncached host memory needs. Single bytes are
- * left for chunks that stick out of the block, and for 16-bit words at odd addresses. */
+/* For chunks that stick out of the block, and for 16-bit words at odd addresses. */
+GPP_DEVICE void load_row_with_care(const GppCudaPlane &plane, uint64_t from, Span wanted, int at)
+{
+#pragma unroll 1
+    for (int i = threadIdx.x % THREADS_PER_LINE * GPP_CUDA_CHUNK; i < wanted.end; i += LINE_BYTES) {
+        if (from % 2 == 0 && from + i >= plane.begin && from + i + GPP_CUDA_CHUNK <= plane.end) {
+            fetch<uint4>(at + i, from + i);
+            continue;
+        }
+#pragma unroll 1
+        for (int j = max(i, wanted.first); j < min(i + GPP_CUDA_CHUNK, wanted.end); j++)
+            shared<uint8_t>(at + j) = __ldg((const uint8_t *)from + j);
+    }
+}
+
+/* Neighbouring threads take the chunks of one cache line, which is what host memory needs. */
 GPP_DEVICE void load_pitched_row(const GppCudaSlot &slot, const GppCudaPlane &plane, int row,
                                  Span bytes, int at)
 {
     const uint64_t address = row_address(plane, row) + bytes.first;
     const int phase = chunk_phase(slot, (uint32_t)address), end = phase + bytes.end - bytes.first;
-    const uint64_t from = address - phase;
-    const int last_chunk = (end - 1) & -GPP_CUDA_CHUNK;
-
-    const int whole_first = from < plane.begin ? GPP_CUDA_CHUNK : 0;
-    int whole_end = from + last_chunk + GPP_CUDA_CHUNK > plane.end ? last_chunk : end;
-    if (from & 1)
-        whole_end = 0;
-
-    const int line_start = -(int)(from & (LINE_BYTES - GPP_CUDA_CHUNK));
-#pragma unroll 1
-    for (int i = line_start + threadIdx.x % THREADS_PER_LINE * GPP_CUDA_CHUNK; i < end;
-         i += LINE_BYTES) {
-        if (i >= whole_first && i < whole_end) {
-            fetch<uint4>(at + i, from + i);
-        } else if (i >= 0) {
-#pragma unroll 1
-            for (int j = max(i, phase); j < min(i + GPP_CUDA_CHUNK, end); j++)
-                shared<uint8_t>(at + j) = __ldg((const uint8_t *)from + j);
-        }
+    uint64_t from = address - phase;
+    if (from % 2 || from < plane.begin || from + end + GPP_CUDA_CHUNK > plane.end) {
+        load_row_with_care(plane, from, {phase, end}, at);
+        return;
     }
+
+    const int first = threadIdx.x % THREADS_PER_LINE * GPP_CUDA_CHUNK - (int)(from % LINE_BYTES);
+    const int end_at = at + end;
+    at += first;
+    from += first;
+    if (first >= 0 && at < end_at)
+        fetch<uint4>(at, from);
+#pragma unroll 1
+    while ((at += LINE_BYTES) < end_at)
+        fetch<uint4>(at, from += LINE_BYTES);
 }
 
 /* `row_at(position)` names the plane's row for each position in the strip, or -1 for none. */

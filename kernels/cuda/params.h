@@ -66,13 +66,21 @@ typedef struct GppCudaComponent {
     int32_t filtered_at; /* between a table's two passes */
 } GppCudaComponent;
 
-/* A block computes one tile of the picture, or past the last tile a few rows of padding. */
+/* Pixel (x, y) of the picture lies `origin + x * step_x + y * step_y` bytes in, whatever the turn.
+ */
+typedef struct GppCudaSteps {
+    int32_t origin, step_x, step_y;
+} GppCudaSteps;
+
+/* A block computes one tile of the picture, or below the last tiles a few rows of padding. */
 typedef struct GppCudaSlot {
-    int32_t index, frame;
+    int64_t offset; /* of the slot in the output */
+    int32_t frame;
     int32_t place_x, place_y, place_width, place_height;
     int32_t columns, rows;
     int32_t tile_shift, tile_rows; /* a tile has 1 << tile_shift columns */
-    uint32_t tiles_across, n_tiles, n_blocks;
+    uint32_t tiles_across, tiles_down;
+    uint32_t n_padding_blocks;
 
     uint8_t transpose, flip_x, flip_y;
     uint8_t yuv, gray, deep, nearest;
@@ -89,13 +97,16 @@ typedef struct GppCudaSlot {
     GppCudaLanes lanes[3];
     int32_t n_batches; /* of strips, for a table */
 
-    /* Where a tile is put together before it is stored. No pitch: pixels are stored directly. */
-    int32_t canvas_at, canvas_pitch, canvas_plane_bytes;
+    GppCudaSteps in_slot;
+    /* Where a tile is put together in shared memory, unless its pixels are stored directly. Steps
+     * match the slot's modulo a chunk, so that chunks can be copied whole. */
+    GppCudaSteps in_canvas;
+    int32_t canvas_plane_bytes; /* 0: no canvas */
 } GppCudaSlot;
 
 typedef struct GppCudaOutput {
     uint64_t channel[3];
-    int64_t row_stride, slot_stride;
+    int32_t row_stride;
     int32_t width, height;
     int32_t n_channels, n_planes;
     int32_t element_bytes; /* 4: float32, 2: float16, 1: an integer */

@@ -20,11 +20,14 @@ GPP_DEVICE RowPair &row_pair(const GppCudaSlot &slot, int plane, int y)
     return shared<RowPair>((plane * slot.tile_rows + y) * (int)sizeof(RowPair));
 }
 
-/* The index counts from the start of the component. */
-GPP_DEVICE GppTap axis_tap(const GppCudaSlot &slot, const GppCudaAxis &axis, int i)
+/* gpp_ramp_tap() without 64-bit comparisons. The index counts from the start of the component. */
+GPP_DEVICE GppTap axis_tap(const GppCudaSlot &slot, const GppCudaAxis &axis, uint32_t i)
 {
-    const GppTap tap = gpp_ramp_tap(axis.ramp, i, axis.n_samples);
-    return {axis.first + tap.index, slot.nearest ? 0 : tap.weight};
+    const int64_t position = axis.ramp.start + axis.ramp.step * i;
+    const int index = (int)(position >> 32), last = axis.n_samples - 1;
+    const bool between = (uint32_t)index < (uint32_t)last && !slot.nearest;
+    return {axis.first + min(max(index, 0), last),
+            between ? (int32_t)((uint32_t)position >> (32 - GPP_LINEAR_BITS)) : 0};
 }
 
 GPP_DEVICE Span ramp_reads(const GppCudaSlot &slot, const GppCudaAxis &axis, int from, int count)
@@ -162,7 +165,7 @@ GPP_DEVICE void ramp_tile(const GppCudaOutput &output, const GppCudaSlot &slot,
             filter_components<true>(slot, taps, y, pixels);
         else
             filter_components<false>(slot, taps, y, pixels);
-        draw(output, slot, canvas, x, y, n_rows - y, pixels);
+        draw(output, slot, canvas, x, y, n_rows - 1, pixels);
     }
     store_canvas(output, slot, tile);
 }

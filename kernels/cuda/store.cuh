@@ -7,53 +7,44 @@
 /* Where the pixels of a tile go: straight to the output, or to shared memory first. */
 struct Canvas {
     uint8_t *channel[3]; /* of the tile's first pixel */
-    int64_t step_x, step_y;
+    int step_x, step_y;
 };
 
-/* A tile after its turn. */
-struct Placement {
-    int64_t offset; /* from the output's first pixel */
-    int width, height;
-};
-
-GPP_DEVICE Placement place_tile(const GppCudaOutput &output, const GppCudaSlot &slot, Tile tile)
+GPP_DEVICE int offset_of(GppCudaSteps steps, int x, int y)
 {
-    const int x = slot.flip_x ? slot.columns - tile.x - tile.width : tile.x;
-    const int y = slot.flip_y ? slot.rows - tile.y - tile.height : tile.y;
-    const int u = slot.place_x + (slot.transpose ? y : x);
-    const int v = slot.place_y + (slot.transpose ? x : y);
-    return {slot.index * output.slot_stride + v * output.row_stride + u * output.pixel_bytes,
-            slot.transpose ? tile.height : tile.width, slot.transpose ? tile.width : tile.height};
+    return steps.origin + x * steps.step_x + y * steps.step_y;
 }
 
-/* With the canvas's pitch, this gives every byte the place within a chunk that it has in the
- * output. */
-GPP_DEVICE int canvas_plane_at(const GppCudaOutput &output, const GppCudaSlot &slot,
-                               Placement placement, int plane)
+GPP_DEVICE uint64_t output_address(const GppCudaOutput &output, const GppCudaSlot &slot,
+                                   int channel, int x, int y)
 {
-    const int phase = (output.channel[plane] + placement.offset) % GPP_CUDA_CHUNK;
-    return slot.canvas_at + plane * slot.canvas_plane_bytes + phase;
+    return output.channel[channel] + (slot.offset + offset_of(slot.in_slot, x, y));
+}
+
+/* Each byte has the place within a chunk that it will have in the output. */
+GPP_DEVICE int canvas_at(const GppCudaOutput &output, const GppCudaSlot &slot, Tile tile, int plane)
+{
+    const int phase = output_address(output, slot, plane, tile.x, tile.y) % GPP_CUDA_CHUNK;
+    return plane * slot.canvas_plane_bytes + phase;
 }
 
 GPP_DEVICE Canvas open_canvas(const GppCudaOutput &output, const GppCudaSlot &slot, Tile tile)
 {
-    const Placement placement = place_tile(output, slot, tile);
-    const int64_t pitch = slot.canvas_pitch ? slot.canvas_pitch : output.row_stride;
-    const int64_t across = slot.transpose ? pitch : output.pixel_bytes;
-    const int64_t down = slot.transpose ? output.pixel_bytes : pitch;
-    const int64_t corner =
-        (slot.flip_x ? tile.width - 1 : 0) * across + (slot.flip_y ? tile.height - 1 : 0) * down;
-
-    Canvas canvas = {{}, slot.flip_x ? -across : across, slot.flip_y ? -down : down};
+    Canvas canvas;
+    if (!slot.canvas_plane_bytes) {
+        canvas = {{}, slot.in_slot.step_x, slot.in_slot.step_y};
+#pragma unroll
+        for (int c = 0; c < 3; c++)
+            canvas.channel[c] = (uint8_t *)output_address(output, slot, c, tile.x, tile.y);
+        return canvas;
+    }
+    canvas = {{}, slot.in_canvas.step_x, slot.in_canvas.step_y};
 #pragma unroll
     for (int c = 0; c < 3; c++) {
-        if (!slot.canvas_pitch)
-            canvas.channel[c] = (uint8_t *)output.channel[c] + placement.offset + corner;
-        else if (c && output.n_planes == 1)
-            canvas.channel[c] = canvas.channel[0] + c * output.element_bytes;
-        else
-            canvas.channel[c] =
-                shared_memory + canvas_plane_at(output, slot, placement, c) + corner;
+        const int at = output.n_planes == 1
+                           ? canvas_at(output, slot, tile, 0) + c * output.element_bytes
+                           : canvas_at(output, slot, tile, c);
+        canvas.channel[c] = shared_memory + slot.in_canvas.origin + at;
     }
     return canvas;
 }
@@ -77,30 +68,31 @@ GPP_DEVICE void convert_colors(const GppCudaOutput &output, const GppCudaSlot &s
 }
 
 template <typename Element, int N, typename Encode>
-GPP_DEVICE void draw_channels(const Canvas &canvas, int64_t offset, int n_channels, int n_pixels,
+GPP_DEVICE void draw_channels(const Canvas &canvas, const int (&offsets)[N], int n_channels,
                               const int32_t (&pixels)[N][3], Encode encode)
 {
 #pragma unroll
     for (int c = 0; c < 3; c++) {
         if (c == 1 && n_channels == 1)
             return;
-        uint8_t *to = canvas.channel[c] + offset;
 #pragma unroll
-        for (int i = 0; i < N; i++, to += canvas.step_y) {
-            const Element element = encode(pixels[i][c], c);
-            if (i < n_pixels)
-                *(Element *)to = element;
-        }
+        for (int i = 0; i < N; i++)
+            *(Element *)(canvas.channel[c] + offsets[i]) = encode(pixels[i][c], c);
     }
 }
 
-/* Draws `n_pixels` from (x, y) of the tile downwards. RGB samples must be clamped already. */
+/* Draws from (x, y) of the tile downwards. Pixels past `last_y` must repeat the one there, and RGB
+ * samples must be clamped already. */
 template <int N>
 GPP_DEVICE void draw(const GppCudaOutput &output, const GppCudaSlot &slot, const Canvas &canvas,
-                     int x, int y, int n_pixels, int32_t (&pixels)[N][3])
+                     int x, int y, int last_y, int32_t (&pixels)[N][3])
 {
     convert_colors(output, slot, pixels);
-    const int64_t offset = x * canvas.step_x + y * canvas.step_y;
+    int offsets[N];
+#pragma unroll
+    for (int i = 0; i < N; i++)
+        offsets[i] = x * canvas.step_x + min(y + i, last_y) * canvas.step_y;
+
     const auto as_float = [&](int32_t sample, int c) {
         return gpp_normalize(sample, output.normalizer[c]);
     };
@@ -110,14 +102,16 @@ GPP_DEVICE void draw(const GppCudaOutput &output, const GppCudaSlot &slot, const
     };
 
     if (output.element_bytes == 4) {
-        draw_channels<float>(canvas, offset, output.n_channels, n_pixels, pixels, as_float);
+        draw_channels<float>(canvas, offsets, output.n_channels, pixels, as_float);
     } else if (output.element_bytes == 2) {
-        draw_channels<uint16_t>(canvas, offset, output.n_channels, n_pixels, pixels, as_half);
+        draw_channels<uint16_t>(canvas, offsets, output.n_channels, pixels, as_half);
     } else {
-        draw_channels<uint8_t>(canvas, offset, output.n_channels, n_pixels, pixels, as_integer);
-        if (output.pixel_bytes == 4)
-            draw_channels<uint8_t>(canvas, offset + 3, 1, n_pixels, pixels,
-                                   [](int32_t, int) { return 255; });
+        draw_channels<uint8_t>(canvas, offsets, output.n_channels, pixels, as_integer);
+        if (output.pixel_bytes == 4) {
+#pragma unroll
+            for (int i = 0; i < N; i++)
+                canvas.channel[0][offsets[i] + 3] = 255;
+        }
     }
 }
 
@@ -140,22 +134,26 @@ GPP_DEVICE void write_span(uint64_t to, int n_bytes, ByteAt byte_at, ChunkAt chu
 
 GPP_DEVICE void store_canvas(const GppCudaOutput &output, const GppCudaSlot &slot, Tile tile)
 {
-    constexpr int THREADS_PER_ROW = 16;
-    if (!slot.canvas_pitch)
+    constexpr int THREADS_PER_ROW = 8;
+    if (!slot.canvas_plane_bytes)
         return;
     __syncthreads();
 
-    const Placement placement = place_tile(output, slot, tile);
+    /* The pixel that comes first in memory. */
+    const int x = slot.flip_x ? tile.width - 1 : 0, y = slot.flip_y ? tile.height - 1 : 0;
+    const int row_bytes = (slot.transpose ? tile.height : tile.width) * output.pixel_bytes;
+    const int n_rows = slot.transpose ? tile.width : tile.height;
+    const int pitch = abs(slot.transpose ? slot.in_canvas.step_x : slot.in_canvas.step_y);
 #pragma unroll 1
     for (int plane = 0; plane < output.n_planes; plane++) {
-        const int plane_at = canvas_plane_at(output, slot, placement, plane);
+        const int from = canvas_at(output, slot, tile, plane) + offset_of(slot.in_canvas, x, y);
+        const uint64_t to = output_address(output, slot, plane, tile.x + x, tile.y + y);
 #pragma unroll 1
-        for (int row = threadIdx.x / THREADS_PER_ROW; row < placement.height;
+        for (int row = threadIdx.x / THREADS_PER_ROW; row < n_rows;
              row += blockDim.x / THREADS_PER_ROW) {
-            const int at = plane_at + row * slot.canvas_pitch;
+            const int at = from + row * pitch;
             write_span<THREADS_PER_ROW>(
-                output.channel[plane] + placement.offset + row * output.row_stride,
-                placement.width * output.pixel_bytes,
+                to + row * output.row_stride, row_bytes,
                 [&](int i) { return shared<uint8_t>(at + i); },
                 [&](int i) { return shared<uint4>(at + i); });
         }
@@ -181,14 +179,16 @@ GPP_DEVICE void pad_span(const GppCudaOutput &output, int plane, uint64_t row, S
 
 GPP_DEVICE void pad_rows(const GppCudaOutput &output, const GppCudaSlot &slot)
 {
-    const int y = (blockIdx.x - slot.n_tiles) * GPP_CUDA_PADDING_ROWS + threadIdx.x / 32;
-    if (threadIdx.x / 32 >= GPP_CUDA_PADDING_ROWS || y >= output.height)
+    const uint32_t block = (blockIdx.y - slot.tiles_down) * gridDim.x + blockIdx.x;
+    const int y = block * GPP_CUDA_PADDING_ROWS + threadIdx.x / 32;
+    if (block >= slot.n_padding_blocks || threadIdx.x / 32 >= GPP_CUDA_PADDING_ROWS ||
+        y >= output.height)
         return;
 
     const bool has_picture = y >= slot.place_y && y < slot.place_y + slot.place_height;
     const Span left = {0, has_picture ? slot.place_x : output.width};
     const Span right = {has_picture ? slot.place_x + slot.place_width : output.width, output.width};
-    const int64_t offset = slot.index * output.slot_stride + y * output.row_stride;
+    const int64_t offset = slot.offset + y * output.row_stride;
 #pragma unroll 1
     for (int i = 0; i < 2 * output.n_planes; i++) {
         const Span span = i % 2 ? right : left;

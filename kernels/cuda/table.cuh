@@ -203,7 +203,7 @@ GPP_DEVICE void draw_pixel(const GppCudaOutput &output, const GppCudaSlot &slot,
         const int32_t sample = slot.gray ? samples[0] : samples[c];
         pixel[0][c] = slot.yuv ? sample : gpp_clamp_color(sample);
     }
-    draw(output, slot, canvas, x, y, 1, pixel);
+    draw(output, slot, canvas, x, y, y, pixel);
 }
 
 GPP_DEVICE void table_tile(const GppCudaOutput &output, const GppCudaSlot &slot,

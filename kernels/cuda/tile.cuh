@@ -20,9 +20,7 @@ template <typename T> GPP_DEVICE T &shared(int at)
 
 GPP_DEVICE Tile block_tile(const GppCudaSlot &slot)
 {
-    const uint32_t down = blockIdx.x / slot.tiles_across;
-    const int x = (blockIdx.x - down * slot.tiles_across) << slot.tile_shift;
-    const int y = down * slot.tile_rows;
+    const int x = blockIdx.x << slot.tile_shift, y = blockIdx.y * slot.tile_rows;
     return {x, y, min(1 << slot.tile_shift, slot.columns - x), min(slot.tile_rows, slot.rows - y)};
 }
 

@@ -77,6 +77,17 @@ static int widest_shift(const GppCudaSlot *tiled, int shift)
     return shift;
 }
 
+/* For a picture whose turned rows begin `pitch` bytes apart. */
+static GppCudaSteps turned_steps(const GppCudaSlot *tiled, int pixel_bytes, int pitch, int columns,
+                                 int rows)
+{
+    const int across = tiled->transpose ? pitch : pixel_bytes;
+    const int down = tiled->transpose ? pixel_bytes : pitch;
+    return (GppCudaSteps){(tiled->flip_x ? columns - 1 : 0) * across +
+                              (tiled->flip_y ? rows - 1 : 0) * down,
+                          tiled->flip_x ? -across : across, tiled->flip_y ? -down : down};
+}
+
 /* Planes of wide elements are stored directly: neighbouring threads then fill whole sectors. */
 static void lay_out_canvas(const GppCudaOutput *output, GppCudaSlot *tiled, int *used)
 {
@@ -86,10 +97,13 @@ static void lay_out_canvas(const GppCudaOutput *output, GppCudaSlot *tiled, int 
     const int columns = 1 << tiled->tile_shift;
     const int width = tiled->transpose ? tiled->tile_rows : columns;
     const int height = tiled->transpose ? columns : tiled->tile_rows;
-    tiled->canvas_pitch =
-        pitch_for(width * output->pixel_bytes) + (int)(output->row_stride % GPP_CUDA_CHUNK);
-    tiled->canvas_plane_bytes = (int)gpp_round_up(height * tiled->canvas_pitch, GPP_CUDA_CHUNK);
-    tiled->canvas_at = take(used, output->n_planes * tiled->canvas_plane_bytes);
+    const int pitch = pitch_for(width * output->pixel_bytes) + output->row_stride % GPP_CUDA_CHUNK;
+
+    /* Kernels add less than a chunk to the origin, which must itself be a whole number of them. */
+    tiled->canvas_plane_bytes = (int)gpp_round_up(height * pitch, GPP_CUDA_CHUNK) + GPP_CUDA_CHUNK;
+    tiled->in_canvas = turned_steps(tiled, output->pixel_bytes, pitch, columns, tiled->tile_rows);
+    tiled->in_canvas.origin = (int)gpp_round_up(tiled->in_canvas.origin, GPP_CUDA_CHUNK) +
+                              take(used, output->n_planes * tiled->canvas_plane_bytes);
 }
 
 /* At least as many samples as any `count` neighbours read. */
@@ -217,7 +231,7 @@ static int tile_table(const GppSlot *slot, const GppCudaOutput *output, int want
             return bytes;
     }
     tiled->untiled = true;
-    tiled->tile_shift = tiled->canvas_pitch = 0;
+    tiled->tile_shift = tiled->canvas_plane_bytes = 0;
     tiled->tile_rows = 1;
     return 3 * sizeof(int64_t);
 }
@@ -231,10 +245,13 @@ int gpp_cuda_tile_slot(const GppSlot *slot, const GppCudaOutput *output, int wan
                            ? tile_table(slot, output, wanted_tiles, tiled)
                            : tile_ramp(output, wanted_tiles, tiled);
         tiled->tiles_across = divide_up(tiled->columns, 1 << tiled->tile_shift);
-        tiled->n_tiles = count_tiles(tiled);
+        tiled->tiles_down = divide_up(tiled->rows, tiled->tile_rows);
+        tiled->in_slot = turned_steps(tiled, output->pixel_bytes, output->row_stride,
+                                      tiled->columns, tiled->rows);
+        tiled->in_slot.origin +=
+            tiled->place_y * output->row_stride + tiled->place_x * output->pixel_bytes;
     }
-    tiled->n_blocks = tiled->n_tiles;
     if (tiled->place_width < output->width || tiled->place_height < output->height)
-        tiled->n_blocks += divide_up(output->height, GPP_CUDA_PADDING_ROWS);
+        tiled->n_padding_blocks = divide_up(output->height, GPP_CUDA_PADDING_ROWS);
     return shared_bytes;
 }
