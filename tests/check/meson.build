@@ -10,3 +10,11 @@ foreach name : ['numbers', 'recipes', 'config-files', 'config-groups', 'config-j
   test(name, executable(name, name + '.c', dependencies: settings_dep, link_with: config_cases_lib),
     args: '--tap', protocol: 'tap', suite: 'settings')
 endforeach
+
+if have_cuda
+  test('cuda-backend', executable('cuda-backend', 'cuda-backend.c', dependencies: kernels_dep),
+    suite: 'cuda')
+  test('cuda-backend-cases',
+    executable('cuda-backend-cases', 'cuda-backend-cases.c', dependencies: kernel_cases_dep),
+    args: ['--backend', 'cuda'], suite: 'cuda', timeout: 300)
+endif
