@@ -26,6 +26,11 @@ static const Section sections[] = {
 #ifdef HAVE_VULKAN
     {"vulkan", "Vulkan", bench_section_vulkan},
 #endif
+#ifdef HAVE_CUDA
+    {"cuda-host", "CUDA from host memory to host memory", bench_section_cuda_host},
+    {"cuda", "CUDA kernels", bench_section_cuda},
+    {"cuda-formats", "Formats, ratios, filters and outputs on CUDA", bench_section_cuda_formats},
+#endif
     {"sizes", "Frame sizes, host to host", bench_section_sizes},
     {"fusion", "One pass against two", bench_section_fusion},
     {"pipelines", "Memory routes", bench_section_pipelines},

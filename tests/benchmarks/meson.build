@@ -30,6 +30,22 @@ if zimg_dep.found()
   bench_deps += zimg_dep
 endif
 
+if have_cuda
+  bench_sources += files('cuda-rig.c', 'section-cuda.c', 'section-cuda-host.c')
+  # NPP is used when the compiler finds it; LIBRARY_PATH and C_INCLUDE_PATH can help.
+  npp_deps = []
+  have_npp = cc.has_header('nppi.h', args: cuda_include_args)
+  foreach name : ['nppial', 'nppicc', 'nppidei', 'nppig']
+    npp_deps += cc.find_library(name, required: false)
+    have_npp = have_npp and npp_deps[-1].found()
+  endforeach
+  if have_npp
+    config.set('HAVE_NPP', 1)
+    bench_sources += files('peer-npp.c')
+    bench_deps += npp_deps
+  endif
+endif
+
 bench = executable('gpupreproc-bench', bench_sources, dependencies: bench_deps)
 
 # Times nothing that matters: the program fails when a contender's output is wrong.

@@ -1,0 +1,72 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
+/* CUDA's kernels on frames that are on the GPU already. */
+#include "config.h"
+
+#include "tests/benchmarks/bench.h"
+#include "tests/benchmarks/cuda-rig.h"
+#include "tests/benchmarks/floor.h"
+#include "tests/benchmarks/sweep.h"
+#include "tests/benchmarks/table.h"
+
+enum {
+    FLOOR,
+    OURS,
+    BATCHED,
+    NPP,
+    N_CONTENDERS,
+};
+
+static void add_row(BenchTable *table, const BenchCuda *cuda, const BenchWorkload *workload)
+{
+    BenchContender contenders[N_CONTENDERS] = {
+        [FLOOR] = bench_cuda_floor(cuda, workload),
+        [OURS] = bench_cuda_ours(cuda, workload, 1),
+    };
+    if (!workload->n_regions)
+        contenders[BATCHED] = bench_cuda_ours(cuda, workload, BENCH_CUDA_FRAMES);
+#ifdef HAVE_NPP
+    contenders[NPP] = bench_npp_contender(cuda, workload);
+#endif
+    bench_race(workload->name, contenders, N_CONTENDERS);
+
+    const double floor = contenders[FLOOR].micros;
+    bench_table_text(table, "%s", workload->name);
+    bench_table_number(table, (double)bench_floor_bytes(workload) / floor / 1e3);
+    for (int i = 0; i < NPP; i++)
+        bench_table_number(table, contenders[i].micros);
+    bench_table_number(table, 100 * floor / contenders[BATCHED].micros);
+    bench_table_number(table, contenders[NPP].micros);
+    bench_table_ratio(table, contenders[NPP].micros / contenders[OURS].micros);
+}
+
+void bench_section_cuda(void)
+{
+    g_autoptr(BenchCuda) cuda = bench_cuda_open();
+    if (!cuda)
+        return;
+    bench_note("Ours is %s. Events time a graph over %d frames; W7 is wall time, planning "
+               "included. The floor is the needed bytes at the speed of a copy. NPP's W3 is a box "
+               "filter.",
+               cuda->backend->name, BENCH_CUDA_FRAMES);
+    BenchTable *table = bench_table_new(
+        1, "|copy, GB/s|floor|ours, one a launch|ours, batched|% of copy|NPP chain|÷ ours");
+    for (int i = 0; i < BENCH_N_WORKLOADS; i++)
+        if (bench_selects(bench_options.workloads, bench_workloads[i].name))
+            add_row(table, cuda, &bench_workloads[i]);
+    bench_table_finish(table);
+}
+
+static BenchSweepPair enter(const BenchWorkload *workload, void *cuda)
+{
+    return (BenchSweepPair){bench_cuda_floor(cuda, workload),
+                            bench_cuda_ours(cuda, workload, BENCH_CUDA_FRAMES)};
+}
+
+void bench_section_cuda_formats(void)
+{
+    g_autoptr(BenchCuda) cuda = bench_cuda_open();
+    if (!cuda)
+        return;
+    bench_note("Ours is %s, with %d frames a launch.", cuda->backend->name, BENCH_CUDA_FRAMES);
+    bench_sweep(enter, cuda);
+}
