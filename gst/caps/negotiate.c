@@ -290,7 +290,9 @@ static gboolean decide_video(Negotiation *n, GppOutput *output, GError **error)
     if (!gpp_shape_check(shape, GPP_TYPE_UINT8, error) ||
         !require_fraction(n, "pixel-aspect-ratio", 1, 1, error))
         return FALSE;
-    if (!gpp_offers_narrow_memory(&n->offers, input->importer->feature))
+    const char *kindred = input->importer->kindred_feature;
+    if (!gpp_offers_narrow_memory(&n->offers, input->importer->feature) &&
+        !(kindred && gpp_offers_narrow_memory(&n->offers, kindred)))
         gpp_offers_narrow_memory(&n->offers, gpp_system_exporter.feature);
     if (!gpp_offers_narrow_text(&n->offers, "format", input->format->name))
         gpp_offers_narrow_text(&n->offers, "format", "RGB");

@@ -15,7 +15,7 @@ GppImport *gpp_engine_import(GppEngine *engine, const GppSource *source, GstBuff
     if (refusal && !engine->warned_of_copy) {
         engine->warned_of_copy = true;
         GST_ELEMENT_WARNING(engine->routes.element, RESOURCE, FAILED,
-                            ("Frames go through system memory: %s", refusal->message), (NULL));
+                            ("Frames are copied on their way in: %s", refusal->message), (NULL));
     }
     if (!import)
         return NULL;
@@ -95,6 +95,20 @@ static int list_imports(GppEngine *engine)
     return count;
 }
 
+static gboolean run_job(GppEngine *engine, const GppJob *job, int n_imports, GppReport *report,
+                        GError **error)
+{
+    GppImport *const *imports = engine->imports;
+    for (int i = 0; i < n_imports; i++)
+        if (imports[i]->importer->before_job)
+            imports[i]->importer->before_job(imports[i]);
+    const gboolean ran = gpp_backend_run(engine->routes.backend, job, report, error);
+    for (int i = 0; i < n_imports; i++)
+        if (imports[i]->importer->after_job)
+            imports[i]->importer->after_job(imports[i]);
+    return ran;
+}
+
 static gboolean launch(GppEngine *engine, GstBuffer *buffer, GError **error)
 {
     const GstClockTime start = gst_util_get_timestamp();
@@ -108,7 +122,7 @@ static gboolean launch(GppEngine *engine, GstBuffer *buffer, GError **error)
 
     const GppJob job = {engine->slots, output->model.batch_size, output->encoding, export.target};
     GppReport report;
-    const gboolean ran = gpp_backend_run(engine->routes.backend, &job, &report, error);
+    const gboolean ran = run_job(engine, &job, export.n_imports, &report, error);
     if (!output->exporter->end(&engine->routes, &export, ran ? error : NULL) || !ran)
         return FALSE;
 

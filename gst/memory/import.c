@@ -61,6 +61,8 @@ static gboolean import_buffer(GppRouteContext *context, const GppVideo *video, G
     }
 
     g_propagate_error(refusal, failure);
+    if (importer->fallback)
+        return try_importer(importer->fallback, context, video, import, error);
     if (!try_importer(&gpp_system_importer, context, video, import, error))
         return FALSE;
     /* Mapping memory that the CPU cannot reach makes its allocator download it. */

@@ -59,6 +59,7 @@ typedef struct GppImport {
 
 struct GppImporter {
     const char *feature;
+    const char *kindred_feature; /* optional: where video stays on the GPU if not in `feature` */
     /* Bits of the back ends that can take this memory on this machine. For any thread, and must
      * load no driver. `backend=auto` tries the GPUs among them, unless this is system memory. */
     guint (*backends)(void);
@@ -77,7 +78,12 @@ struct GppImporter {
      * to be mapped as system memory, with one warning. A failure leaves nothing to release. */
     gboolean (*import)(GppRouteContext *context, const GppVideo *video, GppImport *import,
                        GError **error);
+    /* Optional: these enclose each job that reads the import, and may be repeated for one job. */
+    void (*before_job)(GppImport *import);
+    void (*after_job)(GppImport *import);
     void (*release)(GppImport *import);
+    /* Optional: takes what `import` passes on, and counts its own copies. */
+    const GppImporter *fallback;
 };
 
 /* What an output pool must hold. */
