@@ -1,2 +1,3 @@
 plugin_sources += files('host-pool.c', 'import.c', 'routes.c', 'system-export.c', 'system-import.c')
 subdir('dmabuf')
+subdir('vulkan')
