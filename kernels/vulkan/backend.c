@@ -8,8 +8,6 @@ enum {
     STAGING_BYTES = 256 << 20,
     /* Shaders compute addresses in signed 32-bit integers. */
     MAX_BINDING_BYTES = 1 << 30,
-    GPU_ROWS = 4,
-    MAX_ROWS = 8,
 };
 
 typedef struct Backend {
@@ -17,6 +15,7 @@ typedef struct Backend {
     GppVulkanDevice *device;
     GppVulkanTuning tuning; /* with the defaults filled in */
     GppVulkanQueue queue;
+    GppVulkanCopier *copier;
     GppVulkanTables tables;
     GppVulkanSources sources;
     GppVulkanTarget target;
@@ -138,11 +137,12 @@ static void destroy(GppBackend *base)
     gpp_vulkan_target_clear(&self->target, self->device);
     gpp_vulkan_schedule_clear(&self->schedule);
     gpp_vulkan_buffer_clear(self->device, &self->scratch);
+    gpp_vulkan_copier_free(self->copier);
     gpp_vulkan_device_close(self->device);
     g_free(self);
 }
 
-static GppBackend *open_on(GppVulkanDevice *device)
+static GppBackend *open_on(GppVulkanDevice *device, int n_threads)
 {
     static const GppBackendOps ops = {run, finish, alloc, release, destroy};
     if (!device)
@@ -154,7 +154,8 @@ static GppBackend *open_on(GppVulkanDevice *device)
     self->device = device;
     gpp_vulkan_queue_init(&self->queue, device);
     gpp_vulkan_tables_init(&self->tables);
-    gpp_vulkan_sources_init(&self->sources);
+    self->target.copier = self->copier = gpp_vulkan_copier_new(n_threads);
+    gpp_vulkan_sources_init(&self->sources, self->copier);
     gpp_vulkan_schedule_init(&self->schedule);
     gpp_vulkan_tune(&self->base, &(GppVulkanTuning){0});
     return &self->base;
@@ -162,26 +163,26 @@ static GppBackend *open_on(GppVulkanDevice *device)
 
 GppBackend *gpp_vulkan_open(const GppBackendOptions *options, GError **error)
 {
-    return open_on(gpp_vulkan_device_open(options, error));
+    return open_on(gpp_vulkan_device_open(options, error), options->n_threads);
 }
 
 GppBackend *gpp_vulkan_open_borrowed(const GppVulkanLoan *loan, GError **error)
 {
-    return open_on(gpp_vulkan_device_borrow(loan, error));
+    return open_on(gpp_vulkan_device_borrow(loan, error), 0);
 }
 
 void gpp_vulkan_tune(GppBackend *backend, const GppVulkanTuning *tuning)
 {
     const GppVulkanDevice *device = from_base(backend)->device;
     const size_t range = MIN(device->properties.limits.maxStorageBufferRange, MAX_BINDING_BYTES);
-    /* In software, more rows only take longer to compile. */
-    const int rows = gpp_vulkan_is_software(device) ? 1 : GPU_ROWS;
+
     from_base(backend)->tuning = (GppVulkanTuning){
         .read = tuning->read,
         .write = tuning->write,
         .binding_bytes = tuning->binding_bytes ? MIN(tuning->binding_bytes, range) : range,
         .staging_bytes = tuning->staging_bytes ? tuning->staging_bytes : STAGING_BYTES,
-        .rows = tuning->rows > 0 ? MIN(tuning->rows, MAX_ROWS) : rows,
+        .fast_shaders = tuning->fast_shaders || !gpp_vulkan_is_software(device),
+        .bands = tuning->bands,
         .timestamps = tuning->timestamps && device->timestamp_bits,
     };
 }

@@ -92,7 +92,8 @@ typedef struct GppVulkanTuning {
     GppVulkanRoute read, write;
     size_t binding_bytes; /* lowers maxStorageBufferRange */
     size_t staging_bytes; /* of host memory for one submission */
-    int rows;             /* that an invocation computes: 1 to 8 */
+    int bands;            /* of rows, that a workgroup writes in turn */
+    bool fast_shaders;    /* as on a GPU; software gets fewer and smaller ones, to compile sooner */
     bool timestamps;
 } GppVulkanTuning;
 

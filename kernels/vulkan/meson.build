@@ -17,7 +17,7 @@ vulkan_headers_dep = vulkan_headers_dep.partial_dependency(compile_args: true, i
 kernel_deps += vulkan_headers_dep
 
 shader_includes = files('shaders/arithmetic.glsl', 'shaders/common.glsl', 'shaders/interface.h',
-  'shaders/output.glsl', 'shaders/source.glsl', 'shaders/table.glsl')
+  'shaders/output.glsl', 'shaders/source.glsl', 'shaders/store.glsl', 'shaders/table.glsl')
 shaders = {
   'ramp_indexed_spirv': ['shaders/ramp.comp', ['-DSOURCE_INDEXED']],
   'ramp_fixed_spirv': ['shaders/ramp.comp', []],
@@ -36,5 +36,6 @@ foreach name, shader : shaders
       '-I' + meson.project_source_root(), shader[1], '--vn', name, '-o', '@OUTPUT@', '@INPUT@'])
 endforeach
 
-kernel_sources += files('backend.c', 'buffer.c', 'commands.c', 'device.c', 'loader.c', 'piece.c',
-  'pipeline-cache.c', 'pipelines.c', 'queue.c', 'schedule.c', 'sources.c', 'tables.c', 'target.c')
+kernel_sources += files('backend.c', 'buffer.c', 'commands.c', 'copier.c', 'device.c', 'loader.c',
+  'piece.c', 'pipeline-cache.c', 'pipelines.c', 'queue.c', 'schedule.c', 'sources.c', 'tables.c',
+  'target.c')

@@ -29,16 +29,60 @@ static int choose_loader(const GppSlot *slot)
                                                                   : GPP_VULKAN_LOADER_BYTES;
 }
 
-GppVulkanVariant gpp_vulkan_slot_class(const GppSlot *slot)
+/* Loaders that take neighbouring components at once start from the first in memory. */
+static int first_offset(const GppSlot *slot, int c)
+{
+    const int loader = choose_loader(slot);
+    if ((loader == GPP_VULKAN_LOADER_PACKED && c == 0) ||
+        (loader == GPP_VULKAN_LOADER_PAIRS && c == 1))
+        return MIN(slot->component[c].offset, slot->component[2].offset);
+    return slot->component[c].offset;
+}
+
+static bool is_aligned(const GppSlot *slot, const GppVulkanSource *source, int loader)
+{
+    static const int load_bytes[][3] = {
+        [GPP_VULKAN_LOADER_BYTES] = {1, 1, 1},
+        [GPP_VULKAN_LOADER_PAIRS] = {1, 2, 1},
+        [GPP_VULKAN_LOADER_PACKED] = {3, 1, 1},
+        [GPP_VULKAN_LOADER_WORDS] = {2, 2, 2},
+    };
+    for (int c = 0; c < 3; c++) {
+        const GppComponent from = slot->component[c];
+        const GppVulkanPlane *plane = &source->plane[from.plane];
+        const uint64_t period = MIN(from.step, 4), first = plane->offset + first_offset(slot, c);
+        /* Pixels of three bytes straddle words wherever they start, and are loaded accordingly. */
+        if (plane->stride % 4 || (period != 3 && first % period + load_bytes[loader][c] > period))
+            return false;
+    }
+    return true;
+}
+
+static bool has_wide_table(const GppSlot *slot)
+{
+    int bits = 0;
+    for (int group = 0; group < 2; group++)
+        bits = MAX(bits, MAX(slot->x[group].table->bits, slot->y[group].table->bits));
+    return bits > GPP_NARROW_BITS;
+}
+
+GppVulkanVariant gpp_vulkan_slot_class(const GppSlot *slot, const GppVulkanSource *source)
 {
     GppVulkanVariant class = {
-        .pass =
-            slot->filter == GPP_FILTER_TABLE ? GPP_VULKAN_PASS_HORIZONTAL : GPP_VULKAN_PASS_RAMP,
         .images = has_images(slot),
         .loader = choose_loader(slot),
         .transposed = slot->turn.transpose,
     };
-    if (class.pass == GPP_VULKAN_PASS_HORIZONTAL && class.loader != GPP_VULKAN_LOADER_WORDS) {
+    if (slot->filter != GPP_FILTER_TABLE) {
+        class.pass = GPP_VULKAN_PASS_RAMP;
+        class.first_step = class.loader == GPP_VULKAN_LOADER_PACKED ? slot->component[0].step : 0;
+        class.aligned =
+            !class.images && !class.transposed && is_aligned(slot, source, class.loader);
+        return class;
+    }
+    class.pass = GPP_VULKAN_PASS_HORIZONTAL;
+    class.wide_sums = has_wide_table(slot);
+    if (class.loader != GPP_VULKAN_LOADER_WORDS) {
         class.first_step = slot->component[0].step;
         class.other_step = slot->component[1].step;
     }
@@ -153,16 +197,6 @@ GppVulkanPiece gpp_vulkan_piece(const GppSlot *slot, GppRect area, const GppVulk
     return piece;
 }
 
-/* Loaders that take neighbouring components at once start from the first in memory. */
-static int first_offset(const GppSlot *slot, int c)
-{
-    const int loader = choose_loader(slot);
-    if ((loader == GPP_VULKAN_LOADER_PACKED && c == 0) ||
-        (loader == GPP_VULKAN_LOADER_PAIRS && c == 1))
-        return MIN(slot->component[c].offset, slot->component[2].offset);
-    return slot->component[c].offset;
-}
-
 struct GppVulkanComponent gpp_vulkan_buffer_component(const GppSlot *slot, int c, int binding,
                                                       int64_t offset, int64_t stride)
 {
@@ -188,7 +222,7 @@ struct GppVulkanComponent gpp_vulkan_image_component(const GppSlot *slot, int c)
                                        step, slot->y[c > 0].first};
 }
 
-struct GppVulkanEncoding gpp_vulkan_encoding(const GppJob *job)
+struct GppVulkanEncoding gpp_vulkan_encoding(const GppJob *job, int bands)
 {
     const GppEncoding *from = &job->encoding;
     struct GppVulkanEncoding encoding = {
@@ -196,6 +230,7 @@ struct GppVulkanEncoding gpp_vulkan_encoding(const GppJob *job)
         .channels = gpp_order_channels(from->order),
         .pixel_elements = job->target.pixel_elements,
         .row_stride = (int32_t)job->target.row_stride,
+        .bands = bands,
     };
     for (int c = 0; c < encoding.channels; c++) {
         encoding.bias[c] = from->normalizer[c].bias;

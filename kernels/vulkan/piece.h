@@ -10,8 +10,8 @@
 typedef struct GppVulkanPiece GppVulkanPiece;
 
 /* Slots of one class can share a dispatch. This is the variant of the pass that reads the source,
- * but with `transposed` even where only a second pass needs it, and without the target's part. */
-GppVulkanVariant gpp_vulkan_slot_class(const GppSlot *slot);
+ * with what a second pass needs, and without the target's part. */
+GppVulkanVariant gpp_vulkan_slot_class(const GppSlot *slot, const GppVulkanSource *source);
 
 /* `columns` and `rows` get the resampled samples that the area shows, and are empty if it is all
  * padding. Table filters get their scratch rows, but no origin. */
@@ -26,6 +26,6 @@ struct GppVulkanComponent gpp_vulkan_buffer_component(const GppSlot *slot, int c
                                                       int64_t offset, int64_t stride);
 struct GppVulkanComponent gpp_vulkan_image_component(const GppSlot *slot, int c);
 
-struct GppVulkanEncoding gpp_vulkan_encoding(const GppJob *job);
+struct GppVulkanEncoding gpp_vulkan_encoding(const GppJob *job, int bands);
 /* UNIT_BYTES of output.glsl. */
 int gpp_vulkan_unit_bytes(const GppJob *job);

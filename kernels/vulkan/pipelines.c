@@ -147,7 +147,9 @@ static VkPipeline specialise(GppVulkanPipelines *pipelines, GppVulkanVariant var
                                   variant.first_step,
                                   variant.other_step,
                                   variant.transposed,
-                                  variant.unit_bytes};
+                                  variant.unit_bytes,
+                                  variant.aligned,
+                                  variant.wide_sums};
     VkSpecializationMapEntry entries[G_N_ELEMENTS(constants)];
     for (uint32_t i = 0; i < G_N_ELEMENTS(constants); i++)
         entries[i] = (VkSpecializationMapEntry){i, i * sizeof *constants, sizeof *constants};

@@ -15,7 +15,8 @@ typedef enum GppVulkanPass {
 typedef struct GppVulkanVariant {
     uint8_t pass;   /* GppVulkanPass */
     uint8_t images; /* the sources are images; also picks the layout */
-    uint8_t rows, loader, first_step, other_step, transposed, unit_bytes; /* see common.glsl */
+    /* The constants of common.glsl. */
+    uint8_t rows, loader, first_step, other_step, transposed, unit_bytes, aligned, wide_sums;
 } GppVulkanVariant;
 
 typedef struct GppVulkanLayout {

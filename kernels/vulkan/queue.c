@@ -7,6 +7,11 @@
 #define GPU_PATIENCE_NS (UINT64_C(30) * 1000000000)
 #define SOFTWARE_PATIENCE_NS (UINT64_C(600) * 1000000000)
 
+enum {
+    /* Waking from a sleep takes longer than most jobs on a discrete GPU. */
+    POLLING_MICROSECONDS = 1000
+};
+
 static GppVulkanSemaphores new_semaphores(void)
 {
     return (GppVulkanSemaphores){g_array_new(FALSE, FALSE, sizeof(VkSemaphore)),
@@ -170,9 +175,19 @@ static gboolean check_alive(GppVulkanDevice *device, VkResult result, const char
     return gpp_vulkan_check(result, call, error);
 }
 
+static void poll_briefly(GppVulkanQueue *queue, uint64_t ticket)
+{
+    const gint64 deadline = g_get_monotonic_time() + POLLING_MICROSECONDS;
+    while (!gpp_vulkan_queue_is_done(queue, ticket) && g_get_monotonic_time() < deadline)
+        continue;
+}
+
 gboolean gpp_vulkan_queue_wait(GppVulkanQueue *queue, uint64_t ticket, GError **error)
 {
     GppVulkanDevice *device = queue->device;
+    /* Not where the CPU and the GPU draw on one supply of power. */
+    if (!gpp_vulkan_has_unified_memory(device))
+        poll_briefly(queue, ticket);
     const uint64_t patience = g_atomic_int_get(&device->hung)  ? 0
                               : gpp_vulkan_is_software(device) ? SOFTWARE_PATIENCE_NS
                                                                : GPU_PATIENCE_NS;

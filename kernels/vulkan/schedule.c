@@ -6,7 +6,9 @@
 enum {
     SCRATCH_PER_SLOT = 4 << 20,
     MAX_SCRATCH = 64 << 20,
-    /* No device asks for more, for uniform or for storage buffers. */
+    FAST_ROWS = 4,
+    ENOUGH_GROUPS = 2048, /* to fill the largest GPU */
+                          /* No device asks for more, for uniform or for storage buffers. */
     BINDING_ALIGNMENT = 256,
 };
 
@@ -21,6 +23,7 @@ typedef struct Planner {
     const GppVulkanWork *work;
     Batch filter, output; /* the horizontal pass, if there is one, and the pass that writes */
     size_t scratch_used, scratch_limit;
+    int rows, bands;
 
     int slot_index;
     const GppSlot *slot;
@@ -177,6 +180,7 @@ static void close_batch(Planner *planner, Batch *batch)
     if (batch->pieces->len) {
         g_byte_array_set_size(pieces, gpp_vulkan_round_up(pieces->len, BINDING_ALIGNMENT));
         batch->dispatch.pieces_offset = pieces->len;
+        batch->dispatch.bands = planner->bands;
         batch->dispatch.groups[2] = batch->pieces->len;
         g_byte_array_append(pieces, (guint8 *)batch->pieces->data,
                             batch->pieces->len * sizeof(GppVulkanPiece));
@@ -315,21 +319,38 @@ static gboolean add_area(Planner *planner, GppRect area, GError **error)
         close_passes(planner);
 
     place_in_scratch(planner, &piece);
-    append(batch, &piece, area.width, count_groups(area.height, batch->dispatch.variant.rows));
+    append(batch, &piece, area.width,
+           count_groups(area.height, planner->bands * batch->dispatch.variant.rows));
     return !scratch_bytes(&piece) || add_filtered_rows(planner, piece, error);
 }
 
 static void open_passes(Planner *planner, GppVulkanVariant class)
 {
-    class.rows = planner->work->tuning->rows;
+    class.rows = planner->rows;
     GppVulkanVariant output = class;
     if (class.pass == GPP_VULKAN_PASS_HORIZONTAL)
-        output = (GppVulkanVariant){
-            .pass = GPP_VULKAN_PASS_VERTICAL, .rows = class.rows, .transposed = class.transposed};
+        output = (GppVulkanVariant){.pass = GPP_VULKAN_PASS_VERTICAL,
+                                    .rows = class.rows,
+                                    .transposed = class.transposed,
+                                    .wide_sums = class.wide_sums};
     output.unit_bytes = gpp_vulkan_unit_bytes(planner->work->job);
     planner->output.dispatch.variant = output;
     class.transposed = false;
+    /* Sums over bytes are never wide, and the rest is not worth a second variant. */
+    class.wide_sums = class.loader == GPP_VULKAN_LOADER_WORDS;
     planner->filter.dispatch.variant = class;
+}
+
+static GppVulkanVariant class_of(const Planner *planner, int n)
+{
+    const GppVulkanWork *work = planner->work;
+    GppVulkanVariant class =
+        gpp_vulkan_slot_class(&work->job->slots[n], gpp_vulkan_source_of(work->sources, n));
+    if (!work->tuning->fast_shaders) {
+        class.aligned = false;
+        class.wide_sums = class.pass == GPP_VULKAN_PASS_HORIZONTAL;
+    }
+    return class;
 }
 
 /* Adds the waiting slots that have the class of the first with a frame, and those with none. */
@@ -340,12 +361,12 @@ static gboolean add_class(Planner *planner, bool *added, GError **error)
     while (first < job->n_slots && (added[first] || !job->slots[first].frame))
         first++;
     const GppVulkanVariant class =
-        first < job->n_slots ? gpp_vulkan_slot_class(&job->slots[first]) : (GppVulkanVariant){0};
+        first < job->n_slots ? class_of(planner, first) : (GppVulkanVariant){0};
     open_passes(planner, class);
 
     for (int n = 0; n < job->n_slots; n++) {
         const GppSlot *slot = &job->slots[n];
-        const GppVulkanVariant own = slot->frame && !added[n] ? gpp_vulkan_slot_class(slot) : class;
+        const GppVulkanVariant own = slot->frame && !added[n] ? class_of(planner, n) : class;
         if (added[n] || memcmp(&own, &class, sizeof class) != 0)
             continue;
         added[n] = true;
@@ -358,13 +379,26 @@ static gboolean add_class(Planner *planner, bool *added, GError **error)
     return TRUE;
 }
 
+/* More bands spread the cost of setting up a column, but leave fewer workgroups. */
+static int choose_bands(const GppVulkanWork *work, int rows)
+{
+    const GppTarget *target = &work->job->target;
+    const uint64_t total = (uint64_t)count_groups(target->width, GPP_VULKAN_GROUP_SIZE) *
+                           count_groups(target->height, rows) * work->job->n_slots;
+    const uint64_t wanted =
+        work->tuning->bands ? (uint64_t)work->tuning->bands : total / ENOUGH_GROUPS;
+    return CLAMP(wanted, 1, GPP_VULKAN_MAX_BANDS);
+}
+
 gboolean gpp_vulkan_schedule_plan(GppVulkanSchedule *schedule, const GppVulkanWork *work,
                                   GError **error)
 {
-    const int n_slots = work->job->n_slots;
+    const int n_slots = work->job->n_slots, rows = work->tuning->fast_shaders ? FAST_ROWS : 1;
     Planner planner = {
         .schedule = schedule,
         .work = work,
+        .rows = rows,
+        .bands = choose_bands(work, rows),
         .filter.pieces = g_array_set_size(schedule->open_pieces[0], 0),
         .output.pieces = g_array_set_size(schedule->open_pieces[1], 0),
         .scratch_limit = MIN(MIN((uint64_t)(n_slots + 1) * SCRATCH_PER_SLOT, MAX_SCRATCH),

@@ -9,6 +9,7 @@
 typedef struct GppVulkanDispatch {
     GppVulkanVariant variant;
     uint32_t groups[3]; /* the last counts pieces */
+    int bands;
     size_t pieces_offset;
     VkDescriptorBufferInfo targets[3], sources[GPP_VULKAN_MAX_SOURCES];
     VkDescriptorImageInfo images[3];

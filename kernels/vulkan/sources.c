@@ -10,8 +10,9 @@ enum {
     PLANE_ALIGNMENT = 256,
 };
 
-void gpp_vulkan_sources_init(GppVulkanSources *sources)
+void gpp_vulkan_sources_init(GppVulkanSources *sources, GppVulkanCopier *copier)
 {
+    sources->copier = copier;
     sources->frames = g_array_new(FALSE, FALSE, sizeof(GppVulkanSource));
     sources->copies = g_array_new(FALSE, FALSE, sizeof(GppVulkanCopy));
     sources->imported = g_array_new(FALSE, FALSE, sizeof(VkBuffer));
@@ -199,18 +200,14 @@ static size_t staged_size(const GppVulkanPlane *plane)
 static size_t stage_plane(GppVulkanSources *sources, GppVulkanPlane *plane, size_t offset)
 {
     const size_t stride = staged_stride(plane), row_bytes = plane->end_byte - plane->first_byte;
-    const bool contiguous = plane->stride == (int64_t)stride && row_bytes == stride;
     size_t copied = 0;
-    for (int32_t row = plane->first_row, run; row < plane->end_row; row += run) {
-        run = 1;
+    for (int32_t row = plane->first_row; row < plane->end_row; row++) {
         if (!sources->row_is_read[row])
             continue;
-        while (contiguous && row + run < plane->end_row && sources->row_is_read[row + run])
-            run++;
-        memcpy(sources->on_host.data + offset + (row - plane->first_row) * stride,
-               plane->host + (plane->offset + row * plane->stride + plane->first_byte),
-               run * row_bytes);
-        copied += run * row_bytes;
+        gpp_vulkan_copier_add(
+            sources->copier, sources->on_host.data + offset + (row - plane->first_row) * stride,
+            plane->host + (plane->offset + row * plane->stride + plane->first_byte), row_bytes);
+        copied += row_bytes;
     }
 
     plane->host = NULL;
@@ -242,6 +239,7 @@ static gboolean stage_on_host(GppVulkanSources *sources, GppVulkanQueue *queue, 
         report->input_bytes_copied += stage_plane(sources, plane, offset);
         offset += staged_size(plane);
     }
+    gpp_vulkan_copier_flush(sources->copier);
     return TRUE;
 }
 

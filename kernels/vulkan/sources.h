@@ -3,6 +3,7 @@
 #pragma once
 
 #include "kernels/plan.h"
+#include "kernels/vulkan/copier.h"
 #include "kernels/vulkan/queue.h"
 
 typedef struct GppVulkanPlane {
@@ -32,6 +33,7 @@ typedef struct GppVulkanCopy {
 } GppVulkanCopy;
 
 typedef struct GppVulkanSources {
+    GppVulkanCopier *copier;
     GArray *frames;                 /* GppVulkanSource, each frame once */
     int16_t of_slot[GPP_MAX_SLOTS]; /* an index into `frames` */
 
@@ -42,7 +44,7 @@ typedef struct GppVulkanSources {
     uint8_t row_is_read[GPP_MAX_SIDE];
 } GppVulkanSources;
 
-void gpp_vulkan_sources_init(GppVulkanSources *sources);
+void gpp_vulkan_sources_init(GppVulkanSources *sources, GppVulkanCopier *copier);
 void gpp_vulkan_sources_clear(GppVulkanSources *sources, GppVulkanDevice *device);
 
 /* For the queue's next submission. Cuts the job down to the slots whose frames fit into staging. */

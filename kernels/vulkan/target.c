@@ -1,8 +1,6 @@
 /* SPDX-License-Identifier: LGPL-2.1-or-later */
 #include "kernels/vulkan/target.h"
 
-#include <string.h>
-
 /* Walks the target's rows, joining those that follow each other in memory. */
 typedef struct Runs {
     const GppJob *job;
@@ -149,9 +147,10 @@ gboolean gpp_vulkan_target_complete(const GppVulkanTarget *target, GppVulkanQueu
 
     Runs runs = start_runs(job);
     for (size_t offset, size; next_run(&runs, &offset, &size);) {
-        memcpy(job->target.block.data + offset, target->on_host.data + (offset - target->origin),
-               size);
+        gpp_vulkan_copier_add(target->copier, job->target.block.data + offset,
+                              target->on_host.data + (offset - target->origin), size);
         report->output_bytes_copied += size;
     }
+    gpp_vulkan_copier_flush(target->copier);
     return TRUE;
 }

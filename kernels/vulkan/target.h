@@ -2,9 +2,11 @@
 /* Gives kernels somewhere to write, and brings the result to the job's target. */
 #pragma once
 
+#include "kernels/vulkan/copier.h"
 #include "kernels/vulkan/queue.h"
 
 typedef struct GppVulkanTarget {
+    GppVulkanCopier *copier;
     GppVulkanBuffer on_device, on_host; /* staging, laid out as the target is */
 
     /* Kernels write `written`, the device copies that to `delivered`, and the CPU copies that to

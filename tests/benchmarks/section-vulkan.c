@@ -185,6 +185,10 @@ void bench_section_vulkan(void)
     GppBackend *backend = bench_open_backend(GPP_BACKEND_VULKAN, 0);
     if (!backend)
         return;
+    /* NVIDIA's clocks fall between short Vulkan jobs, but not while a CUDA context exists. */
+    GppBackend *cuda = gpp_backend_open(GPP_BACKEND_CUDA, &(GppBackendOptions){.device = -1}, NULL);
+    if (cuda)
+        bench_note("An idle CUDA context holds the GPU's clocks where the CUDA section has them.");
     bench_note("%s, device memory to device memory. The first two columns are between timestamps "
                "around one submission; the last is the caller's time, with planning and the wait.",
                backend->name);
@@ -198,6 +202,7 @@ void bench_section_vulkan(void)
 
     /* A GPU that another process holds starts faster. */
     gpp_backend_unref(backend);
+    g_clear_pointer(&cuda, gpp_backend_unref);
     if (bench_selects(bench_options.workloads, "start"))
         print_starts();
 }

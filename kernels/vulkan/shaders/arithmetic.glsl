@@ -43,7 +43,7 @@ ivec3 lerp(ivec3 value, ivec3 next, int weight, int widening)
     return (value * ((1 << LINEAR_BITS) - weight) + (next * weight + (1 << (bits - 1)))) >> bits;
 }
 
-/* Sums over the high and the low bits of samples, which together may pass 32 bits. */
+/* Wide sums may pass 32 bits, so they take the high and the low bits of samples apart. */
 struct Sum {
     ivec3 high, low;
 };
@@ -52,8 +52,11 @@ const Sum EMPTY_SUM = Sum(ivec3(0), ivec3(0));
 
 void accumulate(inout Sum sum, ivec3 samples, int weight)
 {
-    sum.high += (samples >> LOW_BITS) * weight;
-    sum.low += (samples & ((1 << LOW_BITS) - 1)) * weight;
+    if (WIDE_SUMS) {
+        sum.high += (samples >> LOW_BITS) * weight;
+        samples &= (1 << LOW_BITS) - 1;
+    }
+    sum.low += samples * weight;
 }
 
 ivec3 round_sum(Sum sum, int bits)

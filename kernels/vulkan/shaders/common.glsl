@@ -8,12 +8,15 @@ layout(local_size_x = GPP_VULKAN_GROUP_SIZE) in;
 /* pipelines.c gives these their values. */
 layout(constant_id = 0) const int MAX_PIECES = 1;
 layout(constant_id = 1) const int MAX_SOURCES = 3;
-layout(constant_id = 2) const int ROWS = 1; /* that one invocation computes */
+layout(constant_id = 2) const int ROWS = 1; /* in a band, which an invocation does at once */
 layout(constant_id = 3) const int LOADER = GPP_VULKAN_LOADER_BYTES;
 layout(constant_id = 4) const int FIRST_STEP = 1;
 layout(constant_id = 5) const int OTHER_STEP = 1;
 layout(constant_id = 6) const bool TRANSPOSED = false;
 layout(constant_id = 7) const int UNIT_BYTES = 0;
+/* Source strides are whole words, and what is loaded at once lies in one word if it can. */
+layout(constant_id = 8) const bool ALIGNED = false;
+layout(constant_id = 9) const bool WIDE_SUMS = false;
 
 layout(std140, binding = GPP_VULKAN_BINDING_PIECES) uniform Pieces {
     GppVulkanPiece pieces[MAX_PIECES];

@@ -33,32 +33,32 @@ void filter_samples(int group, int entry, int y[ROWS], out ivec3 samples[ROWS])
 
 /* Hands out the words of a row from any byte on, and loads each only once. */
 struct Stream {
-    uint word, last_word, shift, carry_factor, held;
+    uint address, last_address, shift, held;
 };
 
-Stream open_stream(int c, uint address, int n_bytes)
+Stream open_stream(int c, int x, int y, int n_bytes)
 {
-    const uint shift = (address & 3) * 8;
-    return Stream(address >> 2, (address + n_bytes - 1) >> 2, shift, 2u << (31 - shift),
-                  load_word(c, address >> 2));
+    const uint address = byte_of(c, x) + y * components[c].stride;
+    return Stream(address & ~3, (address + n_bytes - 1) & ~3, address % 4 * 8, load_word(c, address >> 2));
 }
 
-uint next_word(int c, inout Stream stream)
+uint next_word(int c, inout Stream stream, int taken)
 {
-    const uint low = stream.held >> stream.shift;
-    stream.held = load_word(c, min(++stream.word, stream.last_word));
-    return low + stream.held * stream.carry_factor;
+    const uint low = stream.held;
+    stream.held = load_word(c, min(stream.address + 4 * (taken + 1), stream.last_address) >> 2);
+    return join_words(low, stream.held, stream.shift);
 }
 
 /* A group of taps is `step` words. Each tap has `count` neighbouring components. */
-ivec3 weigh_words(int c, inout Stream stream, int step, int count, ivec4 weights, ivec3 sum)
+ivec3 weigh_words(int c, inout Stream stream, int first_tap, int step, int count, ivec4 weights,
+                  ivec3 sum)
 {
     [[unroll]] for (int w = 0; w < step; w++) {
-        const uint word = next_word(c, stream);
+        const uint word = next_word(c, stream, first_tap / GPP_VULKAN_TAP_GROUP * step + w);
         [[unroll]] for (int b = 0; b < 4; b++) {
             const int tap = (4 * w + b) / step, channel = (4 * w + b) % step;
             const int product = int(bitfieldExtract(word, 8 * b, 8)) * weights[tap];
-            sum += mix(ivec3(0), ivec3(product), equal(ivec3(0, 1, 2), ivec3(channel < count ? channel : -1)));
+            sum += ivec3(equal(ivec3(0, 1, 2), ivec3(channel))) * (channel < count ? product : 0);
         }
     }
     return sum;
@@ -70,13 +70,13 @@ void filter_bytes(int c, int step, int count, int entry, int y[ROWS], out ivec3 
     const int first = first_sample(axis, entry);
     Stream streams[ROWS];
     [[unroll]] for (int r = 0; r < ROWS; r++) {
-        streams[r] = open_stream(c, address_of(c, first, y[r]), (axis.taps - 1) * step + count);
+        streams[r] = open_stream(c, first, y[r], (axis.taps - 1) * step + count);
         samples[r] = ivec3(0);
     }
     for (int t = 0; t < axis.taps; t += GPP_VULKAN_TAP_GROUP) {
         const ivec4 weights = weights_from(axis, entry, t);
         [[unroll]] for (int r = 0; r < ROWS; r++)
-            samples[r] = weigh_words(c, streams[r], step, count, weights, samples[r]);
+            samples[r] = weigh_words(c, streams[r], t, step, count, weights, samples[r]);
     }
     [[unroll]] for (int r = 0; r < ROWS; r++)
         samples[r] = round_byte_sum(samples[r], axis.bits);
@@ -147,6 +147,7 @@ void main()
 {
     const uint band = gl_GlobalInvocationID.x / piece.n_columns;
     const int column = int(gl_GlobalInvocationID.x - band * piece.n_columns);
+    load_components();
     filter_group(0, int(band) * ROWS, column);
     if (has_second_group())
         filter_group(1, int(band) * ROWS, column);

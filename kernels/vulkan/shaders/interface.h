@@ -1,6 +1,6 @@
 /* SPDX-License-Identifier: LGPL-2.1-or-later */
-/* What the host and the shaders agree on; both C and GLSL. The structs hold only 32-bit scalars,
- * in multiples of four, so that C's layout is also std140's. */
+/* What the host and the shaders agree on; both C and GLSL. A piece holds only 32-bit scalars, in
+ * multiples of four, so that C's layout is also std140's. */
 #ifndef VULKAN
 #pragma once
 
@@ -11,6 +11,8 @@ typedef uint32_t uint;
 
 /* The most invocations that every device allows in a workgroup. */
 #define GPP_VULKAN_GROUP_SIZE 128
+/* A workgroup writes up to this many bands of rows, one after the other. */
+#define GPP_VULKAN_MAX_BANDS 4
 /* Tables hold weights in groups of this many, filled up with zeros. */
 #define GPP_VULKAN_TAP_GROUP 4
 
@@ -88,4 +90,5 @@ struct GppVulkanEncoding {
     uint padding[4];
 #endif
     int type, channels, pixel_elements, row_stride;
+    int bands;
 };

@@ -8,26 +8,55 @@
 #include "kernels/vulkan/shaders/output.glsl"
 #include "kernels/vulkan/shaders/source.glsl"
 
+/* For each group of components. Those of rows are the same for the whole workgroup. */
+Tap column_taps[2];
+shared ivec4 row_taps[2][GPP_VULKAN_MAX_BANDS * ROWS];
+int first_row;
+
+void prepare_column(int u, int top)
+{
+    const int lane = int(gl_LocalInvocationID.x);
+    [[unroll]] for (int group = 0; group < (LOADER == GPP_VULKAN_LOADER_PACKED ? 1 : 2); group++) {
+        column_taps[group] = ramp_tap(TRANSPOSED ? piece.y[group] : piece.x[group], u);
+        if (lane < GPP_VULKAN_MAX_BANDS * ROWS) {
+            const int v = clamp(top + lane, piece.top, piece.bottom - 1);
+            const Tap tap = ramp_tap(TRANSPOSED ? piece.x[group] : piece.y[group], v);
+            row_taps[group][lane] = ivec4(tap.index, tap.next, tap.weight, 0);
+        }
+    }
+    first_row = top;
+    load_components();
+    barrier();
+}
+
 ivec3 interpolate_row(int group, Tap x, int y)
 {
+#if !defined(SOURCE_IMAGES)
+    if (LOADER == GPP_VULKAN_LOADER_PACKED && FIRST_STEP == 3) {
+        ivec3 first, next;
+        load_two_triples(x, y, first, next);
+        return lerp(first, next, x.weight, SAMPLE_BITS);
+    }
+#endif
     const int widening = LOADER == GPP_VULKAN_LOADER_WORDS ? 0 : SAMPLE_BITS;
     return lerp(load_group(group, x.index, y), load_group(group, x.next, y), x.weight, widening);
 }
 
-ivec3 interpolate(int group, int u, int v)
+ivec3 interpolate(int group, int v)
 {
-    const Tap x = ramp_tap(piece.x[group], TRANSPOSED ? v : u);
-    const Tap y = ramp_tap(piece.y[group], TRANSPOSED ? u : v);
+    const ivec4 stored = row_taps[group][v - first_row];
+    const Tap row = Tap(stored.x, stored.y, stored.z);
+    const Tap x = TRANSPOSED ? row : column_taps[group], y = TRANSPOSED ? column_taps[group] : row;
     return lerp(interpolate_row(group, x, y.index), interpolate_row(group, x, y.next), y.weight, 0);
 }
 
-void compute_colors(int u, int v[ROWS], out ivec3 colors[ROWS])
+void compute_colors(int u, int top, out ivec3 colors[ROWS])
 {
     [[unroll]] for (int r = 0; r < ROWS; r++)
-        colors[r] = interpolate(0, u, v[r]);
+        colors[r] = interpolate(0, top + r);
     if (has_second_group()) {
         [[unroll]] for (int r = 0; r < ROWS; r++)
-            colors[r].yz = interpolate(1, u, v[r]).yz;
+            colors[r].yz = interpolate(1, top + r).yz;
     }
     [[unroll]] for (int r = 0; r < ROWS; r++) {
         const ivec3 samples = in_slot_order(colors[r]);

@@ -1,13 +1,21 @@
 /* SPDX-License-Identifier: LGPL-2.1-or-later */
 /* Reads stored samples: bytes as they are, and anything else widened. */
 
+GppVulkanComponent components[3];
+
+/* Once, so that no loop reads them again. */
+void load_components()
+{
+    components = piece.component;
+}
+
 #if defined(SOURCE_IMAGES)
 
 layout(binding = GPP_VULKAN_BINDING_SOURCES) uniform texture2D images[3];
 
 int load_sample(int c, int x, int y)
 {
-    const GppVulkanComponent from = piece.component[c];
+    const GppVulkanComponent from = components[c];
     const ivec2 at = ivec2(from.start + x * from.step, from.stride + y);
     const vec4 texel = c == 0   ? texelFetch(images[0], at, 0)
                        : c == 1 ? texelFetch(images[1], at, 0)
@@ -26,7 +34,7 @@ layout(binding = GPP_VULKAN_BINDING_SOURCES) restrict readonly buffer Source {
 
 uint load_word(int c, uint word)
 {
-    return sources[piece.component[c].binding].words[word];
+    return sources[components[c].binding].words[word];
 }
 #else
 /* For devices that cannot choose a buffer at run time: each component has a binding. */
@@ -40,30 +48,64 @@ uint load_word(int c, uint word)
 }
 #endif
 
-uint address_of(int c, int x, int y)
+int byte_of(int c, int x)
 {
-    const GppVulkanComponent from = piece.component[c];
-    return uint((from.start + x * from.step) + y * from.stride);
+    return components[c].start + x * components[c].step;
 }
 
-/* Up to three bytes from any address, with anything above them. Reads no other words. */
-uint load_bytes(int c, int count, uint address)
+/* With aligned strides, all that concerns the byte is the same for every row. */
+uint load_word_around(int c, int byte, int y)
 {
-    const uint shift = address * 8;
-    const uint low = load_word(c, address >> 2) >> (shift & 31);
-    return count == 1 ? low : low | load_word(c, (address + count - 1) >> 2) << (-shift & 31);
+    const int mask = ALIGNED ? ~3 : ~0;
+    return load_word(c, uint((byte & mask) + y * (components[c].stride & mask)) >> 2);
+}
+
+uint shift_of(int c, int byte, int y)
+{
+    return uint(ALIGNED ? byte : byte + y * components[c].stride) % 4 * 8;
+}
+
+/* The four bytes that begin `shift` bits into `low`. A factor, unlike a shift, can drop them all. */
+uint join_words(uint low, uint high, uint shift)
+{
+    return (low >> shift) + high * (2u << (31 - shift));
+}
+
+/* Up to three bytes, with anything above them. Reads no word that holds none of them. */
+uint load_bytes(int c, int count, int x, int y)
+{
+    const int byte = byte_of(c, x);
+    const uint low = load_word_around(c, byte, y);
+    if (count == 1 || ALIGNED)
+        return low >> shift_of(c, byte, y);
+    return join_words(low, load_word_around(c, byte + count - 1, y), shift_of(c, byte, y));
+}
+
+ivec3 low_bytes(uint word)
+{
+    return ivec3(word & 0xff, bitfieldExtract(word, 8, 8), bitfieldExtract(word, 16, 8));
 }
 
 ivec3 load_neighbours(int c, int count, int x, int y)
 {
-    const uint bytes = load_bytes(c, count, address_of(c, x, y));
-    return ivec3(bytes & 0xff, bitfieldExtract(bytes, 8, 8), bitfieldExtract(bytes, 16, 8));
+    return low_bytes(load_bytes(c, count, x, y));
+}
+
+/* Two neighbouring pixels of three bytes lie in three words. */
+void load_two_triples(Tap x, int y, out ivec3 first, out ivec3 next)
+{
+    const int byte = byte_of(0, x.index), reach = 3 * (x.next - x.index) + 2;
+    const uint shift = shift_of(0, byte, y), middle = load_word_around(0, byte + min(reach, 4), y);
+    const uint low = join_words(load_word_around(0, byte, y), middle, shift);
+    const uint high = join_words(middle, load_word_around(0, byte + reach, y), shift);
+    first = low_bytes(low);
+    next = ivec3(low >> 24, low_bytes(high).xy);
 }
 
 int load_sample(int c, int x, int y)
 {
     if (LOADER == GPP_VULKAN_LOADER_WORDS)
-        return widen_word(load_bytes(c, 2, address_of(c, x, y)));
+        return widen_word(load_bytes(c, 2, x, y));
     return load_neighbours(c, 1, x, y).x;
 }
 

@@ -40,8 +40,15 @@ void filter_group(int group, int u, int v[ROWS], out ivec3 samples[ROWS])
         samples[r] = round_sum(sums[r], y.bits);
 }
 
-void compute_colors(int u, int v[ROWS], out ivec3 colors[ROWS])
+void prepare_column(int u, int top)
 {
+}
+
+void compute_colors(int u, int top, out ivec3 colors[ROWS])
+{
+    int v[ROWS];
+    [[unroll]] for (int r = 0; r < ROWS; r++)
+        v[r] = clamp(top + r, piece.top, piece.bottom - 1);
     filter_group(0, u, v, colors);
     if (piece.model != GPP_VULKAN_MODEL_GRAY) {
         ivec3 others[ROWS];

@@ -1,0 +1,150 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
+/* Writes a band of elements.
+ *
+ * Each pixel is fetched once, which unified memory asks for, and neighbouring invocations write
+ * neighbouring words, which memory across a bus asks for. Where a pixel is not one word to a
+ * plane, a band passes through a tile in shared memory to keep both. */
+
+layout(binding = GPP_VULKAN_BINDING_TARGETS) buffer Target {
+    uint words[];
+} targets[3];
+
+void store_word(int plane, uint word, uint bits)
+{
+    if (plane == 0)
+        targets[0].words[word] = bits;
+    else if (plane == 1)
+        targets[1].words[word] = bits;
+    else
+        targets[2].words[word] = bits;
+}
+
+/* The word's other bytes belong to another workgroup, or to nobody. */
+void store_part_of_word(int plane, uint word, uint bits, uint mask)
+{
+    if (plane == 0) {
+        atomicAnd(targets[0].words[word], ~mask);
+        atomicOr(targets[0].words[word], bits & mask);
+    } else if (plane == 1) {
+        atomicAnd(targets[1].words[word], ~mask);
+        atomicOr(targets[1].words[word], bits & mask);
+    } else {
+        atomicAnd(targets[2].words[word], ~mask);
+        atomicOr(targets[2].words[word], bits & mask);
+    }
+}
+
+int plane_start(int plane)
+{
+    return plane == 0 ? piece.target_0 : plane == 1 ? piece.target_1 : piece.target_2;
+}
+
+/* UNIT_BYTES is how many bytes of the target a word of the tile holds: an element, or a pixel of
+ * interleaved bytes. It is 0 for planes of float32, which need no tile. */
+bool holds_bytes()
+{
+    return UNIT_BYTES == 1 || UNIT_BYTES == 3 ||
+           (UNIT_BYTES == 4 && encoding.type != GPP_VULKAN_TYPE_FLOAT32);
+}
+
+void store_plane(int plane, int u, int top, int n_rows, uvec3 elements[ROWS])
+{
+    const int start = (plane_start(plane) & ~3) + 4 * u, stride = encoding.row_stride & ~3;
+    [[unroll]] for (int r = 0; r < ROWS; r++) {
+        if (r < n_rows)
+            store_word(plane, uint(start + (top + r) * stride) >> 2, elements[r][plane]);
+    }
+}
+
+/* Words that straddle the ends of a line are put together from units beyond them. */
+const int MARGIN = 4;
+const int ROW_UNITS = 3 * GPP_VULKAN_GROUP_SIZE;
+const int TILE_UNITS = UNIT_BYTES == 0 ? 1 : ROWS * ROW_UNITS + 2 * MARGIN;
+const int PLANE_LANES = GPP_VULKAN_GROUP_SIZE / 4;
+shared uint tile[TILE_UNITS];
+
+bool unit_is_pixel()
+{
+    return UNIT_BYTES >= 3 && holds_bytes();
+}
+
+void fill_tile(uvec3 elements[ROWS])
+{
+    const int lane = int(gl_LocalInvocationID.x);
+    const int pixel_step = encoding.pixel_elements;
+    const int channel_step = pixel_step == 1 ? GPP_VULKAN_GROUP_SIZE : 1;
+    [[unroll]] for (int r = 0; r < ROWS; r++) {
+        const int row = MARGIN + r * ROW_UNITS;
+        const uvec3 e = elements[r];
+        if (unit_is_pixel()) {
+            tile[row + lane] = e.x | e.y << 8 | e.z << 16 | (UNIT_BYTES == 4 ? 0xff000000 : 0);
+        } else {
+            [[unroll]] for (int c = 0; c < 3; c++)
+                tile[row + lane * pixel_step + c * channel_step] = e[c];
+        }
+    }
+}
+
+/* The four bytes that begin `shift` bits into a unit. */
+uint gather_word(uint unit, uint shift)
+{
+    const uint low = bitfieldExtract(tile[unit], 0, 8 * UNIT_BYTES);
+    if (UNIT_BYTES == 1)
+        return low | (tile[unit + 1] & 0xff) << 8 | (tile[unit + 2] & 0xff) << 16 | tile[unit + 3] << 24;
+    if (UNIT_BYTES == 2)
+        return low | tile[unit + 1] << 16;
+    return (low >> shift) + tile[unit + 1] * (256u << (8 * UNIT_BYTES - 8 - shift));
+}
+
+/* The word that begins `byte` bytes into a line of `n_bytes`, in rows that are aligned alike. */
+void store_words(int plane, int address, int first_unit, int n_rows, int byte, int n_bytes)
+{
+    const uint position = first_unit * UNIT_BYTES + byte;
+    const uint unit = position / max(UNIT_BYTES, 1), shift = (position - unit * UNIT_BYTES) * 8;
+    const uint word = uint(address + byte) >> 2, stride = uint(encoding.row_stride) >> 2;
+    if (byte >= 0 && byte + 4 <= n_bytes) {
+        [[unroll]] for (int r = 0; r < ROWS; r++) {
+            if (r < n_rows)
+                store_word(plane, word + r * stride, gather_word(unit + r * ROW_UNITS, shift));
+        }
+        return;
+    }
+    const uint mask = ~0u << 8 * max(-byte, 0) & ~0u >> 8 * max(byte + 4 - n_bytes, 0);
+    [[dont_unroll]] for (int r = 0; r < n_rows; r++)
+        store_part_of_word(plane, word + r * stride, gather_word(unit + r * ROW_UNITS, shift), mask);
+}
+
+void store_tile(int left, int top, int n_rows)
+{
+    const int pixel_bytes = unit_is_pixel() ? UNIT_BYTES : UNIT_BYTES * encoding.pixel_elements;
+    const int n_bytes = min(piece.width - left, GPP_VULKAN_GROUP_SIZE) * pixel_bytes;
+    const bool has_planes = UNIT_BYTES < 3 && encoding.pixel_elements == 1 && encoding.channels == 3;
+    const int lanes = has_planes ? PLANE_LANES : GPP_VULKAN_GROUP_SIZE;
+    const int plane = has_planes ? int(gl_LocalInvocationID.x / PLANE_LANES) : 0;
+    const int lane = int(gl_LocalInvocationID.x) - plane * PLANE_LANES;
+    const int alike = (encoding.row_stride & 3) == 0 ? n_rows : 1;
+
+    [[dont_unroll]] for (int r = 0; plane < 3 && r < n_rows; r += alike) {
+        const int address = plane_start(plane) + (top + r) * encoding.row_stride + left * pixel_bytes;
+        const int first_unit = MARGIN + r * ROW_UNITS + plane * GPP_VULKAN_GROUP_SIZE;
+        [[dont_unroll]] for (int byte = 4 * lane - (address & 3); byte < n_bytes; byte += 4 * lanes)
+            store_words(plane, address, first_unit, alike, byte, n_bytes);
+    }
+}
+
+void store_band(int left, int top, int n_rows, uvec3 elements[ROWS])
+{
+    const int u = left + int(gl_LocalInvocationID.x);
+    if (UNIT_BYTES != 0) {
+        barrier();
+        fill_tile(elements);
+        barrier();
+        store_tile(left, top, n_rows);
+    } else if (u < piece.width) {
+        store_plane(0, u, top, n_rows, elements);
+        if (encoding.channels == 3) {
+            store_plane(1, u, top, n_rows, elements);
+            store_plane(2, u, top, n_rows, elements);
+        }
+    }
+}
