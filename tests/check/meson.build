@@ -18,3 +18,13 @@ if have_cuda
     executable('cuda-backend-cases', 'cuda-backend-cases.c', dependencies: kernel_cases_dep),
     args: ['--backend', 'cuda'], suite: 'cuda', timeout: 300)
 endif
+
+if have_vulkan
+  test('vulkan-backend',
+    executable('vulkan-backend', 'vulkan-backend.c', 'vulkan-backend-borrowed.c',
+      'vulkan-backend-faults.c', 'vulkan-backend-helpers.c',
+      dependencies: [kernel_cases_dep, dependency('vulkan')]),
+    suite: 'vulkan', timeout: 300)
+  add_test_setup('vulkan_validation', exe_wrapper: find_program('vulkan-validate.sh'),
+    timeout_multiplier: 3)
+endif

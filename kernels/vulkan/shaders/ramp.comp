@@ -17,10 +17,10 @@ void prepare_column(int u, int top)
 {
     const int lane = int(gl_LocalInvocationID.x);
     [[unroll]] for (int group = 0; group < (LOADER == GPP_VULKAN_LOADER_PACKED ? 1 : 2); group++) {
-        column_taps[group] = ramp_tap(TRANSPOSED ? piece.y[group] : piece.x[group], u);
+        column_taps[group] = TRANSPOSED ? ramp_tap(piece.y[group], u) : ramp_tap(piece.x[group], u);
         if (lane < GPP_VULKAN_MAX_BANDS * ROWS) {
             const int v = clamp(top + lane, piece.top, piece.bottom - 1);
-            const Tap tap = ramp_tap(TRANSPOSED ? piece.x[group] : piece.y[group], v);
+            const Tap tap = TRANSPOSED ? ramp_tap(piece.x[group], v) : ramp_tap(piece.y[group], v);
             row_taps[group][lane] = ivec4(tap.index, tap.next, tap.weight, 0);
         }
     }
