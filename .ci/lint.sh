@@ -1,0 +1,32 @@
+#!/usr/bin/env bash
+# Formats and static checks, on all code. clang-tidy reads how build/ was configured.
+. "$(dirname "$0")/common.sh"
+install_packages clang-format clang-tidy shellcheck python3-venv
+
+tools=$cache/python
+if [ ! -x "$tools/bin/mypy" ]; then
+    python3 -m venv "$tools"
+    "$tools/bin/pip" install -q ruff mypy
+fi
+
+git ls-files -z '*.c' '*.h' '*.cpp' '*.cu' '*.cuh' '*.comp' '*.glsl' |
+    xargs -0 clang-format --dry-run --Werror
+git grep -lzE '^(#!/usr/bin/env bash|# shellcheck shell=)' | xargs -0 shellcheck
+"$tools/bin/ruff" check .
+"$tools/bin/ruff" format --check .
+git ls-files -z '*.py' ':!tests' | xargs -0 -n1 "$tools/bin/mypy"
+
+# tidy BUILD_FOLDER: the files that it compiles and no earlier folder did.
+checked=$(mktemp)
+trap 'rm -f "$checked"' EXIT
+tidy() {
+    local files
+    files=$(sed -n 's|^ *"file": "\.\./\(.*\)",\{0,1\}$|\1|p' "$1/compile_commands.json" |
+        sort -u | comm -23 - <(sort "$checked"))
+    echo "$files" | tee -a "$checked" |
+        xargs -r -n4 -P"$(nproc)" clang-tidy --quiet -p "$1" \
+            --extra-arg=-Wno-unknown-warning-option --extra-arg=-fno-caret-diagnostics "${@:2}"
+}
+tidy build
+[ ! -d build-sanitize ] || tidy build-sanitize
+[ ! -d build-aarch64 ] || tidy build-aarch64 --extra-arg=--target=aarch64-linux-gnu
