@@ -15,23 +15,22 @@ const char *gpp_backend_kind_name(GppBackendKind kind)
 
 GppBackend *gpp_backend_open(GppBackendKind kind, const GppBackendOptions *options, GError **error)
 {
-    switch (kind) {
-    case GPP_BACKEND_CPU:
-        return gpp_cpu_open(options, error);
+    static GppBackend *(*const openers[GPP_BACKEND_VULKAN + 1])(const GppBackendOptions *,
+                                                                GError **) = {
+        [GPP_BACKEND_CPU] = gpp_cpu_open,
 #ifdef HAVE_CUDA
-    case GPP_BACKEND_CUDA:
-        return gpp_cuda_open(options, error);
+        [GPP_BACKEND_CUDA] = gpp_cuda_open,
 #endif
 #ifdef HAVE_VULKAN
-    case GPP_BACKEND_VULKAN:
-        return gpp_vulkan_open(options, error);
+        [GPP_BACKEND_VULKAN] = gpp_vulkan_open,
 #endif
-    default:
-        g_set_error(error, GPP_ERROR, GPP_ERROR_UNAVAILABLE,
-                    "This build has no %s back end; configure it with -D%s=enabled",
-                    gpp_backend_kind_name(kind), gpp_backend_kind_name(kind));
-        return NULL;
-    }
+    };
+    if (openers[kind])
+        return openers[kind](options, error);
+    g_set_error(error, GPP_ERROR, GPP_ERROR_UNAVAILABLE,
+                "This build has no %s back end; configure it with -D%s=enabled",
+                gpp_backend_kind_name(kind), gpp_backend_kind_name(kind));
+    return NULL;
 }
 
 void gpp_backend_init(GppBackend *backend, const GppBackendOps *ops, GppBackendKind kind,
