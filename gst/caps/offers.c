@@ -6,7 +6,7 @@
 
 /* NNStreamer prints warnings about a list of `types` in a template, so there is none. */
 #define TENSOR_CAPS "other/tensors, format=static, num_tensors=1, framerate=[0/1, 2147483647/1]"
-#define VIDEO_CAPS GST_VIDEO_CAPS_MAKE("{ RGB, BGR, RGBA, BGRA, RGBx, BGRx, RGBP, GRAY8 }")
+#define VIDEO_FORMATS "{ RGB, BGR, RGBA, BGRA, RGBx, BGRx, RGBP, GRAY8 }"
 
 static bool exports(const GppExporter *exporter, bool video)
 {
@@ -15,11 +15,11 @@ static bool exports(const GppExporter *exporter, bool video)
 
 static GstCaps *exporter_caps(const GppExporter *exporter, bool video)
 {
-    GstCaps *caps = gst_caps_from_string(video ? VIDEO_CAPS : TENSOR_CAPS);
+    const char *formats = exporter->video_formats ? exporter->video_formats : VIDEO_FORMATS;
+    g_autofree char *video_caps = g_strdup_printf(GST_VIDEO_CAPS_MAKE("%s"), formats);
+    GstCaps *caps = gst_caps_from_string(video ? video_caps : TENSOR_CAPS);
     if (exporter != &gpp_system_exporter)
         gst_caps_set_features(caps, 0, gst_caps_features_from_string(exporter->feature));
-    if (video && exporter->only_video_format)
-        gst_caps_set_simple(caps, "format", G_TYPE_STRING, exporter->only_video_format, NULL);
     return caps;
 }
 

@@ -112,9 +112,9 @@ typedef struct GppExport {
 typedef struct GppExporter {
     const char *feature;
     bool for_tensors, for_video;
-    const char *only_video_format; /* NULL: all */
-    guint (*backends)(void);       /* as an importer's */
-    GppBindFunc bind;              /* optional; an input's comes first */
+    const char *video_formats; /* as caps write them; NULL: all */
+    guint (*backends)(void);   /* as an importer's */
+    GppBindFunc bind;          /* optional; an input's comes first */
     /* Returns a configured pool. `allocation` is downstream's answer, or NULL. */
     GstBufferPool *(*new_pool)(GppRouteContext *context, const GppProduct *product,
                                GstQuery *allocation, GError **error);
