@@ -2,10 +2,16 @@
 #include "gst/memory/route.h"
 
 #include "config.h"
+#include "gst/memory/cuda/routes.h"
 #include "gst/memory/dmabuf/dmabuf.h"
+#include "gst/memory/nvmm/routes.h"
 #include "gst/memory/vulkan/routes.h"
 
 const GppImporter *const gpp_importers[] = {
+#ifdef HAVE_CUDA
+    &gpp_nvmm_importer,
+    &gpp_cuda_importer,
+#endif
 #ifdef HAVE_GST_VULKAN
     &gpp_vulkan_image_importer,
     &gpp_vulkan_buffer_importer,
@@ -16,6 +22,11 @@ const GppImporter *const gpp_importers[] = {
 };
 
 const GppExporter *const gpp_exporters[] = {
+#ifdef HAVE_CUDA
+    &gpp_nvmm_exporter,
+    &gpp_cuda_video_exporter,
+    &gpp_cuda_tensor_exporter,
+#endif
 #ifdef HAVE_GST_VULKAN
     &gpp_vulkan_buffer_exporter,
 #endif

@@ -29,4 +29,5 @@ typedef struct GppDmabufGpu {
     void (*release)(GppImport *import);
 } GppDmabufGpu;
 
+extern const GppDmabufGpu gpp_dmabuf_cuda;
 extern const GppDmabufGpu gpp_dmabuf_vulkan;

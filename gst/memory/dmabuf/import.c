@@ -20,6 +20,9 @@ enum {
 
 static const GppDmabufGpu *const gpus[GPP_BACKEND_VULKAN + 1] = {
     [GPP_BACKEND_CPU] = NULL,
+#ifdef HAVE_CUDA
+    [GPP_BACKEND_CUDA] = &gpp_dmabuf_cuda,
+#endif
 #ifdef HAVE_VULKAN
     [GPP_BACKEND_VULKAN] = &gpp_dmabuf_vulkan,
 #endif

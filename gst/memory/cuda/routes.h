@@ -1,0 +1,13 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
+/* Frames and tensors in CUDA's memory. */
+#pragma once
+
+#include "gst/memory/route.h"
+
+#define GPP_CUDA_MEMORY_FEATURE "memory:CUDAMemory"
+
+guint gpp_cuda_memory_backends(void);
+
+extern const GppImporter gpp_cuda_importer;
+extern const GppExporter gpp_cuda_video_exporter;
+extern const GppExporter gpp_cuda_tensor_exporter;
