@@ -15,6 +15,8 @@ add_project_arguments(
   cc.get_supported_arguments('-Wno-unused-parameter', '-Wno-missing-field-initializers',
     '-Wmissing-prototypes', '-Wshadow', '-Wformat-security', '-Wvla'),
   language: 'c')
+add_project_arguments('-DGLIB_VERSION_MIN_REQUIRED=GLIB_VERSION_2_72',
+  '-DGLIB_VERSION_MAX_ALLOWED=GLIB_VERSION_2_72', language: 'c')
 
 fuzzers = get_option('fuzzers').require(cc.get_id() == 'clang',
   error_message: 'libFuzzer needs CC=clang')

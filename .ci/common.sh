@@ -22,12 +22,26 @@ conda_prefix() {
     echo "$prefix"
 }
 
+# python_tools NAME PACKAGE...: installs from PyPI, and prints where the programs are.
+python_tools() {
+    local venv=$cache/$1
+    shift
+    if [ "$(cat "$venv/.packages" 2>/dev/null)" != "$*" ]; then
+        install_packages python3-venv
+        python3 -m venv --clear "$venv"
+        "$venv/bin/pip" install -q "$@" >&2
+        echo "$*" >"$venv/.packages"
+    fi
+    echo "$venv/bin"
+}
+
 # build FOLDER OPTION...: a strict build with no benchmarks.
 build() {
     local folder=$1
     shift
     [ -f "$folder/build.ninja" ] ||
-        meson setup "$folder" --werror -Dbenchmarks=disabled -Dintrospection=disabled "$@"
+        "$meson" setup "$folder" --werror -Dbenchmarks=disabled -Dintrospection=disabled "$@"
     ninja -C "$folder" "${targets[@]}"
 }
+meson=$(command -v meson || echo /usr/bin/meson)
 targets=()

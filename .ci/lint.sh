@@ -1,20 +1,15 @@
 #!/usr/bin/env bash
 # Formats and static checks, on all code. clang-tidy reads how build/ was configured.
 . "$(dirname "$0")/common.sh"
-install_packages clang-format clang-tidy shellcheck python3-venv
-
-tools=$cache/python
-if [ ! -x "$tools/bin/mypy" ]; then
-    python3 -m venv "$tools"
-    "$tools/bin/pip" install -q ruff mypy
-fi
+install_packages clang-format clang-tidy shellcheck
+tools=$(python_tools lint ruff mypy)
 
 git ls-files -z '*.c' '*.h' '*.cpp' '*.cu' '*.cuh' '*.comp' '*.glsl' |
     xargs -0 clang-format --dry-run --Werror
 git grep -lzE '^(#!/usr/bin/env bash|# shellcheck shell=)' | xargs -0 shellcheck
-"$tools/bin/ruff" check .
-"$tools/bin/ruff" format --check .
-git ls-files -z '*.py' ':!tests' | xargs -0 -n1 "$tools/bin/mypy"
+"$tools/ruff" check .
+"$tools/ruff" format --check .
+git ls-files -z '*.py' ':!tests' | xargs -0 -n1 "$tools/mypy"
 
 # tidy BUILD_FOLDER: the files that it compiles and no earlier folder did.
 checked=$(mktemp)

@@ -11,10 +11,12 @@ test_gstreamer() {
     [[ $1 < 1.24 ]] || packages+=("gst-plugins-bad=$1")
     prefix=$(conda_prefix "gstreamer-$1" "${packages[@]}")
     (
+        # The oldest GStreamer goes with the oldest Meson.
+        [ "$1" != 1.20.3 ] || meson=$(python_tools meson meson==0.61.2)/meson
         export PKG_CONFIG_LIBDIR=$prefix/lib/pkgconfig:$prefix/share/pkgconfig
         export LDFLAGS=-Wl,-rpath,$prefix/lib
         build "build-$1" -Doptimization=1 -Ddebug=false -Dcuda-archs=87 -Dvulkan=disabled
-        PATH=$prefix/bin:$PATH "$(command -v meson)" test -C "build-$1" --no-rebuild --print-errorlogs
+        PATH=$prefix/bin:$PATH "$meson" test -C "build-$1" --no-rebuild --print-errorlogs
     )
 }
 
