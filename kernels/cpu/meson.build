@@ -6,9 +6,11 @@ simd_args = {'x86_64': ['-mavx2', '-mf16c'], 'aarch64': []}
 if host_machine.cpu_family() in simd_args and host_machine.endian() == 'little'
   config.set('HAVE_SIMD', 1)
   kernel_libs += static_library('gppsimd',
-    files('simd/ramp.c', 'simd/table-columns.c', 'simd/table-plan.c', 'simd/table-rows.c',
-      'simd/turn.c', 'simd/write.c'),
-    c_args: simd_args[host_machine.cpu_family()],
+    'simd/ramp-plan.c', 'simd/ramp-rows.c', 'simd/table-columns.c', 'simd/table-plan.c',
+    'simd/table-rows.c', 'simd/turn.c', 'simd/write.c',
+    # Tracking variables through the unrolled loops takes a third of a sanitizer build's time.
+    c_args: [simd_args[host_machine.cpu_family()],
+      cc.get_supported_arguments('-fno-var-tracking-assignments')],
     include_directories: root_include,
     dependencies: glib_dep,
     gnu_symbol_visibility: 'hidden')
