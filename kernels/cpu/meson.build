@@ -10,7 +10,7 @@ if host_machine.cpu_family() in simd_args and host_machine.endian() == 'little'
     'simd/table-rows.c', 'simd/turn.c', 'simd/write.c',
     # Tracking variables through the unrolled loops takes a third of a sanitizer build's time.
     c_args: [simd_args[host_machine.cpu_family()],
-      cc.get_supported_arguments('-fno-var-tracking-assignments')],
+      cc.get_supported_arguments('-fno-var-tracking')],
     include_directories: root_include,
     dependencies: glib_dep,
     gnu_symbol_visibility: 'hidden')

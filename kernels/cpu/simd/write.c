@@ -23,15 +23,14 @@ typedef enum Layout {
 
 /* The loop's own copy of all it needs, which no store to the target can alias. */
 typedef struct Run {
-    const int16_t *top[3], *bottom[3];
-    Vec doubled_weight[3];
-    bool blends;
+    Vec doubled_weight[3], sign_flip;
     VecMatrix matrix;
     VecFloat bias[3], gain[3]; /* by channel; if interleaved, by place in the cycle */
-    GppQuantizer quantizer[3];
-    Vec sign_flip;
+    const int16_t *top[3], *bottom[3];
     uint8_t *channel[3];
     ptrdiff_t ahead;
+    GppQuantizer quantizer[3];
+    bool blends;
 } Run;
 
 VEC_INLINE Run start_run(const GppWriter *writer, const GppBlend row[3], uint8_t *pixel,
