@@ -252,11 +252,13 @@ static void free_device(GppVulkanDevice *device)
     g_free(device);
 }
 
+/* With a negative index, the one that was chosen by default. */
 static GppVulkanDevice *find_open_device(int index)
 {
     for (GList *link = open_devices; link; link = link->next) {
         GppVulkanDevice *device = link->data;
-        if (device->index == index && !g_atomic_int_get(&device->lost))
+        if ((index < 0 ? device->is_default : device->index == index) &&
+            !g_atomic_int_get(&device->lost))
             return device;
     }
     return NULL;
@@ -266,11 +268,14 @@ static GppVulkanDevice *find_open_device(int index)
 static GppVulkanDevice *find_or_create(GppVulkanDevice *fresh, const GppBackendOptions *options,
                                        GError **error)
 {
+    GppVulkanDevice *open = find_open_device(options->device);
+    if (open)
+        return check_hardware(open, options, error) ? open : NULL;
     if (!create_instance(fresh, error) || !choose_physical_device(fresh, options->device, error) ||
         !describe(fresh, error) || !check_hardware(fresh, options, error))
         return NULL;
 
-    GppVulkanDevice *open = find_open_device(fresh->index);
+    open = find_open_device(fresh->index);
     if (open)
         return open;
     if (!create_device(fresh, error) ||
@@ -287,8 +292,10 @@ GppVulkanDevice *gpp_vulkan_device_open(const GppBackendOptions *options, GError
 
     G_LOCK(open_devices);
     GppVulkanDevice *device = find_or_create(fresh, options, error);
-    if (device)
+    if (device) {
         device->references++;
+        device->is_default |= options->device < 0;
+    }
     if (device != fresh)
         free_device(fresh);
     G_UNLOCK(open_devices);

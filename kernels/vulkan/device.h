@@ -27,7 +27,7 @@ typedef struct GppVulkanDevice {
     gint hung; /* atomic; work may still be running, so nothing can be freed */
 
     /* For our own devices. */
-    bool owned;
+    bool owned, is_default;
     int index, references;
     GMutex queue_lock;
 } GppVulkanDevice;

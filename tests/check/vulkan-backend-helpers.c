@@ -154,11 +154,9 @@ Lender *lender_new(void)
     const VkInstanceCreateInfo instance = {VK_STRUCTURE_TYPE_INSTANCE_CREATE_INFO,
                                            .pApplicationInfo = &application};
     ASSERT_VK(vkCreateInstance(&instance, NULL, &loan->instance));
-    uint32_t count;
-    ASSERT_VK(vkEnumeratePhysicalDevices(loan->instance, &count, NULL));
-    g_autofree VkPhysicalDevice *devices = g_new(VkPhysicalDevice, count);
-    ASSERT_VK(vkEnumeratePhysicalDevices(loan->instance, &count, devices));
-    loan->physical_device = devices[0];
+    g_assert_cmpint(
+        vkEnumeratePhysicalDevices(loan->instance, &(uint32_t){1}, &loan->physical_device), >=,
+        VK_SUCCESS);
     create_device(lender);
 
     const VkCommandPoolCreateInfo pool = {VK_STRUCTURE_TYPE_COMMAND_POOL_CREATE_INFO,

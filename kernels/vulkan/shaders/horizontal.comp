@@ -39,7 +39,8 @@ struct Stream {
 Stream open_stream(int c, int x, int y, int n_bytes)
 {
     const uint address = byte_of(c, x) + y * components[c].stride;
-    return Stream(address & ~3, (address + n_bytes - 1) & ~3, address % 4 * 8, load_word(c, address >> 2));
+    return Stream(address & ~3, (address + n_bytes - 1) & ~3, address % 4 * 8,
+                  load_word(c, address >> 2));
 }
 
 uint next_word(int c, inout Stream stream, int taken)
@@ -88,12 +89,13 @@ void filter_byte_group(int group, int entry, int y[ROWS], out ivec3 samples[ROWS
         filter_bytes(0, FIRST_STEP, LOADER == GPP_VULKAN_LOADER_PACKED ? 3 : 1, entry, y, samples);
         return;
     }
+    const bool paired = LOADER == GPP_VULKAN_LOADER_PAIRS;
     ivec3 last[ROWS];
-    filter_bytes(1, OTHER_STEP, LOADER == GPP_VULKAN_LOADER_PAIRS ? 2 : 1, entry, y, samples);
-    if (LOADER != GPP_VULKAN_LOADER_PAIRS)
+    filter_bytes(1, OTHER_STEP, paired ? 2 : 1, entry, y, samples);
+    if (!paired)
         filter_bytes(2, OTHER_STEP, 1, entry, y, last);
     [[unroll]] for (int r = 0; r < ROWS; r++)
-        samples[r].yz = ivec2(samples[r].x, LOADER == GPP_VULKAN_LOADER_PAIRS ? samples[r].y : last[r].x);
+        samples[r].yz = paired ? samples[r].xy : ivec2(samples[r].x, last[r].x);
 }
 
 #endif

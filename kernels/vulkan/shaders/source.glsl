@@ -44,7 +44,9 @@ layout(binding = GPP_VULKAN_BINDING_SOURCES) restrict readonly buffer Source {
 
 uint load_word(int c, uint word)
 {
-    return c == 0 ? sources[0].words[word] : c == 1 ? sources[1].words[word] : sources[2].words[word];
+    return c == 0   ? sources[0].words[word]
+           : c == 1 ? sources[1].words[word]
+                    : sources[2].words[word];
 }
 #endif
 
@@ -65,7 +67,7 @@ uint shift_of(int c, int byte, int y)
     return uint(ALIGNED ? byte : byte + y * components[c].stride) % 4 * 8;
 }
 
-/* The four bytes that begin `shift` bits into `low`. A factor, unlike a shift, can drop them all. */
+/* The four bytes that begin `shift` bits into `low`. A factor, unlike a shift, can drop `high`. */
 uint join_words(uint low, uint high, uint shift)
 {
     return (low >> shift) + high * (2u << (31 - shift));

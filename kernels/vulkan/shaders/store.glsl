@@ -90,7 +90,8 @@ uint gather_word(uint unit, uint shift)
 {
     const uint low = bitfieldExtract(tile[unit], 0, 8 * UNIT_BYTES);
     if (UNIT_BYTES == 1)
-        return low | (tile[unit + 1] & 0xff) << 8 | (tile[unit + 2] & 0xff) << 16 | tile[unit + 3] << 24;
+        return low | (tile[unit + 1] & 0xff) << 8 | (tile[unit + 2] & 0xff) << 16 |
+               tile[unit + 3] << 24;
     if (UNIT_BYTES == 2)
         return low | tile[unit + 1] << 16;
     return (low >> shift) + tile[unit + 1] * (256u << (8 * UNIT_BYTES - 8 - shift));
@@ -110,22 +111,26 @@ void store_words(int plane, int address, int first_unit, int n_rows, int byte, i
         return;
     }
     const uint mask = ~0u << 8 * max(-byte, 0) & ~0u >> 8 * max(byte + 4 - n_bytes, 0);
-    [[dont_unroll]] for (int r = 0; r < n_rows; r++)
-        store_part_of_word(plane, word + r * stride, gather_word(unit + r * ROW_UNITS, shift), mask);
+    [[dont_unroll]] for (int r = 0; r < n_rows; r++) {
+        const uint bits = gather_word(unit + r * ROW_UNITS, shift);
+        store_part_of_word(plane, word + r * stride, bits, mask);
+    }
 }
 
 void store_tile(int left, int top, int n_rows)
 {
     const int pixel_bytes = unit_is_pixel() ? UNIT_BYTES : UNIT_BYTES * encoding.pixel_elements;
     const int n_bytes = min(piece.width - left, GPP_VULKAN_GROUP_SIZE) * pixel_bytes;
-    const bool has_planes = UNIT_BYTES < 3 && encoding.pixel_elements == 1 && encoding.channels == 3;
+    const bool has_planes =
+        UNIT_BYTES < 3 && encoding.pixel_elements == 1 && encoding.channels == 3;
     const int lanes = has_planes ? PLANE_LANES : GPP_VULKAN_GROUP_SIZE;
     const int plane = has_planes ? int(gl_LocalInvocationID.x / PLANE_LANES) : 0;
     const int lane = int(gl_LocalInvocationID.x) - plane * PLANE_LANES;
     const int alike = (encoding.row_stride & 3) == 0 ? n_rows : 1;
 
     [[dont_unroll]] for (int r = 0; plane < 3 && r < n_rows; r += alike) {
-        const int address = plane_start(plane) + (top + r) * encoding.row_stride + left * pixel_bytes;
+        const int address =
+            plane_start(plane) + (top + r) * encoding.row_stride + left * pixel_bytes;
         const int first_unit = MARGIN + r * ROW_UNITS + plane * GPP_VULKAN_GROUP_SIZE;
         [[dont_unroll]] for (int byte = 4 * lane - (address & 3); byte < n_bytes; byte += 4 * lanes)
             store_words(plane, address, first_unit, alike, byte, n_bytes);

@@ -24,7 +24,8 @@ void filter_group(int group, int u, int v[ROWS], out ivec3 samples[ROWS])
     [[unroll]] for (int r = 0; r < ROWS; r++) {
         const int column = x.start + x.step * (TRANSPOSED ? v[r] : u) - piece.first_column;
         entries[r] = y.start + y.step * (TRANSPOSED ? u : v[r]);
-        tops[r] = piece.scratch[group].origin + first_scratch_row(y, entries[r]) * piece.n_columns + column;
+        const int row = first_scratch_row(y, entries[r]);
+        tops[r] = piece.scratch[group].origin + row * piece.n_columns + column;
         sums[r] = EMPTY_SUM;
     }
     for (int t = 0; t < y.taps; t += GPP_VULKAN_TAP_GROUP) {
