@@ -14,6 +14,11 @@ typedef enum GppError {
     GPP_ERROR_DEVICE, /* a driver call failed */
 } GppError;
 
+/* Ends a message about host memory. */
+#define GPP_FREE_MEMORY_ADVICE "; free some memory, or use a smaller size or batch"
+#define GPP_NO_THREAD_MESSAGE \
+    "Cannot start a thread; raise the limit on threads, or free some memory"
+
 GQuark gpp_error_quark(void);
 
 /* Sets `error` and returns FALSE, so that a check can end in `return gpp_fail(...)`. */

@@ -159,7 +159,8 @@ static gboolean plan_axes(const GppSlotRequest *request, Shown x, Shown y, GppTa
         }
         axes[i]->table = gpp_table_cache_get(tables, r);
         if (!axes[i]->table)
-            return gpp_fail(error, GPP_ERROR_NO_MEMORY, "Out of memory for a filter table");
+            return gpp_fail(error, GPP_ERROR_NO_MEMORY,
+                            "Out of memory for a filter table" GPP_FREE_MEMORY_ADVICE);
     }
     return TRUE;
 }

@@ -107,7 +107,8 @@ static gboolean cpu_run(GppBackend *backend, const GppJob *job, GppReport *repor
     gpp_workers_run(cpu->workers, n_threads, job->n_slots * run.bands, paint_band, &run);
     report->kernel = kernel_name(job);
     if (run.out_of_memory)
-        return gpp_fail(error, GPP_ERROR_NO_MEMORY, "Out of memory for the CPU's working rows");
+        return gpp_fail(error, GPP_ERROR_NO_MEMORY,
+                        "Out of memory for the CPU's working rows" GPP_FREE_MEMORY_ADVICE);
     return TRUE;
 }
 
@@ -116,8 +117,8 @@ static gboolean cpu_alloc(GppBackend *backend, size_t size, GppPurpose purpose, 
 {
     void *data;
     if (posix_memalign(&data, GPP_BLOCK_ALIGNMENT, size))
-        return gpp_fail(error, GPP_ERROR_NO_MEMORY, "Out of memory for a buffer of %zu bytes",
-                        size);
+        return gpp_fail(error, GPP_ERROR_NO_MEMORY,
+                        "Out of memory for a buffer of %zu bytes" GPP_FREE_MEMORY_ADVICE, size);
     *block = (GppBlock){.space = GPP_SPACE_HOST, .data = data, .size = size};
     return TRUE;
 }

@@ -34,7 +34,7 @@ static Diagnosis diagnose(CUresult result)
     case CUDA_ERROR_STUB_LIBRARY:
     case CUDA_ERROR_SYSTEM_DRIVER_MISMATCH:
         return (Diagnosis){GPP_ERROR_UNAVAILABLE,
-                           ". " LIBRARY " must be the one that came with the running driver"};
+                           ". Use the " LIBRARY " that came with the running driver"};
     case CUDA_ERROR_UNSUPPORTED_PTX_VERSION:
         return (Diagnosis){GPP_ERROR_UNAVAILABLE,
                            ". The NVIDIA driver is too old for this build; update it"};
@@ -48,7 +48,7 @@ static Diagnosis diagnose(CUresult result)
         return (Diagnosis){GPP_ERROR_DEVICE,
                            ". CUDA cannot recover from this; restart the process"};
     default:
-        return (Diagnosis){GPP_ERROR_DEVICE, ""};
+        return (Diagnosis){GPP_ERROR_DEVICE, ". Check nvidia-smi and the kernel's log"};
     }
 }
 

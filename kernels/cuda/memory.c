@@ -159,7 +159,8 @@ gboolean gpp_host_scratch_reserve(GppHostScratch *scratch, size_t size, GError *
     size = grown_size(scratch->size, size);
     void *data = g_try_realloc(scratch->data, size);
     if (!data)
-        return gpp_fail(error, GPP_ERROR_NO_MEMORY, "Out of memory for %zu bytes of CUDA job data",
+        return gpp_fail(error, GPP_ERROR_NO_MEMORY,
+                        "Out of memory for %zu bytes of CUDA job data" GPP_FREE_MEMORY_ADVICE,
                         size);
     *scratch = (GppHostScratch){data, size};
     return TRUE;

@@ -181,7 +181,9 @@ static gboolean mark_end(GppCudaTimeline *timeline, Job *job, GError **error)
 guint64 gpp_cuda_timeline_add(GppCudaTimeline *timeline, const GppExport *export, GError **error)
 {
     if (!timeline->releaser)
-        timeline->releaser = g_thread_try_new("gpupreproc-cuda", release_jobs, timeline, error);
+        timeline->releaser = g_thread_try_new("gpupreproc-cuda", release_jobs, timeline, NULL);
+    if (!timeline->releaser)
+        g_set_error_literal(error, GPP_ERROR, GPP_ERROR_NO_MEMORY, GPP_NO_THREAD_MESSAGE);
     wait_until(timeline, has_room, true);
 
     const guint64 number = timeline->added + 1;

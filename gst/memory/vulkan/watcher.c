@@ -128,7 +128,7 @@ static gboolean start(GppVulkanWatcher *self, GError **error)
                                  &self->jobs[i].fence))
             return FALSE;
     self->thread = g_thread_try_new("gpp-vulkan", watch, self, NULL);
-    return self->thread || gpp_fail(error, GPP_ERROR_NO_MEMORY, "Cannot start a thread");
+    return self->thread || gpp_fail(error, GPP_ERROR_NO_MEMORY, GPP_NO_THREAD_MESSAGE);
 }
 
 GppVulkanWatcher *gpp_vulkan_watcher(GppRouteContext *context, GError **error)
