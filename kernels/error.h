@@ -10,6 +10,7 @@ typedef enum GppError {
     GPP_ERROR_NEGOTIATION, /* a neighbour cannot take or give what is needed */
     GPP_ERROR_FRAME,       /* a buffer is not what its caps and metas say */
     GPP_ERROR_UNAVAILABLE, /* no such back end, driver or device here */
+    GPP_ERROR_UNFIT,       /* there is a GPU, but it or its driver cannot run our code */
     GPP_ERROR_NO_MEMORY,
     GPP_ERROR_DEVICE, /* a driver call failed */
 } GppError;
@@ -20,6 +21,13 @@ typedef enum GppError {
     "Cannot start a thread; raise the limit on threads, or free some memory"
 
 GQuark gpp_error_quark(void);
+
+/* Whether the machine lacks what it takes, where other errors mean that something went wrong. */
+static inline gboolean gpp_error_is_unsupported(const GError *error)
+{
+    return g_error_matches(error, GPP_ERROR, GPP_ERROR_UNAVAILABLE) ||
+           g_error_matches(error, GPP_ERROR, GPP_ERROR_UNFIT);
+}
 
 /* Sets `error` and returns FALSE, so that a check can end in `return gpp_fail(...)`. */
 #define gpp_fail(error, code, ...) (g_set_error(error, GPP_ERROR, code, __VA_ARGS__), FALSE)

@@ -32,14 +32,16 @@ static Diagnosis diagnose(CUresult result)
     case CUDA_ERROR_NO_DEVICE:
         return (Diagnosis){GPP_ERROR_UNAVAILABLE, ". Check nvidia-smi and CUDA_VISIBLE_DEVICES"};
     case CUDA_ERROR_STUB_LIBRARY:
-    case CUDA_ERROR_SYSTEM_DRIVER_MISMATCH:
         return (Diagnosis){GPP_ERROR_UNAVAILABLE,
+                           ". Use the driver's " LIBRARY ", not the toolkit's stub"};
+    case CUDA_ERROR_SYSTEM_DRIVER_MISMATCH:
+        return (Diagnosis){GPP_ERROR_UNFIT,
                            ". Use the " LIBRARY " that came with the running driver"};
     case CUDA_ERROR_UNSUPPORTED_PTX_VERSION:
-        return (Diagnosis){GPP_ERROR_UNAVAILABLE,
+        return (Diagnosis){GPP_ERROR_UNFIT,
                            ". The NVIDIA driver is too old for this build; update it"};
     case CUDA_ERROR_NO_BINARY_FOR_GPU:
-        return (Diagnosis){GPP_ERROR_UNAVAILABLE,
+        return (Diagnosis){GPP_ERROR_UNFIT,
                            ". This build has no code for the GPU, which needs compute capability "
                            "7.5 or more; see the build option cuda-archs"};
     case CUDA_ERROR_ILLEGAL_ADDRESS:
@@ -88,7 +90,7 @@ static gboolean find_symbols(GError **error)
     for (size_t i = 0; i < G_N_ELEMENTS(symbols); i++)
         if (!g_module_symbol(library, symbols[i].name,
                              G_STRUCT_MEMBER_P(&gpp_cuda, symbols[i].offset)))
-            return gpp_fail(error, GPP_ERROR_UNAVAILABLE,
+            return gpp_fail(error, GPP_ERROR_UNFIT,
                             "The NVIDIA driver is too old: it has no %s. Update it",
                             symbols[i].name);
     return TRUE;
@@ -102,7 +104,7 @@ static gboolean check_version(GError **error)
         return FALSE;
     if (version / 1000 >= CUDA_VERSION / 1000)
         return TRUE;
-    return gpp_fail(error, GPP_ERROR_UNAVAILABLE,
+    return gpp_fail(error, GPP_ERROR_UNFIT,
                     "The NVIDIA driver is too old: it supports CUDA %d.%d, and this build needs "
                     "CUDA %d. Update the driver, or build with an older toolkit",
                     version / 1000, version % 1000 / 10, CUDA_VERSION / 1000);
@@ -111,8 +113,10 @@ static gboolean check_version(GError **error)
 static gpointer start_driver(gpointer unused)
 {
     GError *error = NULL;
-    if (!find_symbols(&error) || !check_version(&error) || !GPP_CUDA_CALL(&error, cuInit, 0))
-        error->code = GPP_ERROR_UNAVAILABLE;
+    if (find_symbols(&error) && check_version(&error) && GPP_CUDA_CALL(&error, cuInit, 0))
+        return NULL;
+    if (error->code != GPP_ERROR_UNAVAILABLE)
+        error->code = GPP_ERROR_UNFIT;
     return error;
 }
 

@@ -38,11 +38,11 @@ static gboolean check_suitable(const VkPhysicalDeviceProperties *properties, boo
                                GError **error)
 {
     if (properties->apiVersion < VK_API_VERSION_1_1)
-        return gpp_fail(error, GPP_ERROR_UNAVAILABLE, "%s lacks Vulkan 1.1; install a newer driver",
+        return gpp_fail(error, GPP_ERROR_UNFIT, "%s lacks Vulkan 1.1; install a newer driver",
                         properties->deviceName);
     if (!computes ||
         properties->limits.maxPerStageDescriptorStorageBuffers < GPP_VULKAN_OTHER_BUFFERS + 3)
-        return gpp_fail(error, GPP_ERROR_UNAVAILABLE,
+        return gpp_fail(error, GPP_ERROR_UNFIT,
                         "%s has no Vulkan queue for compute shaders with %d storage buffers; use "
                         "another device or back end",
                         properties->deviceName, GPP_VULKAN_OTHER_BUFFERS + 3);

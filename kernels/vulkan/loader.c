@@ -19,7 +19,7 @@ PFN_vkGetInstanceProcAddr gpp_vulkan_loader(GError **error)
 
 static gboolean check_complete(const char *missing, GError **error)
 {
-    return !missing || gpp_fail(error, GPP_ERROR_UNAVAILABLE,
+    return !missing || gpp_fail(error, GPP_ERROR_UNFIT,
                                 "The Vulkan driver lacks %s; install a newer one", missing);
 }
 

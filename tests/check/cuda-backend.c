@@ -300,7 +300,7 @@ int main(int argc, char **argv)
     cuda = gpp_backend_open(GPP_BACKEND_CUDA, &(GppBackendOptions){.device = -1}, &error);
     if (!cuda) {
         g_printerr("%s\n", error->message);
-        return error->code == GPP_ERROR_UNAVAILABLE ? EXIT_SKIP : EXIT_FAILURE;
+        return gpp_error_is_unsupported(error) ? EXIT_SKIP : EXIT_FAILURE;
     }
     cpu = gpp_backend_open(GPP_BACKEND_CPU, &(GppBackendOptions){0}, NULL);
     pixels = g_malloc((size_t)2 * FRAME_BYTES);

@@ -318,9 +318,9 @@ int main(int argc, char **argv)
     /* Held throughout, so that the tests share its compiled pipelines. */
     g_autoptr(GError) error = NULL;
     GppBackend *backend = gpp_vulkan_open(&(GppBackendOptions){.device = -1}, &error);
-    const int status = backend                                ? g_test_run()
-                       : error->code == GPP_ERROR_UNAVAILABLE ? EXIT_SKIP
-                                                              : EXIT_FAILURE;
+    const int status = backend                           ? g_test_run()
+                       : gpp_error_is_unsupported(error) ? EXIT_SKIP
+                                                         : EXIT_FAILURE;
     if (error)
         g_print("%s\n", error->message);
     g_clear_pointer(&backend, gpp_backend_unref);

@@ -226,7 +226,7 @@ int runner_main(int argc, char **argv, TrialRun run)
     setvbuf(stdout, NULL, _IOLBF, 0);
     if (!parse_options(argc, argv, &runner.kind, &error) || !open_contenders(&runner, &error)) {
         printf("%s\n", error->message);
-        return g_error_matches(error, GPP_ERROR, GPP_ERROR_UNAVAILABLE) ? EXIT_SKIP : EXIT_FAILURE;
+        return gpp_error_is_unsupported(error) ? EXIT_SKIP : EXIT_FAILURE;
     }
     runner.scalar = open_cpu(&runner, "scalar", 1);
     runner.tables = gpp_table_cache_new();
