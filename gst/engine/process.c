@@ -157,7 +157,8 @@ static GstFlowReturn acquire_output(GppEngine *engine, GstBuffer **buffer, GErro
     GstFlowReturn flow = GST_FLOW_ERROR;
     if (gst_buffer_pool_is_active(engine->pool) || gst_buffer_pool_set_active(engine->pool, TRUE))
         flow = gst_buffer_pool_acquire_buffer(engine->pool, buffer, NULL);
-    if (flow == GST_FLOW_ERROR)
+    /* A pool gives no cause. A lost device, which is the other one, fails the wait too. */
+    if (flow == GST_FLOW_ERROR && gpp_backend_finish(engine->routes.backend, error))
         g_set_error(error, GPP_ERROR, GPP_ERROR_NO_MEMORY,
                     "Out of memory for an output buffer of %zu bytes on %s; use a smaller size or "
                     "batch, or hold fewer buffers downstream",

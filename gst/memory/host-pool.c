@@ -19,6 +19,7 @@ struct _GppHostAllocator {
     GppBackend *backend;
     GppPurpose purpose;
     bool zeroed;
+    GWeakRef reporter;
 };
 
 G_DEFINE_TYPE(GppHostAllocator, gpp_host_allocator, GST_TYPE_ALLOCATOR)
@@ -33,7 +34,10 @@ static GstMemory *alloc_memory(GstAllocator *allocator, gsize size, GstAllocatio
     GppBlock block;
     g_autoptr(GError) error = NULL;
     if (!gpp_backend_alloc(self->backend, maxsize + slack, self->purpose, &block, &error)) {
+        g_autoptr(GstElement) reporter = g_weak_ref_get(&self->reporter);
         GST_WARNING_OBJECT(self, "%s", error->message);
+        if (reporter)
+            gpp_post_error(reporter, g_steal_pointer(&error));
         return NULL;
     }
     if (self->zeroed ||
@@ -79,6 +83,7 @@ static GstMemory *share_memory(GstMemory *memory, gssize offset, gssize size)
 static void finalize_allocator(GObject *object)
 {
     gpp_backend_unref(GPP_HOST_ALLOCATOR(object)->backend);
+    g_weak_ref_clear(&GPP_HOST_ALLOCATOR(object)->reporter);
     G_OBJECT_CLASS(gpp_host_allocator_parent_class)->finalize(object);
 }
 
@@ -151,10 +156,11 @@ static void gpp_host_pool_init(GppHostPool *self)
 {
 }
 
-GstBufferPool *gpp_host_pool_new(GppBackend *backend, GppPurpose purpose, bool video)
+GstBufferPool *gpp_host_pool_new(const GppRouteContext *context, GppPurpose purpose, bool video)
 {
     GppHostAllocator *allocator = g_object_new(gpp_host_allocator_get_type(), NULL);
-    allocator->backend = gpp_backend_ref(backend);
+    allocator->backend = gpp_backend_ref(context->backend);
+    g_weak_ref_init(&allocator->reporter, purpose == GPP_PURPOSE_UPLOAD ? context->element : NULL);
     allocator->purpose = purpose;
     /* Kernels never write the bytes between rows. */
     allocator->zeroed = video && purpose == GPP_PURPOSE_DOWNLOAD;

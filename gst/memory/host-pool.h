@@ -3,12 +3,11 @@
  * is system memory, and it keeps the back end alive. */
 #pragma once
 
-#include <gst/gst.h>
+#include "gst/memory/route.h"
 
-#include "kernels/backend.h"
-
-/* Not yet configured. Whichever allocator a configuration names, the pool keeps its own. */
-GstBufferPool *gpp_host_pool_new(GppBackend *backend, GppPurpose purpose, bool video);
+/* Not yet configured. Whichever allocator a configuration names, the pool keeps its own. An upload
+ * pool posts its failures from the element, since upstream cannot tell their cause. */
+GstBufferPool *gpp_host_pool_new(const GppRouteContext *context, GppPurpose purpose, bool video);
 
 /* The block that a memory lies in, if it came from a pool of that back end. */
 const GppBlock *gpp_host_memory_block(GstMemory *memory, const GppBackend *backend);

@@ -42,7 +42,7 @@ static GstBufferPool *new_output_pool(GppRouteContext *context, const GppProduct
         return pool;
 
     /* No maximum: a consumer that holds every buffer must not stall the pipeline. */
-    pool = gpp_host_pool_new(context->backend, GPP_PURPOSE_DOWNLOAD, product->is_video);
+    pool = gpp_host_pool_new(context, GPP_PURPOSE_DOWNLOAD, product->is_video);
     if (!configure_pool(pool, product, 0, 0, product->is_video)) {
         g_set_error(error, GPP_ERROR, GPP_ERROR_NEGOTIATION,
                     "No pool takes output buffers of %zu bytes", product->size);

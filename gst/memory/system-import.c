@@ -10,7 +10,7 @@ static guint system_backends(void)
 
 static GstBufferPool *new_upload_pool(GppRouteContext *context, const GppVideo *video)
 {
-    return gpp_host_pool_new(context->backend, GPP_PURPOSE_UPLOAD, true);
+    return gpp_host_pool_new(context, GPP_PURPOSE_UPLOAD, true);
 }
 
 /* Some producers replace the meta's map function, and then only it knows where the planes are. */
