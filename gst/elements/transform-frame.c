@@ -8,11 +8,11 @@
 #include "gst/memory/import.h"
 
 #define VIDEO_FLAGS (GST_VIDEO_BUFFER_FLAG_LAST - GST_BUFFER_FLAG_LAST)
-/* Flags that say something about the stream, and not about the frame's memory or fields. */
-#define STREAM_FLAGS                                                                \
-    (GST_BUFFER_FLAG_LIVE | GST_BUFFER_FLAG_DECODE_ONLY | GST_BUFFER_FLAG_DISCONT | \
-     GST_BUFFER_FLAG_RESYNC | GST_BUFFER_FLAG_CORRUPTED | GST_BUFFER_FLAG_MARKER |  \
-     GST_BUFFER_FLAG_DROPPABLE)
+/* Flags that say something about the stream, and not about the frame's memory or fields. The base
+ * class adds DISCONT, to the first buffer after one. */
+#define STREAM_FLAGS                                                               \
+    (GST_BUFFER_FLAG_LIVE | GST_BUFFER_FLAG_DECODE_ONLY | GST_BUFFER_FLAG_RESYNC | \
+     GST_BUFFER_FLAG_CORRUPTED | GST_BUFFER_FLAG_MARKER | GST_BUFFER_FLAG_DROPPABLE)
 
 static GstFlowReturn push_gap(GstBaseTransform *base, GstBuffer *frame)
 {
@@ -24,15 +24,22 @@ static GstFlowReturn push_gap(GstBaseTransform *base, GstBuffer *frame)
     return GST_PAD_IS_FLUSHING(base->srcpad) ? GST_FLOW_FLUSHING : GST_FLOW_OK;
 }
 
-/* Fills the slots, beginning with `next`. Returns whether that holds a further region. */
-static bool pick_regions(GppTransform *self, GppImport *import, GppRegionWalk *walk,
-                         GppRegion *next)
+void gpp_transform_drop_pending(GppTransform *self)
 {
+    g_clear_pointer(&self->pending.import, gpp_import_unref);
+}
+
+/* Fills the slots. Returns whether a region is left over. */
+static bool pick_regions(GppTransform *self)
+{
+    GppPending *pending = &self->pending;
+    GppRegion *next = &pending->next;
     bool more = true;
     for (int i = 0; i < self->engine.output.model.batch_size; i++) {
         self->engine.picks[i] =
-            more ? (GppPick){import, &self->source, next->rect, 0, next->id} : (GppPick){0};
-        more = more && gpp_regions_next(walk, next);
+            more ? (GppPick){pending->import, &self->source, next->rect, 0, next->id}
+                 : (GppPick){0};
+        more = more && gpp_regions_next(&pending->walk, next);
     }
     return more;
 }
@@ -47,33 +54,6 @@ static void inherit(GppTransform *self, GstBuffer *output, GstBuffer *frame)
                               &engine->output.product.info);
     else
         gpp_carry_plain_metas(output, frame);
-}
-
-/* Pushes all buffers but the last. Leaves `output` NULL if the frame can pass as it is. */
-static GstFlowReturn process_regions(GppTransform *self, GppImport *import, GppRegionWalk *walk,
-                                     GppRegion next, GstBuffer **output)
-{
-    for (bool first = true;; first = false) {
-        GError *error = NULL;
-        const bool more = pick_regions(self, import, walk, &next);
-        if (!gpp_engine_plan(&self->engine, &error))
-            return gpp_post_error(self, error);
-        if (gpp_engine_can_pass_through(&self->engine))
-            return GST_FLOW_OK;
-
-        GstFlowReturn flow = gpp_engine_run(&self->engine, output);
-        if (flow != GST_FLOW_OK)
-            return flow;
-        inherit(self, *output, import->buffer);
-        if (!first)
-            GST_BUFFER_FLAG_UNSET(*output, GST_BUFFER_FLAG_DISCONT);
-        if (!more)
-            return GST_FLOW_OK;
-
-        flow = gst_pad_push(GST_BASE_TRANSFORM_SRC_PAD(self), g_steal_pointer(output));
-        if (flow != GST_FLOW_OK)
-            return flow;
-    }
 }
 
 static GstBuffer *pass_through(GppEngine *engine, GstBuffer *frame)
@@ -92,15 +72,13 @@ static GstBuffer *pass_through(GppEngine *engine, GstBuffer *frame)
     return frame;
 }
 
-GstFlowReturn gpp_transform_generate_output(GstBaseTransform *base, GstBuffer **output)
+/* Leaves the frame pending, unless it has no region. */
+static GstFlowReturn begin_frame(GppTransform *self, GstBuffer *frame)
 {
-    GppTransform *self = GPP_TRANSFORM(base);
+    GstBaseTransform *base = GST_BASE_TRANSFORM(self);
     GppEngine *engine = &self->engine;
+    GppPending *pending = &self->pending;
     const GppSource *source = &self->source;
-    g_autoptr(GstBuffer) frame = g_steal_pointer(&base->queued_buf);
-    *output = NULL;
-    if (!frame)
-        return GST_FLOW_OK;
     if (!source->video.format || !engine->output.exporter)
         return GST_FLOW_NOT_NEGOTIATED;
     if (gpp_buffer_is_gap(frame))
@@ -112,18 +90,47 @@ GstFlowReturn gpp_transform_generate_output(GstBaseTransform *base, GstBuffer **
         !gpp_engine_choose_backend(engine, &source, &frame, 1, &error))
         return gpp_post_error(self, error);
 
-    GppRegion first;
-    GppRegionWalk walk = gpp_regions_walk(engine->settings, frame, crop);
-    if (!gpp_regions_next(&walk, &first))
+    pending->walk = gpp_regions_walk(engine->settings, frame, crop);
+    if (!gpp_regions_next(&pending->walk, &pending->next))
         return push_gap(base, frame);
+    pending->import = gpp_engine_import(engine, source, frame, &error);
+    return pending->import ? GST_FLOW_OK : gpp_post_error(self, error);
+}
 
-    GppImport *import = gpp_engine_import(engine, source, frame, &error);
-    if (!import)
+static GstFlowReturn next_output(GppTransform *self, GstBuffer **output)
+{
+    GppEngine *engine = &self->engine;
+    GstBuffer *frame = self->pending.import->buffer;
+    GError *error = NULL;
+    const bool more = pick_regions(self);
+    if (!gpp_engine_plan(engine, &error)) {
+        gpp_transform_drop_pending(self);
         return gpp_post_error(self, error);
-    const GstFlowReturn flow = process_regions(self, import, &walk, first, output);
-    gpp_import_unref(import);
+    }
+    if (gpp_engine_can_pass_through(engine)) {
+        gst_buffer_ref(frame);
+        gpp_transform_drop_pending(self);
+        *output = pass_through(engine, frame);
+        return GST_FLOW_OK;
+    }
 
-    if (flow == GST_FLOW_OK && !*output)
-        *output = pass_through(engine, g_steal_pointer(&frame));
+    const GstFlowReturn flow = gpp_engine_run(engine, output);
+    if (flow == GST_FLOW_OK)
+        inherit(self, *output, frame);
+    if (flow != GST_FLOW_OK || !more)
+        gpp_transform_drop_pending(self);
     return flow;
+}
+
+/* The base class calls this until it gives no buffer, or downstream refuses one. */
+GstFlowReturn gpp_transform_generate_output(GstBaseTransform *base, GstBuffer **output)
+{
+    GppTransform *self = GPP_TRANSFORM(base);
+    GstFlowReturn flow = GST_FLOW_OK;
+    *output = NULL;
+    if (base->queued_buf) {
+        g_autoptr(GstBuffer) frame = g_steal_pointer(&base->queued_buf);
+        flow = begin_frame(self, frame);
+    }
+    return self->pending.import ? next_output(self, output) : flow;
 }

@@ -49,6 +49,7 @@ static gboolean start(GstBaseTransform *base)
 static gboolean stop(GstBaseTransform *base)
 {
     GppTransform *self = GPP_TRANSFORM(base);
+    gpp_transform_drop_pending(self);
     gpp_engine_stop(&self->engine);
     gpp_source_reset(&self->source);
     g_atomic_int_set(&self->transposed, false);
@@ -191,6 +192,8 @@ static gboolean sink_event(GstBaseTransform *base, GstEvent *event)
     GppTransform *self = GPP_TRANSFORM(base);
     const GstEventType type = GST_EVENT_TYPE(event);
     GError *error = NULL;
+    if (GST_EVENT_IS_SERIALIZED(event))
+        gpp_transform_drop_pending(self);
     if ((type == GST_EVENT_CAPS || type == GST_EVENT_TAG) && refresh_settings(self, &error) &&
         type == GST_EVENT_CAPS) {
         GstCaps *caps;
@@ -260,6 +263,7 @@ static GstFlowReturn submit_input_buffer(GstBaseTransform *base, gboolean discon
 {
     GppTransform *self = GPP_TRANSFORM(base);
     GError *error = NULL;
+    gpp_transform_drop_pending(self);
     if (self->source.video.format && !gpp_buffer_is_gap(frame) &&
         !(refresh_settings(self, &error) && gpp_source_see_buffer(&self->source, frame, &error) &&
           follow_changes(self, &error))) {

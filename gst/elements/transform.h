@@ -5,6 +5,7 @@
 #include <gst/base/gstbasetransform.h>
 
 #include "gst/engine/engine.h"
+#include "gst/engine/regions.h"
 
 #define GPP_TYPE_TRANSFORM (gpp_transform_get_type())
 #define GPP_TRANSFORM(object) ((GppTransform *)(object))
@@ -16,10 +17,18 @@ typedef struct GppFollowed {
     bool transposed;
 } GppFollowed;
 
+/* A frame with regions that are still to go out. */
+typedef struct GppPending {
+    GppImport *import; /* NULL: there is none */
+    GppRegionWalk walk;
+    GppRegion next;
+} GppPending;
+
 typedef struct GppTransform {
     GstBaseTransform parent;
     GppEngine engine;
     GppSource source;
+    GppPending pending;
     GppFollowed negotiated_for;
     bool settings_changed;
     gint transposed; /* atomic: the same, for caps queries */
@@ -41,3 +50,5 @@ void gpp_transform_class_setup(GppTransformClass *klass, GppGroup groups, bool m
 
 /* transform-frame.c */
 GstFlowReturn gpp_transform_generate_output(GstBaseTransform *base, GstBuffer **output);
+/* Forgets the rest of a frame, which remains when downstream has refused one of its buffers. */
+void gpp_transform_drop_pending(GppTransform *self);
