@@ -49,6 +49,10 @@ char *gpp_shape_to_dimensions(GppShape s, GppLayout layout)
 
 gboolean gpp_shape_check(GppShape shape, GppType type, GError **error)
 {
+    if (shape.width < 1 || shape.height < 1 || shape.batch_size < 1)
+        return gpp_fail(error, GPP_ERROR_NEGOTIATION,
+                        "width=%d, height=%d, batch-size=%d: each must be at least 1", shape.width,
+                        shape.height, shape.batch_size);
     if (shape.width > GPP_MAX_SIDE || shape.height > GPP_MAX_SIDE)
         return gpp_fail(error, GPP_ERROR_SETTINGS, "width=%d, height=%d: the limit is %d on a side",
                         shape.width, shape.height, GPP_MAX_SIDE);
