@@ -23,7 +23,7 @@ static GstClockTime end_of(const GstGpuBatch *self, GppWaiting waiting)
 
 typedef struct Survey {
     GstClockTime frame_start, gap_start, gap_end; /* the earliest of each */
-    bool all_ended;
+    bool all_ended, incomplete;
 } Survey;
 
 static gboolean survey_pad(GstElement *element, GstPad *pad, gpointer data)
@@ -31,7 +31,9 @@ static gboolean survey_pad(GstElement *element, GstPad *pad, gpointer data)
     const GstGpuBatch *self = (GstGpuBatch *)element;
     Survey *survey = data;
     const GppWaiting waiting = gpp_batch_pad_peek((GstGpuBatchPad *)pad);
-    survey->all_ended &= gst_aggregator_pad_is_eos(GST_AGGREGATOR_PAD(pad));
+    const bool ended = gst_aggregator_pad_is_eos(GST_AGGREGATOR_PAD(pad));
+    survey->all_ended &= ended;
+    survey->incomplete |= !ended && waiting.kind == GPP_WAITING_NOTHING;
     if (waiting.kind == GPP_WAITING_FRAME) {
         survey->frame_start = MIN(survey->frame_start, start_of(self, waiting));
     } else if (waiting.kind == GPP_WAITING_GAP) {
@@ -208,6 +210,9 @@ GstFlowReturn gpp_batch_aggregate(GstAggregator *aggregator, gboolean timeout)
     const Survey survey = survey_pads(self);
     if (survey.all_ended)
         return GST_FLOW_EOS;
+    /* The base class counts a frame as there before it has clipped it to the segment. */
+    if (survey.incomplete && !timeout)
+        return GST_AGGREGATOR_FLOW_NEED_DATA;
     const GstFlowReturn flow = gpp_batch_configure(self);
     if (flow != GST_FLOW_OK)
         return flow;
