@@ -123,6 +123,48 @@ static GstBuffer *clip(GstAggregator *aggregator, GstAggregatorPad *pad, GstBuff
     return buffer;
 }
 
+static int compare_pads(gconstpointer a, gconstpointer b)
+{
+    const int first = gpp_batch_pad_number(*(GstGpuBatchPad *const *)a);
+    const int second = gpp_batch_pad_number(*(GstGpuBatchPad *const *)b);
+    return (first > second) - (first < second);
+}
+
+static void list_pads(GstGpuBatch *self)
+{
+    g_atomic_int_set(&self->pads_changed, false);
+    g_ptr_array_set_size(self->pads, 0);
+    GST_OBJECT_LOCK(self);
+    for (const GList *pad = GST_ELEMENT(self)->sinkpads; pad; pad = pad->next)
+        g_ptr_array_add(self->pads, gst_object_ref(pad->data));
+    GST_OBJECT_UNLOCK(self);
+    g_ptr_array_sort(self->pads, compare_pads);
+}
+
+static GppDemand take_stock_of_pads(GstGpuBatch *self)
+{
+    list_pads(self);
+    GppDemand demand = {
+        .sizing = GPP_SIZING_NO_SOURCE, .n_slots = MAX((int)self->pads->len, 1), .fps_d = 1};
+    for (guint i = 0; i < self->pads->len; i++) {
+        const GppVideo *video = &((GstGpuBatchPad *)self->pads->pdata[i])->source.video;
+        if (video->format && gst_util_fraction_compare(video->info.fps_n, video->info.fps_d,
+                                                       demand.fps_n, demand.fps_d) > 0) {
+            demand.fps_n = video->info.fps_n;
+            demand.fps_d = video->info.fps_d;
+        }
+    }
+
+    /* A batch is complete only when its window has passed, so that is our own latency. */
+    const GstClockTime window = demand.fps_n
+                                    ? gst_util_uint64_scale(GST_SECOND, demand.fps_d, demand.fps_n)
+                                    : WINDOW_WITHOUT_RATE;
+    if (window != self->window)
+        gst_aggregator_set_latency(GST_AGGREGATOR(self), window, window);
+    self->window = window;
+    return demand;
+}
+
 static gboolean sink_event(GstAggregator *aggregator, GstAggregatorPad *base_pad, GstEvent *event)
 {
     GstGpuBatchPad *pad = (GstGpuBatchPad *)base_pad;
@@ -133,6 +175,8 @@ static gboolean sink_event(GstAggregator *aggregator, GstAggregatorPad *base_pad
         GstCaps *caps;
         gst_event_parse_caps(event, &caps);
         gpp_source_set_caps(&pad->source, GST_ELEMENT(aggregator), caps, &error);
+        /* The first batch already waits for as long as the latency says. */
+        take_stock_of_pads(GPU_BATCH(aggregator));
         g_atomic_int_set(&GPU_BATCH(aggregator)->pads_changed, true);
     }
     if (error) {
@@ -189,51 +233,15 @@ static gboolean src_query(GstAggregator *aggregator, GstQuery *query)
     return GST_AGGREGATOR_CLASS(parent_class)->src_query(aggregator, query);
 }
 
-static int compare_pads(gconstpointer a, gconstpointer b)
-{
-    const int first = gpp_batch_pad_number(*(GstGpuBatchPad *const *)a);
-    const int second = gpp_batch_pad_number(*(GstGpuBatchPad *const *)b);
-    return (first > second) - (first < second);
-}
-
-static void list_pads(GstGpuBatch *self)
-{
-    g_atomic_int_set(&self->pads_changed, false);
-    g_ptr_array_set_size(self->pads, 0);
-    GST_OBJECT_LOCK(self);
-    for (const GList *pad = GST_ELEMENT(self)->sinkpads; pad; pad = pad->next)
-        g_ptr_array_add(self->pads, gst_object_ref(pad->data));
-    GST_OBJECT_UNLOCK(self);
-    g_ptr_array_sort(self->pads, compare_pads);
-}
-
 static gboolean decide_output(GstGpuBatch *self, GError **error)
 {
-    list_pads(self);
-    GppDemand demand = {
-        .sizing = GPP_SIZING_NO_SOURCE, .n_slots = MAX((int)self->pads->len, 1), .fps_d = 1};
-    for (guint i = 0; i < self->pads->len; i++) {
-        const GppVideo *video = &((GstGpuBatchPad *)self->pads->pdata[i])->source.video;
-        if (video->format && gst_util_fraction_compare(video->info.fps_n, video->info.fps_d,
-                                                       demand.fps_n, demand.fps_d) > 0) {
-            demand.fps_n = video->info.fps_n;
-            demand.fps_d = video->info.fps_d;
-        }
-    }
+    const GppDemand demand = take_stock_of_pads(self);
     if (!gpp_engine_negotiate(&self->engine, GST_AGGREGATOR_SRC_PAD(self), &demand, error))
         return FALSE;
     const int n_slots = self->engine.output.model.batch_size;
     if ((int)self->pads->len > n_slots)
         return gpp_fail(error, GPP_ERROR_SETTINGS, "There are %u pads, but batch-size=%d",
                         self->pads->len, n_slots);
-
-    /* A batch is complete only when its window has passed, so that is our own latency. */
-    const GstClockTime window = demand.fps_n
-                                    ? gst_util_uint64_scale(GST_SECOND, demand.fps_d, demand.fps_n)
-                                    : WINDOW_WITHOUT_RATE;
-    if (window != self->window)
-        gst_aggregator_set_latency(GST_AGGREGATOR(self), window, window);
-    self->window = window;
     return TRUE;
 }
 
