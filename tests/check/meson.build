@@ -3,6 +3,7 @@ reference_lib = static_library('reference', 'picture.c', 'reference.c', 'referen
 reference_dep = declare_dependency(dependencies: kernels_dep, link_with: reference_lib)
 
 subdir('kernels')
+subdir('elements')
 
 config_cases_lib = static_library('config-cases', 'config-cases.c', 'model-text.c',
   dependencies: settings_dep)

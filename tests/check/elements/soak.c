@@ -1,0 +1,100 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
+/* Memory and file descriptors stay flat while regions and sizes keep changing. GPP_TEST_FRAMES
+ * sets the length of the run. */
+#include <dlfcn.h>
+#include <unistd.h>
+
+#include "tests/check/elements/rig.h"
+#include "tests/check/elements/subjects.h"
+
+enum {
+    FRAMES_PER_SIZE = 50,
+    ALLOWED_GROWTH = 2 << 20,
+};
+
+typedef struct Usage {
+    gint64 resident_bytes;
+    int n_descriptors;
+} Usage;
+
+static Usage measure_usage(void)
+{
+    Usage usage = {0};
+    g_autofree char *statm = NULL;
+    fail_unless(g_file_get_contents("/proc/self/statm", &statm, NULL, NULL));
+    usage.resident_bytes = g_ascii_strtoll(strchr(statm, ' '), NULL, 10) * sysconf(_SC_PAGESIZE);
+
+    g_autoptr(GDir) descriptors = g_dir_open("/proc/self/fd", 0, NULL);
+    while (g_dir_read_name(descriptors))
+        usage.n_descriptors++;
+    return usage;
+}
+
+/* It holds freed memory back, and finds leaks by itself. */
+static bool has_address_sanitizer(void)
+{
+    return dlsym(RTLD_DEFAULT, "__asan_init") != NULL;
+}
+
+static int up_to(GRand *rand, int most)
+{
+    return g_rand_int_range(rand, 1, most + 1);
+}
+
+static void push_with_regions(Rig *rig, GstBuffer *original, GRand *rand)
+{
+    GstBuffer *frame = gst_buffer_copy(original);
+    for (int n = up_to(rand, 7) - 1; n > 0; n--)
+        frame_add_region(
+            frame, "thing", n,
+            (GppRect){up_to(rand, 99), up_to(rand, 99), up_to(rand, 200), up_to(rand, 200)});
+    if (gst_harness_push(rig->harness, frame) != GST_FLOW_OK)
+        check_no_complaint(rig->bus);
+}
+
+static void run_frames(Rig *rig, guint n_frames, GRand *rand)
+{
+    static const char *const formats[] = {"NV12", "RGB", "YUY2"};
+    for (guint done = 0; done < n_frames; done += FRAMES_PER_SIZE) {
+        g_autoptr(RefPicture) picture =
+            noise(formats[up_to(rand, 3) - 1], 99 + up_to(rand, 200), 99 + up_to(rand, 200));
+        g_autoptr(GstBuffer) frame = frame_new(picture);
+        set_properties(rig->element, "width=%d height=%d antialias=%d", up_to(rand, 24),
+                       up_to(rand, 24), up_to(rand, 4) > 1);
+        rig_set_input(rig, picture, NULL);
+        for (int i = 0; i < FRAMES_PER_SIZE; i++)
+            push_with_regions(rig, frame, rand);
+
+        for (GstEvent *event; (event = gst_harness_try_pull_event(rig->harness));)
+            gst_event_unref(event);
+        for (GstEvent *event; (event = gst_harness_try_pull_upstream_event(rig->harness));)
+            gst_event_unref(event);
+    }
+}
+
+GST_START_TEST(test_usage_stays_flat)
+{
+    const guint n_frames = number_from_environment("GPP_TEST_FRAMES", 5000);
+    g_autoptr(GRand) rand = g_rand_new_with_seed(1);
+    g_autoptr(Rig) rig = rig_new("gpupreproc regions=meta batch-size=4 fit=letterbox", NULL);
+    gst_harness_set_drop_buffers(rig->harness, TRUE);
+
+    /* Caches fill up first. */
+    run_frames(rig, 5000, rand);
+    const Usage before = measure_usage();
+    run_frames(rig, n_frames, rand);
+    const Usage after = measure_usage();
+
+    const gint64 growth = after.resident_bytes - before.resident_bytes;
+    g_print("%u frames: resident memory grew by %" G_GINT64_FORMAT " KiB\n", n_frames,
+            growth / 1024);
+    fail_unless(gst_harness_buffers_received(rig->harness) > n_frames);
+    fail_unless(growth <= ALLOWED_GROWTH || has_address_sanitizer());
+    assert_equals_int(after.n_descriptors, before.n_descriptors);
+}
+GST_END_TEST
+
+void add_soak_tests(TCase *tests)
+{
+    tcase_add_test(tests, test_usage_stays_flat);
+}

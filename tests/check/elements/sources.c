@@ -1,0 +1,211 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
+/* What decoders and cameras send: formats, strides, colour, crop metas, aspect and orientation. */
+#include "tests/check/elements/rig.h"
+#include "tests/check/elements/subjects.h"
+
+GST_START_TEST(test_every_format_however_it_is_stored)
+{
+    static const FrameStorage storages[] = {
+        {.lead = 13, .row_padding = 7},
+        {.row_padding = 32, .memory_per_plane = true},
+        {.lead = 2, .row_padding = 2, .bottom_up = true},
+    };
+    g_autoptr(Rig) rig = rig_new("gpupreproc width=24 height=18", NULL);
+    for (int f = 0; f < ref_n_formats; f++) {
+        g_autoptr(RefPicture) picture = noise(ref_formats[f].name, 37, 23);
+        g_autoptr(GstBuffer) tight = rig_convert(rig, picture, NULL);
+        check_plain_tensor(tight, whole(picture), 24, 18);
+        for (size_t s = 0; s < G_N_ELEMENTS(storages); s++) {
+            g_autoptr(GstBuffer) tensor = rig_process(rig, frame_new_stored(picture, storages[s]));
+            check_same_bytes(tensor, tight);
+        }
+    }
+    if (testing_cpu())
+        assert_equals_uint64(stat_of(rig->element, "bytes-copied"), 0);
+}
+GST_END_TEST
+
+GST_START_TEST(test_plane_in_two_memories)
+{
+    g_autoptr(RefPicture) picture = noise("NV12", 64, 48);
+    g_autoptr(Rig) rig = rig_new("gpupreproc", NULL);
+    g_autoptr(GstBuffer) frame = frame_new(picture);
+    const GstBufferCopyFlags deep = GST_BUFFER_COPY_ALL | GST_BUFFER_COPY_DEEP;
+    GstBuffer *split = gst_buffer_append(gst_buffer_copy_region(frame, deep, 0, 1001),
+                                         gst_buffer_copy_region(frame, deep, 1001, -1));
+    rig_set_input(rig, picture, NULL);
+    g_autoptr(GstBuffer) tensor = rig_process(rig, split);
+    check_plain_tensor(tensor, whole(picture), 64, 48);
+    fail_unless(stat_of(rig->element, "bytes-copied") >= 64 * 48);
+}
+GST_END_TEST
+
+/* clang-format off */
+static const struct {
+    const char *properties, *fields;
+    int height;
+    GppColor color;
+} colors[] = {
+    {NULL, NULL,                      576, {GPP_MATRIX_BT601, false, true}},
+    {NULL, NULL,                      578, {GPP_MATRIX_BT709, false, true}},
+    {NULL, "colorimetry=bt709",       16,  {GPP_MATRIX_BT709, false, true}},
+    {NULL, "colorimetry=bt601",       720, {GPP_MATRIX_BT601, false, true}},
+    {NULL, "colorimetry=bt2020",      16,  {GPP_MATRIX_BT2020, false, true}},
+    {NULL, "colorimetry=1:0:0:0",     16,  {GPP_MATRIX_BT601, true, true}},
+    {NULL, "colorimetry=1:0:0:0",     720, {GPP_MATRIX_BT709, true, true}},
+    {NULL, "colorimetry=0:3:0:0",     16,  {GPP_MATRIX_BT709, false, true}},
+    {NULL, "chroma-site=jpeg",        16,  {GPP_MATRIX_BT601}},
+    {NULL, "chroma-site=mpeg2",       16,  {GPP_MATRIX_BT601, false, true}},
+    {NULL, "chroma-site=cosited",     16,  {GPP_MATRIX_BT601, false, true, true}},
+    {"color-matrix=bt2020", "colorimetry=bt709",   16, {GPP_MATRIX_BT2020, false, true}},
+    {"color-matrix=bt601",  "colorimetry=bt709",   16, {GPP_MATRIX_BT601, false, true}},
+    {"color-range=full",    "colorimetry=bt709",   16, {GPP_MATRIX_BT709, true, true}},
+    {"color-range=limited", "colorimetry=1:4:0:0", 16, {GPP_MATRIX_BT601, false, true}},
+};
+/* clang-format on */
+
+GST_START_TEST(test_colorimetry)
+{
+    g_autoptr(Rig) rig = rig_new("gpupreproc", NULL);
+    for (size_t i = 0; i < G_N_ELEMENTS(colors); i++) {
+        g_autoptr(RefPicture) picture = noise("NV12", 16, colors[i].height);
+        picture->color = colors[i].color;
+        set_properties(rig->element, "color-matrix=auto color-range=auto");
+        if (colors[i].properties)
+            set_properties(rig->element, "%s", colors[i].properties);
+        rig_check_plain(rig, whole(picture), colors[i].fields, 16, colors[i].height);
+    }
+
+    g_autoptr(RefPicture) always_full = noise("GRAY8", 16, 16);
+    rig_check_plain(rig, whole(always_full), "colorimetry=2:4:0:0", 16, 16);
+}
+GST_END_TEST
+
+GST_START_TEST(test_hdr_warns_once)
+{
+    g_autoptr(RefPicture) picture = noise("P010_10LE", 16, 16);
+    g_autoptr(Rig) rig = rig_new("gpupreproc", NULL);
+    picture->color.matrix = GPP_MATRIX_BT2020;
+    rig_check_plain(rig, whole(picture), "colorimetry=bt2100-pq", 16, 16);
+    g_autoptr(GstMessage) warning = gst_bus_pop_filtered(rig->bus, GST_MESSAGE_WARNING);
+    check_words(warning, "HDR");
+    rig_check_plain(rig, whole(picture), "colorimetry=bt2100-hlg", 16, 16);
+}
+GST_END_TEST
+
+static GstBuffer *process_cropped(Rig *rig, const RefPicture *picture, GppRect crop)
+{
+    GstBuffer *frame = frame_new_stored(picture, (FrameStorage){0});
+    frame_add_crop(frame, crop.x, crop.y, crop.width, crop.height);
+    return rig_process(rig, frame);
+}
+
+GST_START_TEST(test_crop_meta)
+{
+    g_autoptr(RefPicture) picture = noise("I420", 64, 48);
+    g_autoptr(Rig) rig = rig_new("gpupreproc", NULL);
+    rig_set_input(rig, picture, "width=41, height=30");
+    g_autoptr(GstBuffer) odd = process_cropped(rig, picture, (GppRect){5, 3, 41, 30});
+    check_plain_tensor(odd, part(picture, (GppRect){5, 3, 41, 30}), 41, 30);
+    fail_if(gst_buffer_get_video_crop_meta(odd));
+
+    g_autoptr(GstBuffer) smaller = process_cropped(rig, picture, (GppRect){8, 9, 20, 10});
+    rig_check_caps(rig, "dimensions=20:10:3:1");
+    check_plain_tensor(smaller, part(picture, (GppRect){8, 9, 20, 10}), 20, 10);
+
+    set_properties(rig->element, "crop=30,2,100,7");
+    g_autoptr(GstBuffer) inner = process_cropped(rig, picture, (GppRect){5, 3, 41, 30});
+    check_plain_tensor(inner, part(picture, (GppRect){35, 5, 11, 7}), 11, 7);
+    check_fields(slot_of(inner, 0), "frame-width=41, frame-height=30, crop-x=30, crop-width=11");
+}
+GST_END_TEST
+
+GST_START_TEST(test_pixel_aspect)
+{
+    g_autoptr(RefPicture) picture = noise("YUY2", 352, 288);
+    g_autoptr(Rig) rig = rig_new("gpupreproc", NULL);
+    RefSlot slot = whole(picture);
+    rig_check_plain(rig, slot, "pixel-aspect-ratio=16/11", 512, 288);
+
+    set_properties(rig->element, "width=64 height=64 fit=letterbox");
+    slot.scaling.fit = GPP_FIT_LETTERBOX;
+    slot.pixel_aspect = 54571.0 / 48300;
+    rig_check_plain(rig, slot, "pixel-aspect-ratio=54571/48300", 64, 64);
+}
+GST_END_TEST
+
+static void check_tag_comes_out(Rig *rig, const char *expected)
+{
+    g_autoptr(GstEvent) event = rig_take_event(rig, GST_EVENT_TAG);
+    g_autofree char *orientation = NULL;
+    GstTagList *tags;
+    fail_unless(event);
+    gst_event_parse_tag(event, &tags);
+    gst_tag_list_get_string(tags, GST_TAG_IMAGE_ORIENTATION, &orientation);
+    assert_equals_string(orientation, expected);
+}
+
+GST_START_TEST(test_orientation_tags)
+{
+    static const char *const tags[] = {
+        [GPP_DIRECTION_IDENTITY] = "rotate-0",     [GPP_DIRECTION_90R] = "rotate-90",
+        [GPP_DIRECTION_180] = "rotate-180",        [GPP_DIRECTION_90L] = "rotate-270",
+        [GPP_DIRECTION_HORIZ] = "flip-rotate-0",   [GPP_DIRECTION_VERT] = "flip-rotate-180",
+        [GPP_DIRECTION_UL_LR] = "flip-rotate-270", [GPP_DIRECTION_UR_LL] = "flip-rotate-90",
+    };
+    g_autoptr(RefPicture) picture = noise("NV12", 30, 20);
+    g_autoptr(Rig) rig = rig_new("gpupreproc", NULL);
+    RefSlot slot = whole(picture);
+    rig_set_input(rig, picture, NULL);
+    for (slot.direction = 0; slot.direction < G_N_ELEMENTS(tags); slot.direction++) {
+        const bool sideways = gpp_direction_turn(slot.direction).transpose;
+        gst_harness_push_event(rig->harness, orientation_event(tags[slot.direction]));
+        g_autoptr(GstBuffer) tensor = rig_process(rig, frame_new(picture));
+        rig_check_caps(rig, sideways ? "dimensions=20:30:3:1" : "dimensions=30:20:3:1");
+        check_plain_tensor(tensor, slot, sideways ? 20 : 30, sideways ? 30 : 20);
+        check_fields(slot_of(tensor, 0), "direction=(string)%s", direction_nick(slot.direction));
+        check_tag_comes_out(rig, "rotate-0");
+    }
+
+    gst_harness_push_event(rig->harness, gst_event_new_stream_start("untagged"));
+    rig_check_plain(rig, whole(picture), NULL, 30, 20);
+}
+GST_END_TEST
+
+GST_START_TEST(test_set_direction_leaves_the_tag)
+{
+    g_autoptr(RefPicture) picture = noise("NV12", 30, 20);
+    g_autoptr(Rig) rig = rig_new("gpupreproc video-direction=identity", NULL);
+    rig_set_input(rig, picture, NULL);
+    gst_harness_push_event(rig->harness, orientation_event("rotate-90"));
+    rig_check_plain(rig, whole(picture), NULL, 30, 20);
+    check_tag_comes_out(rig, "rotate-90");
+}
+GST_END_TEST
+
+/* The tag comes after the caps, which alone do not suit the model. */
+GST_START_TEST(test_model_of_the_turned_size)
+{
+    g_autoptr(RefPicture) picture = noise("NV12", 30, 20);
+    g_autoptr(Rig) rig = rig_new("gpunormalize", TENSOR_CAPS "dimensions=(string)20:30:3:1");
+    RefSlot slot = whole(picture);
+    slot.direction = GPP_DIRECTION_90R;
+    rig_set_input(rig, picture, NULL);
+    gst_harness_push_event(rig->harness, orientation_event("rotate-90"));
+    g_autoptr(GstBuffer) tensor = rig_process(rig, frame_new(picture));
+    check_plain_tensor(tensor, slot, 20, 30);
+}
+GST_END_TEST
+
+void add_source_tests(TCase *tests)
+{
+    tcase_add_test(tests, test_every_format_however_it_is_stored);
+    tcase_add_test(tests, test_plane_in_two_memories);
+    tcase_add_test(tests, test_colorimetry);
+    tcase_add_test(tests, test_hdr_warns_once);
+    tcase_add_test(tests, test_crop_meta);
+    tcase_add_test(tests, test_pixel_aspect);
+    tcase_add_test(tests, test_orientation_tags);
+    tcase_add_test(tests, test_set_direction_leaves_the_tag);
+    tcase_add_test(tests, test_model_of_the_turned_size);
+}
