@@ -3,7 +3,7 @@
 
 enum {
     /* Transposed samples are used up while they are still in the first-level cache. */
-    STRIP_BYTES = 12 << 10
+    STRIP_BYTES = 6 << 10
 };
 
 /* Past the last column, that one is repeated. */
