@@ -60,6 +60,9 @@ static void test_fast_shaders(void)
         if (forms[i].type == GPP_TYPE_FLOAT32 || g_test_thorough())
             check_case(backend, c, gpp_backend_run);
     }
+    /* Software takes minutes to compile all that these need. */
+    if (g_test_thorough())
+        check_drawn_cases(backend, 16, gpp_backend_run);
 }
 
 /* Frames, targets and scratch all pass the limit, whichever way the picture is turned. */
