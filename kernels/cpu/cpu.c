@@ -2,6 +2,7 @@
 /* The CPU back end: cuts a job into bands of rows and hands them to threads. */
 #include <stdatomic.h>
 #include <stdlib.h>
+#include <sys/mman.h>
 
 #include "kernels/backend.h"
 #include "kernels/cpu/isa.h"
@@ -18,6 +19,7 @@ enum {
     BANDS_PER_THREAD = 3,
     /* Bands filter some source rows twice, and a transposed one must be as tall as a vector. */
     MIN_BAND_ROWS = 16,
+    HUGE_PAGE_BYTES = 2 << 20,
 };
 
 typedef struct Cpu {
@@ -115,10 +117,14 @@ static gboolean cpu_run(GppBackend *backend, const GppJob *job, GppReport *repor
 static gboolean cpu_alloc(GppBackend *backend, size_t size, GppPurpose purpose, GppBlock *block,
                           GError **error)
 {
+    /* Prefetchers and the TLB both do better on huge pages. The kernel is free to decline. */
+    const size_t huge_bytes = size - size % HUGE_PAGE_BYTES;
     void *data;
-    if (posix_memalign(&data, GPP_BLOCK_ALIGNMENT, size))
+    if (posix_memalign(&data, huge_bytes ? HUGE_PAGE_BYTES : GPP_BLOCK_ALIGNMENT, size))
         return gpp_fail(error, GPP_ERROR_NO_MEMORY,
                         "Out of memory for a buffer of %zu bytes" GPP_FREE_MEMORY_ADVICE, size);
+    if (huge_bytes)
+        madvise(data, huge_bytes, MADV_HUGEPAGE);
     *block = (GppBlock){.space = GPP_SPACE_HOST, .data = data, .size = size};
     return TRUE;
 }
