@@ -5,8 +5,8 @@ vulkan_headers_dep = dependency('vulkan', version: '>= 1.2', required: vulkan_op
 have_vulkan = glslang.found() and vulkan_headers_dep.found()
 
 if not have_vulkan
-  summary('Vulkan', vulkan_option.disabled() ? 'left out by -Dvulkan=disabled' :
-    'left out; install the Vulkan headers and glslang (Debian: libvulkan-dev glslang-tools)',
+  summary('Vulkan', vulkan_option.disabled() ? 'no: configure with -Dvulkan=enabled' :
+    'no: install the Vulkan headers and glslang (Debian: libvulkan-dev glslang-tools)',
     section: 'Back ends')
   subdir_done()
 endif
