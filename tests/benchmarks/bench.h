@@ -8,6 +8,7 @@
 typedef struct BenchOptions {
     char **workloads, **contenders;
     int rounds; /* 0: as many as fit a fraction of a second */
+    char *h264; /* a file, for the decode section */
 } BenchOptions;
 
 extern BenchOptions bench_options;
@@ -44,4 +45,5 @@ void bench_section_fusion(void);
 void bench_section_pipelines(void);
 void bench_section_regions(void);
 void bench_section_batches(void);
+void bench_section_decode(void);
 void bench_section_overhead(void);

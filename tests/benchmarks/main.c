@@ -36,6 +36,7 @@ static const Section sections[] = {
     {"pipelines", "Memory routes", bench_section_pipelines},
     {"regions", "Regions from metas", bench_section_regions},
     {"batches", "Batches of streams", bench_section_batches},
+    {"decode", "Decoded streams to one tensor", bench_section_decode},
     {"overhead", "Fixed costs", bench_section_overhead},
 };
 
@@ -84,6 +85,8 @@ static gboolean parse_options(int *argc, char ***argv, GError **error)
          "ours,floor,..."},
         {"rounds", 'r', 0, G_OPTION_ARG_INT, &bench_options.rounds,
          "Turns for each contender (default: 3 to 50, by their length)", "N"},
+        {"h264", 0, 0, G_OPTION_ARG_FILENAME, &bench_options.h264,
+         "A raw H.264 stream for the decode section", "FILE"},
         {"first-tensor", 0, G_OPTION_FLAG_HIDDEN, G_OPTION_ARG_STRING, &first_tensor_backend},
 #ifdef HAVE_VULKAN
         {"vulkan-start", 0, G_OPTION_FLAG_HIDDEN | G_OPTION_FLAG_NO_ARG, G_OPTION_ARG_CALLBACK,

@@ -8,7 +8,7 @@ bench_sources = files('bench.c', 'check.c', 'elements.c', 'feed.c', 'floor.c', '
   'job.c', 'main.c', 'pipeline.c', 'race.c', 'rig.c', 'sweep.c', 'table.c', 'workload.c')
 bench_sources += files('section-cpu.c', 'section-formats.c', 'section-fusion.c',
   'section-overhead.c', 'section-pipelines.c', 'section-regions.c', 'section-sizes.c',
-  'section-threads.c')
+  'section-threads.c', 'section-decode.c')
 bench_deps = [kernels_dep, gst_video_dep, harness_dep]
 config.set_quoted('BENCH_COMPILER', cc.get_id() + ' ' + cc.version())
 
