@@ -4,7 +4,8 @@ if not (gst_check_dep.found() and gst_app_dep.found())
   subdir_done()
 endif
 
-element_rig_deps = [reference_dep, gst_check_dep, gst_app_dep, gst_video_dep]
+# The C library comes first: conda-forge's libgstcheck 1.20 exports a clock_gettime() that gives 0.
+element_rig_deps = [cc.find_library('c'), reference_dep, gst_check_dep, gst_app_dep, gst_video_dep]
 element_rig_lib = static_library('elementrig',
   'backend.c', 'checks.c', 'frames.c', 'pipeline.c', 'rig.c', 'cameras.c',
   dependencies: element_rig_deps)
@@ -28,6 +29,9 @@ test_elements = executable('test-elements', element_sources,
 element_env = {
   'GPP_TEST_PLUGIN': plugin.full_path(),
   'GST_PLUGIN_PATH_1_0': '',
+  # With more plugins GLib outgrows its first table of quarks, which LeakSanitizer then reports.
+  'GST_PLUGIN_LOADING_WHITELIST':
+    'gpupreproc,coreelements,coretracers,app,videotestsrc,videoscale,videoconvertscale',
   'GST_REGISTRY_1_0': meson.current_build_dir() / 'registry.bin',
 }
 foreach backend : ['cpu', 'cuda', 'vulkan']
@@ -36,3 +40,7 @@ foreach backend : ['cpu', 'cuda', 'vulkan']
       env: element_env, depends: plugin, suite: backend, timeout: 300)
   endforeach
 endforeach
+
+# gst-check turns the tracer's warning at exit into a failure. The tracer itself leaks a little.
+add_test_setup('leak_tracer',
+  env: {'GST_TRACERS': 'leaks', 'GST_DEBUG': 'GST_TRACER:7', 'ASAN_OPTIONS': 'detect_leaks=0'})

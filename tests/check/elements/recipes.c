@@ -1,7 +1,9 @@
 /* SPDX-License-Identifier: LGPL-2.1-or-later */
 /* Recipes and config files in the element, and results known from other frameworks. */
+#include <fcntl.h>
 #include <glib/gstdio.h>
 #include <math.h>
+#include <unistd.h>
 
 #include "tests/check/elements/rig.h"
 #include "tests/check/elements/subjects.h"
@@ -98,16 +100,6 @@ GST_START_TEST(test_precedence)
 }
 GST_END_TEST
 
-static void keep_settings_line(GstDebugCategory *category, GstDebugLevel level, const char *file,
-                               const char *function, int number, GObject *object,
-                               GstDebugMessage *message, gpointer line)
-{
-    static const char prefix[] = "Effective settings: ";
-    const char *text = gst_debug_message_get(message);
-    if (g_str_has_prefix(text, prefix))
-        g_string_assign(line, text + strlen(prefix));
-}
-
 static GstBuffer *convert_with_region(const char *chain, const char *downstream)
 {
     g_autoptr(RefPicture) picture = noise("NV12", 64, 48);
@@ -118,6 +110,30 @@ static GstBuffer *convert_with_region(const char *chain, const char *downstream)
     rig_set_input(rig, picture, NULL);
     GstBuffer *output = rig_process(rig, frame);
     rig->any_backend = false;
+    return output;
+}
+
+/* Also gives the last settings that were logged. The log is read from standard error, since adding
+ * a log function leaks. */
+static GstBuffer *convert_with_log(const char *chain, const char *downstream, char **line)
+{
+    static const char prefix[] = "Effective settings: ";
+    g_autofree char *path = write_temporary_file(""), *log = NULL;
+    const int terminal = dup(STDERR_FILENO), file = g_open(path, O_WRONLY, 0);
+    fail_if(terminal < 0 || file < 0 || dup2(file, STDERR_FILENO) < 0);
+    gst_debug_set_threshold_for_name("gpupreproc", GST_LEVEL_INFO);
+    GstBuffer *output = convert_with_region(chain, downstream);
+    gst_debug_unset_threshold_for_name("gpupreproc");
+    dup2(terminal, STDERR_FILENO);
+    close(terminal);
+    close(file);
+
+    fail_unless(g_file_get_contents(path, &log, NULL, NULL));
+    g_remove(path);
+    const char *found = g_strrstr(log, prefix);
+    fail_unless(found, "The log has no settings");
+    found += strlen(prefix);
+    *line = g_strndup(found, strcspn(found, "\n"));
     return output;
 }
 
@@ -149,19 +165,11 @@ static const struct {
 
 GST_START_TEST(test_debug_line_gives_the_same_bytes)
 {
-    g_autoptr(GString) line = g_string_new(NULL);
-    const guint was_printing = gst_debug_remove_log_function(gst_debug_log_default);
-    gst_debug_add_log_function(keep_settings_line, line, NULL);
-    gst_debug_set_threshold_for_name("gpupreproc", GST_LEVEL_INFO);
+    g_autofree char *line = NULL;
     g_autoptr(GstBuffer) original =
-        convert_with_region(described[__i__].chain, described[__i__].downstream);
-    gst_debug_unset_threshold_for_name("gpupreproc");
-    gst_debug_remove_log_function(keep_settings_line);
-    if (was_printing)
-        gst_debug_add_log_function(gst_debug_log_default, NULL, NULL);
-
-    fail_if(strpbrk(line->str, ";<>()\n") || strstr(line->str, "recipe"), "%s", line->str);
-    g_autofree char *chain = paste_into_shell(line->str);
+        convert_with_log(described[__i__].chain, described[__i__].downstream, &line);
+    fail_if(strpbrk(line, ";<>()") || strstr(line, "recipe"), "%s", line);
+    g_autofree char *chain = paste_into_shell(line);
     g_autoptr(GstBuffer) repeated = convert_with_region(chain, NULL);
     check_same_bytes(original, repeated);
 }
