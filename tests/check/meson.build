@@ -13,6 +13,7 @@ foreach name : ['numbers', 'recipes', 'config-files', 'config-groups', 'config-j
 endforeach
 
 if have_cuda
+  subdir('cuda-routes')
   test('cuda-backend', executable('cuda-backend', 'cuda-backend.c', dependencies: kernels_dep),
     suite: 'cuda')
   test('cuda-backend-cases',

@@ -54,7 +54,7 @@ static void warn_of_copy(GppRouteContext *routes, const GError *cause)
         return;
     g_datalist_set_data(&routes->state, warned, GINT_TO_POINTER(TRUE));
     GST_ELEMENT_WARNING(routes->element, RESOURCE, FAILED,
-                        ("Frames go through system memory: %s", cause->message), (NULL));
+                        ("Frames are copied on their way in: %s", cause->message), (NULL));
 }
 
 static gboolean access_pixels(GppRouteContext *routes, GppNvmmSurface *surface, GppFrame *frame,
