@@ -5,6 +5,7 @@ if get_option('tests').allowed()
   subdir('docs')
 endif
 subdir('benchmarks')
+subdir('selftest')
 if fuzzers.allowed()
   subdir('fuzz')
 endif
