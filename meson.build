@@ -43,7 +43,7 @@ subdir('kernels')
 subdir('gst')
 subdir('lib')
 subdir('pipelines')
-subdir('examples/fused-kernel')
+subdir('examples')
 subdir('tests')
 
 configure_file(output: 'config.h', configuration: config)
