@@ -42,6 +42,17 @@ open_pictures() {
     show=(gputensorview ! pngenc compression-level=1 ! multifilesink "location=/dev/fd/$descriptor/%04d.png")
 }
 
+# open_model FOLDER NEEDED_FILE...: sets `model` to a name for the folder.
+open_model() {
+    local descriptor file
+    for file in "${@:2}"; do
+        [ -r "$1/$file" ] || fail "Cannot read $1/$file. examples/export-model.py makes it."
+    done
+    exec {descriptor}<"$1"
+    # shellcheck disable=SC2034 # the caller's
+    model=/dev/fd/$descriptor
+}
+
 if ! has_element gpupreproc; then
     GST_PLUGIN_PATH=$(cd "$(dirname "${BASH_SOURCE[0]}")/.." && pwd)/build/gst${GST_PLUGIN_PATH:+:$GST_PLUGIN_PATH}
     export GST_PLUGIN_PATH

@@ -2,6 +2,7 @@ if get_option('tests').allowed()
   subdir('check')
   subdir('library')
   subdir('scripts')
+  subdir('inference')
   subdir('docs')
 endif
 subdir('benchmarks')

@@ -5,6 +5,7 @@ cd "$(dirname "$0")/.."
 . scripts/packages.sh
 
 # Software Vulkan runs those tests without a GPU; Python is for the bindings.
-install_packages mesa-vulkan-drivers vulkan-validationlayers python3-gi python3-numpy gir1.2-gst-plugins-base-1.0
+install_packages mesa-vulkan-drivers vulkan-validationlayers python3-gi python3-numpy python3-pil \
+    gir1.2-gst-plugins-base-1.0
 scripts/build.sh
 meson test -C build --print-errorlogs "$@"

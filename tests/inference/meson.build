@@ -1,0 +1,37 @@
+# The caller's GST_PLUGIN_PATH stays, as inference elements seldom come from the distribution.
+inference_env = environment({'GST_REGISTRY': meson.current_build_dir() / 'registry.bin'})
+inference_env.prepend('GST_PLUGIN_PATH', plugin_build_dir)
+inference_env.prepend('GI_TYPELIB_PATH', library_build_dir)
+inference_env.prepend('LD_LIBRARY_PATH', library_build_dir)
+inference_env.prepend('PYTHONPATH', meson.project_source_root() / 'lib' / 'python')
+inference_test = {'env': inference_env, 'suite': 'inference', 'timeout': 120}
+
+test('answers', executable('test-answers', 'answers.c', dependencies: [library_dep, gst_app_dep]),
+  args: ['--tap', meson.current_source_dir() / 'tiny-model.py'], protocol: 'tap', depends: plugin,
+  kwargs: inference_test)
+test('missing-elements', find_program('missing-elements.sh'), args: plugin_build_dir,
+  depends: plugin, kwargs: inference_test)
+foreach name, element : {'nnstreamer': 'tensor_filter', 'onnxinference': 'onnxinference'}
+  test(name, find_program('pipelines.sh'), args: [name, element], depends: plugin,
+    kwargs: inference_test)
+endforeach
+
+foreach memory : ['host', 'cuda']
+  test('classify-' + memory, find_program('classify.sh'),
+    args: [memory, onnxruntime_dep.found() ? classify : []], depends: plugin,
+    kwargs: inference_test)
+endforeach
+
+if have_introspection and python.found()
+  test('detect', python, args: ['-B', files('detect.py')], depends: [plugin, typelib],
+    kwargs: inference_test)
+endif
+
+# The first Python on the PATH, where a virtual environment puts PyTorch. It cannot load a
+# sanitized library.
+if get_option('b_sanitize') == 'none' and not meson.is_cross_build()
+  foreach name, cases : {'pytorch-host': 'Host', 'pytorch-cuda': 'Cuda'}
+    test(name, find_program('env'), args: ['python3', '-B', files('pytorch.py'), cases],
+      depends: [plugin, gpupreproc_lib], kwargs: inference_test)
+  endforeach
+endif
