@@ -2,6 +2,7 @@
 #include "kernels/cuda/backend.h"
 
 #include "kernels/cuda/launcher.h"
+#include "kernels/cuda/staging.h"
 #include "kernels/cuda/textures.h"
 
 typedef struct Cuda {
@@ -43,6 +44,7 @@ static gboolean describe_plane(Cuda *cuda, const GppFrame *frame, int p, GppCuda
     case GPP_SPACE_CUDA:
         described->origin = plane->block.handle + plane->offset;
         described->stride = plane->stride;
+        described->cached = !plane->block.data;
         described->begin = plane->block.handle;
         described->end = plane->block.handle + plane->block.size;
         return TRUE;

@@ -4,6 +4,7 @@
 #include <string.h>
 
 enum {
+
     KEEP_BYTE_ORDER = 0x4410,
     SWAP_BYTE_ORDER = 0x4401,
 };
@@ -33,6 +34,7 @@ void gpp_cuda_describe_output(const GppTarget *target, const GppEncoding *encodi
         .n_planes = target->pixel_elements == 1 ? n_channels : 1,
         .element_bytes = gpp_type_bytes(encoding->type),
         .pixel_bytes = gpp_type_bytes(encoding->type) * target->pixel_elements,
+        .in_host_memory = target->block.data != NULL,
         .sign_flip = encoding->type == GPP_TYPE_INT8 ? 0x80 : 0,
     };
     for (int c = 0; c < n_channels; c++) {
@@ -47,6 +49,30 @@ bool gpp_cuda_skips_rows(const GppSlot *slot, const GppAxis *y)
 {
     const int64_t rows_used = slot->filter == GPP_FILTER_NEAREST ? 1 : 2;
     return slot->filter != GPP_FILTER_TABLE && y->ramp.step > rows_used << 32;
+}
+
+static bool is_packed(const GppFormat *format)
+{
+    return format->model == GPP_MODEL_RGB && format->depth == GPP_DEPTH_8 && format->n_planes == 1;
+}
+
+GppCudaKernel gpp_cuda_choose_kernel(const GppSlot *slot, const GppCudaFrame *frame, int n_slots)
+{
+    const GppFormat *format = slot->frame->format;
+    if (slot->filter == GPP_FILTER_TABLE)
+        return GPP_CUDA_TABLE;
+    /* The cached kernel starts sooner but does more work, and would read grey three times. */
+    if (n_slots > 1 || format->model == GPP_MODEL_GRAY)
+        return GPP_CUDA_RAMP;
+
+    const uint64_t word = is_packed(format) ? 4 : format->depth == GPP_DEPTH_8 ? 1 : 2;
+    for (int p = 0; p < format->n_planes; p++) {
+        const GppCudaPlane *plane = &frame->plane[p];
+        if (!plane->cached || plane->stride != (int32_t)plane->stride ||
+            (plane->origin | plane->stride | plane->begin | plane->end) & (word - 1))
+            return GPP_CUDA_RAMP;
+    }
+    return GPP_CUDA_CACHED_RAMP;
 }
 
 static void describe_axis(const GppAxis *axis, GppCudaAxis *described)
@@ -115,6 +141,7 @@ static void describe_source(const GppSlot *slot, GppCudaSlot *described)
     described->yuv = format->model == GPP_MODEL_YUV;
     described->gray = format->model == GPP_MODEL_GRAY;
     described->deep = format->depth != GPP_DEPTH_8;
+    described->packed = is_packed(format);
     described->n_planes = format->n_planes;
     described->byte_order = format->depth == GPP_DEPTH_16_BE ? SWAP_BYTE_ORDER : KEEP_BYTE_ORDER;
     described->widening = gpp_format_widening(format);

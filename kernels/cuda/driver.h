@@ -60,6 +60,7 @@
     X(cuGraphicsUnregisterResource)    \
     X(cuMipmappedArrayGetLevel)        \
     X(cuArrayGetPlane)                 \
+    X(cuMemcpy2DAsync)                 \
     X(cuArrayGetDescriptor)            \
     X(cuTexObjectCreate)               \
     X(cuTexObjectDestroy)

@@ -29,6 +29,13 @@ GPP_DEVICE uint32_t permute(uint32_t low, uint32_t high, uint32_t selector)
     return bytes;
 }
 
+/* Left to itself, the compiler widens the operands early and then multiplies 64-bit numbers. */
+GPP_DEVICE uint64_t step_address(uint64_t address, int32_t count, int32_t step)
+{
+    asm("mad.wide.s32 %0, %1, %2, %0;" : "+l"(address) : "r"(count), "r"(step));
+    return address;
+}
+
 GPP_DEVICE uint16_t half_bits(float value)
 {
     uint16_t bits;
@@ -36,13 +43,15 @@ GPP_DEVICE uint16_t half_bits(float value)
     return bits;
 }
 
-/* Starts copying an aligned uint2 or uint4 into shared memory. */
+/* Starts copying an aligned uint2 or uint4 into shared memory. Past the first-level cache (.cg),
+ * pinned memory would come at half the speed. */
 template <typename Vector> GPP_DEVICE void fetch(int to, uint64_t from)
 {
 #if __CUDA_ARCH__ >= 800
     const uint32_t address = (uint32_t)__cvta_generic_to_shared(shared_memory) + to;
     if (sizeof(Vector) == 16)
-        asm volatile("cp.async.cg.shared.global [%0], [%1], 16;" ::"r"(address), "l"(from));
+        asm volatile("cp.async.ca.shared.global.L2::256B [%0], [%1], 16;" ::"r"(address),
+                     "l"(from));
     else
         asm volatile("cp.async.ca.shared.global [%0], [%1], 8;" ::"r"(address), "l"(from));
 #else

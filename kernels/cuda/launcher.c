@@ -8,23 +8,12 @@
 #include "kernels/cuda/tables.h"
 #include "kernels/cuda/tiling.h"
 
-enum {
-    /* Enough tiles for one multiprocessor to load some while it computes others. */
-    TILES_PER_MULTIPROCESSOR = 3
-};
-
-typedef enum Kernel {
-    KERNEL_RAMP,
-    KERNEL_TABLE,
-    N_KERNELS,
-} Kernel;
-
 static const struct {
-    const char *single, *batch;
-    unsigned threads;
-} kernels[N_KERNELS] = {
-    [KERNEL_RAMP] = {"gpp_ramp_single", "gpp_ramp_batch", GPP_CUDA_RAMP_THREADS},
-    [KERNEL_TABLE] = {"gpp_table_single", "gpp_table_batch", GPP_CUDA_TABLE_THREADS},
+    const char *name, *single, *batch;
+} kernels[GPP_CUDA_N_KERNELS] = {
+    [GPP_CUDA_CACHED_RAMP] = {"cached ramp", "gpp_cached_ramp_single", NULL},
+    [GPP_CUDA_RAMP] = {"ramp", "gpp_ramp_single", "gpp_ramp_batch"},
+    [GPP_CUDA_TABLE] = {"table", "gpp_table_single", "gpp_table_batch"},
 };
 
 /* A run of the described slots. */
@@ -35,11 +24,11 @@ typedef struct Launch {
 } Launch;
 
 struct GppCudaLauncher {
-    int wanted_tiles;
+    int multiprocessors;
     GppCudaTransfer *transfer;
     GppCudaTables *tables;
     CUmodule module;
-    CUfunction single[N_KERNELS], batch[N_KERNELS];
+    CUfunction single[GPP_CUDA_N_KERNELS], batch[GPP_CUDA_N_KERNELS];
 
     GppHostScratch slots, uploaded_slots; /* GppCudaSlot */
     size_t uploaded_bytes;
@@ -52,11 +41,11 @@ static gboolean load_kernels(GppCudaLauncher *launcher, GError **error)
     if (!GPP_CUDA_CALL(error, cuModuleLoadData, &module, gpp_cuda_fatbin))
         return FALSE;
     launcher->module = module;
-    for (int k = 0; k < N_KERNELS; k++)
+    for (int k = 0; k < GPP_CUDA_N_KERNELS; k++)
         if (!GPP_CUDA_CALL(error, cuModuleGetFunction, &launcher->single[k], module,
                            kernels[k].single) ||
-            !GPP_CUDA_CALL(error, cuModuleGetFunction, &launcher->batch[k], module,
-                           kernels[k].batch))
+            (kernels[k].batch && !GPP_CUDA_CALL(error, cuModuleGetFunction, &launcher->batch[k],
+                                                module, kernels[k].batch)))
             return FALSE;
     return TRUE;
 }
@@ -65,7 +54,7 @@ GppCudaLauncher *gpp_cuda_launcher_new(const GppCudaDevice *device, GppCudaTrans
                                        GError **error)
 {
     GppCudaLauncher *launcher = g_new0(GppCudaLauncher, 1);
-    launcher->wanted_tiles = device->multiprocessors * TILES_PER_MULTIPROCESSOR;
+    launcher->multiprocessors = device->multiprocessors;
     launcher->transfer = transfer;
     launcher->tables = gpp_cuda_tables_new();
     if (load_kernels(launcher, error))
@@ -86,23 +75,23 @@ void gpp_cuda_launcher_free(GppCudaLauncher *launcher)
     g_free(launcher);
 }
 
-static bool has_tables(const GppSlot *slot)
+/* Every kernel pads, so empty slots go with the first slot rather than cause a launch. */
+static GppCudaKernel kernel_for(const GppJob *job, const GppCudaSources *sources, int32_t n)
 {
-    return slot->frame && slot->filter == GPP_FILTER_TABLE;
-}
-
-/* Either kernel pads, so empty slots go with the first slot rather than cause a launch. */
-static Kernel kernel_for(const GppJob *job, int32_t n)
-{
-    return has_tables(&job->slots[job->slots[n].frame ? n : 0]) ? KERNEL_TABLE : KERNEL_RAMP;
+    if (!job->slots[n].frame)
+        n = 0;
+    if (!job->slots[n].frame)
+        return GPP_CUDA_RAMP;
+    return gpp_cuda_choose_kernel(&job->slots[n], &sources->described[sources->frame_of_slot[n]],
+                                  job->n_slots);
 }
 
 static void describe_launch(GppCudaLauncher *launcher, const GppJob *job,
                             const GppCudaSources *sources, const GppCudaOutput *output,
-                            Kernel kernel, Launch *launch)
+                            GppCudaKernel kernel, Launch *launch)
 {
     for (int32_t n = 0; n < job->n_slots; n++) {
-        if (kernel_for(job, n) != kernel)
+        if (kernel_for(job, sources, n) != kernel)
             continue;
         const GppSlot *slot = &job->slots[n];
         GppCudaSlot *described =
@@ -110,12 +99,12 @@ static void describe_launch(GppCudaLauncher *launcher, const GppJob *job,
         gpp_cuda_describe_slot(slot, described);
         described->offset = (int64_t)(n * job->target.slot_stride);
         described->frame = sources->frame_of_slot[n];
-        for (int i = 0; i < 2 && has_tables(slot); i++) {
+        for (int i = 0; i < 2 && slot->x[i].table; i++) {
             gpp_cuda_tables_describe(launcher->tables, slot->x[i].table, &described->x[i]);
             gpp_cuda_tables_describe(launcher->tables, slot->y[i].table, &described->y[i]);
         }
-        const unsigned shared_bytes =
-            gpp_cuda_tile_slot(slot, output, launcher->wanted_tiles / job->n_slots, described);
+        const unsigned shared_bytes = gpp_cuda_tile_slot(
+            slot, kernel, output, (double)launcher->multiprocessors / job->n_slots, described);
         launch->shared_bytes = MAX(launch->shared_bytes, shared_bytes);
         launch->tiles_across = MAX(launch->tiles_across, described->tiles_across);
         launch->tiles_down = MAX(launch->tiles_down, described->tiles_down);
@@ -148,27 +137,29 @@ static gboolean upload_changed_slots(GppCudaLauncher *launcher, int n_slots, CUs
     return TRUE;
 }
 
-static gboolean launch_kernel(CUfunction function, Kernel kernel, const Launch *launch,
-                              void *parameters, CUstream stream, GError **error)
+static gboolean launch_kernel(CUfunction function, const Launch *launch, void *parameters,
+                              CUstream stream, GError **error)
 {
     const unsigned across = MAX(launch->tiles_across, 1);
     const unsigned down = launch->tiles_down + (launch->n_padding_blocks + across - 1) / across;
     return GPP_CUDA_CALL(error, cuLaunchKernel, function, across, down, launch->n_slots,
-                         kernels[kernel].threads, 1, 1, launch->shared_bytes, stream, &parameters,
-                         NULL);
+                         GPP_CUDA_THREADS, 1, 1, launch->shared_bytes, stream, &parameters, NULL);
 }
 
 static gboolean launch_single(GppCudaLauncher *launcher, const GppCudaSources *sources,
-                              const GppCudaOutput *output, const Launch launches[N_KERNELS],
-                              CUstream stream, GError **error)
+                              const GppCudaOutput *output,
+                              const Launch launches[GPP_CUDA_N_KERNELS], CUstream stream,
+                              GError **error)
 {
-    const Kernel k = launches[KERNEL_TABLE].n_slots ? KERNEL_TABLE : KERNEL_RAMP;
+    int k = 0;
+    while (!launches[k].n_slots)
+        k++;
     GppCudaSingle single = {*output, *(GppCudaSlot *)launcher->slots.data, sources->described[0]};
-    return launch_kernel(launcher->single[k], k, &launches[k], &single, stream, error);
+    return launch_kernel(launcher->single[k], &launches[k], &single, stream, error);
 }
 
 static gboolean launch_batch(GppCudaLauncher *launcher, const GppCudaSources *sources,
-                             const GppCudaOutput *output, const Launch launches[N_KERNELS],
+                             const GppCudaOutput *output, const Launch launches[GPP_CUDA_N_KERNELS],
                              CUstream stream, GError **error)
 {
     GppCudaBatch batch = {*output};
@@ -181,20 +172,13 @@ static gboolean launch_batch(GppCudaLauncher *launcher, const GppCudaSources *so
     else
         return FALSE;
 
-    for (Kernel k = 0; k < N_KERNELS; k++) {
+    for (GppCudaKernel k = 0; k < GPP_CUDA_N_KERNELS; k++) {
         batch.slots = launcher->device_slots.handle + launches[k].first_slot * sizeof(GppCudaSlot);
         if (launches[k].n_slots &&
-            !launch_kernel(launcher->batch[k], k, &launches[k], &batch, stream, error))
+            !launch_kernel(launcher->batch[k], &launches[k], &batch, stream, error))
             return FALSE;
     }
     return TRUE;
-}
-
-static const char *kernel_name(const Launch launches[N_KERNELS])
-{
-    if (!launches[KERNEL_TABLE].n_slots)
-        return "ramp";
-    return launches[KERNEL_RAMP].n_slots ? "ramp+table" : "table";
 }
 
 gboolean gpp_cuda_launch(GppCudaLauncher *launcher, const GppJob *job,
@@ -207,11 +191,15 @@ gboolean gpp_cuda_launch(GppCudaLauncher *launcher, const GppJob *job,
 
     GppCudaOutput output;
     gpp_cuda_describe_output(&job->target, &job->encoding, &output);
-    Launch launches[N_KERNELS] = {0};
-    describe_launch(launcher, job, sources, &output, KERNEL_RAMP, &launches[KERNEL_RAMP]);
-    launches[KERNEL_TABLE].first_slot = launches[KERNEL_RAMP].n_slots;
-    describe_launch(launcher, job, sources, &output, KERNEL_TABLE, &launches[KERNEL_TABLE]);
-    report->kernel = kernel_name(launches);
+    Launch launches[GPP_CUDA_N_KERNELS] = {0};
+    int n_described = 0;
+    for (GppCudaKernel k = 0; k < GPP_CUDA_N_KERNELS; k++) {
+        launches[k].first_slot = n_described;
+        describe_launch(launcher, job, sources, &output, k, &launches[k]);
+        if (launches[k].n_slots)
+            report->kernel = n_described ? "mixed" : kernels[k].name;
+        n_described += launches[k].n_slots;
+    }
 
     if (job->n_slots == 1)
         return launch_single(launcher, sources, &output, launches, stream, error);

@@ -2,7 +2,8 @@
 /* The kernels, and the slots that they were last given. The device's context must be current. */
 #pragma once
 
-#include "kernels/cuda/staging.h"
+#include "kernels/cuda/needs.h"
+#include "kernels/cuda/transfer.h"
 
 typedef struct GppCudaLauncher GppCudaLauncher;
 
@@ -10,7 +11,7 @@ GppCudaLauncher *gpp_cuda_launcher_new(const GppCudaDevice *device, GppCudaTrans
                                        GError **error);
 void gpp_cuda_launcher_free(GppCudaLauncher *launcher);
 
-/* Queues one launch for the slots with ramps, and one for those with tables. The target is one
+/* Queues one launch for each kernel that a slot needs. The target is one
  * that the GPU reaches. */
 gboolean gpp_cuda_launch(GppCudaLauncher *launcher, const GppJob *job,
                          const GppCudaSources *sources, CUstream stream, GppReport *report,

@@ -6,6 +6,7 @@
 
 enum {
     LINE_BYTES = 128,
+    BURST_BYTES = 4 * LINE_BYTES,
     THREADS_PER_LINE = LINE_BYTES / GPP_CUDA_CHUNK
 };
 
@@ -24,11 +25,16 @@ GPP_DEVICE int chunk_phase(const GppCudaSlot &slot, uint32_t address)
     return address & (GPP_CUDA_CHUNK - 1 - slot.deep);
 }
 
+GPP_DEVICE uint32_t low_address(const GppCudaPlane &plane, int row, Span bytes)
+{
+    return (uint32_t)plane.origin + row * (uint32_t)plane.stride + bytes.first;
+}
+
 /* Where byte 0 of `row` would be, when that row is held at `position` in the strip. */
 GPP_DEVICE int row_origin(const GppCudaSlot &slot, const GppCudaPlane &plane,
                           const GppCudaStrip &strip, Span bytes, int row, int position)
 {
-    const uint32_t address = (uint32_t)plane.origin + row * (uint32_t)plane.stride + bytes.first;
+    const uint32_t address = low_address(plane, row, bytes);
     return strip.at + position * strip.pitch + chunk_phase(slot, address) - bytes.first;
 }
 
@@ -46,28 +52,34 @@ GPP_DEVICE uint2 read_texel(const GppCudaPlane &plane, int x, int row)
     return {plane.channel_bytes == 1 ? permute(words.x, words.y, 0x6420) : words.x, words.y};
 }
 
-template <typename Texel>
-GPP_DEVICE void load_texels(const GppCudaPlane &plane, int row, Span bytes, int origin)
+GPP_DEVICE void keep_texel(int at, uint2 texel, int n_bytes)
 {
-    const int first = bytes.first / sizeof(Texel) + threadIdx.x % THREADS_PER_LINE;
-#pragma unroll 4
-    for (int x = first; x * (int)sizeof(Texel) < bytes.end; x += THREADS_PER_LINE) {
-        const uint2 texel = read_texel(plane, x, row);
-        shared<Texel>(origin + x * (int)sizeof(Texel)) = (Texel)((uint64_t)texel.y << 32 | texel.x);
-    }
+    if (n_bytes == 1)
+        shared<uint8_t>(at) = texel.x;
+    else if (n_bytes == 2)
+        shared<uint16_t>(at) = texel.x;
+    else if (n_bytes == 4)
+        shared<uint32_t>(at) = texel.x;
+    else
+        shared<uint2>(at) = texel;
 }
 
 GPP_DEVICE void load_array_row(const GppCudaPlane &plane, int row, Span bytes, int at)
 {
+    constexpr int IN_FLIGHT = 4;
+    const int size = plane.texel_bytes, last = (bytes.end - 1) / size;
     const int origin = at - (bytes.first & -GPP_CUDA_CHUNK);
-    if (plane.texel_bytes == 1)
-        load_texels<uint8_t>(plane, row, bytes, origin);
-    else if (plane.texel_bytes == 2)
-        load_texels<uint16_t>(plane, row, bytes, origin);
-    else if (plane.texel_bytes == 4)
-        load_texels<uint32_t>(plane, row, bytes, origin);
-    else
-        load_texels<uint64_t>(plane, row, bytes, origin);
+#pragma unroll 1
+    for (int x = bytes.first / size + threadIdx.x % THREADS_PER_LINE; x <= last;) {
+        uint2 texels[IN_FLIGHT];
+#pragma unroll
+        for (int i = 0; i < IN_FLIGHT; i++)
+            texels[i] = read_texel(plane, min(x + i * THREADS_PER_LINE, last), row);
+#pragma unroll
+        for (int i = 0; i < IN_FLIGHT; i++, x += THREADS_PER_LINE)
+            if (x <= last)
+                keep_texel(origin + x * size, texels[i], size);
+    }
 }
 
 /* For chunks that stick out of the block, and for 16-bit words at odd addresses. */
@@ -104,8 +116,12 @@ GPP_DEVICE void load_pitched_row(const GppCudaSlot &slot, const GppCudaPlane &pl
     if (first >= 0 && at < end_at)
         fetch<uint4>(at, from);
 #pragma unroll 1
-    while ((at += LINE_BYTES) < end_at)
-        fetch<uint4>(at, from += LINE_BYTES);
+    for (; at + LINE_BYTES < end_at; at += BURST_BYTES, from += BURST_BYTES) {
+#pragma unroll
+        for (int i = LINE_BYTES; i <= BURST_BYTES; i += LINE_BYTES)
+            if (at + i < end_at)
+                fetch<uint4>(at + i, from + i);
+    }
 }
 
 /* `row_at(position)` names the plane's row for each position in the strip, or -1 for none. */
@@ -115,7 +131,7 @@ GPP_DEVICE void load_strip(const GppCudaSlot &slot, const GppCudaPlane &plane,
 {
 #pragma unroll 1
     for (int position = threadIdx.x / THREADS_PER_LINE; position < n_rows;
-         position += blockDim.x / THREADS_PER_LINE) {
+         position += GPP_CUDA_THREADS / THREADS_PER_LINE) {
         const int row = row_at(position), at = strip.at + position * strip.pitch;
         if (row < 0)
             continue;
@@ -124,11 +140,6 @@ GPP_DEVICE void load_strip(const GppCudaSlot &slot, const GppCudaPlane &plane,
         else
             load_pitched_row(slot, plane, row, bytes, at);
     }
-}
-
-GPP_DEVICE int32_t widen_stored_word(const GppCudaSlot &slot, uint32_t word)
-{
-    return gpp_widen_word(permute(word, 0, slot.byte_order), slot.widening);
 }
 
 GPP_DEVICE uint32_t read_byte(const GppCudaPlane &plane, int row, int byte)

@@ -6,14 +6,22 @@
 #include "kernels/arithmetic.h"
 
 enum {
-    GPP_CUDA_RAMP_THREADS = 128,
-    GPP_CUDA_TABLE_THREADS = 256,
-    GPP_CUDA_CHUNK = 16,        /* bytes in one wide load or store */
-    GPP_CUDA_ROW_GROUP = 4,     /* rows that a thread of the ramp kernel computes at a time */
-    GPP_CUDA_TAP_GROUP = 4,     /* a table's rows are padded with zeros to a multiple of this */
-    GPP_CUDA_PADDING_ROWS = 4,  /* output rows that one block pads */
+    GPP_CUDA_THREADS = 128, /* in a block */
+    GPP_CUDA_CHUNK = 16,    /* bytes in one wide load or store */
+    GPP_CUDA_ROW_GROUP = 4, /* rows that a thread of a ramp kernel computes at a time */
+    GPP_CUDA_WINDOW_HEAD = 8,
+    GPP_CUDA_BATCH_ROWS = 16, /* a table's first pass takes rows in multiples of this */
+    GPP_CUDA_TAP_GROUP = 4,   /* a table's rows are padded with zeros to a multiple of this */
+    GPP_CUDA_PADDING_ROWS = GPP_CUDA_THREADS / 32, /* output rows that one block pads */
     GPP_CUDA_INLINE_FRAMES = 32 /* as many as fit the 4 KiB of kernel parameters */
 };
+
+typedef enum GppCudaKernel {
+    GPP_CUDA_CACHED_RAMP,
+    GPP_CUDA_RAMP,
+    GPP_CUDA_TABLE,
+    GPP_CUDA_N_KERNELS,
+} GppCudaKernel;
 
 typedef struct GppCudaPlane {
     uint64_t origin; /* of row 0 */
@@ -26,6 +34,7 @@ typedef struct GppCudaPlane {
     /* Only some rows are there. At `begin`, a uint16_t for each row says where. The stride is
      * then a whole number of chunks. */
     uint8_t has_row_map;
+    uint8_t cached; /* pitched, in the GPU's own memory, and without a map */
     /* Both 0, unless the plane is an array: then it has a texture, and no origin or stride. */
     uint8_t texel_bytes, channel_bytes;
 } GppCudaPlane;
@@ -36,11 +45,12 @@ typedef struct GppCudaFrame {
 
 typedef struct GppCudaAxis {
     GppRamp ramp;
-    uint64_t starts, weights;
+    /* For each sample of a table: its start, as an int32_t in the head, and then its weights. */
+    uint64_t windows;
     int32_t first, n_samples;
     int32_t taps, bits;
-    int32_t weight_pitch; /* bytes from one sample's weights to the next's */
-    int32_t weights_at;   /* the tile's weights */
+    int32_t window_bytes;
+    int32_t windows_at; /* those of the tile */
 } GppCudaAxis;
 
 /* The part of one plane that lies under a tile, as it is held in shared memory. */
@@ -63,7 +73,7 @@ typedef struct GppCudaLanes {
 
 typedef struct GppCudaComponent {
     uint8_t plane, offset, step;
-    int32_t filtered_at; /* between a table's two passes */
+    int32_t filtered_at; /* between a table's two passes, column by column */
 } GppCudaComponent;
 
 /* Pixel (x, y) of the picture lies `origin + x * step_x + y * step_y` bytes in, whatever the turn.
@@ -84,6 +94,7 @@ typedef struct GppCudaSlot {
 
     uint8_t transpose, flip_x, flip_y;
     uint8_t yuv, gray, deep, nearest;
+    uint8_t packed;  /* 8-bit RGB in one plane */
     uint8_t untiled; /* the filter is too long for shared memory, and a tile is one pixel */
     uint8_t n_planes, n_lane_sets;
     uint32_t byte_order; /* a permutation that makes 16-bit words little-endian */
@@ -95,7 +106,8 @@ typedef struct GppCudaSlot {
     GppCudaStrip strip[3];
     GppCudaComponent component[3];
     GppCudaLanes lanes[3];
-    int32_t n_batches; /* of strips, for a table */
+    int32_t filtered_pitch[2]; /* of a column, for each y axis */
+    int32_t n_batches;         /* of strips, for a table */
 
     GppCudaSteps in_slot;
     /* Where a tile is put together in shared memory, unless its pixels are stored directly. Steps
@@ -112,6 +124,7 @@ typedef struct GppCudaOutput {
     int32_t element_bytes; /* 4: float32, 2: float16, 1: an integer */
     int32_t pixel_bytes;
     uint32_t sign_flip;
+    int32_t in_host_memory;
     GppNormalizer normalizer[3];
     GppQuantizer quantizer[3];
     uint32_t padding[3][3]; /* for each plane, the 12 bytes that repeat along a row */

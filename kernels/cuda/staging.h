@@ -3,23 +3,16 @@
  * memory. The device's context must be current. */
 #pragma once
 
-#include "kernels/cuda/params.h"
+#include "kernels/cuda/needs.h"
 #include "kernels/cuda/transfer.h"
-
-/* A job's frames, each once. */
-typedef struct GppCudaSources {
-    int n_frames;
-    const GppFrame *frames[GPP_MAX_SLOTS];
-    GppCudaFrame described[GPP_MAX_SLOTS];
-    int16_t frame_of_slot[GPP_MAX_SLOTS]; /* 0 for padding */
-} GppCudaSources;
 
 typedef struct GppCudaStaging GppCudaStaging;
 
 GppCudaStaging *gpp_cuda_staging_new(GppCudaTransfer *transfer, bool integrated);
 void gpp_cuda_staging_free(GppCudaStaging *staging);
 
-/* Uploads what the slots read of the pageable planes, and describes those planes. */
+/* Uploads what the slots read of the pageable planes, and of pinned ones if that is faster, and
+ * describes the copies. */
 gboolean gpp_cuda_stage_sources(GppCudaStaging *staging, const GppJob *job, GppCudaSources *sources,
                                 CUstream stream, GppReport *report, GError **error);
 

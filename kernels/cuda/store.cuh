@@ -4,10 +4,10 @@
 
 #include "kernels/cuda/tile.cuh"
 
-/* Where the pixels of a tile go: straight to the output, or to shared memory first. */
+/* Where one column of a tile goes: straight to the output, or to shared memory first. */
 struct Canvas {
-    uint8_t *channel[3]; /* of the tile's first pixel */
-    int step_x, step_y;
+    uint64_t channel[3];
+    int step_y;
 };
 
 GPP_DEVICE int offset_of(GppCudaSteps steps, int x, int y)
@@ -28,23 +28,22 @@ GPP_DEVICE int canvas_at(const GppCudaOutput &output, const GppCudaSlot &slot, T
     return plane * slot.canvas_plane_bytes + phase;
 }
 
-GPP_DEVICE Canvas open_canvas(const GppCudaOutput &output, const GppCudaSlot &slot, Tile tile)
+GPP_DEVICE Canvas open_canvas(const GppCudaOutput &output, const GppCudaSlot &slot, Tile tile,
+                              int x)
 {
-    Canvas canvas;
-    if (!slot.canvas_plane_bytes) {
-        canvas = {{}, slot.in_slot.step_x, slot.in_slot.step_y};
-#pragma unroll
-        for (int c = 0; c < 3; c++)
-            canvas.channel[c] = (uint8_t *)output_address(output, slot, c, tile.x, tile.y);
-        return canvas;
-    }
-    canvas = {{}, slot.in_canvas.step_x, slot.in_canvas.step_y};
+    if (!slot.canvas_plane_bytes)
+        return {{output_address(output, slot, 0, tile.x + x, tile.y),
+                 output_address(output, slot, 1, tile.x + x, tile.y),
+                 output_address(output, slot, 2, tile.x + x, tile.y)},
+                slot.in_slot.step_y};
+
+    Canvas canvas = {{}, slot.in_canvas.step_y};
 #pragma unroll
     for (int c = 0; c < 3; c++) {
         const int at = output.n_planes == 1
                            ? canvas_at(output, slot, tile, 0) + c * output.element_bytes
                            : canvas_at(output, slot, tile, c);
-        canvas.channel[c] = shared_memory + slot.in_canvas.origin + at;
+        canvas.channel[c] = (uint64_t)(shared_memory + at + offset_of(slot.in_canvas, x, 0));
     }
     return canvas;
 }
@@ -68,7 +67,7 @@ GPP_DEVICE void convert_colors(const GppCudaOutput &output, const GppCudaSlot &s
 }
 
 template <typename Element, int N, typename Encode>
-GPP_DEVICE void draw_channels(const Canvas &canvas, const int (&offsets)[N], int n_channels,
+GPP_DEVICE void draw_channels(const Canvas &canvas, const int (&rows)[N], int n_channels,
                               const int32_t (&pixels)[N][3], Encode encode)
 {
 #pragma unroll
@@ -77,21 +76,22 @@ GPP_DEVICE void draw_channels(const Canvas &canvas, const int (&offsets)[N], int
             return;
 #pragma unroll
         for (int i = 0; i < N; i++)
-            *(Element *)(canvas.channel[c] + offsets[i]) = encode(pixels[i][c], c);
+            *(Element *)step_address(canvas.channel[c], rows[i], canvas.step_y) =
+                encode(pixels[i][c], c);
     }
 }
 
-/* Draws from (x, y) of the tile downwards. Pixels past `last_y` must repeat the one there, and RGB
+/* Draws from row y of the tile downwards. Pixels past `last_y` must repeat the one there, and RGB
  * samples must be clamped already. */
 template <int N>
 GPP_DEVICE void draw(const GppCudaOutput &output, const GppCudaSlot &slot, const Canvas &canvas,
-                     int x, int y, int last_y, int32_t (&pixels)[N][3])
+                     int y, int last_y, int32_t (&pixels)[N][3])
 {
     convert_colors(output, slot, pixels);
-    int offsets[N];
+    int rows[N];
 #pragma unroll
     for (int i = 0; i < N; i++)
-        offsets[i] = x * canvas.step_x + min(y + i, last_y) * canvas.step_y;
+        rows[i] = min(y + i, last_y);
 
     const auto as_float = [&](int32_t sample, int c) {
         return gpp_normalize(sample, output.normalizer[c]);
@@ -102,15 +102,15 @@ GPP_DEVICE void draw(const GppCudaOutput &output, const GppCudaSlot &slot, const
     };
 
     if (output.element_bytes == 4) {
-        draw_channels<float>(canvas, offsets, output.n_channels, pixels, as_float);
+        draw_channels<float>(canvas, rows, output.n_channels, pixels, as_float);
     } else if (output.element_bytes == 2) {
-        draw_channels<uint16_t>(canvas, offsets, output.n_channels, pixels, as_half);
+        draw_channels<uint16_t>(canvas, rows, output.n_channels, pixels, as_half);
     } else {
-        draw_channels<uint8_t>(canvas, offsets, output.n_channels, pixels, as_integer);
+        draw_channels<uint8_t>(canvas, rows, output.n_channels, pixels, as_integer);
         if (output.pixel_bytes == 4) {
 #pragma unroll
             for (int i = 0; i < N; i++)
-                canvas.channel[0][offsets[i] + 3] = 255;
+                ((uint8_t *)step_address(canvas.channel[0], rows[i], canvas.step_y))[3] = 255;
         }
     }
 }
@@ -150,7 +150,7 @@ GPP_DEVICE void store_canvas(const GppCudaOutput &output, const GppCudaSlot &slo
         const uint64_t to = output_address(output, slot, plane, tile.x + x, tile.y + y);
 #pragma unroll 1
         for (int row = threadIdx.x / THREADS_PER_ROW; row < n_rows;
-             row += blockDim.x / THREADS_PER_ROW) {
+             row += GPP_CUDA_THREADS / THREADS_PER_ROW) {
             const int at = from + row * pitch;
             write_span<THREADS_PER_ROW>(
                 to + row * output.row_stride, row_bytes,
@@ -181,8 +181,7 @@ GPP_DEVICE void pad_rows(const GppCudaOutput &output, const GppCudaSlot &slot)
 {
     const uint32_t block = (blockIdx.y - slot.tiles_down) * gridDim.x + blockIdx.x;
     const int y = block * GPP_CUDA_PADDING_ROWS + threadIdx.x / 32;
-    if (block >= slot.n_padding_blocks || threadIdx.x / 32 >= GPP_CUDA_PADDING_ROWS ||
-        y >= output.height)
+    if (block >= slot.n_padding_blocks || y >= output.height)
         return;
 
     const bool has_picture = y >= slot.place_y && y < slot.place_y + slot.place_height;

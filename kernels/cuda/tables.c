@@ -16,22 +16,16 @@ struct GppCudaTables {
     GppHostScratch packed;
 };
 
-/* An odd number of tap groups, so that neighbours' weights are in different banks. */
-static int32_t weight_pitch(const GppTable *table)
+/* An odd number of 8-byte words, so that neighbours' weights are in different banks. */
+static int32_t window_bytes(const GppTable *table)
 {
-    const int32_t groups = (table->taps + GPP_CUDA_TAP_GROUP - 1) / GPP_CUDA_TAP_GROUP;
-    return (groups | 1) * GPP_CUDA_TAP_GROUP * (int32_t)sizeof(int16_t);
-}
-
-/* The weights come first, then the starts. */
-static size_t weight_bytes(const GppTable *table)
-{
-    return (size_t)table->count * weight_pitch(table);
+    const size_t weights = gpp_round_up(table->taps, GPP_CUDA_TAP_GROUP) * sizeof(int16_t);
+    return (int32_t)((GPP_CUDA_WINDOW_HEAD + weights) | 8);
 }
 
 static size_t packed_bytes(const GppTable *table)
 {
-    return gpp_round_up(weight_bytes(table) + table->count * sizeof(int32_t), GPP_CUDA_CHUNK);
+    return (size_t)table->count * window_bytes(table);
 }
 
 GppCudaTables *gpp_cuda_tables_new(void)
@@ -84,10 +78,11 @@ static size_t assign_offsets(GppCudaTables *tables, const GppJob *job)
 static void pack(const GppTable *table, uint8_t *to)
 {
     memset(to, 0, packed_bytes(table));
-    for (size_t i = 0; i < (size_t)table->count; i++)
-        memcpy(to + i * weight_pitch(table), table->weights + i * table->taps,
+    for (size_t i = 0; i < (size_t)table->count; i++, to += window_bytes(table)) {
+        memcpy(to, &table->start[i], sizeof(int32_t));
+        memcpy(to + GPP_CUDA_WINDOW_HEAD, table->weights + i * table->taps,
                table->taps * sizeof(int16_t));
-    memcpy(to + weight_bytes(table), table->start, table->count * sizeof(int32_t));
+    }
 }
 
 static gboolean upload_missing(GppCudaTables *tables, size_t first, GppCudaTransfer *transfer,
@@ -125,9 +120,8 @@ gboolean gpp_cuda_tables_upload(GppCudaTables *tables, const GppJob *job, GppCud
 void gpp_cuda_tables_describe(const GppCudaTables *tables, const GppTable *table, GppCudaAxis *axis)
 {
     const gpointer offset = g_hash_table_lookup(tables->offsets, GSIZE_TO_POINTER(table->id));
-    axis->weights = tables->buffer.handle + GPOINTER_TO_SIZE(offset);
-    axis->starts = axis->weights + weight_bytes(table);
-    axis->weight_pitch = weight_pitch(table);
+    axis->windows = tables->buffer.handle + GPOINTER_TO_SIZE(offset);
+    axis->window_bytes = window_bytes(table);
     axis->taps = table->taps;
     axis->bits = table->bits;
 }

@@ -33,3 +33,8 @@ GPP_DEVICE int thread_row(const GppCudaSlot &slot)
 {
     return threadIdx.x >> slot.tile_shift;
 }
+
+GPP_DEVICE int32_t widen_stored_word(const GppCudaSlot &slot, uint32_t word)
+{
+    return gpp_widen_word(permute(word, 0, slot.byte_order), slot.widening);
+}

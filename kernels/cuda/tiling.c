@@ -6,7 +6,15 @@
 enum {
     /* Shared memory for a block: little enough for several to share a multiprocessor. */
     RAMP_BUDGET = 28 << 10,
-    TABLE_BUDGET = 40 << 10,
+    TABLE_BUDGET = 36 << 10,
+
+    /* Tiles for one multiprocessor, which hide each other's waits. */
+    CACHED_TILES_WANTED = 6,
+    RAMP_TILES_WANTED = 3,
+    TABLE_TILES_WANTED = 2,
+
+    CACHED_TILE_SHIFT = 6,
+    CACHED_TILE_PIXELS = 2048,
 
     RAMP_TILE_SHIFT = 7,
     RAMP_TILE_PIXELS = 1024,
@@ -14,8 +22,8 @@ enum {
     TABLE_TILE_ROWS = 32,
     /* Below these, too much of what a tile reads is also read by its neighbours. */
     LEAST_TABLE_TILE_SHIFT = 3,
-    LEAST_TABLE_TILE_ROWS = 8,
-    TABLE_ROW_BYTES = 1024, /* of all strips: longer rows leave room for too few */
+    LEAST_TABLE_TILE_ROWS = 4,
+    TABLE_ROW_BYTES = 640, /* of all strips: longer rows leave room for too few */
     LEAST_BATCH_ROWS = 8,
     /* A turned tile's rows become columns, so it is made square. */
     TRANSPOSED_TILE_SHIFT = 5,
@@ -57,11 +65,6 @@ GppSpan gpp_cuda_plane_bytes(const GppSlot *slot, int plane, int32_t from, int32
     return (GppSpan){first, end - first};
 }
 
-const GppAxis *gpp_cuda_plane_y_axis(const GppSlot *slot, int plane)
-{
-    return &slot->y[slot->component[0].plane != plane];
-}
-
 static int count_tiles(const GppCudaSlot *tiled)
 {
     return divide_up(tiled->columns, 1 << tiled->tile_shift) *
@@ -88,11 +91,19 @@ static GppCudaSteps turned_steps(const GppCudaSlot *tiled, int pixel_bytes, int 
                           tiled->flip_x ? -across : across, tiled->flip_y ? -down : down};
 }
 
-/* Planes of wide elements are stored directly: neighbouring threads then fill whole sectors. */
+/* Whether neighbouring threads fill whole sectors, or the GPU's cache does so for little. */
+static bool stores_directly(const GppCudaOutput *output, const GppCudaSlot *tiled)
+{
+    if (tiled->transpose)
+        return false;
+    if (output->element_bytes == 1)
+        return !output->in_host_memory;
+    return output->pixel_bytes == output->element_bytes;
+}
+
 static void lay_out_canvas(const GppCudaOutput *output, GppCudaSlot *tiled, int *used)
 {
-    if (output->pixel_bytes == output->element_bytes && output->element_bytes > 1 &&
-        !tiled->transpose)
+    if (stores_directly(output, tiled))
         return;
     const int columns = 1 << tiled->tile_shift;
     const int width = tiled->transpose ? tiled->tile_rows : columns;
@@ -129,10 +140,23 @@ static int lay_out_ramp(const GppCudaOutput *output, GppCudaSlot *tiled)
     return used + OVERREAD_BYTES;
 }
 
+static int tile_cached_ramp(const GppCudaOutput *output, int wanted_tiles, GppCudaSlot *tiled)
+{
+    tiled->tile_shift = widest_shift(tiled, CACHED_TILE_SHIFT);
+    const int least_rows = GPP_CUDA_THREADS * GPP_CUDA_ROW_GROUP >> tiled->tile_shift;
+    for (tiled->tile_rows = CACHED_TILE_PIXELS >> tiled->tile_shift;; tiled->tile_rows /= 2) {
+        int bytes = 0;
+        lay_out_canvas(output, tiled, &bytes);
+        if (tiled->tile_rows == least_rows ||
+            (bytes <= RAMP_BUDGET / 2 && count_tiles(tiled) >= wanted_tiles))
+            return bytes;
+    }
+}
+
 static int tile_ramp(const GppCudaOutput *output, int wanted_tiles, GppCudaSlot *tiled)
 {
     tiled->tile_shift = widest_shift(tiled, RAMP_TILE_SHIFT);
-    tiled->tile_rows = MIN(RAMP_TILE_PIXELS >> tiled->tile_shift, GPP_CUDA_RAMP_THREADS);
+    tiled->tile_rows = MIN(RAMP_TILE_PIXELS >> tiled->tile_shift, GPP_CUDA_THREADS);
     if (count_tiles(tiled) < wanted_tiles)
         tiled->tile_rows /= 2;
 
@@ -178,11 +202,14 @@ static int lay_out_passes(const GppCudaOutput *output, const int rows[2], GppCud
     int used = 0;
     lay_out_canvas(output, tiled, &used);
     for (int i = 0; i <= tiled->yuv; i++) {
-        tiled->x[i].weights_at = take(&used, columns * tiled->x[i].weight_pitch);
-        tiled->y[i].weights_at = take(&used, tiled->tile_rows * tiled->y[i].weight_pitch);
+        tiled->x[i].windows_at = take(&used, columns * tiled->x[i].window_bytes);
+        tiled->y[i].windows_at = take(&used, tiled->tile_rows * tiled->y[i].window_bytes);
+        /* An odd number of words, so that columns start in different banks. */
+        tiled->filtered_pitch[i] = (divide_up(rows[i], 2) | 1) * 4;
     }
     for (int c = 0; c < (tiled->gray ? 1 : 3); c++)
-        tiled->component[c].filtered_at = take(&used, rows[c > 0] * columns * (int)sizeof(int16_t));
+        tiled->component[c].filtered_at =
+            take(&used, columns * tiled->filtered_pitch[c && tiled->yuv]);
     return used;
 }
 
@@ -191,6 +218,8 @@ static int lay_out_batches(const int rows[2], int used, GppCudaSlot *tiled)
     for (int p = 0; p < tiled->n_planes; p++) {
         GppCudaStrip *strip = &tiled->strip[p];
         strip->rows = divide_up(rows[strip->y_axis], tiled->n_batches);
+        if (tiled->n_batches > 1 && strip->rows > LEAST_BATCH_ROWS)
+            strip->rows = (int)gpp_round_up(strip->rows, GPP_CUDA_BATCH_ROWS);
         strip->at = take(&used, strip->rows * strip->pitch);
     }
     return used + OVERREAD_BYTES;
@@ -236,14 +265,22 @@ static int tile_table(const GppSlot *slot, const GppCudaOutput *output, int want
     return 3 * sizeof(int64_t);
 }
 
-int gpp_cuda_tile_slot(const GppSlot *slot, const GppCudaOutput *output, int wanted_tiles,
-                       GppCudaSlot *tiled)
+static int choose_tiles(const GppSlot *slot, GppCudaKernel kernel, const GppCudaOutput *output,
+                        double multiprocessors, GppCudaSlot *tiled)
+{
+    if (kernel == GPP_CUDA_CACHED_RAMP)
+        return tile_cached_ramp(output, (int)(multiprocessors * CACHED_TILES_WANTED), tiled);
+    if (kernel == GPP_CUDA_RAMP)
+        return tile_ramp(output, (int)(multiprocessors * RAMP_TILES_WANTED), tiled);
+    return tile_table(slot, output, (int)(multiprocessors * TABLE_TILES_WANTED), tiled);
+}
+
+int gpp_cuda_tile_slot(const GppSlot *slot, GppCudaKernel kernel, const GppCudaOutput *output,
+                       double multiprocessors, GppCudaSlot *tiled)
 {
     int shared_bytes = 0;
     if (slot->frame) {
-        shared_bytes = slot->filter == GPP_FILTER_TABLE
-                           ? tile_table(slot, output, wanted_tiles, tiled)
-                           : tile_ramp(output, wanted_tiles, tiled);
+        shared_bytes = choose_tiles(slot, kernel, output, multiprocessors, tiled);
         tiled->tiles_across = divide_up(tiled->columns, 1 << tiled->tile_shift);
         tiled->tiles_down = divide_up(tiled->rows, tiled->tile_rows);
         tiled->in_slot = turned_steps(tiled, output->pixel_bytes, output->row_stride,

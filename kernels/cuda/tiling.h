@@ -7,9 +7,8 @@
 
 /* The bytes of a plane's rows that the picture's columns `from` to `to` (exclusive) read. */
 GppSpan gpp_cuda_plane_bytes(const GppSlot *slot, int plane, int32_t from, int32_t to);
-const GppAxis *gpp_cuda_plane_y_axis(const GppSlot *slot, int plane);
 
-/* `tiled` is described but for its tiles. They get smaller, where that costs little, until there
- * are `wanted_tiles`. Returns the bytes of shared memory that a block needs. */
-int gpp_cuda_tile_slot(const GppSlot *slot, const GppCudaOutput *output, int wanted_tiles,
-                       GppCudaSlot *tiled);
+/* `tiled` is described but for its tiles. They are made small enough to keep the slot's share of
+ * the multiprocessors busy. Returns the bytes of shared memory that a block needs. */
+int gpp_cuda_tile_slot(const GppSlot *slot, GppCudaKernel kernel, const GppCudaOutput *output,
+                       double multiprocessors, GppCudaSlot *tiled);

@@ -6,7 +6,8 @@
 
 GPP_DEVICE int64_t table_weight(const GppCudaAxis &axis, int i, int tap)
 {
-    return __ldg((const int16_t *)(axis.weights + i * axis.weight_pitch) + tap);
+    return __ldg((const int16_t *)(axis.windows + i * axis.window_bytes + GPP_CUDA_WINDOW_HEAD) +
+                 tap);
 }
 
 /* This thread's share of the second pass's sum. */
@@ -19,7 +20,7 @@ GPP_DEVICE int64_t sum_thread_rows(const GppCudaSlot &slot, const GppCudaFrame &
 
     int64_t total = 0;
 #pragma unroll 1
-    for (int row_tap = threadIdx.x; row_tap < down.taps; row_tap += blockDim.x) {
+    for (int row_tap = threadIdx.x; row_tap < down.taps; row_tap += GPP_CUDA_THREADS) {
         const int row = window_start(down, pixel.y) + row_tap;
         int64_t sum = 0;
 #pragma unroll 1
@@ -55,5 +56,5 @@ GPP_DEVICE void untiled_pixel(const GppCudaOutput &output, const GppCudaSlot &sl
 #pragma unroll
     for (int c = 0; c < 3; c++)
         samples[c] = gpp_round_sum((int64_t)totals[c], slot.y[c > 0].bits);
-    draw_pixel(output, slot, open_canvas(output, slot, pixel), 0, 0, samples);
+    draw_pixel(output, slot, open_canvas(output, slot, pixel, 0), 0, samples);
 }

@@ -219,11 +219,13 @@ static void test_staged_bytes(gconstpointer integrated)
     g_assert_cmpuint(report.output_bytes_copied, ==, copies * work->output_bytes);
 }
 
-static void test_integrated_copies_nothing_pinned(void)
+/* Eight slots read the whole frame, so a discrete GPU copies it once, and an integrated one never.
+ */
+static void test_pinned_bytes(gconstpointer integrated)
 {
     g_autoptr(GppBackend) backend =
-        open_with((GppCudaOptions){gpp_cuda_device(cuda), .force_integrated = true});
-    g_assert_true(backend->unified_memory);
+        open_with((GppCudaOptions){gpp_cuda_device(cuda), .force_integrated = integrated});
+    g_assert_true(backend->unified_memory || !integrated);
     g_autoptr(Work) work = work_new((Shape){1, 8, 100, 100, GPP_METHOD_AREA}, 0);
     const GppBlock input = allocate(backend, FRAME_BYTES, GPP_PURPOSE_UPLOAD);
     const GppBlock output = allocate(backend, work->output_bytes, GPP_PURPOSE_DOWNLOAD);
@@ -232,7 +234,8 @@ static void test_integrated_copies_nothing_pinned(void)
 
     work->frames[0].plane[0].block = input;
     const GppReport report = run_into(backend, work, output);
-    g_assert_cmpuint(report.input_bytes_copied + report.output_bytes_copied, ==, 0);
+    g_assert_cmpuint(report.input_bytes_copied, ==, backend->unified_memory ? 0 : FRAME_BYTES);
+    g_assert_cmpuint(report.output_bytes_copied, ==, 0);
     work->frames[0].plane[0].block = pageable;
     assert_result(work, output.data);
     gpp_backend_release(backend, &input);
@@ -313,7 +316,8 @@ int main(int argc, char **argv)
     g_test_add_func("/cuda/many-frames", test_more_frames_than_parameters_hold);
     g_test_add_data_func("/cuda/staged-bytes/native", NULL, test_staged_bytes);
     g_test_add_data_func("/cuda/staged-bytes/integrated", "yes", test_staged_bytes);
-    g_test_add_func("/cuda/integrated-pinned", test_integrated_copies_nothing_pinned);
+    g_test_add_data_func("/cuda/pinned-bytes/native", NULL, test_pinned_bytes);
+    g_test_add_data_func("/cuda/pinned-bytes/integrated", "yes", test_pinned_bytes);
     g_test_add_func("/cuda/errors", test_errors);
     g_test_add_func("/cuda/unreadable-arrays", test_unreadable_arrays);
     const int status = g_test_run();

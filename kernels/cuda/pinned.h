@@ -1,0 +1,10 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
+/* Pinned frames on a discrete GPU. The device's context must be current. */
+#pragma once
+
+#include "kernels/cuda/needs.h"
+
+/* Where that beats reading the planes in place, queues copies of their needed rectangles into
+ * `scratch` and describes those instead. */
+gboolean gpp_cuda_route_pinned(const GppCudaNeeds *needs, const GppJob *job, GppBlock *scratch,
+                               CUstream stream, GppReport *report, GError **error);
