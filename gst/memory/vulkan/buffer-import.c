@@ -39,6 +39,10 @@ static gboolean import_plane(const GppVideo *video, GppImport *import, int plane
                                &skip) &&
         n_memories == 1)
         memory = gst_buffer_peek_memory(import->buffer, index);
+    /* Mapping an image would succeed on some GPUs, and show its tiles. */
+    if (gpp_gstvk.gst_is_vulkan_image_memory(gst_buffer_peek_memory(import->buffer, 0)))
+        return gpp_fail(error, GPP_ERROR_FRAME,
+                        "The caps say memory:VulkanBuffer, but the frame is a Vulkan image");
     if (!gpp_gstvk.gst_is_vulkan_buffer_memory(memory))
         return gpp_fail(error, GPP_ERROR_UNAVAILABLE, "plane %d is not in one Vulkan buffer",
                         plane);
