@@ -11,6 +11,7 @@ typedef struct Entry {
     const GstMemory *memory;
     dev_t device;
     ino_t inode;
+    off_t size;
     gpointer value;
     GDestroyNotify unref;
 } Entry;
@@ -54,10 +55,12 @@ static void forget(gpointer context_or_memory)
 
 static bool is_for(const Entry *entry, const struct stat *file)
 {
-    return entry->device == file->st_dev && entry->inode == file->st_ino;
+    return entry->device == file->st_dev && entry->inode == file->st_ino &&
+           entry->size == file->st_size;
 }
 
-gpointer gpp_dmabuf_cache_find(GppRouteContext *context, const GppDmabufPlane *plane)
+gpointer gpp_dmabuf_cache_find(GppRouteContext *context, const GppDmabufPlane *plane,
+                               GDestroyNotify unref)
 {
     struct stat file;
     if (fstat(plane->fd, &file))
@@ -66,7 +69,7 @@ gpointer gpp_dmabuf_cache_find(GppRouteContext *context, const GppDmabufPlane *p
     g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&lock);
     for (GList *link = entries.head; link; link = link->next) {
         Entry *entry = link->data;
-        if (entry->context == context && is_for(entry, &file)) {
+        if (entry->context == context && entry->unref == unref && is_for(entry, &file)) {
             move_entry(entry, &entries);
             return g_atomic_rc_box_acquire(entry->value);
         }
@@ -107,7 +110,15 @@ void gpp_dmabuf_cache_add(GppRouteContext *context, const GppDmabufPlane *plane,
 
     Entry *entry = g_new(Entry, 1);
     *entry = (Entry){
-        {entry}, context, memory, file.st_dev, file.st_ino, g_atomic_rc_box_acquire(value), unref};
+        .link.data = entry,
+        .context = context,
+        .memory = memory,
+        .device = file.st_dev,
+        .inode = file.st_ino,
+        .size = file.st_size,
+        .value = g_atomic_rc_box_acquire(value),
+        .unref = unref,
+    };
     GQueue dropped = G_QUEUE_INIT;
     g_mutex_lock(&lock);
     make_room(context, &file, &dropped);

@@ -12,8 +12,9 @@ enum {
     GPP_DMABUF_CACHE_SIZE = 128 /* for each element: 16 cameras with 8 buffers */
 };
 
-/* Returns a new reference, or NULL. */
-gpointer gpp_dmabuf_cache_find(GppRouteContext *context, const GppDmabufPlane *plane);
+/* Returns a new reference to a value that was added with this `unref`, or NULL. */
+gpointer gpp_dmabuf_cache_find(GppRouteContext *context, const GppDmabufPlane *plane,
+                               GDestroyNotify unref);
 
 /* Adds a reference, in place of any earlier value. `unref` may be called on any thread. */
 void gpp_dmabuf_cache_add(GppRouteContext *context, const GppDmabufPlane *plane, gpointer value,

@@ -1,6 +1,5 @@
 /* SPDX-License-Identifier: LGPL-2.1-or-later */
-/* A dma-buf is imported where the GPU can, and otherwise mapped: its allocator brackets a map with
- * DMA_BUF_IOCTL_SYNC. */
+/* A dma-buf is imported where the GPU can, and otherwise mapped. */
 #include "gst/memory/import.h"
 
 #include <errno.h>
@@ -10,7 +9,7 @@
 
 #include "config.h"
 #include "gst/memory/dmabuf/caps.h"
-#include "gst/memory/dmabuf/dmabuf.h"
+#include "gst/memory/dmabuf/mapping.h"
 
 #define ROUTE "dmabuf"
 
@@ -111,12 +110,21 @@ static gboolean locate_plane(const GppImport *import, const GppVideo *video, int
     return check_linear(memory, error);
 }
 
+static gboolean locate_planes(const GppImport *import, const GppVideo *video,
+                              GppDmabufPlane *planes, GError **error)
+{
+    for (int p = 0; p < import->frame.format->n_planes; p++)
+        if (!locate_plane(import, video, p, &planes[p], error))
+            return FALSE;
+    return TRUE;
+}
+
 /* Neither Vulkan nor CUDA looks at the fences that a producer leaves on a dma-buf. */
 static gboolean wait_for_producer(const GppDmabufPlane *planes, int n_planes, GError **error)
 {
     for (int p = 0; p < n_planes; p++) {
         struct pollfd written = {planes[p].fd, POLLIN};
-        if (written.fd >= 0 && !TEMP_FAILURE_RETRY(poll(&written, 1, PRODUCER_PATIENCE_MS)))
+        if (planes[p].memory && !TEMP_FAILURE_RETRY(poll(&written, 1, PRODUCER_PATIENCE_MS)))
             return gpp_fail(error, GPP_ERROR_DEVICE,
                             "The producer has not finished writing a dma-buf after %d s",
                             PRODUCER_PATIENCE_MS / 1000);
@@ -161,25 +169,28 @@ static gboolean refuse(GppRouteContext *context, const GppVideo *video, const ch
                     context->backend->name, cause);
 }
 
+static const GppImporter mapper;
+
 static gboolean map_frame(GppRouteContext *context, const GppVideo *video, GppImport *import,
                           GError **error)
 {
-    import->importer = &gpp_system_importer;
-    if (!gpp_system_importer.import(context, video, import, error))
+    GppDmabufPlane planes[GPP_MAX_PLANES] = {0};
+    if (!locate_planes(import, video, planes, error))
         return FALSE;
-    if (context->backend->kind == GPP_BACKEND_CPU && is_dmabuf(import->buffer))
-        import->route = ROUTE;
+    if (!gpp_dmabuf_map(context, planes, import)) {
+        import->importer = &gpp_system_importer;
+        return gpp_system_importer.import(context, video, import, error);
+    }
+    import->importer = &mapper;
+    import->route = context->backend->kind == GPP_BACKEND_CPU ? ROUTE : "system";
     return TRUE;
 }
+
+static const GppImporter mapper = {.import = map_frame, .release = gpp_dmabuf_unmap};
 
 static gboolean import_frame(GppRouteContext *context, const GppVideo *video, GppImport *import,
                              GError **error)
 {
-    const int n_planes = import->frame.format->n_planes;
-    GppDmabufPlane planes[GPP_MAX_PLANES] = {{.fd = -1}, {.fd = -1}, {.fd = -1}};
-    for (int p = 0; p < n_planes; p++)
-        if (!locate_plane(import, video, p, &planes[p], error))
-            return FALSE;
     if (context->backend->kind == GPP_BACKEND_CPU || was_refused(context, video))
         return map_frame(context, video, import, error);
 
@@ -190,8 +201,10 @@ static gboolean import_frame(GppRouteContext *context, const GppVideo *video, Gp
                    ? refuse(context, video, "its driver offers no import", error)
                    : map_frame(context, video, import, error);
 
+    GppDmabufPlane planes[GPP_MAX_PLANES] = {0};
     g_autoptr(GError) cause = NULL;
-    return wait_for_producer(planes, n_planes, error) &&
+    return locate_planes(import, video, planes, error) &&
+           wait_for_producer(planes, import->frame.format->n_planes, error) &&
            (import_into_gpu(context, planes, import, &cause) ||
             refuse(context, video, cause->message, error));
 }
@@ -211,4 +224,5 @@ const GppImporter gpp_dmabuf_importer = {
     .bind = bind_if_importing,
     .import = import_frame,
     .release = release_frame,
+    .fallback = &mapper,
 };

@@ -90,7 +90,7 @@ static gboolean import_external(GppRouteContext *context, const GppDmabufPlane *
                                 GppImport *import, GError **error)
 {
     for (int p = 0; p < import->frame.format->n_planes; p++) {
-        Imported *cached = gpp_dmabuf_cache_find(context, &planes[p]);
+        Imported *cached = gpp_dmabuf_cache_find(context, &planes[p], unref_imported);
         Imported *imported = cached ? cached : new_imported(context->backend);
         import->plane_state[import->n_maps++] = imported;
         if (!cached && !map_external(&planes[p], imported, error)) {

@@ -26,7 +26,7 @@ static void unref_imported(gpointer imported)
 static Imported *find_or_import(GppRouteContext *context, const GppDmabufPlane *plane,
                                 GError **error)
 {
-    Imported *imported = gpp_dmabuf_cache_find(context, plane);
+    Imported *imported = gpp_dmabuf_cache_find(context, plane, unref_imported);
     if (imported)
         return imported;
 
