@@ -5,14 +5,14 @@
 #include "gst/memory/vulkan/loan.h"
 #include "gst/memory/vulkan/routes.h"
 
-/* What GStreamer can put in images. Before 1.24, vulkanupload aborts on any other format. */
-#define OLDER_FORMATS                                                                            \
-    "NV12, RGBA, BGRA, RGBx, BGRx, ARGB, ABGR, xRGB, xBGR, I420, YV12, NV21, Y42B, Y444, YUY2, " \
-    "UYVY, RGB, BGR, GRAY8, GRAY16_LE, GRAY16_BE"
+/* What GStreamer puts in images intact; all other formats can come in buffers. Before 1.24,
+ * vulkanupload aborts on the rest. In 1.28 it writes a third plane over the second, and gives YUY2
+ * texels of twice the size. */
+#define COMMON_FORMATS "NV12, NV21, RGBA, BGRA, RGBx, BGRx, ARGB, ABGR, xRGB, xBGR, RGB, BGR, GRAY8"
 #if GST_CHECK_VERSION(1, 24, 0)
-#define FORMATS OLDER_FORMATS ", NV16, A420, P010_10LE, I420_10LE, I422_10LE, Y444_10LE"
+#define FORMATS COMMON_FORMATS ", NV16, P010_10LE"
 #else
-#define FORMATS OLDER_FORMATS
+#define FORMATS COMMON_FORMATS ", I420, YV12, Y42B, Y444, YUY2, UYVY, GRAY16_LE, GRAY16_BE"
 #endif
 
 static GstCaps *image_caps(const GstCaps *formats)

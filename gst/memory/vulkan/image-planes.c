@@ -19,22 +19,13 @@ static const ImageFormat image_formats[] = {
     {VK_FORMAT_B8G8R8A8_UNORM,           {4}, 1, true},
     {VK_FORMAT_R16_UNORM,                {2}, 2},
     {VK_FORMAT_R16G16_UNORM,             {4}, 2},
-    {VK_FORMAT_R16G16B16A16_UNORM,       {8}, 2},
     {VK_FORMAT_R8G8B8A8_SRGB,            {4}},
     {VK_FORMAT_B8G8R8A8_SRGB,            {4}},
     {VK_FORMAT_R10X6_UNORM_PACK16,       {2}},
     {VK_FORMAT_R10X6G10X6_UNORM_2PACK16, {4}},
-    {VK_FORMAT_G8B8G8R8_422_UNORM,       {2}},
-    {VK_FORMAT_B8G8R8G8_422_UNORM,       {2}},
-    {VK_FORMAT_G8_B8R8_2PLANE_420_UNORM,                  {1, 2},    .shift_x = 1, .shift_y = 1},
-    {VK_FORMAT_G8_B8R8_2PLANE_422_UNORM,                  {1, 2},    .shift_x = 1},
-    {VK_FORMAT_G10X6_B10X6R10X6_2PLANE_420_UNORM_3PACK16, {2, 4},    .shift_x = 1, .shift_y = 1},
-    {VK_FORMAT_G8_B8_R8_3PLANE_420_UNORM,                 {1, 1, 1}, .shift_x = 1, .shift_y = 1},
-    {VK_FORMAT_G8_B8_R8_3PLANE_422_UNORM,                 {1, 1, 1}, .shift_x = 1},
-    {VK_FORMAT_G8_B8_R8_3PLANE_444_UNORM,                 {1, 1, 1}},
-    {VK_FORMAT_G16_B16_R16_3PLANE_420_UNORM,              {2, 2, 2}, .shift_x = 1, .shift_y = 1},
-    {VK_FORMAT_G16_B16_R16_3PLANE_422_UNORM,              {2, 2, 2}, .shift_x = 1},
-    {VK_FORMAT_G16_B16_R16_3PLANE_444_UNORM,              {2, 2, 2}},
+    {VK_FORMAT_G8_B8R8_2PLANE_420_UNORM,                  {1, 2}, .shift_x = 1, .shift_y = 1},
+    {VK_FORMAT_G8_B8R8_2PLANE_422_UNORM,                  {1, 2}, .shift_x = 1},
+    {VK_FORMAT_G10X6_B10X6R10X6_2PLANE_420_UNORM_3PACK16, {2, 4}, .shift_x = 1, .shift_y = 1},
 };
 /* clang-format on */
 
@@ -62,14 +53,14 @@ static gboolean describe_plane(const GppFrame *frame, int index, int part, GppIm
     const VkImageCreateInfo *made = &plane->image->create_info;
     const ImageFormat *format = find_format(made->format);
     const int texel_bytes = format ? format->texel_bytes[part] : 0;
-    if (!texel_bytes)
+    if (texel_bytes != pixel_bytes(frame->format, index))
         return gpp_fail(error, GPP_ERROR_FRAME,
                         "Plane %d of %s cannot be read from an image of VkFormat %d; put "
                         "vulkancolorconvert or vulkandownload in front",
                         index, frame->format->name, made->format);
 
     const size_t row_bytes = gpp_format_row_bytes(frame->format, index, frame->width);
-    plane->extent = (VkExtent3D){(row_bytes + texel_bytes - 1) / texel_bytes,
+    plane->extent = (VkExtent3D){row_bytes / texel_bytes,
                                  gpp_format_plane_rows(frame->format, index, frame->height), 1};
     if (plane->extent.width > made->extent.width >> (part ? format->shift_x : 0) ||
         plane->extent.height > made->extent.height >> (part ? format->shift_y : 0))
@@ -83,7 +74,6 @@ static gboolean describe_plane(const GppFrame *frame, int index, int part, GppIm
     plane->texel_bytes = texel_bytes;
     plane->blue_first = format->blue_first;
     plane->sampleable = plane->image->usage & VK_IMAGE_USAGE_SAMPLED_BIT &&
-                        texel_bytes == pixel_bytes(frame->format, index) &&
                         format->channel_bytes == (frame->format->depth == GPP_DEPTH_8 ? 1 : 2);
     return TRUE;
 }
