@@ -4,6 +4,7 @@ reference_dep = declare_dependency(dependencies: kernels_dep, link_with: referen
 
 subdir('kernels')
 subdir('elements')
+subdir('routes')
 
 config_cases_lib = static_library('config-cases', 'config-cases.c', 'model-text.c',
   dependencies: settings_dep)

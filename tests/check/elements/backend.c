@@ -50,3 +50,14 @@ guint64 stat_of(GstElement *element, const char *name)
     fail_unless(gst_structure_get_uint64(stats, name, &total), "stats has no %s", name);
     return total;
 }
+
+/* Loaded here because the registry's helper process cannot load a build with sanitizers. */
+void load_plugin(void)
+{
+    const char *path = g_getenv("GPP_TEST_PLUGIN");
+    g_autoptr(GError) error = NULL;
+    g_autoptr(GstPlugin) plugin =
+        path ? gst_plugin_load_file(path, &error) : gst_plugin_load_by_name("gpupreproc");
+    if (!plugin)
+        g_error("No plugin: %s", error ? error->message : "set GPP_TEST_PLUGIN or GST_PLUGIN_PATH");
+}

@@ -4,6 +4,13 @@
 
 #include <gst/gst.h>
 
+enum {
+    EXIT_SKIPPED = 77
+};
+
+/* The one in the file GPP_TEST_PLUGIN, else the registry's. */
+void load_plugin(void);
+
 /* "cpu", "cuda" or "vulkan". */
 extern const char *test_backend;
 

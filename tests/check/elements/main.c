@@ -11,7 +11,6 @@
 
 enum {
     EXIT_USAGE = 2,
-    EXIT_SKIPPED = 77,
 };
 
 static const struct {
@@ -36,17 +35,6 @@ guint number_from_environment(const char *name, guint otherwise)
 {
     const char *text = g_getenv(name);
     return text ? (guint)g_ascii_strtoull(text, NULL, 10) : otherwise;
-}
-
-/* Loaded here because the registry's helper process cannot load a build with sanitizers. */
-static void load_plugin(void)
-{
-    const char *path = g_getenv("GPP_TEST_PLUGIN");
-    g_autoptr(GError) error = NULL;
-    g_autoptr(GstPlugin) plugin =
-        path ? gst_plugin_load_file(path, &error) : gst_plugin_load_by_name("gpupreproc");
-    if (!plugin)
-        g_error("No plugin: %s", error ? error->message : "set GPP_TEST_PLUGIN or GST_PLUGIN_PATH");
 }
 
 /* Runs one frame. While that element lives, no test has to start the driver afresh. */
