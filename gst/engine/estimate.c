@@ -3,15 +3,16 @@
 
 /* One CPU thread, in bytes or filter taps a microsecond. */
 #define CPU_BYTES 12000.0
-#define CPU_TAPS 20000.0
+#define CPU_TAPS 35000.0
 /* Threads share the memory bus, so each further one adds less. */
-#define CPU_THREAD_GAIN 0.7
+#define CPU_THREAD_GAIN 0.6
 #define CPU_MOST_THREADS 8
 
-/* A GPU across PCIe: a launch with its wait, and bytes a microsecond. */
+/* A GPU across PCIe: a launch with its wait, and bytes a microsecond. Upstream may not take our
+ * pool, so frames count as pageable. */
 #define GPU_FIXED 30.0
 #define GPU_BYTES_IN 12000.0
-#define GPU_BYTES_OUT 40000.0
+#define GPU_BYTES_OUT 48000.0
 
 /* Starting a driver takes a quarter of a second; this repays it within a thousand frames. */
 #define LEAST_SAVING 250.0

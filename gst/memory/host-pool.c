@@ -108,7 +108,7 @@ static void gpp_host_allocator_init(GppHostAllocator *self)
 const GppBlock *gpp_host_memory_block(GstMemory *memory, const GppBackend *backend)
 {
     if (!GPP_IS_HOST_ALLOCATOR(memory->allocator) ||
-        GPP_HOST_ALLOCATOR(memory->allocator)->backend != backend)
+        GPP_HOST_ALLOCATOR(memory->allocator)->backend->kind != backend->kind)
         return NULL;
     return &((HostMemory *)memory)->block;
 }

@@ -9,5 +9,6 @@
  * pool posts its failures from the element, since upstream cannot tell their cause. */
 GstBufferPool *gpp_host_pool_new(const GppRouteContext *context, GppPurpose purpose, bool video);
 
-/* The block that a memory lies in, if it came from a pool of that back end. */
+/* The block that a memory lies in, if it came from a pool of that kind of back end. It may be
+ * another element's: pinned memory is portable, and Vulkan stages what is another device's. */
 const GppBlock *gpp_host_memory_block(GstMemory *memory, const GppBackend *backend);
