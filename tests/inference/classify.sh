@@ -9,7 +9,7 @@ program=${2:+$(realpath "$2")}
 answer=$'0.000 s   96%  red\n0.100 s   96%  green\n0.200 s   96%  blue'
 
 if [ "$1" = cuda ]; then
-    absent='not enabled in this build|no CUDA-capable device|libcuda.so|has no cuda back end'
+    absent='not enabled in this build|no CUDA-capable device|CUDA driver|libcuda.so'
     if ! said=$("$program" --cuda "$model" "$clip" 2>&1) && [[ $said =~ $absent ]]; then
         skip "$said"
     fi

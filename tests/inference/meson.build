@@ -16,7 +16,8 @@ foreach name, element : {'nnstreamer': 'tensor_filter', 'onnxinference': 'onnxin
     kwargs: inference_test)
 endforeach
 
-foreach memory : ['host', 'cuda']
+memories = have_cuda ? ['host', 'cuda'] : ['host']
+foreach memory : memories
   test('classify-' + memory, find_program('classify.sh'),
     args: [memory, onnxruntime_dep.found() ? classify : []], depends: plugin,
     kwargs: inference_test)
@@ -30,8 +31,9 @@ endif
 # The first Python on the PATH, where a virtual environment puts PyTorch. It cannot load a
 # sanitized library.
 if get_option('b_sanitize') == 'none' and not meson.is_cross_build()
-  foreach name, cases : {'pytorch-host': 'Host', 'pytorch-cuda': 'Cuda'}
-    test(name, find_program('env'), args: ['python3', '-B', files('pytorch.py'), cases],
+  foreach memory : memories
+    test('pytorch-' + memory, find_program('env'),
+      args: ['python3', '-B', files('pytorch.py'), memory],
       depends: [plugin, gpupreproc_lib], kwargs: inference_test)
   endforeach
 endif

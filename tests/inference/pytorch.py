@@ -1,4 +1,4 @@
-"""PyTorch reads our tensors in place through DLPack: pytorch.py Host|Cuda"""
+"""PyTorch reads our tensors in place through DLPack: pytorch.py host|cuda"""
 
 import sys
 import unittest
@@ -8,7 +8,7 @@ try:
 except ImportError as missing:
     print(f"Skipped: {missing}")
     sys.exit(77)
-if sys.argv[1] == "Cuda" and not torch.cuda.is_available():
+if sys.argv[1] == "cuda" and not torch.cuda.is_available():
     print("Skipped: PyTorch has no CUDA device")
     sys.exit(77)
 
@@ -79,4 +79,4 @@ class Cuda(unittest.TestCase):
         self.check_stream_of_frames(STALL_CYCLES)
 
 
-unittest.main()
+unittest.main(argv=[sys.argv[0], sys.argv[1].title()], verbosity=2)
