@@ -95,14 +95,18 @@ static int list_imports(GppEngine *engine)
     return count;
 }
 
-static gboolean run_job(GppEngine *engine, const GppJob *job, int n_imports, GppReport *report,
+static gboolean run_job(GppEngine *engine, const GppJob *job, GppExport *export, GppReport *report,
                         GError **error)
 {
-    GppImport *const *imports = engine->imports;
+    const GppExporter *exporter = engine->output.exporter;
+    GppImport *const *imports = export->imports;
+    const int n_imports = export->n_imports;
     for (int i = 0; i < n_imports; i++)
         if (imports[i]->importer->before_job)
             imports[i]->importer->before_job(imports[i]);
-    const gboolean ran = gpp_backend_run(engine->routes.backend, job, report, error);
+    const gboolean ran = exporter->run
+                             ? exporter->run(&engine->routes, export, job, report, error)
+                             : gpp_backend_run(engine->routes.backend, job, report, error);
     for (int i = 0; i < n_imports; i++)
         if (imports[i]->importer->after_job)
             imports[i]->importer->after_job(imports[i]);
@@ -122,7 +126,7 @@ static gboolean launch(GppEngine *engine, GstBuffer *buffer, GError **error)
 
     const GppJob job = {engine->slots, output->model.batch_size, output->encoding, export.target};
     GppReport report;
-    const gboolean ran = run_job(engine, &job, export.n_imports, &report, error);
+    const gboolean ran = run_job(engine, &job, &export, &report, error);
     if (!output->exporter->end(&engine->routes, &export, ran ? error : NULL) || !ran)
         return FALSE;
 

@@ -120,6 +120,9 @@ typedef struct GppExporter {
                                GstQuery *allocation, GError **error);
     gboolean (*begin)(GppRouteContext *context, const GppProduct *product, GppExport *export,
                       GError **error);
+    /* Optional: replaces gpp_backend_run(). */
+    gboolean (*run)(GppRouteContext *context, GppExport *export, const GppJob *job,
+                    GppReport *report, GError **error);
     /* Follows every successful begin(), also when the job failed. */
     gboolean (*end)(GppRouteContext *context, GppExport *export, GError **error);
 } GppExporter;
