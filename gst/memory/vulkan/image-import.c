@@ -6,13 +6,13 @@
 #include "gst/memory/vulkan/routes.h"
 
 /* What GStreamer puts in images intact; all other formats can come in buffers. Before 1.24,
- * vulkanupload aborts on the rest. In 1.28 it writes a third plane over the second, and gives YUY2
- * texels of twice the size. */
-#define COMMON_FORMATS "NV12, NV21, RGBA, BGRA, RGBx, BGRx, ARGB, ABGR, xRGB, xBGR, RGB, BGR, GRAY8"
+ * vulkanupload aborts on the rest. In 1.28 it writes a third plane over the second, gives YUY2
+ * texels of twice the size, and has no grey images. */
+#define COMMON_FORMATS "NV12, NV21, RGBA, BGRA, RGBx, BGRx, ARGB, ABGR, xRGB, xBGR, RGB, BGR"
 #if GST_CHECK_VERSION(1, 24, 0)
 #define FORMATS COMMON_FORMATS ", NV16, P010_10LE"
 #else
-#define FORMATS COMMON_FORMATS ", I420, YV12, Y42B, Y444, YUY2, UYVY, GRAY16_LE, GRAY16_BE"
+#define FORMATS COMMON_FORMATS ", I420, YV12, Y42B, Y444, YUY2, UYVY, GRAY8, GRAY16_LE, GRAY16_BE"
 #endif
 
 static GstCaps *image_caps(const GstCaps *formats)
