@@ -1,5 +1,7 @@
 /* SPDX-License-Identifier: LGPL-2.1-or-later */
 /* Tensors and video for a consumer on the CPU. */
+#include "config.h"
+#include "gst/memory/cuda/routes.h"
 #include "gst/memory/host-pool.h"
 #include "gst/memory/route.h"
 
@@ -109,6 +111,9 @@ const GppExporter gpp_system_exporter = {
     .for_tensors = true,
     .for_video = true,
     .backends = system_backends,
+#ifdef HAVE_CUDA
+    .bind = gpp_cuda_bind_device,
+#endif
     .new_pool = new_output_pool,
     .begin = map_output,
     .end = unmap_output,

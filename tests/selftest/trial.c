@@ -73,10 +73,10 @@ static GstElement *new_pipeline(const Route *route, GError **error)
                                      ? g_strconcat("t. ! queue ! ", route->download, NULL)
                                      : g_strdup(route->producer);
     g_autofree char *description = g_strdup_printf(
-        "%s ! tee name=t ! queue ! %s name=ours backend=%s " WORK " ! %s ! fakesink name=gpu "
+        "%s ! %s%s name=ours backend=%s " WORK " ! %s ! fakesink name=gpu "
         "%s ! %s backend=cpu " WORK " ! %s ! fakesink name=cpu",
-        route->producer, element, route->backend, route->consumer, reference, element,
-        video ? "video/x-raw,format=RGBA" : "other/tensors");
+        route->producer, route->download ? "tee name=t ! queue ! " : "", element, route->backend,
+        route->consumer, reference, element, video ? "video/x-raw,format=RGBA" : "other/tensors");
     GstElement *pipeline =
         gst_parse_launch_full(description, NULL, GST_PARSE_FLAG_FATAL_ERRORS, error);
     return pipeline ? gst_object_ref_sink(pipeline) : NULL;

@@ -1,6 +1,9 @@
 /* SPDX-License-Identifier: LGPL-2.1-or-later */
 #include "gst/memory/cuda/context.h"
 
+#include "gst/memory/cuda/machine.h"
+#include "gst/memory/cuda/routes.h"
+
 static GppBackend *open_cuda_backend(const GppRouteContext *routes)
 {
     return routes->backend && routes->backend->kind == GPP_BACKEND_CUDA ? routes->backend : NULL;
@@ -172,7 +175,7 @@ GppBackend *gpp_cuda_bind_pipeline(GppRouteContext *routes, GppBackendKind kind,
 GppBackend *gpp_cuda_bind_device(GppRouteContext *routes, GppBackendKind kind, GstBuffer *buffer,
                                  GError **error)
 {
-    if (kind != GPP_BACKEND_CUDA)
+    if (kind != GPP_BACKEND_CUDA || !gpp_machine_has_nvidia_gpu())
         return NULL;
     g_autoptr(GstObject) context = routes->options.device < 0 ? pipeline_context(routes) : NULL;
     return gpp_cuda_bind_primary(

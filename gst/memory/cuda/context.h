@@ -13,9 +13,6 @@ GppBackend *gpp_cuda_bind_shared(GppRouteContext *routes, GstObject *context, GE
 /* A GppBindFunc: in the pipeline's GstCudaContext. With none, it offers the primary context. */
 GppBackend *gpp_cuda_bind_pipeline(GppRouteContext *routes, GppBackendKind kind, GstBuffer *buffer,
                                    GError **error);
-/* A GppBindFunc: in the primary context of the GPU that the pipeline uses. */
-GppBackend *gpp_cuda_bind_device(GppRouteContext *routes, GppBackendKind kind, GstBuffer *buffer,
-                                 GError **error);
 
 /* Whether the `device` property allows that GPU. */
 bool gpp_cuda_device_is_allowed(const GppRouteContext *routes, int device);

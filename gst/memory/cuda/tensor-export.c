@@ -1,6 +1,5 @@
 /* SPDX-License-Identifier: LGPL-2.1-or-later */
 /* Tensors that stay on the GPU. They go downstream while their kernel is still queued. */
-#include "gst/memory/cuda/context.h"
 #include "gst/memory/cuda/machine.h"
 #include "gst/memory/cuda/pool.h"
 #include "gst/memory/cuda/routes.h"
@@ -27,7 +26,8 @@ static gboolean begin_tensor(GppRouteContext *routes, const GppProduct *product,
 
 static gboolean end_tensor(GppRouteContext *routes, GppExport *export, GError **error)
 {
-    const guint64 job = gpp_cuda_timeline_add(gpp_cuda_timeline_get(routes), export, error);
+    const guint64 job = gpp_cuda_timeline_add(gpp_cuda_timeline_get(routes),
+                                              gpp_cuda_stream(routes->backend), export, error);
     gpp_cuda_tensor_set_job(gst_buffer_peek_memory(export->buffer, 0), job);
     return job != 0;
 }

@@ -19,7 +19,7 @@ typedef struct Job {
 
 struct GppCudaTimeline {
     GppBackend *backend;
-    CUevent producer;
+    CUevent link;
     Job jobs[MOST_JOBS]; /* by number, which counts from 1 */
     _Atomic guint64 added, finished;
     atomic_bool stopping;
@@ -103,8 +103,8 @@ static void clear(gpointer data)
             GPP_CUDA_CALL_OR_LOG(cuEventDestroy, timeline->jobs[i].done);
         g_ptr_array_unref(timeline->jobs[i].imports);
     }
-    if (timeline->producer)
-        GPP_CUDA_CALL_OR_LOG(cuEventDestroy, timeline->producer);
+    if (timeline->link)
+        GPP_CUDA_CALL_OR_LOG(cuEventDestroy, timeline->link);
     if (pushed)
         gpp_cuda_pop();
     g_cond_clear(&timeline->changed);
@@ -156,29 +156,41 @@ static gboolean record(CUevent *event, CUstream stream, GError **error)
            GPP_CUDA_CALL(error, cuEventRecord, *event, stream);
 }
 
-gboolean gpp_cuda_timeline_follow(GppCudaTimeline *timeline, CUstream stream, GError **error)
+static gboolean link_streams(GppCudaTimeline *timeline, CUstream earlier, CUstream later,
+                             GError **error)
 {
     if (!gpp_cuda_push(gpp_cuda_context(timeline->backend), error))
         return FALSE;
-    const gboolean follows =
-        gpp_cuda.cuStreamQuery(stream) == CUDA_SUCCESS ||
-        (record(&timeline->producer, stream, error) &&
-         GPP_CUDA_CALL(error, cuStreamWaitEvent, gpp_cuda_stream(timeline->backend),
-                       timeline->producer, 0));
+    const gboolean linked = gpp_cuda.cuStreamQuery(earlier) == CUDA_SUCCESS ||
+                            (record(&timeline->link, earlier, error) &&
+                             GPP_CUDA_CALL(error, cuStreamWaitEvent, later, timeline->link, 0));
     gpp_cuda_pop();
-    return follows;
+    return linked;
 }
 
-static gboolean mark_end(GppCudaTimeline *timeline, Job *job, GError **error)
+gboolean gpp_cuda_timeline_follow(GppCudaTimeline *timeline, CUstream stream, GError **error)
+{
+    return link_streams(timeline, stream, gpp_cuda_stream(timeline->backend), error);
+}
+
+gboolean gpp_cuda_timeline_run_on(GppCudaTimeline *timeline, CUstream stream, const GppJob *job,
+                                  GppReport *report, GError **error)
+{
+    return link_streams(timeline, gpp_cuda_stream(timeline->backend), stream, error) &&
+           gpp_cuda_run_on(timeline->backend, stream, job, report, error);
+}
+
+static gboolean mark_end(GppCudaTimeline *timeline, Job *job, CUstream stream, GError **error)
 {
     if (!gpp_cuda_push(gpp_cuda_context(timeline->backend), error))
         return FALSE;
-    const gboolean marked = record(&job->done, gpp_cuda_stream(timeline->backend), error);
+    const gboolean marked = record(&job->done, stream, error);
     gpp_cuda_pop();
     return marked;
 }
 
-guint64 gpp_cuda_timeline_add(GppCudaTimeline *timeline, const GppExport *export, GError **error)
+guint64 gpp_cuda_timeline_add(GppCudaTimeline *timeline, CUstream stream, const GppExport *export,
+                              GError **error)
 {
     if (!timeline->releaser)
         timeline->releaser = g_thread_try_new("gpupreproc-cuda", release_jobs, timeline, NULL);
@@ -188,7 +200,7 @@ guint64 gpp_cuda_timeline_add(GppCudaTimeline *timeline, const GppExport *export
 
     const guint64 number = timeline->added + 1;
     Job *job = &timeline->jobs[number % MOST_JOBS];
-    if (!timeline->releaser || !mark_end(timeline, job, error)) {
+    if (!timeline->releaser || !mark_end(timeline, job, stream, error)) {
         gpp_backend_finish(timeline->backend, NULL);
         return 0;
     }

@@ -1,6 +1,7 @@
 /* SPDX-License-Identifier: LGPL-2.1-or-later */
-/* Video in GStreamer's CUDA memory. From 1.24 it goes downstream with its kernel queued ahead of
- * the memory's stream. Before that, consumers expect it finished. */
+/* Video in GStreamer's CUDA memory. It is written on the memory's stream, where the last consumer's
+ * reads may still be queued. From 1.24 the next one follows that stream. Before, it expects the
+ * frame to be finished. */
 #include "gst/memory/cuda/context.h"
 #include "gst/memory/cuda/pool.h"
 #include "gst/memory/cuda/routes.h"
@@ -65,33 +66,28 @@ static gboolean begin_frame(GppRouteContext *routes, const GppProduct *product, 
     for (int c = 0; c < 3 && target->pixel_elements == 1; c++)
         target->offset[c] = memory->info.offset[c];
     export->route = "cuda";
-
-    /* The last consumer may have given the buffer back with its reads still queued. */
-    if (gpp_cuda_timeline_follow(gpp_cuda_timeline_get(routes), gpp_gst_cuda_memory_stream(memory),
-                                 error))
-        return TRUE;
-    gst_memory_unmap(&memory->parent, map);
-    return FALSE;
+    return TRUE;
 }
 
-static gboolean precede_stream(GppRouteContext *routes, const GppExport *export, CUstream stream,
-                               GError **error)
+static CUstream stream_of(const GppExport *export)
 {
-    GppCudaTimeline *timeline = gpp_cuda_timeline_get(routes);
-    const guint64 job = gpp_cuda_timeline_add(timeline, export, error);
-    if (!job || !gpp_cuda_push(gpp_cuda_context(routes->backend), error))
-        return FALSE;
-    const gboolean ordered = gpp_cuda_timeline_precede(timeline, job, stream, error);
-    gpp_cuda_pop();
-    return ordered;
+    return gpp_gst_cuda_memory_stream((GppGstCudaMemory *)export->map.memory);
+}
+
+static gboolean write_frame(GppRouteContext *routes, GppExport *export, const GppJob *job,
+                            GppReport *report, GError **error)
+{
+    return gpp_cuda_timeline_run_on(gpp_cuda_timeline_get(routes), stream_of(export), job, report,
+                                    error);
 }
 
 static gboolean end_frame(GppRouteContext *routes, GppExport *export, GError **error)
 {
-    CUstream stream = gpp_gst_cuda_memory_stream((GppGstCudaMemory *)export->map.memory);
+    CUstream stream = stream_of(export);
     gst_memory_unmap(export->map.memory, &export->map);
-    return stream ? precede_stream(routes, export, stream, error)
-                  : gpp_backend_finish(routes->backend, error);
+    if (!stream)
+        return gpp_backend_finish(routes->backend, error);
+    return gpp_cuda_timeline_add(gpp_cuda_timeline_get(routes), stream, export, error) != 0;
 }
 
 const GppExporter gpp_cuda_video_exporter = {
@@ -102,5 +98,6 @@ const GppExporter gpp_cuda_video_exporter = {
     .bind = gpp_cuda_bind_pipeline,
     .new_pool = new_video_pool,
     .begin = begin_frame,
+    .run = write_frame,
     .end = end_frame,
 };

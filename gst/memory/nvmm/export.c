@@ -1,7 +1,7 @@
 /* SPDX-License-Identifier: LGPL-2.1-or-later */
 /* Pitched RGBA surfaces for NVIDIA's elements. */
-#include "gst/memory/cuda/context.h"
 #include "gst/memory/cuda/pool.h"
+#include "gst/memory/cuda/routes.h"
 #include "gst/memory/nvmm/allocator.h"
 #include "gst/memory/nvmm/routes.h"
 

@@ -106,7 +106,7 @@ GST_END_TEST
 
 static const struct {
     bool in_params;
-    size_t offset;
+    uint16_t offset;
     uint32_t value;
     const char *words;
 } faults[] = {

@@ -13,7 +13,7 @@ static int count_open_files(void)
     for (const char *name; (name = g_dir_read_name(files));) {
         g_autofree char *path = g_build_filename("/proc/self/fd", name, NULL);
         g_autofree char *target = g_file_read_link(path, NULL);
-        count += target && strstr(target, "dmabuf");
+        count += target && strstr(target, "memfd:dmabuf");
     }
     return count;
 }

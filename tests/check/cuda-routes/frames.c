@@ -3,6 +3,9 @@
 #include "gst/memory/cuda/gstcuda.h"
 #include "tests/check/cuda-routes/common.h"
 
+#define ONE_ROW "gpuresize width=64 height=1"
+#define ROW_BYTES (64 * 3)
+
 /* Frames in a context that is not the primary one, as a decoder's are. */
 typedef struct Producer {
     GstObject *context;
@@ -249,6 +252,40 @@ GST_START_TEST(gpuresize_takes_or_offers_a_context)
 }
 GST_END_TEST
 
+/* The reader gives each frame back with its read still queued, as GStreamer's elements do. */
+GST_START_TEST(gpuresize_waits_for_reads_of_its_last_frame)
+{
+    enum {
+        N_FRAMES = 4
+    };
+    uint8_t *reads[N_FRAMES];
+    g_autoptr(Producer) producer = producer_new(shared_context(), "NV12", 2);
+    g_autoptr(Rig) rig = rig_new(ONE_ROW, "video/x-raw(" CUDA_MEMORY "), format=RGB");
+    CUDA_MUST(cuCtxPushCurrent, gpp_gst_cuda.context_get_handle(shared_context()));
+    CUstream stream = NULL;
+    for (int n = 0; n < N_FRAMES; n++) {
+        g_autoptr(RefPicture) picture = numbered_noise("NV12", n);
+        if (!n)
+            set_input_in(rig->harness, CUDA_MEMORY, picture);
+        g_autoptr(GstBuffer) video = rig_process(rig, produce(producer, picture, n % 2));
+        GstMapInfo map;
+        fail_unless(gst_buffer_map(video, &map, GST_MAP_READ | GPP_GST_CUDA_MAP));
+        stream = gpp_gst_cuda_memory_stream((GppGstCudaMemory *)map.memory);
+        reads[n] = next_staging(ROW_BYTES);
+        delay_stream(stream);
+        CUDA_MUST(cuMemcpyDtoHAsync, reads[n], (CUdeviceptr)map.data, ROW_BYTES, stream);
+        gst_buffer_unmap(video, &map);
+    }
+    CUDA_MUST(cuStreamSynchronize, stream);
+    gpp_cuda_pop();
+    for (int n = 0; n < N_FRAMES; n++) {
+        g_autoptr(RefPicture) picture = numbered_noise("NV12", n);
+        g_autoptr(GstBuffer) row = gst_buffer_new_memdup(reads[n], ROW_BYTES);
+        check_as_cpu(row, ONE_ROW, picture);
+    }
+}
+GST_END_TEST
+
 GST_START_TEST(tiles_are_read_in_place)
 {
     g_autoptr(RefPicture) picture = numbered_noise("NV12", 0);
@@ -306,6 +343,7 @@ void add_frame_tests(TCase *tests)
     tcase_add_loop_test(tests, gpuresize_writes_in_the_frames_context, 0,
                         G_N_ELEMENTS(output_formats));
     tcase_add_loop_test(tests, gpuresize_takes_or_offers_a_context, 0, 2);
+    tcase_add_test(tests, gpuresize_waits_for_reads_of_its_last_frame);
     tcase_add_test(tests, tiles_are_read_in_place);
     tcase_add_test(tests, chain_stays_on_the_gpu);
     tcase_add_loop_test(tests, batch_reads_frames_of_one_or_two_contexts, 0, 2);

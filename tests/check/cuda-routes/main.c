@@ -7,7 +7,6 @@
 
 enum {
     EXIT_USAGE = 2,
-    EXIT_SKIPPED = 77,
 };
 
 typedef enum Needs {

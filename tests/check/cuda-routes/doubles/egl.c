@@ -130,7 +130,7 @@ static EGLImageKHR create_image(EGLDisplay chosen, EGLContext context, EGLenum t
                  attribute(attributes, EGL_HEIGHT) == image->height &&
                  attribute(attributes, EGL_LINUX_DRM_FOURCC_EXT) ==
                      (EGLint)GST_STR_FOURCC(fourccs[image->n_planes - 1]);
-    for (int p = 0; valid && p < image->n_planes; p++)
+    for (int p = 0; valid && p < MIN(image->n_planes, 3); p++)
         valid = describes_plane(attributes, image, p);
     return valid && call_succeeds("eglCreateImageKHR") ? image : EGL_NO_IMAGE_KHR;
 }
