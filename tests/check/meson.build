@@ -31,3 +31,4 @@ if have_vulkan
   add_test_setup('vulkan_validation', exe_wrapper: find_program('vulkan-validate.sh'),
     timeout_multiplier: 3)
 endif
+subdir('faults')

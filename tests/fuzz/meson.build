@@ -1,6 +1,9 @@
 # CC=clang meson setup build-fuzz -Dfuzzers=enabled -Db_sanitize=address,undefined -Db_lundef=false
 # As tests they take a short seeded run; start one by hand for a long one.
+plugin_objects_dep = declare_dependency(dependencies: plugin_deps,
+  link_with: static_library('gppplugin', objects: plugin.extract_all_objects(recursive: false)))
 fuzz_targets = {
+  'caps': [plugin_objects_dep],
   'config': [settings_dep],
   'numbers': [settings_dep],
   'planner': [kernel_cases_dep],

@@ -1,0 +1,139 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
+#include "tests/check/faults/defects.h"
+
+#include <string.h>
+#include <sys/resource.h>
+#include <unistd.h>
+
+#include "tests/check/faults/driver.h"
+#include "tests/check/faults/scenarios.h"
+#include "tests/check/faults/trial.h"
+
+typedef struct Case {
+    const char *backend, *name;
+    Defect defect;
+    const char *message; /* a part of it */
+} Case;
+
+static const Case cases[] = {
+    {"cuda", "absent", DEFECT_ABSENT, "No NVIDIA driver"},
+    {"cuda", "old-version", DEFECT_OLD_VERSION, "too old: it supports CUDA 11.4"},
+    {"cuda", "lacks-function", DEFECT_LACKS_FUNCTION, "too old: it has no cuMemCreate"},
+    {"cuda", "rejects-kernels", DEFECT_REJECTS_KERNELS, "too old for this build"},
+    {"cuda", "cannot-start", DEFECT_CANNOT_START, "cuInit"},
+    {"vulkan", "absent", DEFECT_ABSENT, "No Vulkan loader"},
+    {"vulkan", "old-version", DEFECT_OLD_VERSION, "lacks Vulkan 1.1"},
+    {"vulkan", "lacks-function", DEFECT_LACKS_FUNCTION, "lacks vkCreateFence"},
+    {"vulkan", "cannot-start", DEFECT_CANNOT_START, "vulkaninfo"},
+};
+
+static bool is_parent(void)
+{
+    if (g_test_subprocess())
+        return false;
+    g_test_trap_subprocess(NULL, 0, G_TEST_SUBPROCESS_INHERIT_STDERR);
+    g_test_trap_assert_passed();
+    return true;
+}
+
+static Outcome play_once(const char *description, const char *backend)
+{
+    Trial *trial = trial_new(description, backend);
+    const Outcome outcome = trial_play(trial, FILM_FIRST);
+    g_assert_true(trial_free(trial));
+    return outcome;
+}
+
+static void check_message(const char *message, const char *part)
+{
+    if (!message || !strstr(message, part) || !gives_advice(message))
+        g_error("Expected \"%s\" and advice in: %s", part, message ? message : "no message");
+}
+
+static void check_refusal(const char *description, const char *backend, const char *part)
+{
+    g_auto(Outcome) outcome = play_once(description, backend);
+    check_message(outcome.error, part);
+    g_assert_true(outcome.error_is_ours);
+    g_assert_cmpuint(outcome.outputs->len, ==, 0);
+}
+
+static void test_unfit_driver(gconstpointer data)
+{
+    const Case *test = data;
+    if (is_parent())
+        return;
+    machine.defect = test->defect;
+    machine.poses_as_hardware = true;
+    check_refusal(HEAVY_PIPELINE, test->backend, test->message);
+
+    g_auto(Outcome) expected = play_once(HEAVY_PIPELINE, "cpu");
+    g_auto(Outcome) outcome = play_once(HEAVY_PIPELINE, "auto");
+    g_assert_cmpstr(outcome.backend, ==, expected.backend);
+    g_assert_true(g_bytes_equal(outcome.outputs->pdata[0], expected.outputs->pdata[0]));
+    /* Having no GPU is no failure. */
+    if (test->defect == DEFECT_ABSENT)
+        g_assert_null(outcome.warning);
+    else
+        check_message(outcome.warning, test->message);
+    g_assert_cmpstr(ledger_imbalance(), ==, NULL);
+}
+
+static void test_hung_device(void)
+{
+    if (is_parent())
+        return;
+    machine.defect = DEFECT_HANGS;
+    check_refusal(scenarios[0].description, "vulkan", "stopped answering");
+    machine.defect = DEFECT_NONE;
+    g_auto(Outcome) outcome = play_once(scenarios[0].description, "vulkan");
+    g_assert_cmpuint(outcome.outputs->len, ==, 2);
+    /* What a hung device may still use is never freed, which LeakSanitizer would report. */
+    _exit(0);
+}
+
+static void cap_address_space(rlim_t headroom)
+{
+    g_autofree char *sizes = NULL;
+    g_assert_true(g_file_get_contents("/proc/self/statm", &sizes, NULL, NULL));
+    const rlim_t cap = g_ascii_strtoull(sizes, NULL, 10) * sysconf(_SC_PAGESIZE) + headroom;
+    g_assert_no_errno(setrlimit(RLIMIT_AS, &(struct rlimit){cap, cap}));
+}
+
+#define TINY SOURCE(1, RGB, 64, 64)
+
+static void test_huge_outputs(gconstpointer backend)
+{
+    static const char *const pipelines[] = {
+        TINY "gpupreproc name=subject width=13000 height=13000",
+        TINY "gpupreproc name=subject width=400 height=400 batch-size=1024 method=lanczos",
+        TINY "gpuresize name=subject width=16384 height=16384",
+        TINY "gpubatch name=subject width=6000 height=6000 batch-size=4",
+    };
+    if (SANITIZED) {
+        g_test_skip("Sanitizers do not run under a cap on address space");
+        return;
+    }
+    if (is_parent())
+        return;
+    Trial *keeper = trial_new(scenarios[0].description, backend);
+    g_auto(Outcome) started = trial_play(keeper, FILM_FIRST);
+    cap_address_space(512 << 20);
+    for (size_t i = 0; i < G_N_ELEMENTS(pipelines); i++)
+        check_refusal(pipelines[i], backend, "memory");
+    trial_free(keeper);
+}
+
+void add_defect_tests(const char *prefix, const char *backend)
+{
+    for (size_t i = 0; i < G_N_ELEMENTS(cases); i++) {
+        g_autofree char *path = g_strconcat(prefix, "/driver/", cases[i].name, NULL);
+        if (g_str_equal(cases[i].backend, backend))
+            g_test_add_data_func(path, &cases[i], test_unfit_driver);
+    }
+    g_autofree char *hung = g_strconcat(prefix, "/driver/hangs", NULL);
+    if (g_str_equal(backend, "vulkan"))
+        g_test_add_func(hung, test_hung_device);
+    g_autofree char *huge = g_strconcat(prefix, "/huge-outputs", NULL);
+    g_test_add_data_func(huge, backend, test_huge_outputs);
+}

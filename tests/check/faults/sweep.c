@@ -1,0 +1,153 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
+#include "tests/check/faults/sweep.h"
+
+#include "tests/check/faults/driver.h"
+#include "tests/check/faults/trial.h"
+
+typedef struct Run {
+    const Sweep *sweep;
+    Outcome expected[N_FILMS];
+    int n_faults;
+    Strike strike;
+    int n_errors;
+} Run;
+
+static void complain(const Run *run, const char *problem, const char *detail)
+{
+    g_test_message("After fault %d, in %s: %s%s", run->n_faults + 1,
+                   run->strike.call ? run->strike.call : "none", problem, detail ? detail : "");
+    g_test_fail();
+}
+
+static Trial *new_trial(const Sweep *sweep)
+{
+    return trial_new(sweep->scenario->description,
+                     sweep->scenario->automatic ? "auto" : sweep->backend);
+}
+
+static bool ran_as_intended(const Sweep *sweep, const Outcome *outcome)
+{
+    return outcome->backend && g_str_has_prefix(outcome->backend, sweep->backend);
+}
+
+static void check_outputs(const Run *run, const Outcome *outcome, Film film)
+{
+    const GPtrArray *got = outcome->outputs, *expected = run->expected[film].outputs;
+    if (got->len > expected->len ||
+        (got->len < expected->len && !outcome->error && !outcome->unmappable))
+        complain(run, "the number of outputs is wrong", NULL);
+    for (guint i = 0; !machine.is_stub && i < MIN(got->len, expected->len); i++)
+        if (!g_bytes_equal(got->pdata[i], expected->pdata[i]))
+            complain(run, "an output is wrong", film == FILM_SECOND ? " after a restart" : NULL);
+}
+
+static void check_report(const Run *run, const Outcome *outcome)
+{
+    if (outcome->error && !outcome->error_is_ours)
+        complain(run, "the first error is another element's: ", outcome->error);
+    else if (outcome->error && !gives_advice(outcome->error))
+        complain(run, "the error does not say what to do: ", outcome->error);
+    if (outcome->unmappable && !run->sweep->scenario->gpu_output)
+        complain(run, "an output cannot be mapped", NULL);
+    if (outcome->error || outcome->unmappable)
+        return;
+
+    if (!ran_as_intended(run->sweep, outcome) &&
+        !(run->sweep->scenario->automatic && outcome->warning))
+        complain(run, "it silently went on with ", outcome->backend);
+    /* GStreamer tries again, through a copy, when a map fails. */
+    if (run->strike.essential && !outcome->warning && !run->sweep->scenario->gpu_output)
+        complain(run, "the failure of a kernel or copy went unreported", NULL);
+}
+
+static void check_restart(const Run *run, Trial *trial)
+{
+    g_auto(Outcome) outcome = trial_play(trial, FILM_SECOND);
+    if (outcome.unmappable || !ran_as_intended(run->sweep, &outcome))
+        complain(run, "a restart does not recover: ", outcome.error);
+    check_outputs(run, &outcome, FILM_SECOND);
+}
+
+static int count_open_files(void)
+{
+    g_autoptr(GDir) files = g_dir_open("/proc/self/fd", 0, NULL);
+    int count = 0;
+    while (files && g_dir_read_name(files))
+        count++;
+    return count;
+}
+
+static void run_with_fault(Run *run)
+{
+    ledger_reset();
+    Trial *trial = new_trial(run->sweep);
+    injector_arm(run->sweep->fault, run->sweep->every_call ? run->n_faults : UNTIL_NEW_STACK);
+    g_auto(Outcome) outcome = trial_play(trial, FILM_FIRST);
+    trial_stop(trial);
+    run->strike = injector_disarm();
+    run->n_errors += outcome.error != NULL;
+    if (g_test_verbose() && (outcome.error || outcome.warning))
+        g_test_message("%s", outcome.error ? outcome.error : outcome.warning);
+
+    check_report(run, &outcome);
+    check_outputs(run, &outcome, FILM_FIRST);
+    if (outcome.error || outcome.warning || outcome.unmappable)
+        check_restart(run, trial);
+    if (!trial_free(trial))
+        complain(run, "the element is leaked", NULL);
+    g_autofree char *imbalance = ledger_imbalance();
+    if (imbalance)
+        complain(run, "something is leaked or freed twice:", imbalance);
+}
+
+/* Leaves the trial playing. */
+static bool learn_expected(Run *run, Trial *trial)
+{
+    for (Film film = 0; film < N_FILMS; film++) {
+        trial_stop(trial);
+        const Outcome *outcome = &run->expected[film];
+        run->expected[film] = trial_play(trial, film);
+        if (!outcome->outputs->len || outcome->warning || !ran_as_intended(run->sweep, outcome)) {
+            complain(run, "it does not work as it is: ",
+                     outcome->error ? outcome->error : outcome->warning);
+            return false;
+        }
+    }
+    return true;
+}
+
+static void sweep_calls(Run *run)
+{
+    const int n_files = count_open_files();
+    for (run_with_fault(run); run->strike.call; run_with_fault(run))
+        run->n_faults++;
+    g_test_message("%d faults, of which %d ended in an error", run->n_faults, run->n_errors);
+
+    /* A GPU may do without any of the host's calls that can fail. */
+    if (!machine.driver || run->sweep->fault->strikes != CALL_HOST)
+        g_assert_cmpint(run->strike.n_exposed, >, 0);
+    if (!run->n_faults && !g_test_failed())
+        g_test_skip("It makes no call that is still to be failed");
+    g_assert_cmpint(count_open_files(), <=, n_files);
+}
+
+void sweep_run(gconstpointer data)
+{
+    Run run = {data};
+    machine.poses_as_hardware = run.sweep->scenario->automatic;
+    machine.imports_dma_bufs = run.sweep->scenario->dma_bufs;
+    Trial *keeper = new_trial(run.sweep);
+    if (!keeper) {
+        g_test_skip("An element is not installed");
+        return;
+    }
+    if (learn_expected(&run, keeper)) {
+        /* Otherwise it keeps the device open, which saves most of the time. */
+        if (run.sweep->scenario->automatic)
+            trial_stop(keeper);
+        sweep_calls(&run);
+    }
+    trial_free(keeper);
+    for (Film film = 0; film < N_FILMS; film++)
+        outcome_clear(&run.expected[film]);
+}

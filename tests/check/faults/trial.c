@@ -1,0 +1,150 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
+#include "tests/check/faults/trial.h"
+
+#include <gst/allocators/allocators.h>
+#include <sys/mman.h>
+#include <unistd.h>
+
+#define PATIENCE (60 * GST_SECOND)
+
+struct Trial {
+    GstElement *pipeline, *subject;
+    Outcome outcome;
+};
+
+static void receive(GstElement *sink, GstBuffer *buffer, GstPad *pad, Trial *trial)
+{
+    Outcome *outcome = &trial->outcome;
+    GstMapInfo map;
+    outcome->unmappable = outcome->unmappable || !gst_buffer_map(buffer, &map, GST_MAP_READ);
+    if (outcome->unmappable)
+        return;
+    g_ptr_array_add(outcome->outputs, g_bytes_new(map.data, map.size));
+    gst_buffer_unmap(buffer, &map);
+}
+
+/* A memfd passes for a dma-buf with everything but a real driver. */
+static GstPadProbeReturn move_to_dma_buf(GstPad *pad, GstPadProbeInfo *info, gpointer unused)
+{
+    GstBuffer *frame = info->data = gst_buffer_make_writable(info->data);
+    const int fd = memfd_create("frame", MFD_CLOEXEC);
+    GstMapInfo map;
+    if (!gst_buffer_map(frame, &map, GST_MAP_READ) ||
+        write(fd, map.data, map.size) != (ssize_t)map.size)
+        g_error("Cannot write a memfd");
+    gst_buffer_unmap(frame, &map);
+
+    g_autoptr(GstAllocator) allocator = gst_dmabuf_allocator_new();
+    gst_buffer_replace_all_memory(
+        frame, gst_dmabuf_allocator_alloc(allocator, fd, gst_buffer_get_size(frame)));
+    return GST_PAD_PROBE_OK;
+}
+
+Trial *trial_new(const char *description, const char *backend)
+{
+    g_autofree char *whole =
+        g_strconcat(description, " ! fakesink name=sink signal-handoffs=true", NULL);
+    g_autoptr(GError) error = NULL;
+    GstElement *pipeline = gst_parse_launch_full(whole, NULL, GST_PARSE_FLAG_FATAL_ERRORS, &error);
+    if (g_error_matches(error, GST_PARSE_ERROR, GST_PARSE_ERROR_NO_SUCH_ELEMENT))
+        return NULL;
+    if (error)
+        g_error("%s: %s", description, error->message);
+
+    Trial *trial = g_new0(Trial, 1);
+    trial->pipeline = gst_object_ref_sink(pipeline);
+    trial->subject = gst_bin_get_by_name(GST_BIN(pipeline), "subject");
+    gst_util_set_object_arg(G_OBJECT(trial->subject), "backend", backend);
+    g_autoptr(GstElement) sink = gst_bin_get_by_name(GST_BIN(pipeline), "sink");
+    g_signal_connect(sink, "handoff", G_CALLBACK(receive), trial);
+    g_autoptr(GstElement) dmabuf = gst_bin_get_by_name(GST_BIN(pipeline), "dmabuf");
+    if (dmabuf)
+        gst_pad_add_probe(dmabuf->srcpads->data, GST_PAD_PROBE_TYPE_BUFFER, move_to_dma_buf, NULL,
+                          NULL);
+    return trial;
+}
+
+static void load_film(Trial *trial, Film film)
+{
+    for (const GList *child = GST_BIN_CHILDREN(trial->pipeline); child; child = child->next) {
+        if (!g_object_class_find_property(G_OBJECT_GET_CLASS(child->data), "pattern"))
+            continue;
+        gst_util_set_object_arg(child->data, "pattern", film == FILM_FIRST ? "colors" : "smpte100");
+        g_object_set(child->data, "horizontal-speed", 7, NULL);
+    }
+}
+
+static char *text_of(GstMessage *message)
+{
+    g_autoptr(GError) error = NULL;
+    gst_structure_get(gst_message_get_structure(message), "gerror", G_TYPE_ERROR, &error, NULL);
+    return g_strdup(error->message);
+}
+
+static void await_end(Trial *trial)
+{
+    Outcome *outcome = &trial->outcome;
+    for (;;) {
+        g_autoptr(GstMessage) message =
+            gst_bus_timed_pop_filtered(GST_ELEMENT_BUS(trial->pipeline), PATIENCE,
+                                       GST_MESSAGE_EOS | GST_MESSAGE_ERROR | GST_MESSAGE_WARNING);
+        if (!message)
+            g_error("The pipeline hangs");
+        if (GST_MESSAGE_TYPE(message) == GST_MESSAGE_ERROR) {
+            outcome->error = text_of(message);
+            outcome->error_is_ours = GST_MESSAGE_SRC(message) == GST_OBJECT(trial->subject);
+        }
+        if (GST_MESSAGE_TYPE(message) != GST_MESSAGE_WARNING)
+            return;
+        if (!outcome->warning)
+            outcome->warning = text_of(message);
+    }
+}
+
+Outcome trial_play(Trial *trial, Film film)
+{
+    trial->outcome = (Outcome){g_ptr_array_new_with_free_func((GDestroyNotify)g_bytes_unref)};
+    load_film(trial, film);
+    gst_element_set_state(trial->pipeline, GST_STATE_PLAYING);
+    await_end(trial);
+    /* Other threads may go on after an error. */
+    if (trial->outcome.error)
+        trial_stop(trial);
+    else
+        g_object_get(trial->subject, "active-backend", &trial->outcome.backend, NULL);
+    return trial->outcome;
+}
+
+void trial_stop(Trial *trial)
+{
+    if (gst_element_set_state(trial->pipeline, GST_STATE_NULL) != GST_STATE_CHANGE_SUCCESS)
+        g_error("The pipeline does not stop");
+}
+
+bool trial_free(Trial *trial)
+{
+    trial_stop(trial);
+    gst_object_unref(trial->pipeline);
+    /* A bin finishes its state changes on a thread that may hold it a little longer. */
+    const gint64 deadline = g_get_monotonic_time() + 5 * G_USEC_PER_SEC;
+    while (GST_OBJECT_REFCOUNT_VALUE(trial->subject) > 1 && g_get_monotonic_time() < deadline)
+        g_usleep(100);
+    const bool unused = GST_OBJECT_REFCOUNT_VALUE(trial->subject) == 1;
+    gst_object_unref(trial->subject);
+    g_free(trial);
+    return unused;
+}
+
+void outcome_clear(Outcome *outcome)
+{
+    g_clear_pointer(&outcome->outputs, g_ptr_array_unref);
+    g_free(outcome->backend);
+    g_free(outcome->error);
+    g_free(outcome->warning);
+}
+
+bool gives_advice(const char *message)
+{
+    return g_regex_match_simple("[;.] (check|free|hold|install|raise|restart|set|update|use) ",
+                                message, G_REGEX_CASELESS, 0);
+}

@@ -1,0 +1,39 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
+/* A short pipeline around one of our elements, which can be played again and again. */
+#pragma once
+
+#include <gst/gst.h>
+#include <stdbool.h>
+
+typedef struct Trial Trial;
+
+/* Two different films, so that memory left by one run does not hold the next one's result. */
+typedef enum Film {
+    FILM_FIRST,
+    FILM_SECOND,
+    N_FILMS,
+} Film;
+
+typedef struct Outcome {
+    GPtrArray *outputs; /* of GBytes, up to the first that could not be mapped */
+    bool unmappable;
+    char *backend;
+    /* The first of each on the bus, or NULL. */
+    char *error, *warning;
+    bool error_is_ours;
+} Outcome;
+
+/* `description` starts with videotestsrc, names our element "subject", and lacks the sink. NULL if
+ * an element is missing. */
+Trial *trial_new(const char *description, const char *backend);
+/* Plays up to the end or an error, and leaves the pipeline so. */
+Outcome trial_play(Trial *trial, Film film);
+void trial_stop(Trial *trial);
+/* Returns whether our element has gone too. */
+bool trial_free(Trial *trial);
+
+void outcome_clear(Outcome *outcome);
+G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Outcome, outcome_clear)
+
+/* Whether the message has a clause that tells the user to do something. */
+bool gives_advice(const char *message);

@@ -1,0 +1,88 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
+/* Adds the dma-buf extensions to a driver. An import is a copy of the file as it is then. */
+#define VK_NO_PROTOTYPES
+#include <unistd.h>
+#include <vulkan/vulkan.h>
+
+#include "tests/check/faults/driver.h"
+
+#define REAL(name) ((PFN_##name)driver_symbol(#name))
+
+static uint32_t mappable_types;
+
+static VkResult list_extensions(VkPhysicalDevice physical, const char *layer, uint32_t *count,
+                                VkExtensionProperties *list)
+{
+    *count = 2;
+    if (list) {
+        list[0] = (VkExtensionProperties){VK_KHR_EXTERNAL_MEMORY_FD_EXTENSION_NAME};
+        list[1] = (VkExtensionProperties){VK_EXT_EXTERNAL_MEMORY_DMA_BUF_EXTENSION_NAME};
+    }
+    return VK_SUCCESS;
+}
+
+static VkResult create_device(VkPhysicalDevice physical, const VkDeviceCreateInfo *info,
+                              const VkAllocationCallbacks *callbacks, VkDevice *device)
+{
+    VkPhysicalDeviceMemoryProperties memory;
+    REAL(vkGetPhysicalDeviceMemoryProperties)(physical, &memory);
+    mappable_types = 0;
+    for (uint32_t i = 0; i < memory.memoryTypeCount; i++)
+        if (memory.memoryTypes[i].propertyFlags & VK_MEMORY_PROPERTY_HOST_COHERENT_BIT)
+            mappable_types |= 1u << i;
+
+    VkDeviceCreateInfo plain = *info;
+    plain.enabledExtensionCount = 0;
+    return REAL(vkCreateDevice)(physical, &plain, callbacks, device);
+}
+
+static VkResult describe_fd(VkDevice device, VkExternalMemoryHandleTypeFlagBits type, int fd,
+                            VkMemoryFdPropertiesKHR *properties)
+{
+    properties->memoryTypeBits = mappable_types;
+    return VK_SUCCESS;
+}
+
+static VkResult create_buffer(VkDevice device, const VkBufferCreateInfo *info,
+                              const VkAllocationCallbacks *callbacks, VkBuffer *buffer)
+{
+    VkBufferCreateInfo plain = *info;
+    plain.pNext = NULL;
+    return REAL(vkCreateBuffer)(device, &plain, callbacks, buffer);
+}
+
+static VkResult allocate_memory(VkDevice device, const VkMemoryAllocateInfo *info,
+                                const VkAllocationCallbacks *callbacks, VkDeviceMemory *memory)
+{
+    const VkImportMemoryFdInfoKHR *import = info->pNext;
+    VkMemoryAllocateInfo plain = *info;
+    plain.pNext = NULL;
+    const VkResult result = REAL(vkAllocateMemory)(device, &plain, callbacks, memory);
+    if (result != VK_SUCCESS || !import)
+        return result;
+
+    void *data;
+    if (REAL(vkMapMemory)(device, *memory, 0, VK_WHOLE_SIZE, 0, &data) ||
+        pread(import->fd, data, info->allocationSize, 0) <= 0)
+        g_error("Cannot copy a memfd");
+    close(import->fd);
+    return VK_SUCCESS;
+}
+
+void *vulkan_dma_buf_function(const char *name, void *function)
+{
+    static const struct {
+        const char *name;
+        void *function;
+    } functions[] = {
+        {"vkEnumerateDeviceExtensionProperties", list_extensions},
+        {"vkCreateDevice", create_device},
+        {"vkGetMemoryFdPropertiesKHR", describe_fd},
+        {"vkCreateBuffer", create_buffer},
+        {"vkAllocateMemory", allocate_memory},
+    };
+    for (size_t i = 0; i < G_N_ELEMENTS(functions); i++)
+        if (g_str_equal(functions[i].name, name))
+            return functions[i].function;
+    return function;
+}
