@@ -36,8 +36,10 @@ element_env = {
 }
 foreach backend : ['cpu', 'cuda', 'vulkan']
   foreach subject : element_subjects
+    # The soak watches the memory of the whole GPU.
     test('elements-@0@-@1@'.format(subject, backend), test_elements, args: [backend, subject],
-      env: element_env, depends: plugin, suite: backend, timeout: 300)
+      env: element_env, depends: plugin, suite: backend, timeout: 300,
+      is_parallel: subject != 'soak' or backend == 'cpu')
   endforeach
 endforeach
 

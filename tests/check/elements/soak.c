@@ -1,25 +1,46 @@
 /* SPDX-License-Identifier: LGPL-2.1-or-later */
-/* Memory and file descriptors stay flat while regions and sizes keep changing. GPP_TEST_FRAMES
- * sets the length of the run. */
+/* Host memory, an NVIDIA GPU's memory and file descriptors stay flat while regions and sizes keep
+ * changing. GPP_TEST_FRAMES sets the length of the run. */
 #include <dlfcn.h>
 #include <unistd.h>
 
+#include "config.h"
+#include "kernels/backend.h"
 #include "tests/check/elements/rig.h"
 #include "tests/check/elements/subjects.h"
+#ifdef HAVE_CUDA
+#include "kernels/cuda/backend.h"
+#include "tests/cuda-call.h"
+#endif
 
 enum {
     FRAMES_PER_SIZE = 50,
     ALLOWED_GROWTH = 2 << 20,
+    ALLOWED_DEVICE_GROWTH = 4 << 20, /* drivers hand it out 2 MiB at a time */
 };
 
 typedef struct Usage {
-    gint64 resident_bytes;
+    gint64 resident_bytes, device_bytes;
     int n_descriptors;
 } Usage;
 
-static Usage measure_usage(void)
+/* Of the whole GPU, so Vulkan's counts too. */
+static gint64 used_device_bytes(const GppBackend *cuda)
 {
-    Usage usage = {0};
+    size_t unused = 0, total = 0;
+#ifdef HAVE_CUDA
+    if (cuda) {
+        CUDA_MUST(cuCtxPushCurrent, gpp_cuda_context(cuda));
+        CUDA_MUST(cuMemGetInfo, &unused, &total);
+        gpp_cuda_pop();
+    }
+#endif
+    return (gint64)(total - unused);
+}
+
+static Usage measure_usage(const GppBackend *cuda)
+{
+    Usage usage = {.device_bytes = used_device_bytes(cuda)};
     g_autofree char *statm = NULL;
     fail_unless(g_file_get_contents("/proc/self/statm", &statm, NULL, NULL));
     usage.resident_bytes = g_ascii_strtoll(strchr(statm, ' '), NULL, 10) * sysconf(_SC_PAGESIZE);
@@ -78,16 +99,24 @@ GST_START_TEST(test_usage_stays_flat)
     g_autoptr(GRand) rand = g_rand_new_with_seed(1);
     g_autoptr(Rig) rig = rig_new("gpupreproc regions=meta batch-size=4 fit=letterbox", NULL);
     gst_harness_set_drop_buffers(rig->harness, TRUE);
+    const GppBackendOptions options = {.device = -1};
+    g_autoptr(GppBackend) cuda =
+        testing_cpu() ? NULL : gpp_backend_open(GPP_BACKEND_CUDA, &options, NULL);
 
     /* Caches fill up first. */
     run_frames(rig, 5000, rand);
-    const Usage before = measure_usage();
+    const Usage before = measure_usage(cuda);
     run_frames(rig, n_frames, rand);
-    const Usage after = measure_usage();
+    const Usage after = measure_usage(cuda);
 
     const gint64 growth = after.resident_bytes - before.resident_bytes;
     g_print("%u frames: resident memory grew by %" G_GINT64_FORMAT " KiB\n", n_frames,
             growth / 1024);
+    if (cuda) {
+        const gint64 device_growth = after.device_bytes - before.device_bytes;
+        g_print("Device memory grew by %" G_GINT64_FORMAT " KiB\n", device_growth / 1024);
+        fail_unless(device_growth <= ALLOWED_DEVICE_GROWTH);
+    }
     fail_unless(gst_harness_buffers_received(rig->harness) > n_frames);
     fail_unless(growth <= ALLOWED_GROWTH || has_address_sanitizer());
     assert_equals_int(after.n_descriptors, before.n_descriptors);

@@ -61,6 +61,31 @@ static void add_workloads(GPtrArray *list)
         c->values.pad_color[i] = 114;
 }
 
+static void add_halving(GPtrArray *list, const char *format, GppType type, int layout)
+{
+    /* CUDA's test takes turns between four kinds of memory. */
+    for (int turn = 0; turn < 4; turn++) {
+        Case *c = add(list, "halving", format, 288, 45, 136, 19);
+        c->n_slots = 1 + layout % 2;
+        c->slots[0] = (CaseSlot){0, {16, 7, 272, 38}, 1};
+        c->slots[1] = (CaseSlot){0, {0, 0, 272, 38}, 1};
+        c->values = gpp_values_default(layout == 0 ? GPP_ORDER_GRAY : GPP_ORDER_BGR, type);
+        c->target.interleaved = layout >= 3;
+        c->target.fourth_byte = layout == 4 && type == GPP_TYPE_UINT8;
+    }
+}
+
+/* Exactly half the size, with aligned rows, has code of its own. */
+static void add_halvings(GPtrArray *list)
+{
+    for (GppType type = GPP_TYPE_FLOAT32; type <= GPP_TYPE_INT8; type++) {
+        for (int layout = 0; layout < 5; layout++) {
+            add_halving(list, "RGB", type, layout);
+            add_halving(list, layout % 2 ? "xRGB" : "BGRA", type, layout);
+        }
+    }
+}
+
 static void add_every_format(GPtrArray *list, GppScaling filter)
 {
     for (int i = 0; i < ref_n_formats; i++)
@@ -131,6 +156,7 @@ GPtrArray *case_list_fixed(void)
         add_extreme_ratios(list, filters[i]);
         add_largest_sums(list, filters[i]);
     }
+    add_halvings(list);
     add_full_batches(list);
     add_workloads(list);
     return list;
