@@ -11,10 +11,10 @@
 #include "kernels/cpu/workers.h"
 
 enum {
-    /* Moving this much takes several times as long as waking a thread. */
-    BYTES_PER_THREAD = 768 << 10,
-    /* The work is bound by memory, which more threads than this do not make faster. */
-    MAX_AUTOMATIC_THREADS = 8,
+    /* Moving this much takes longer than waking a thread. */
+    BYTES_PER_THREAD = 384 << 10,
+    /* The work is bound by memory, so the last of these already gain little. */
+    MAX_AUTOMATIC_THREADS = 16,
     /* More than one, so that the others can make up for a thread that starts late. */
     BANDS_PER_THREAD = 3,
     /* Bands filter some source rows twice, and a transposed one must be as tall as a vector. */
