@@ -3,7 +3,6 @@
 
 #include <string.h>
 
-#include "config.h"
 #include "kernels/vulkan/pipelines.h"
 
 enum {
@@ -68,27 +67,15 @@ static int rank(const GppVulkanDevice *device, VkPhysicalDevice physical)
     }
 }
 
-static gboolean create_instance(GppVulkanDevice *device, GError **error)
+static gboolean load_instance(GppVulkanDevice *device, GError **error)
 {
     const PFN_vkGetInstanceProcAddr get = gpp_vulkan_loader(error);
     if (!get)
         return FALSE;
 
-    const VkApplicationInfo application = {
-        .sType = VK_STRUCTURE_TYPE_APPLICATION_INFO,
-        .pEngineName = PACKAGE,
-        .apiVersion = VK_API_VERSION_1_1,
-    };
-    const VkInstanceCreateInfo info = {
-        .sType = VK_STRUCTURE_TYPE_INSTANCE_CREATE_INFO,
-        .pApplicationInfo = &application,
-    };
-    const PFN_vkCreateInstance create = (PFN_vkCreateInstance)get(NULL, "vkCreateInstance");
-    VkInstance instance;
-    if (!gpp_vulkan_check(create(&info, NULL, &instance), "vkCreateInstance", error))
-        return FALSE;
-    device->loan.instance = instance;
-    return gpp_vulkan_load_instance(&device->vk, get, instance, error);
+    device->loan.instance = gpp_vulkan_instance(get, error);
+    return device->loan.instance &&
+           gpp_vulkan_load_instance(&device->vk, get, device->loan.instance, error);
 }
 
 static gboolean choose_physical_device(GppVulkanDevice *device, int wanted, GError **error)
@@ -244,8 +231,6 @@ static void free_device(GppVulkanDevice *device)
     g_clear_pointer(&device->pipelines, gpp_vulkan_pipelines_free);
     if (device->owned && device->vk.vkDestroyDevice)
         device->vk.vkDestroyDevice(device->handle, NULL);
-    if (device->owned && device->vk.vkDestroyInstance)
-        device->vk.vkDestroyInstance(device->loan.instance, NULL);
     if (device->loan.release)
         device->loan.release(device->loan.user_data);
     g_mutex_clear(&device->queue_lock);
@@ -271,7 +256,7 @@ static GppVulkanDevice *find_or_create(GppVulkanDevice *fresh, const GppBackendO
     GppVulkanDevice *open = find_open_device(options->device);
     if (open)
         return check_hardware(open, options, error) ? open : NULL;
-    if (!create_instance(fresh, error) || !choose_physical_device(fresh, options->device, error) ||
+    if (!load_instance(fresh, error) || !choose_physical_device(fresh, options->device, error) ||
         !describe(fresh, error) || !check_hardware(fresh, options, error))
         return NULL;
 
@@ -308,6 +293,11 @@ GppVulkanDevice *gpp_vulkan_device_borrow(const GppVulkanLoan *loan, GError **er
     device->loan = *loan;
     device->handle = loan->device;
     device->references = 1;
+
+    /* Keeps the driver loaded after the lender's instance is gone. */
+    const PFN_vkGetInstanceProcAddr loader = gpp_vulkan_loader(NULL);
+    if (loader)
+        gpp_vulkan_instance(loader, NULL);
 
     const PFN_vkGetInstanceProcAddr get =
         loan->get_instance_proc_addr ? loan->get_instance_proc_addr : gpp_vulkan_loader(error);

@@ -3,6 +3,8 @@
 
 #include <gmodule.h>
 
+#include "config.h"
+
 PFN_vkGetInstanceProcAddr gpp_vulkan_loader(GError **error)
 {
     gpointer get = NULL;
@@ -15,6 +17,30 @@ PFN_vkGetInstanceProcAddr gpp_vulkan_loader(GError **error)
     }
     g_module_make_resident(module);
     return (PFN_vkGetInstanceProcAddr)get;
+}
+
+VkInstance gpp_vulkan_instance(PFN_vkGetInstanceProcAddr get, GError **error)
+{
+    G_LOCK_DEFINE_STATIC(instance);
+    static VkInstance instance;
+    const VkApplicationInfo application = {
+        .sType = VK_STRUCTURE_TYPE_APPLICATION_INFO,
+        .pEngineName = PACKAGE,
+        .apiVersion = VK_API_VERSION_1_1,
+    };
+    const VkInstanceCreateInfo info = {
+        .sType = VK_STRUCTURE_TYPE_INSTANCE_CREATE_INFO,
+        .pApplicationInfo = &application,
+    };
+    const PFN_vkCreateInstance create = (PFN_vkCreateInstance)get(NULL, "vkCreateInstance");
+
+    G_LOCK(instance);
+    VkInstance result = instance;
+    if (!result && gpp_vulkan_check(create(&info, NULL, &result), "vkCreateInstance", error))
+        instance = result;
+    result = instance;
+    G_UNLOCK(instance);
+    return result;
 }
 
 static gboolean check_complete(const char *missing, GError **error)

@@ -6,7 +6,6 @@
 
 #define GPP_VULKAN_INSTANCE_FUNCTIONS(F)    \
     F(vkCreateDevice)                       \
-    F(vkDestroyInstance)                    \
     F(vkEnumerateDeviceExtensionProperties) \
     F(vkEnumeratePhysicalDevices)           \
     F(vkGetDeviceProcAddr)                  \
@@ -77,6 +76,9 @@ typedef struct GppVulkanFunctions {
 /* Opens the system's loader, for good. */
 PFN_vkGetInstanceProcAddr gpp_vulkan_loader(GError **error);
 
+/* One for the process, and never destroyed: that would unload the driver, and with NVIDIA's a
+ * thread that has used it then crashes when it ends. */
+VkInstance gpp_vulkan_instance(PFN_vkGetInstanceProcAddr get, GError **error);
 gboolean gpp_vulkan_load_instance(GppVulkanFunctions *vk, PFN_vkGetInstanceProcAddr get,
                                   VkInstance instance, GError **error);
 gboolean gpp_vulkan_load_device(GppVulkanFunctions *vk, VkDevice device, GError **error);

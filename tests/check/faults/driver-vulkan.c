@@ -5,7 +5,7 @@
 #include "tests/check/faults/driver.h"
 
 static const Rule rules[] = {
-    {"vkDestroyInstance", 0, -1, .handle = 1},
+    {"vkCreateInstance", CALL_FALLIBLE},
     {"vkDestroyDevice", 0, -1, .handle = 1},
     {"vkDestroy*", 0, -1, .handle = 2},
     {"vkFreeMemory", 0, -1, .handle = 2},
