@@ -205,7 +205,7 @@ static gboolean start(Cuda *cuda, int n_threads, GError **error)
 {
     if (!gpp_cuda_push(cuda->device.context, error))
         return FALSE;
-    cuda->transfer = gpp_cuda_transfer_new(cuda->device.context, n_threads);
+    cuda->transfer = gpp_cuda_transfer_new(n_threads);
     cuda->staging = gpp_cuda_staging_new(cuda->transfer, cuda->device.integrated);
     cuda->textures = gpp_cuda_textures_new();
     if (GPP_CUDA_CALL(error, cuStreamCreate, &cuda->stream, CU_STREAM_NON_BLOCKING) &&

@@ -1,56 +1,50 @@
 /* SPDX-License-Identifier: LGPL-2.1-or-later */
 #include "kernels/cuda/transfer.h"
 
-#include <pthread.h>
-#include <stdatomic.h>
 #include <string.h>
 
 #include "kernels/cpu/workers.h"
 
 enum {
-    PIECE_BYTES = 512 << 10,
-    N_BUFFERS = 12,
-    USUAL_THREADS = 4,
+    /* Large, and queued by one thread: the driver takes its calls one at a time. */
+    PIECE_BYTES = 2 << 20,
+    N_BUFFERS = 4,
+    SHARE_BYTES = 128 << 10, /* of a piece, for one thread at a time */
+    USUAL_THREADS = 8,
 };
 
 /* Pinned memory for one piece. */
 typedef struct Buffer {
-    pthread_mutex_t lock;
     GppBlock block;
     CUevent idle;
 } Buffer;
 
 struct GppCudaTransfer {
-    CUcontext context;
     GppWorkers *workers;
     int n_threads;
     Buffer buffers[N_BUFFERS];
-    atomic_uint next_buffer;
+    unsigned next_buffer;
 };
-
-typedef struct Run {
-    GppCudaTransfer *transfer;
-    const GppCudaCopy *copy;
-    CUstream stream;
-    bool upload;
-    size_t size;
-    _Atomic(GError *) error;
-} Run;
 
 /* A stretch of the block. */
 typedef struct Piece {
     size_t first, end;
 } Piece;
 
-GppCudaTransfer *gpp_cuda_transfer_new(CUcontext context, int n_threads)
+/* The CPU's part in moving one piece. */
+typedef struct Round {
+    const GppCudaCopy *copy;
+    bool upload;
+    Piece piece;
+    uint8_t *staged;
+} Round;
+
+GppCudaTransfer *gpp_cuda_transfer_new(int n_threads)
 {
     GppCudaTransfer *transfer = g_new0(GppCudaTransfer, 1);
-    transfer->context = context;
     transfer->workers = gpp_workers_new();
     transfer->n_threads =
-        n_threads > 0 ? MIN(n_threads, N_BUFFERS) : MIN(gpp_usable_cores(), USUAL_THREADS);
-    for (int i = 0; i < N_BUFFERS; i++)
-        pthread_mutex_init(&transfer->buffers[i].lock, NULL);
+        n_threads > 0 ? MIN(n_threads, GPP_MAX_THREADS) : MIN(gpp_usable_cores(), USUAL_THREADS);
     return transfer;
 }
 
@@ -62,7 +56,6 @@ void gpp_cuda_transfer_free(GppCudaTransfer *transfer)
         gpp_cuda_scratch_free(&buffer->block);
         if (buffer->idle)
             GPP_CUDA_CALL_OR_LOG(cuEventDestroy, buffer->idle);
-        pthread_mutex_destroy(&buffer->lock);
     }
     g_free(transfer);
 }
@@ -91,9 +84,12 @@ static void copy_rows(GppCudaRows rows, Piece piece, uint8_t *staged, bool uploa
     }
 }
 
-static void copy_piece(const Run *run, Piece piece, uint8_t *staged)
+static void copy_share(void *data, int thread, int task)
 {
-    const GppCudaCopy *copy = run->copy;
+    const Round *round = data;
+    const GppCudaCopy *copy = round->copy;
+    const size_t skipped = (size_t)task * SHARE_BYTES, start = round->piece.first + skipped;
+    const Piece piece = {start, MIN(start + SHARE_BYTES, round->piece.end)};
     size_t first = 0;
     for (size_t end = copy->n_rows; first < end;) {
         const size_t middle = (first + end) / 2;
@@ -103,7 +99,14 @@ static void copy_piece(const Run *run, Piece piece, uint8_t *staged)
             end = middle;
     }
     for (size_t i = first; i < copy->n_rows && copy->rows[i].offset < piece.end; i++)
-        copy_rows(copy->rows[i], piece, staged, run->upload);
+        copy_rows(copy->rows[i], piece, round->staged + skipped, round->upload);
+}
+
+static void copy_piece(GppCudaTransfer *transfer, Round *round)
+{
+    const size_t size = round->piece.end - round->piece.first;
+    gpp_workers_run(transfer->workers, transfer->n_threads,
+                    (int)((size + SHARE_BYTES - 1) / SHARE_BYTES), copy_share, round);
 }
 
 static gboolean await_buffer(Buffer *buffer, GError **error)
@@ -115,61 +118,42 @@ static gboolean await_buffer(Buffer *buffer, GError **error)
     return GPP_CUDA_CALL(error, cuEventSynchronize, buffer->idle);
 }
 
-static gboolean move_through(const Run *run, Piece piece, Buffer *buffer, GError **error)
+static gboolean move_piece(GppCudaTransfer *transfer, Round *round, CUstream stream, GError **error)
 {
+    Buffer *buffer = &transfer->buffers[transfer->next_buffer++ % N_BUFFERS];
     if (!await_buffer(buffer, error))
         return FALSE;
 
-    uint8_t *pinned = buffer->block.data;
-    const CUdeviceptr device = run->copy->block.handle + piece.first;
-    const size_t size = piece.end - piece.first;
-    if (run->upload) {
-        copy_piece(run, piece, pinned);
-        return GPP_CUDA_CALL(error, cuMemcpyHtoDAsync, device, pinned, size, run->stream) &&
-               GPP_CUDA_CALL(error, cuEventRecord, buffer->idle, run->stream);
+    round->staged = buffer->block.data;
+    const CUdeviceptr device = round->copy->block.handle + round->piece.first;
+    const size_t size = round->piece.end - round->piece.first;
+    if (round->upload) {
+        copy_piece(transfer, round);
+        return GPP_CUDA_CALL(error, cuMemcpyHtoDAsync, device, round->staged, size, stream) &&
+               GPP_CUDA_CALL(error, cuEventRecord, buffer->idle, stream);
     }
-    if (!GPP_CUDA_CALL(error, cuMemcpyDtoHAsync, pinned, device, size, run->stream) ||
-        !GPP_CUDA_CALL(error, cuEventRecord, buffer->idle, run->stream) ||
-        !GPP_CUDA_CALL(error, cuEventSynchronize, buffer->idle))
+    if (!GPP_CUDA_CALL(error, cuMemcpyDtoHAsync, round->staged, device, size, stream) ||
+        !GPP_CUDA_CALL(error, cuStreamSynchronize, stream))
         return FALSE;
-    copy_piece(run, piece, pinned);
+    copy_piece(transfer, round);
     return TRUE;
-}
-
-static void move_piece(void *data, int thread, int task)
-{
-    Run *run = data;
-    const Piece piece = {(size_t)task * PIECE_BYTES,
-                         MIN((size_t)(task + 1) * PIECE_BYTES, run->size)};
-    if (run->copy->block.data) {
-        copy_piece(run, piece, run->copy->block.data + piece.first);
-        return;
-    }
-
-    GppCudaTransfer *transfer = run->transfer;
-    GError *error = NULL, *none = NULL;
-    if (!run->error && gpp_cuda_push(transfer->context, &error)) {
-        Buffer *buffer =
-            &transfer->buffers[atomic_fetch_add(&transfer->next_buffer, 1) % N_BUFFERS];
-        pthread_mutex_lock(&buffer->lock);
-        move_through(run, piece, buffer, &error);
-        pthread_mutex_unlock(&buffer->lock);
-        gpp_cuda_pop();
-    }
-    if (error && !atomic_compare_exchange_strong(&run->error, &none, error))
-        g_error_free(error);
 }
 
 static gboolean move(GppCudaTransfer *transfer, const GppCudaCopy *copy, CUstream stream,
                      bool upload, GError **error)
 {
-    Run run = {transfer, copy, stream, upload, end_of(&copy->rows[copy->n_rows - 1])};
-    const int n_pieces = (int)((run.size + PIECE_BYTES - 1) / PIECE_BYTES);
-    gpp_workers_run(transfer->workers, transfer->n_threads, n_pieces, move_piece, &run);
-    if (!run.error)
+    const size_t size = end_of(&copy->rows[copy->n_rows - 1]);
+    Round round = {copy, upload, {0, size}, copy->block.data};
+    if (round.staged) {
+        copy_piece(transfer, &round);
         return TRUE;
-    g_propagate_error(error, run.error);
-    return FALSE;
+    }
+    for (size_t first = 0; first < size; first += PIECE_BYTES) {
+        round.piece = (Piece){first, MIN(first + PIECE_BYTES, size)};
+        if (!move_piece(transfer, &round, stream, error))
+            return FALSE;
+    }
+    return TRUE;
 }
 
 gboolean gpp_cuda_upload(GppCudaTransfer *transfer, const GppCudaCopy *copy, CUstream stream,

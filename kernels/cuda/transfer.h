@@ -1,6 +1,6 @@
 /* SPDX-License-Identifier: LGPL-2.1-or-later */
-/* Copies between pageable memory and a block that the GPU reaches. A few threads each take a piece
- * at a time, so the CPU's copies overlap the GPU's. The context must be current. */
+/* Copies between pageable memory and a block that the GPU reaches. A few threads copy one piece
+ * while the GPU fetches the one before. The context must be current. */
 #pragma once
 
 #include "kernels/cuda/memory.h"
@@ -22,7 +22,7 @@ typedef struct GppCudaCopy {
 
 typedef struct GppCudaTransfer GppCudaTransfer;
 
-GppCudaTransfer *gpp_cuda_transfer_new(CUcontext context, int n_threads);
+GppCudaTransfer *gpp_cuda_transfer_new(int n_threads);
 void gpp_cuda_transfer_free(GppCudaTransfer *transfer);
 
 /* On return the pageable memory is free again; the rest is queued. */

@@ -7,10 +7,10 @@
 #include "kernels/cpu/workers.h"
 
 enum {
-    USUAL_THREADS = 4,
+    USUAL_THREADS = 8,
     MAX_STRETCHES = 4096,
     MAX_STRETCH_BYTES = 64 << 10,
-    TASK_BYTES = 256 << 10,
+    TASK_BYTES = 128 << 10,
 };
 
 typedef struct Stretch {
