@@ -3,8 +3,9 @@
 
 #include <string.h>
 
-enum {
+#include "kernels/plan.h"
 
+enum {
     KEEP_BYTE_ORDER = 0x4410,
     SWAP_BYTE_ORDER = 0x4401,
 };
@@ -56,19 +57,54 @@ static bool is_packed(const GppFormat *format)
     return format->model == GPP_MODEL_RGB && format->depth == GPP_DEPTH_8 && format->n_planes == 1;
 }
 
-GppCudaKernel gpp_cuda_choose_kernel(const GppSlot *slot, const GppCudaFrame *frame, int n_slots)
+/* Each of `count` samples lies midway between its own two stored ones. */
+static bool halves(const GppAxis *axis, int32_t count)
+{
+    const GppTap first = gpp_ramp_tap(axis->ramp, 0, axis->n_samples);
+    return axis->ramp.step == (int64_t)2 << 32 && first.weight == 1 << (GPP_LINEAR_BITS - 1) &&
+           first.index + 2 * count <= axis->n_samples;
+}
+
+static bool is_cached(const GppCudaPlane *plane)
+{
+    return plane->cached && plane->stride == (int32_t)plane->stride;
+}
+
+static bool suits_halving(const GppJob *job, const GppSlot *slot, const GppCudaPlane *plane)
+{
+    const GppTarget *target = &job->target;
+    if (slot->filter != GPP_FILTER_LINEAR || !is_packed(slot->frame->format) ||
+        !halves(&slot->x[0], slot->columns) || !halves(&slot->y[0], slot->rows) ||
+        slot->turn.transpose || slot->turn.flip_x || slot->columns % GPP_CUDA_PIXEL_RUN ||
+        !is_cached(plane) || target->block.data)
+        return false;
+
+    const int64_t column = gpp_axis_reads(&slot->x[0], 0, 1).first;
+    const uint64_t reads = (plane->origin + column * slot->component[0].step) | plane->stride;
+    const size_t element = gpp_type_bytes(job->encoding.type);
+    const int n_planes = target->pixel_elements == 1 ? gpp_order_channels(job->encoding.order) : 1;
+    uint64_t writes = target->row_stride | target->slot_stride | slot->place.x * element;
+    for (int p = 0; p < n_planes; p++)
+        writes |= target->block.handle + target->offset[p];
+    return reads % sizeof(uint64_t) == 0 && writes % (GPP_CUDA_PIXEL_RUN * element) == 0;
+}
+
+GppCudaKernel gpp_cuda_choose_kernel(const GppJob *job, const GppSlot *slot,
+                                     const GppCudaFrame *frame)
 {
     const GppFormat *format = slot->frame->format;
     if (slot->filter == GPP_FILTER_TABLE)
         return GPP_CUDA_TABLE;
+    if (suits_halving(job, slot, &frame->plane[0]))
+        return GPP_CUDA_HALVING;
     /* The cached kernel starts sooner but does more work, and would read grey three times. */
-    if (n_slots > 1 || format->model == GPP_MODEL_GRAY)
+    if (job->n_slots > 1 || format->model == GPP_MODEL_GRAY)
         return GPP_CUDA_RAMP;
 
     const uint64_t word = is_packed(format) ? 4 : format->depth == GPP_DEPTH_8 ? 1 : 2;
     for (int p = 0; p < format->n_planes; p++) {
         const GppCudaPlane *plane = &frame->plane[p];
-        if (!plane->cached || plane->stride != (int32_t)plane->stride ||
+        if (!is_cached(plane) ||
             (plane->origin | plane->stride | plane->begin | plane->end) & (word - 1))
             return GPP_CUDA_RAMP;
     }

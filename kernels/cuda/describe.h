@@ -15,5 +15,6 @@ void gpp_cuda_describe_slot(const GppSlot *slot, GppCudaSlot *described);
 /* Whether rows are so far apart that the kernels load only those that have a weight. */
 bool gpp_cuda_skips_rows(const GppSlot *slot, const GppAxis *y);
 
-/* For a slot that has a frame, in a job of `n_slots`. */
-GppCudaKernel gpp_cuda_choose_kernel(const GppSlot *slot, const GppCudaFrame *frame, int n_slots);
+/* For a slot of the job that has a frame. */
+GppCudaKernel gpp_cuda_choose_kernel(const GppJob *job, const GppSlot *slot,
+                                     const GppCudaFrame *frame);

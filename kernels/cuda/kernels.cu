@@ -1,5 +1,6 @@
 /* SPDX-License-Identifier: LGPL-2.1-or-later */
 /* The entry points. Everything that differs between slots is a branch that a whole block takes. */
+#include "kernels/cuda/halving.cuh"
 #include "kernels/cuda/ramp-cached.cuh"
 #include "kernels/cuda/ramp-shared.cuh"
 #include "kernels/cuda/untiled.cuh"
@@ -56,6 +57,17 @@ GPP_DEVICE void run_block(const GppCudaOutput &output, const GppCudaSlot &slot,
         compute_tile(output, slot, frame);
 }
 
+GPP_KERNEL(8) gpp_halving_single(const __grid_constant__ GppCudaSingle job)
+{
+    run_block<halving_tile>(job.output, job.slot, job.frame);
+}
+
+GPP_KERNEL(8) gpp_halving_batch(const __grid_constant__ GppCudaBatch job)
+{
+    const SlotAndFrame &loaded = load_slot(job);
+    run_block<halving_tile>(job.output, loaded.slot, loaded.frame);
+}
+
 /* No batch: there the next kernel is faster. */
 GPP_KERNEL(8) gpp_cached_ramp_single(const __grid_constant__ GppCudaSingle job)
 {
@@ -78,7 +90,14 @@ GPP_KERNEL(7) gpp_table_single(const __grid_constant__ GppCudaSingle job)
     run_block<any_table_tile>(job.output, job.slot, job.frame);
 }
 
-GPP_KERNEL(6) gpp_table_batch(const __grid_constant__ GppCudaBatch job)
+/* Blackwell's code needs more registers, and would spill them. */
+#if __CUDA_ARCH__ >= 1000
+#define TABLE_BATCH_BLOCKS 5
+#else
+#define TABLE_BATCH_BLOCKS 6
+#endif
+
+GPP_KERNEL(TABLE_BATCH_BLOCKS) gpp_table_batch(const __grid_constant__ GppCudaBatch job)
 {
     const SlotAndFrame &loaded = load_slot(job);
     run_block<any_table_tile>(job.output, loaded.slot, loaded.frame);

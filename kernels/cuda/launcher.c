@@ -11,6 +11,7 @@
 static const struct {
     const char *name, *single, *batch;
 } kernels[GPP_CUDA_N_KERNELS] = {
+    [GPP_CUDA_HALVING] = {"halving", "gpp_halving_single", "gpp_halving_batch"},
     [GPP_CUDA_CACHED_RAMP] = {"cached ramp", "gpp_cached_ramp_single", NULL},
     [GPP_CUDA_RAMP] = {"ramp", "gpp_ramp_single", "gpp_ramp_batch"},
     [GPP_CUDA_TABLE] = {"table", "gpp_table_single", "gpp_table_batch"},
@@ -82,8 +83,8 @@ static GppCudaKernel kernel_for(const GppJob *job, const GppCudaSources *sources
         n = 0;
     if (!job->slots[n].frame)
         return GPP_CUDA_RAMP;
-    return gpp_cuda_choose_kernel(&job->slots[n], &sources->described[sources->frame_of_slot[n]],
-                                  job->n_slots);
+    return gpp_cuda_choose_kernel(job, &job->slots[n],
+                                  &sources->described[sources->frame_of_slot[n]]);
 }
 
 static void describe_launch(GppCudaLauncher *launcher, const GppJob *job,

@@ -9,6 +9,7 @@ enum {
     GPP_CUDA_THREADS = 128, /* in a block */
     GPP_CUDA_CHUNK = 16,    /* bytes in one wide load or store */
     GPP_CUDA_ROW_GROUP = 4, /* rows that a thread of a ramp kernel computes at a time */
+    GPP_CUDA_PIXEL_RUN = 4, /* neighbouring pixels that a thread of the halving kernel computes */
     GPP_CUDA_WINDOW_HEAD = 8,
     GPP_CUDA_BATCH_ROWS = 16, /* a table's first pass takes rows in multiples of this */
     GPP_CUDA_TAP_GROUP = 4,   /* a table's rows are padded with zeros to a multiple of this */
@@ -17,6 +18,7 @@ enum {
 };
 
 typedef enum GppCudaKernel {
+    GPP_CUDA_HALVING,
     GPP_CUDA_CACHED_RAMP,
     GPP_CUDA_RAMP,
     GPP_CUDA_TABLE,

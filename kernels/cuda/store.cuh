@@ -66,19 +66,20 @@ GPP_DEVICE void convert_colors(const GppCudaOutput &output, const GppCudaSlot &s
     }
 }
 
-template <typename Element, int N, typename Encode>
-GPP_DEVICE void draw_channels(const Canvas &canvas, const int (&rows)[N], int n_channels,
-                              const int32_t (&pixels)[N][3], Encode encode)
+/* Calls `use` with the function that makes an element of a sample and its channel. */
+template <typename Use> GPP_DEVICE void with_encoder(const GppCudaOutput &output, Use use)
 {
-#pragma unroll
-    for (int c = 0; c < 3; c++) {
-        if (c == 1 && n_channels == 1)
-            return;
-#pragma unroll
-        for (int i = 0; i < N; i++)
-            *(Element *)step_address(canvas.channel[c], rows[i], canvas.step_y) =
-                encode(pixels[i][c], c);
-    }
+    const auto as_float = [&](int32_t sample, int c) {
+        return gpp_normalize(sample, output.normalizer[c]);
+    };
+    if (output.element_bytes == 4)
+        use(as_float);
+    else if (output.element_bytes == 2)
+        use([&](int32_t sample, int c) { return half_bits(as_float(sample, c)); });
+    else
+        use([&](int32_t sample, int c) -> uint8_t {
+            return gpp_quantize(sample, output.quantizer[c]) ^ output.sign_flip;
+        });
 }
 
 /* Draws from row y of the tile downwards. Pixels past `last_y` must repeat the one there, and RGB
@@ -93,26 +94,23 @@ GPP_DEVICE void draw(const GppCudaOutput &output, const GppCudaSlot &slot, const
     for (int i = 0; i < N; i++)
         rows[i] = min(y + i, last_y);
 
-    const auto as_float = [&](int32_t sample, int c) {
-        return gpp_normalize(sample, output.normalizer[c]);
-    };
-    const auto as_half = [&](int32_t sample, int c) { return half_bits(as_float(sample, c)); };
-    const auto as_integer = [&](int32_t sample, int c) {
-        return gpp_quantize(sample, output.quantizer[c]) ^ output.sign_flip;
-    };
-
-    if (output.element_bytes == 4) {
-        draw_channels<float>(canvas, rows, output.n_channels, pixels, as_float);
-    } else if (output.element_bytes == 2) {
-        draw_channels<uint16_t>(canvas, rows, output.n_channels, pixels, as_half);
-    } else {
-        draw_channels<uint8_t>(canvas, rows, output.n_channels, pixels, as_integer);
-        if (output.pixel_bytes == 4) {
+    with_encoder(output, [&](auto encode) {
+        using Element = decltype(encode(0, 0));
+#pragma unroll
+        for (int c = 0; c < 3; c++) {
+            if (c == 1 && output.n_channels == 1)
+                return;
+#pragma unroll
+            for (int i = 0; i < N; i++)
+                *(Element *)step_address(canvas.channel[c], rows[i], canvas.step_y) =
+                    encode(pixels[i][c], c);
+        }
+        if (sizeof(Element) == 1 && output.pixel_bytes == 4) {
 #pragma unroll
             for (int i = 0; i < N; i++)
                 ((uint8_t *)step_address(canvas.channel[0], rows[i], canvas.step_y))[3] = 255;
         }
-    }
+    });
 }
 
 /* THREADS neighbours write a span: in aligned chunks, with single bytes at its two ends. */

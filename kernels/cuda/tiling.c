@@ -15,6 +15,7 @@ enum {
 
     CACHED_TILE_SHIFT = 6,
     CACHED_TILE_PIXELS = 2048,
+    HALVING_TILE_PIXELS = 1024,
 
     RAMP_TILE_SHIFT = 7,
     RAMP_TILE_PIXELS = 1024,
@@ -138,6 +139,15 @@ static int lay_out_ramp(const GppCudaOutput *output, GppCudaSlot *tiled)
         strip->at = take(&used, strip->rows * strip->pitch);
     }
     return used + OVERREAD_BYTES;
+}
+
+static int tile_halving(int wanted_tiles, GppCudaSlot *tiled)
+{
+    tiled->tile_shift = widest_shift(tiled, CACHED_TILE_SHIFT);
+    tiled->tile_rows = HALVING_TILE_PIXELS >> tiled->tile_shift;
+    if (count_tiles(tiled) < wanted_tiles)
+        tiled->tile_rows /= 2;
+    return 0;
 }
 
 static int tile_cached_ramp(const GppCudaOutput *output, int wanted_tiles, GppCudaSlot *tiled)
@@ -268,6 +278,8 @@ static int tile_table(const GppSlot *slot, const GppCudaOutput *output, int want
 static int choose_tiles(const GppSlot *slot, GppCudaKernel kernel, const GppCudaOutput *output,
                         double multiprocessors, GppCudaSlot *tiled)
 {
+    if (kernel == GPP_CUDA_HALVING)
+        return tile_halving((int)(multiprocessors * CACHED_TILES_WANTED), tiled);
     if (kernel == GPP_CUDA_CACHED_RAMP)
         return tile_cached_ramp(output, (int)(multiprocessors * CACHED_TILES_WANTED), tiled);
     if (kernel == GPP_CUDA_RAMP)

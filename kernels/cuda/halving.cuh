@@ -1,0 +1,115 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
+/* Packed RGB at exactly half size, from and to the GPU's own memory. With nothing to look up, a
+ * thread reads and writes whole vectors for a few neighbouring pixels. */
+#pragma once
+
+#include "kernels/cuda/store.cuh"
+
+using PixelRun = int32_t[GPP_CUDA_PIXEL_RUN][3];
+
+/* Both lerps are exact, and leave each of the four bytes with this weight. */
+constexpr uint32_t QUARTER_WEIGHTS = 0x10001 << (GPP_SAMPLE_BITS - 2);
+
+GPP_DEVICE int first_tap(const GppCudaAxis &axis)
+{
+    return axis.first + (int)(axis.ramp.start >> 32);
+}
+
+template <int STEP>
+GPP_DEVICE void halve_run(const GppCudaSlot &slot, const GppCudaPlane &plane, int x, int y,
+                          PixelRun &pixels)
+{
+    const int column = first_tap(slot.x[0]) + 2 * x;
+    const int row = first_tap(slot.y[0]) + 2 * y;
+    uint32_t words[2][2 * STEP];
+#pragma unroll
+    for (int next = 0; next < 2; next++) {
+        const uint2 *stored = (const uint2 *)step_address(plane.origin + column * STEP, row + next,
+                                                          (int32_t)plane.stride);
+#pragma unroll
+        for (int i = 0; i < STEP; i++) {
+            const uint2 two = __ldg(stored + i);
+            words[next][2 * i] = two.x;
+            words[next][2 * i + 1] = two.y;
+        }
+    }
+#pragma unroll
+    for (int i = 0; i < GPP_CUDA_PIXEL_RUN; i++) {
+        const int word = i * STEP / 2;
+        const uint32_t skew = i * STEP % 2 ? 0x2222 : 0;
+        int32_t *pixel = pixels[i];
+        pixel[0] = pixel[1] = pixel[2] = 0;
+#pragma unroll
+        for (int next = 0; next < 2; next++) {
+            const uint32_t low = words[next][word], high = words[next][word + 1];
+            const uint32_t first_two = permute(low, high, slot.lanes[0].selector[0] + skew);
+            const uint32_t last = permute(low, high, slot.lanes[0].selector[1] + skew);
+            pixel[0] = dot_low(QUARTER_WEIGHTS, first_two, pixel[0]);
+            pixel[1] = dot_high(QUARTER_WEIGHTS, first_two, pixel[1]);
+            pixel[2] = dot_low(QUARTER_WEIGHTS, last, pixel[2]);
+        }
+    }
+}
+
+template <typename Element> struct alignas(GPP_CUDA_PIXEL_RUN * sizeof(Element)) Vector {
+    Element element[GPP_CUDA_PIXEL_RUN];
+};
+
+/* Stores ELEMENTS channels of each pixel, from `channel` on. */
+template <int ELEMENTS, typename Encode>
+GPP_DEVICE void store_run(uint64_t to, const PixelRun &pixels, int channel, Encode encode)
+{
+    using Element = decltype(encode(0, 0));
+#pragma unroll
+    for (int v = 0; v < ELEMENTS; v++) {
+        Vector<Element> vector;
+#pragma unroll
+        for (int i = 0; i < GPP_CUDA_PIXEL_RUN; i++) {
+            const int at = v * GPP_CUDA_PIXEL_RUN + i, c = channel + at % ELEMENTS;
+            vector.element[i] = c < 3 ? encode(pixels[at / ELEMENTS][c], c) : 255;
+        }
+        ((Vector<Element> *)to)[v] = vector;
+    }
+}
+
+GPP_DEVICE void draw_run(const GppCudaOutput &output, const GppCudaSlot &slot, int x, int y,
+                         PixelRun &pixels)
+{
+    if (output.n_channels == 1) {
+#pragma unroll
+        for (int i = 0; i < GPP_CUDA_PIXEL_RUN; i++)
+            pixels[i][0] = gpp_to_gray(pixels[i]);
+    }
+    with_encoder(output, [&](auto encode) {
+        constexpr int ELEMENT_BYTES = sizeof(encode(0, 0));
+        const uint64_t to = output_address(output, slot, 0, x, y);
+        if (output.pixel_bytes == 3 * ELEMENT_BYTES) {
+            store_run<3>(to, pixels, 0, encode);
+        } else if (ELEMENT_BYTES == 1 && output.pixel_bytes == 4) {
+            store_run<4>(to, pixels, 0, encode);
+        } else {
+            store_run<1>(to, pixels, 0, encode);
+            if (output.n_channels == 3) {
+                store_run<1>(output_address(output, slot, 1, x, y), pixels, 1, encode);
+                store_run<1>(output_address(output, slot, 2, x, y), pixels, 2, encode);
+            }
+        }
+    });
+}
+
+GPP_DEVICE void halving_tile(const GppCudaOutput &output, const GppCudaSlot &slot,
+                             const GppCudaFrame &frame)
+{
+    const Tile tile = block_tile(slot);
+    const int first = threadIdx.x * GPP_CUDA_PIXEL_RUN, x = first & ((1 << slot.tile_shift) - 1);
+#pragma unroll 1
+    for (int y = first >> slot.tile_shift; x < tile.width && y < tile.height;
+         y += GPP_CUDA_THREADS * GPP_CUDA_PIXEL_RUN >> slot.tile_shift) {
+        PixelRun pixels;
+        if (slot.lanes[0].step == 3)
+            halve_run<3>(slot, frame.plane[0], tile.x + x, tile.y + y, pixels);
+        else
+            halve_run<4>(slot, frame.plane[0], tile.x + x, tile.y + y, pixels);
+        draw_run(output, slot, tile.x + x, tile.y + y, pixels);
+    }
+}
