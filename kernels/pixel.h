@@ -1,8 +1,12 @@
 /* SPDX-License-Identifier: LGPL-2.1-or-later */
 /* gpupreproc's per-pixel steps, for CUDA kernels of your own and for C. The plugin's kernels call
- * the same functions, so these give its bytes. Include as <gst/gpupreproc/pixel.h>.
+ * the same functions, so these give the bytes of the same release. Include as
+ * <gst/gpupreproc/pixel.h>.
  *
- * The steps pass samples: integers in 1/64ths of an 8-bit level, from 0 to GPP_WHITE. */
+ * The steps pass samples: integers in 1/64ths of an 8-bit level, from 0 to GPP_WHITE.
+ *
+ * Private, and free to change: the fields of the structures, every constant but GPP_WHITE,
+ * GPP_INLINE, gpp_ramp_from() and gpp_lerp(). */
 #pragma once
 
 #include <math.h>

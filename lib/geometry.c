@@ -66,6 +66,17 @@ static Point step_back(const Step *step, Point point, bool clip)
                    step->crop.y + (step->turn.flip_y ? 1 - part.y : part.y) * step->crop.height};
 }
 
+/* Other elements copy the meta even when they scale or crop. */
+static bool is_frame_of(const GstStructure *slot, const GstStructure *previous)
+{
+    int width, height, frame_width, frame_height;
+    return gst_structure_get_int(previous, "width", &width) &&
+           gst_structure_get_int(previous, "height", &height) &&
+           gst_structure_get_int(slot, "frame-width", &frame_width) &&
+           gst_structure_get_int(slot, "frame-height", &frame_height) && width == frame_width &&
+           height == frame_height;
+}
+
 static bool map_to_frame(GstBuffer *buffer, int index, bool clip, Point *point)
 {
     GstCustomMeta *meta = gst_buffer_get_custom_meta(buffer, "GstGpuPreprocMeta");
@@ -73,11 +84,13 @@ static bool map_to_frame(GstBuffer *buffer, int index, bool clip, Point *point)
     if (!slot)
         return false;
 
-    for (; slot; slot = find_slot(structure_in(gst_structure_get_value(slot, "previous")), 0)) {
+    while (slot) {
         Step step;
-        if (!read_step(slot, &step))
+        const GstStructure *previous = structure_in(gst_structure_get_value(slot, "previous"));
+        if (!read_step(slot, &step) || (previous && !is_frame_of(slot, previous)))
             return false;
         *point = step_back(&step, *point, clip);
+        slot = find_slot(previous, 0);
     }
     return true;
 }

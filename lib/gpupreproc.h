@@ -136,7 +136,8 @@ struct DLManagedTensor *gst_gpu_preproc_tensor_to_dlpack(GstGpuPreprocTensor *te
  * frame came from gpuresize, it goes on to that element's frame. A point in the padding lands
  * outside the source rectangle.
  *
- * Returns: %FALSE, with the point unchanged, if there is no such meta or the slot is not in use
+ * Returns: %FALSE, with the point unchanged, if there is no such meta, the slot is not in use, or
+ *   another element changed the picture's size after gpuresize
  */
 GST_GPU_PREPROC_API
 gboolean gst_gpu_preproc_point_to_frame(GstBuffer *buffer, gint slot, gdouble *x, gdouble *y);
@@ -153,7 +154,7 @@ gboolean gst_gpu_preproc_point_to_frame(GstBuffer *buffer, gint slot, gdouble *x
  * Maps a box as gst_gpu_preproc_point_to_frame() maps points, and clips it to the source rectangle.
  * A box that lies wholly in the padding comes back with no area.
  *
- * Returns: %FALSE, with the box unchanged, if there is no such meta or the slot is not in use
+ * Returns: %FALSE, with the box unchanged, in the same cases
  */
 GST_GPU_PREPROC_API
 gboolean gst_gpu_preproc_box_to_frame(GstBuffer *buffer, gint slot, gdouble *x, gdouble *y,

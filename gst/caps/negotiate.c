@@ -133,6 +133,10 @@ static gboolean wish_size(const Negotiation *n, int *width, int *height, GError 
 {
     const GppModelInput *preset = &n->model;
     const bool preset_sized = preset->width && preset->height;
+    if (!preset_sized) {
+        *width = *width ? *width : preset->width;
+        *height = *height ? *height : preset->height;
+    }
     if (*width && *height)
         return TRUE;
     if (!preset_sized && n->demand->sizing == GPP_SIZING_NO_SOURCE)
@@ -227,6 +231,25 @@ static GstCaps *first_offer(const Negotiation *n, GppOutput *output)
     return gst_caps_fixate(gst_caps_copy_nth(n->offers, 0));
 }
 
+static gboolean decide_batch_size(Negotiation *n, GError **error)
+{
+    const int n_pads = n->demand->n_pads;
+    const int wish = n->model.batch_size ? n->model.batch_size : n->demand->n_slots;
+    if (n_pads > 1 && wish >= n_pads) {
+        g_auto(GValue) enough = G_VALUE_INIT;
+        gst_value_set_int_range(g_value_init(&enough, GST_TYPE_INT_RANGE), n_pads, G_MAXINT);
+        gpp_offers_narrow(&n->offers, "batch-size", &enough);
+    }
+    const int size = n->model.batch_size = gpp_offers_take_nearest(&n->offers, "batch-size", wish);
+    if (size >= n_pads)
+        return TRUE;
+    const char *origin = size != wish                                          ? "downstream has "
+                         : gpp_settings_given(n->settings, GPP_KEY_BATCH_SIZE) ? ""
+                                                                               : "the config has ";
+    return gpp_fail(error, GPP_ERROR_SETTINGS, "There are %d pads, but %sbatch-size=%d", n_pads,
+                    origin, size);
+}
+
 static gboolean decide_tensor(Negotiation *n, GppOutput *output, GError **error)
 {
     GppModelInput *model = &n->model;
@@ -234,17 +257,16 @@ static gboolean decide_tensor(Negotiation *n, GppOutput *output, GError **error)
     const int order =
         layout < 0 ? -1 : decide_enum(n, GPP_KEY_CHANNEL_ORDER, model->values.order, error);
     const int type = order < 0 ? -1 : decide_enum(n, GPP_KEY_DTYPE, model->values.type, error);
-    if (type < 0)
+    if (type < 0 || !decide_batch_size(n, error))
         return FALSE;
     model->layout = layout;
     model->values.order = order;
     model->values.type = type;
-    model->batch_size = gpp_offers_take_nearest(
-        &n->offers, "batch-size", model->batch_size ? model->batch_size : n->demand->n_slots);
 
     const GppShape shape = {model->width, model->height, gpp_order_channels(order),
                             model->batch_size};
-    if (!gpp_shape_check(shape, type, error) || !gpp_settings_complete_values(model, error))
+    if (!gpp_shape_check(shape, type, error) ||
+        !gpp_settings_complete_values(n->settings, model, error))
         return FALSE;
 
     GppProduct *product = &output->product;

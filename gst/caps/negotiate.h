@@ -17,6 +17,7 @@ typedef struct GppDemand {
     GppSizing sizing;
     GppExtent source; /* after crop, pixel aspect ratio and turn */
     int n_slots;      /* when nobody names a batch size */
+    int n_pads;       /* each needs a slot */
     int fps_n, fps_d;
     const GppVideo *input; /* video output keeps its format and memory where it can */
 } GppDemand;

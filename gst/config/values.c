@@ -37,6 +37,6 @@ void gpp_set_linear_values(GppModelInput *input, const double gain[3], const dou
     if (stored_as_is) {
         gpp_fill_channels(values->quant_scale, 1);
         values->zero_point = 0;
-        input->has_quant_scale = input->has_zero_point = true;
+        input->has_quant_scale = input->has_zero_point = input->quantization_is_implied = true;
     }
 }

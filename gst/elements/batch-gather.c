@@ -96,9 +96,11 @@ static GstFlowReturn finish(GstGpuBatch *self, GstBuffer *buffer, GstClockTime s
     return gst_aggregator_finish_buffer(&self->parent, buffer);
 }
 
-static GstPadProbeReturn send_as_gap(GstPad *pad, GstPadProbeInfo *info, gpointer unused)
+GstPadProbeReturn gpp_batch_send_empty_as_gap(GstPad *pad, GstPadProbeInfo *info, gpointer unused)
 {
-    const GstBuffer *empty = GST_PAD_PROBE_INFO_BUFFER(info);
+    GstBuffer *empty = GST_PAD_PROBE_INFO_BUFFER(info);
+    if (gst_buffer_n_memory(empty))
+        return GST_PAD_PROBE_OK;
     if (GST_BUFFER_PTS_IS_VALID(empty))
         gst_pad_push_event(pad,
                            gst_event_new_gap(GST_BUFFER_PTS(empty), GST_BUFFER_DURATION(empty)));
@@ -108,19 +110,13 @@ static GstPadProbeReturn send_as_gap(GstPad *pad, GstPadProbeInfo *info, gpointe
 /* Before 1.26 only a buffer makes the base class send its pending segment and tags. */
 static GstFlowReturn finish_gap(GstGpuBatch *self, Survey survey)
 {
-    GstPad *src_pad = self->parent.srcpad;
     GstClockTime start = survey.gap_start;
     if (GST_CLOCK_TIME_IS_VALID(self->last_start))
         start = MAX(start, self->last_start);
     drop_outdated(self, survey.gap_end);
     if (survey.gap_end < start)
         return GST_FLOW_OK;
-
-    const gulong probe =
-        gst_pad_add_probe(src_pad, GST_PAD_PROBE_TYPE_BUFFER, send_as_gap, NULL, NULL);
-    const GstFlowReturn flow = finish(self, gst_buffer_new(), start, survey.gap_end - start);
-    gst_pad_remove_probe(src_pad, probe);
-    return flow;
+    return finish(self, gst_buffer_new(), start, survey.gap_end - start);
 }
 
 static gboolean take_frame(GstGpuBatch *self, guint slot, GError **error)
@@ -162,8 +158,14 @@ static gboolean import_frames(GstGpuBatch *self, GError **error)
 {
     GppEngine *engine = &self->engine;
     GstBuffer *const *frames = (GstBuffer *const *)self->frames->pdata;
-    if (!gpp_engine_choose_backend(engine, (const GppSource *const *)self->sources->pdata, frames,
-                                   (int)self->frames->len, error))
+    /* The choice lasts, so cameras that miss this batch count too. */
+    for (guint slot = 0; slot < self->pads->len; slot++) {
+        GstGpuBatchPad *pad = self->pads->pdata[slot];
+        if (!engine->picks[slot].source && pad->source.video.format)
+            g_ptr_array_add(self->sources, &pad->source);
+    }
+    if (!gpp_engine_choose_backend(engine, (const GppSource *const *)self->sources->pdata,
+                                   (int)self->sources->len, frames, (int)self->frames->len, error))
         return FALSE;
     for (guint slot = 0; slot < self->pads->len; slot++) {
         GppPick *pick = &engine->picks[slot];

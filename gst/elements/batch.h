@@ -12,7 +12,7 @@ typedef struct GstGpuBatch {
 
     /* The aggregator's thread's. */
     GPtrArray *pads;         /* by number, as negotiated */
-    GPtrArray *sources;      /* of the pads that give a frame to this batch */
+    GPtrArray *sources;      /* first those of the pads that give a frame to this batch */
     GPtrArray *frames;       /* and those frames */
     GstClockTime window;     /* one output frame's duration */
     GstClockTime last_start; /* running time of the latest batch */
@@ -23,3 +23,4 @@ GstFlowReturn gpp_batch_configure(GstGpuBatch *self);
 
 GstFlowReturn gpp_batch_aggregate(GstAggregator *aggregator, gboolean timeout);
 GstClockTime gpp_batch_next_time(GstAggregator *aggregator);
+GstPadProbeReturn gpp_batch_send_empty_as_gap(GstPad *pad, GstPadProbeInfo *info, gpointer unused);

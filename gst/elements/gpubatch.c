@@ -144,8 +144,10 @@ static void list_pads(GstGpuBatch *self)
 static GppDemand take_stock_of_pads(GstGpuBatch *self)
 {
     list_pads(self);
-    GppDemand demand = {
-        .sizing = GPP_SIZING_NO_SOURCE, .n_slots = MAX((int)self->pads->len, 1), .fps_d = 1};
+    GppDemand demand = {.sizing = GPP_SIZING_NO_SOURCE,
+                        .n_slots = MAX((int)self->pads->len, 1),
+                        .n_pads = (int)self->pads->len,
+                        .fps_d = 1};
     for (guint i = 0; i < self->pads->len; i++) {
         const GppVideo *video = &((GstGpuBatchPad *)self->pads->pdata[i])->source.video;
         if (video->format && gst_util_fraction_compare(video->info.fps_n, video->info.fps_d,
@@ -236,13 +238,11 @@ static gboolean src_query(GstAggregator *aggregator, GstQuery *query)
 static gboolean decide_output(GstGpuBatch *self, GError **error)
 {
     const GppDemand demand = take_stock_of_pads(self);
-    if (!gpp_engine_negotiate(&self->engine, GST_AGGREGATOR_SRC_PAD(self), &demand, error))
-        return FALSE;
-    const int n_slots = self->engine.output.model.batch_size;
-    if ((int)self->pads->len > n_slots)
-        return gpp_fail(error, GPP_ERROR_SETTINGS, "There are %u pads, but batch-size=%d",
-                        self->pads->len, n_slots);
-    return TRUE;
+    if (gpp_engine_negotiate(&self->engine, GST_AGGREGATOR_SRC_PAD(self), &demand, error))
+        return TRUE;
+    /* The old output may not suit these pads, and a seek starts the task again. */
+    g_atomic_int_set(&self->pads_changed, true);
+    return FALSE;
 }
 
 static GstFlowReturn update_src_caps(GstAggregator *aggregator, GstCaps *offered, GstCaps **caps)
@@ -336,6 +336,9 @@ static void gst_gpu_batch_init(GstGpuBatch *self)
 {
     gpp_engine_init(&self->engine, GST_ELEMENT(self), GROUPS);
     self->engine.counts_dropped = true;
+    /* Added now, it runs before any probe of the application's. */
+    gst_pad_add_probe(self->parent.srcpad, GST_PAD_PROBE_TYPE_BUFFER, gpp_batch_send_empty_as_gap,
+                      NULL, NULL);
     self->pads = g_ptr_array_new_with_free_func(gst_object_unref);
     self->sources = g_ptr_array_new();
     self->frames = g_ptr_array_new_with_free_func((GDestroyNotify)gst_buffer_unref);

@@ -87,7 +87,7 @@ static GstFlowReturn begin_frame(GppTransform *self, GstBuffer *frame)
     GError *error = NULL;
     GppRect crop;
     if (!gpp_source_crop(source, &crop, &error) ||
-        !gpp_engine_choose_backend(engine, &source, &frame, 1, &error))
+        !gpp_engine_choose_backend(engine, &source, 1, &frame, 1, &error))
         return gpp_post_error(self, error);
 
     pending->walk = gpp_regions_walk(engine->settings, frame, crop);

@@ -236,7 +236,7 @@ static gboolean propose_allocation(GstBaseTransform *base, GstQuery *downstream,
     const GppSource *source = &self->source;
     /* A back end that fails here fails again on the first frame, which reports it. */
     if (self->engine.output.exporter && source->video.format)
-        gpp_engine_choose_backend(&self->engine, &source, NULL, 1, NULL);
+        gpp_engine_choose_backend(&self->engine, &source, 1, NULL, 0, NULL);
     gpp_engine_propose_allocation(&self->engine, question);
     return TRUE;
 }

@@ -8,7 +8,8 @@
 static const GppImporter *importer_of(const GppChoice *choice, int i)
 {
     const GppVideo *video = &choice->sources[i]->video;
-    return choice->frames ? gpp_importer_for_buffer(video, choice->frames[i]) : video->importer;
+    return i < choice->n_frames ? gpp_importer_for_buffer(video, choice->frames[i])
+                                : video->importer;
 }
 
 /* Lets the most preferred route that cares say which device it has to be. */
@@ -21,8 +22,8 @@ static GppBackend *bind_to_routes(GppRouteContext *context, const GppChoice *cho
         for (int i = 0; i < choice->n_sources && !backend && !*error; i++)
             if (importer_of(choice, i) == importer && importer->bind &&
                 importer->backends() & GPP_BACKEND_BIT(kind))
-                backend =
-                    importer->bind(context, kind, choice->frames ? choice->frames[i] : NULL, error);
+                backend = importer->bind(context, kind,
+                                         i < choice->n_frames ? choice->frames[i] : NULL, error);
     }
     const GppExporter *exporter = choice->output->exporter;
     if (!backend && !*error && exporter->bind)

@@ -9,8 +9,9 @@ typedef struct GppChoice {
     const GppSettings *settings;
     const GppOutput *output;
     const GppSource *const *sources;
-    GstBuffer *const *frames; /* one for each source; NULL before the first */
     int n_sources;
+    GstBuffer *const *frames; /* of the first sources */
+    int n_frames;
 } GppChoice;
 
 /* Returns a reference to the context's back end if that is still the right one. `failed` has a bit

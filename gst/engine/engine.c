@@ -197,18 +197,20 @@ static void adopt_backend(GppEngine *engine, GppBackend *backend)
 }
 
 gboolean gpp_engine_choose_backend(GppEngine *engine, const GppSource *const *sources,
-                                   GstBuffer *const *frames, int n_sources, GError **error)
+                                   int n_sources, GstBuffer *const *frames, int n_frames,
+                                   GError **error)
 {
     if (engine->backend_settled)
         return TRUE;
-    const GppChoice choice = {engine->settings, &engine->output, sources, frames, n_sources};
+    const GppChoice choice = {engine->settings, &engine->output, sources,
+                              n_sources,        frames,          n_frames};
     g_autoptr(GppBackend) backend =
         gpp_choose_backend(&engine->routes, &choice, &engine->failed_backends, error);
     if (!backend)
         return FALSE;
     if (backend != engine->routes.backend)
         adopt_backend(engine, backend);
-    engine->backend_settled = frames != NULL;
+    engine->backend_settled = n_frames > 0;
     return TRUE;
 }
 

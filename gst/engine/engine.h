@@ -63,10 +63,11 @@ gboolean gpp_engine_negotiate(GppEngine *engine, GstPad *src_pad, const GppDeman
 /* Keeps downstream's answer, and takes the pools out of it: the engine runs its own. */
 void gpp_engine_decide_allocation(GppEngine *engine, GstQuery *query);
 
-/* Makes sure of a back end for these sources. `frames` has one for each, or is NULL before the
- * first. Cheap unless something was negotiated since it last saw frames. */
+/* Makes sure of a back end for these sources. The first `n_frames` have a frame at hand.
+ * Cheap unless something was negotiated since it last saw frames. */
 gboolean gpp_engine_choose_backend(GppEngine *engine, const GppSource *const *sources,
-                                   GstBuffer *const *frames, int n_sources, GError **error);
+                                   int n_sources, GstBuffer *const *frames, int n_frames,
+                                   GError **error);
 
 /* Offers a pool only once there is a back end. */
 void gpp_engine_propose_allocation(GppEngine *engine, GstQuery *query);

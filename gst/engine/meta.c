@@ -84,12 +84,12 @@ static void describe_values(GstStructure *structure, const GppValues *values)
     set_doubles(structure, "std", std, channels);
 }
 
-void gpp_meta_attach(GstBuffer *output, const GppValues *values, const GppPlacement *slots,
-                     int n_slots, const char *backend, GstElement *announcer)
+void gpp_meta_attach(GstBuffer *output, const GppModelInput *model, const GppPlacement *slots,
+                     const char *backend, GstElement *announcer)
 {
     GValue array = G_VALUE_INIT, item = G_VALUE_INIT;
-    gst_value_array_init(&array, n_slots);
-    for (int i = 0; i < n_slots; i++) {
+    gst_value_array_init(&array, model->batch_size);
+    for (int i = 0; i < model->batch_size; i++) {
         if (!slots[i].frame)
             continue;
         GstStructure *slot = describe_slot(&slots[i], i, backend);
@@ -104,7 +104,9 @@ void gpp_meta_attach(GstBuffer *output, const GppValues *values, const GppPlacem
     if (!meta)
         meta = (GstCustomMeta *)gst_buffer_add_meta(output, meta_info, NULL);
     GstStructure *structure = gst_custom_meta_get_structure(meta);
-    describe_values(structure, values);
+    gst_structure_set(structure, "width", G_TYPE_INT, model->width, "height", G_TYPE_INT,
+                      model->height, NULL);
+    describe_values(structure, &model->values);
     gst_structure_take_value(structure, "slots", &array);
 }
 

@@ -3,7 +3,7 @@
 #pragma once
 
 #include "gst/engine/placement.h"
-#include "kernels/values.h"
+#include "gst/settings/model.h"
 
 #define GPP_META_NAME "GstGpuPreprocMeta"
 
@@ -12,8 +12,8 @@ bool gpp_meta_is_ours(const GstMeta *meta);
 
 /* Replaces any such meta on `output`, which may be a slot's own frame. `announcer`, unless it is
  * NULL, posts a message for each slot in use. */
-void gpp_meta_attach(GstBuffer *output, const GppValues *values, const GppPlacement *slots,
-                     int n_slots, const char *backend, GstElement *announcer);
+void gpp_meta_attach(GstBuffer *output, const GppModelInput *model, const GppPlacement *slots,
+                     const char *backend, GstElement *announcer);
 
 /* Overwrites what a buffer's meta, if it has one, says about the values. */
 void gpp_meta_read_values(GstBuffer *buffer, GppValues *values);

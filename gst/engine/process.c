@@ -186,7 +186,6 @@ GstFlowReturn gpp_engine_run(GppEngine *engine, GstBuffer **output)
 void gpp_engine_attach_meta(GppEngine *engine, GstBuffer *buffer)
 {
     const bool announce = gpp_settings_number(engine->settings, GPP_KEY_POST_MESSAGES);
-    gpp_meta_attach(buffer, &engine->output.model.values, engine->placements,
-                    engine->output.model.batch_size, engine->routes.backend->name,
+    gpp_meta_attach(buffer, &engine->output.model, engine->placements, engine->routes.backend->name,
                     announce ? engine->routes.element : NULL);
 }

@@ -33,17 +33,18 @@ static GstEvent *handle_tags(GppSource *source, GstEvent *event)
     GstTagList *tags;
     GstVideoOrientationMethod method;
     gst_event_parse_tag(event, &tags);
-    if (!gst_video_orientation_from_tag(tags, &method))
-        return event;
 
+    /* A list replaces the one before it of the same scope. */
+    const bool tagged = gst_video_orientation_from_tag(tags, &method);
+    const GppDirection direction = tagged ? (GppDirection)method : GPP_DIRECTION_IDENTITY;
     if (gst_tag_list_get_scope(tags) == GST_TAG_SCOPE_STREAM) {
-        source->stream_tag = (GppDirection)method;
-        source->has_stream_tag = true;
+        source->stream_tag = direction;
+        source->has_stream_tag = tagged;
     } else {
-        source->global_tag = (GppDirection)method;
+        source->global_tag = direction;
     }
-    if (gpp_settings_number(source->settings, GPP_KEY_VIDEO_DIRECTION) !=
-        GST_VIDEO_ORIENTATION_AUTO)
+    if (!tagged || gpp_settings_number(source->settings, GPP_KEY_VIDEO_DIRECTION) !=
+                       GST_VIDEO_ORIENTATION_AUTO)
         return event;
 
     tags = gst_tag_list_copy(tags);

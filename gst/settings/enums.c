@@ -117,9 +117,3 @@ const char *gpp_enum_nick(GppEnum which, int value)
 {
     return g_enum_get_value(enum_class(which), value)->value_nick;
 }
-
-int gpp_enum_value(GppEnum which, const char *nick)
-{
-    const GEnumValue *found = nick ? g_enum_get_value_by_nick(enum_class(which), nick) : NULL;
-    return found ? found->value : -1;
-}

@@ -39,5 +39,3 @@ typedef enum GppRegionSource {
 
 GType gpp_enum_type(GppEnum which);
 const char *gpp_enum_nick(GppEnum which, int value);
-/* -1 if there is no such nick. */
-int gpp_enum_value(GppEnum which, const char *nick);

@@ -71,13 +71,6 @@ static double round_side(const GppSizeRule *rule, double side)
 
 GppExtent gpp_model_input_natural_size(const GppModelInput *input, GppExtent source)
 {
-    if (input->width)
-        return (GppExtent){input->width,
-                           MAX(floor(input->width * source.height / source.width + 0.5), 1)};
-    if (input->height)
-        return (GppExtent){MAX(floor(input->height * source.width / source.height + 0.5), 1),
-                           input->height};
-
     const GppSizeRule *rule = &input->size_rule;
     const GppExtent size =
         rule->kind == GPP_SIZE_EDGES ? size_by_edges(input, source) : size_by_box(rule, source);

@@ -30,6 +30,7 @@ typedef struct GppModelInput {
     GppLayout layout;
     GppValues values; /* the next two flags say whether its quantisation is set */
     bool has_quant_scale, has_zero_point;
+    bool quantization_is_implied; /* by a config's type and values, so it holds only with those */
 } GppModelInput;
 
 GppModelInput gpp_model_input_default(void);
@@ -37,8 +38,7 @@ GppModelInput gpp_model_input_default(void);
 /* Changes the output size, and scales a fit box with it. */
 void gpp_model_input_resize(GppModelInput *input, int32_t width, int32_t height);
 
-/* The output size for a source, when `input` lacks a width, a height or both. It may pass the
- * limits. */
+/* The output size for a source, when `input` has neither side. It may pass the limits. */
 GppExtent gpp_model_input_natural_size(const GppModelInput *input, GppExtent source);
 
 typedef struct GppStatistics {

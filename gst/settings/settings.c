@@ -226,9 +226,22 @@ static gboolean complete_quantization(GppModelInput *model, GError **error)
     return TRUE;
 }
 
-gboolean gpp_settings_complete_values(GppModelInput *model, GError **error)
+static bool same_type_and_values(const GppValues *a, const GppValues *b)
+{
+    bool same = a->type == b->type;
+    for (int c = 0; c < 3; c++)
+        same &= a->scale[c] == b->scale[c] && a->mean[c] == b->mean[c] && a->std[c] == b->std[c];
+    return same;
+}
+
+gboolean gpp_settings_complete_values(const GppSettings *settings, GppModelInput *model,
+                                      GError **error)
 {
     const GppValues *values = &model->values;
+    if (model->quantization_is_implied && !same_type_and_values(values, &settings->preset.values)) {
+        model->has_quant_scale = settings->keys.text[GPP_KEY_QUANT_SCALE] != NULL;
+        model->has_zero_point = settings->keys.given[GPP_KEY_ZERO_POINT];
+    }
     return complete_quantization(model, error) &&
            (values->order != GPP_ORDER_GRAY ||
             (check_gray("scale", values->scale, error) && check_gray("mean", values->mean, error) &&

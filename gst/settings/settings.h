@@ -33,7 +33,8 @@ static inline int gpp_settings_number(const GppSettings *settings, GppKey key)
 
 /* Once negotiation has chosen channel order and type: fills in the quantisation's defaults, and
  * checks that the numbers suit both. */
-gboolean gpp_settings_complete_values(GppModelInput *model, GError **error);
+gboolean gpp_settings_complete_values(const GppSettings *settings, GppModelInput *model,
+                                      GError **error);
 
 typedef const GppSettings GppSettingsRef;
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(GppSettingsRef, gpp_settings_unref)

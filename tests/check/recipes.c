@@ -69,8 +69,6 @@ static void test_natural_size(void)
         GppExtent source, expected;
     } cases[] = {
         {{0}, {511.5, 288}, {512, 288}},
-        {{.width = 640}, {600, 400}, {640, 427}},
-        {{.height = 48}, {1920, 1080}, {85, 48}},
         {{.shortest_edge = 224}, {451, 300}, {336, 224}},
         {{.shortest_edge = 800, .longest_edge = 1333}, {640, 480}, {1066, 800}},
         {{.shortest_edge = 800, .longest_edge = 1333}, {1080, 1920}, {750, 1333}},

@@ -49,8 +49,17 @@ class Bindings(unittest.TestCase):
         self.assertEqual(array[0, 5, 5].tolist(), [1, 0, 0])
         unused = tensor.__dlpack__()
         self.assertEqual(tensor.__grefcount__, 3)
-        del array, unused
+        del array
+        np.from_dlpack(tensor)
+        self.assertEqual(tensor.__grefcount__, 2)
+        del unused
+        np.from_dlpack(tensor)
         self.assertEqual(tensor.__grefcount__, 1)
+
+    def test_a_refused_capsule_keeps_the_exception(self):
+        tensor = GstGpuPreproc.Tensor.new_from_sample(pull("gpupreproc"))
+        with self.assertRaises(TypeError):
+            int(tensor.__dlpack__())
 
     def test_mapping(self):
         sample = pull("gpupreproc width=128 height=128 fit=letterbox")

@@ -179,6 +179,14 @@ static void test_mapping_through_turns_and_chains(void)
     }
 }
 
+static void test_mapping_past_another_scaler(void)
+{
+    g_autoptr(GstSample) sample = run("gpuresize width=64 height=48 ! videoscale ! "
+                                      "video/x-raw,width=32,height=24 ! gpunormalize");
+    double x = 1, y = 1;
+    g_assert_false(gst_gpu_preproc_point_to_frame(gst_sample_get_buffer(sample), 0, &x, &y));
+}
+
 static void test_mapping_of_slots(void)
 {
     g_autoptr(GstSample) sample = run("gpupreproc regions=list region-list=0,0,70,40;30,20,80,40 "
@@ -225,6 +233,7 @@ int main(int argc, char **argv)
     g_test_add_func("/library/dlpack-keeps-the-buffer", test_dlpack_keeps_the_buffer);
     g_test_add_func("/library/mapping-through-turns-and-chains",
                     test_mapping_through_turns_and_chains);
+    g_test_add_func("/library/mapping-past-another-scaler", test_mapping_past_another_scaler);
     g_test_add_func("/library/mapping-of-slots", test_mapping_of_slots);
     g_test_add_func("/library/pixel-steps", test_pixel_steps_give_the_elements_bytes);
     return g_test_run();

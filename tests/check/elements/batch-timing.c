@@ -110,9 +110,17 @@ GST_START_TEST(test_ended_camera)
 }
 GST_END_TEST
 
+static GstPadProbeReturn check_not_empty(GstPad *pad, GstPadProbeInfo *info, gpointer unused)
+{
+    g_assert_cmpuint(gst_buffer_get_size(GST_PAD_PROBE_INFO_BUFFER(info)), >, 0);
+    return GST_PAD_PROBE_OK;
+}
+
 GST_START_TEST(test_gaps)
 {
     g_auto(Cameras) cameras = cameras_new("", 2, false);
+    gst_pad_add_probe(cameras.rig->element->srcpads->data, GST_PAD_PROBE_TYPE_BUFFER,
+                      check_not_empty, NULL, NULL);
     gst_harness_push_event(cameras.harness[0], gst_event_new_gap(0, FRAME_TIME));
     gst_harness_push_event(cameras.harness[1], gst_event_new_gap(0, 3 * FRAME_TIME));
     gst_event_unref(wait_for_event(cameras.rig, GST_EVENT_SEGMENT));

@@ -123,6 +123,46 @@ GST_START_TEST(test_changes_while_playing)
 }
 GST_END_TEST
 
+GST_START_TEST(test_takes_a_batch_size_that_holds_all_pads)
+{
+    g_auto(Cameras) cameras = cameras_new("", 0, false);
+    gst_harness_set_sink_caps_str(cameras.rig->harness,
+                                  TENSOR_CAPS "dimensions=(string){16:12:3:1, 16:12:3:3}");
+    for (int number = 0; number < 2; number++)
+        cameras_add(&cameras, number, NULL);
+    for (int number = 0; number < 2; number++)
+        cameras_push(&cameras, number, 0);
+    cameras_check_batch(&cameras, 0, "0@0 1@0 -");
+}
+GST_END_TEST
+
+static void check_too_many_pads(Pipeline *pipeline)
+{
+    GstMessage *message;
+    while ((message = gst_bus_timed_pop_filtered(GST_ELEMENT_BUS(pipeline), 20 * GST_SECOND,
+                                                 GST_MESSAGE_ERROR)) &&
+           GST_MESSAGE_SRC(message) != GST_OBJECT(pipeline_child(pipeline, "b")))
+        gst_message_unref(message);
+    check_words(message, "2 pads|batch-size=1");
+    gst_message_unref(message);
+}
+
+GST_START_TEST(test_refusal_outlasts_a_seek)
+{
+    g_autoptr(Pipeline) pipeline =
+        pipeline_new("gpubatch name=b width=8 height=8 ! fakesink " TEST_SOURCE
+                     " ! b.sink_0 " TEST_SOURCE " ! b.sink_1",
+                     -1, -1);
+    pipeline_play(pipeline);
+    gst_element_get_state(pipeline, NULL, NULL, 20 * GST_SECOND);
+    set_properties(pipeline_child(pipeline, "b"), "batch-size=1");
+    check_too_many_pads(pipeline);
+    fail_unless(gst_element_seek_simple(pipeline, GST_FORMAT_TIME, GST_SEEK_FLAG_FLUSH, 0));
+    check_too_many_pads(pipeline);
+    gst_bus_set_flushing(GST_ELEMENT_BUS(pipeline), TRUE);
+}
+GST_END_TEST
+
 static const struct {
     const char *properties, *pad_properties, *fields, *words;
 } errors[] = {
@@ -156,5 +196,7 @@ void add_batch_tests(TCase *tests)
     tcase_add_test(tests, test_pads_come_and_go);
     tcase_add_test(tests, test_batch_size_holds_the_caps);
     tcase_add_test(tests, test_changes_while_playing);
+    tcase_add_test(tests, test_takes_a_batch_size_that_holds_all_pads);
+    tcase_add_test(tests, test_refusal_outlasts_a_seek);
     tcase_add_loop_test(tests, test_error, 0, G_N_ELEMENTS(errors));
 }

@@ -100,6 +100,27 @@ GST_START_TEST(test_precedence)
 }
 GST_END_TEST
 
+GST_START_TEST(test_overridden_integer_config)
+{
+    g_autofree char *path =
+        write_temporary_file("[modelinfo]\nversion=1.0\n"
+                             "[input]\ndir=input\ntype=uint8\ndims=1,3,-1,64\nranges=0,255\n");
+    static const char *const overrides[] = {"dtype=int8", "dtype=uint8 scale=1/255"};
+    g_autoptr(RefPicture) picture = noise("RGB", 40, 40);
+    for (size_t i = 0; i < G_N_ELEMENTS(overrides); i++) {
+        g_autoptr(Rig) rig = rig_new("gpupreproc height=30", NULL);
+        g_autoptr(Rig) plain = rig_new("gpupreproc width=64 height=30", NULL);
+        g_object_set(rig->element, "config", path, NULL);
+        set_properties(rig->element, "%s", overrides[i]);
+        set_properties(plain->element, "%s", overrides[i]);
+        g_autoptr(GstBuffer) tensor = rig_convert(rig, picture, NULL);
+        g_autoptr(GstBuffer) expected = rig_convert(plain, picture, NULL);
+        check_same_bytes(tensor, expected);
+    }
+    g_remove(path);
+}
+GST_END_TEST
+
 static GstBuffer *convert_with_region(const char *chain, const char *downstream)
 {
     g_autoptr(RefPicture) picture = noise("NV12", 64, 48);
@@ -180,5 +201,6 @@ void add_recipe_tests(TCase *tests)
     tcase_add_loop_test(tests, test_known_color, 0, G_N_ELEMENTS(colors));
     tcase_add_loop_test(tests, test_known_geometry, 0, G_N_ELEMENTS(geometries));
     tcase_add_test(tests, test_precedence);
+    tcase_add_test(tests, test_overridden_integer_config);
     tcase_add_loop_test(tests, test_debug_line_gives_the_same_bytes, 0, G_N_ELEMENTS(described));
 }

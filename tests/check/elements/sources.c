@@ -167,6 +167,10 @@ GST_START_TEST(test_orientation_tags)
         check_tag_comes_out(rig, "rotate-0");
     }
 
+    gst_harness_push_event(rig->harness, gst_event_new_tag(gst_tag_list_new_empty()));
+    rig_check_plain(rig, whole(picture), NULL, 30, 20);
+
+    gst_harness_push_event(rig->harness, orientation_event("rotate-90"));
     gst_harness_push_event(rig->harness, gst_event_new_stream_start("untagged"));
     rig_check_plain(rig, whole(picture), NULL, 30, 20);
 }

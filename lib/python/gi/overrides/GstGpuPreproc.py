@@ -4,6 +4,8 @@
 from __future__ import annotations
 
 import ctypes
+import sys
+import threading
 from typing import Any
 
 from gi.module import get_introspection_module
@@ -15,15 +17,11 @@ _TYPE_CODES = {"float32": "<f4", "float16": "<f2", "uint8": "|u1", "int8": "|i1"
 _DL_CPU, _DL_CUDA = 1, 2
 _UNUSED = b"dltensor"  # a consumer renames the capsule when it takes over
 
-_Callback = ctypes.PYFUNCTYPE(None, ctypes.c_void_p)
-_new_capsule = ctypes.PYFUNCTYPE(ctypes.py_object, ctypes.c_void_p, ctypes.c_char_p, _Callback)(
-    ("PyCapsule_New", ctypes.pythonapi)
-)
-_capsule_is_valid = ctypes.PYFUNCTYPE(ctypes.c_int, ctypes.c_void_p, ctypes.c_char_p)(
+_new_capsule = ctypes.PYFUNCTYPE(
+    ctypes.py_object, ctypes.c_void_p, ctypes.c_char_p, ctypes.c_void_p
+)(("PyCapsule_New", ctypes.pythonapi))
+_capsule_is_valid = ctypes.PYFUNCTYPE(ctypes.c_int, ctypes.py_object, ctypes.c_char_p)(
     ("PyCapsule_IsValid", ctypes.pythonapi)
-)
-_capsule_pointer = ctypes.PYFUNCTYPE(ctypes.c_void_p, ctypes.c_void_p, ctypes.c_char_p)(
-    ("PyCapsule_GetPointer", ctypes.pythonapi)
 )
 
 
@@ -31,15 +29,29 @@ class _ManagedTensor(ctypes.Structure):
     _fields_ = (
         ("dl_tensor", ctypes.c_byte * 48),
         ("manager_ctx", ctypes.c_void_p),
-        ("deleter", _Callback),
+        ("deleter", ctypes.PYFUNCTYPE(None, ctypes.c_void_p)),
     )
 
 
-@_Callback
-def _delete_if_unused(capsule: int) -> None:
-    if _capsule_is_valid(capsule, _UNUSED):
-        address = _capsule_pointer(capsule, _UNUSED)
-        _ManagedTensor.from_address(address).deleter(address)
+class _Export:
+    """A capsule destructor in Python would lose the exception of a consumer that refuses it."""
+
+    def __init__(self, address: int) -> None:
+        self.address = address
+        self.capsule = _new_capsule(address, _UNUSED, None)
+        self.own_references = sys.getrefcount(self.capsule)
+
+    def settle(self) -> bool:
+        """Frees the tensor if nobody can take it any more. False while somebody still may."""
+        if sys.getrefcount(self.capsule) > self.own_references:
+            return False
+        if _capsule_is_valid(self.capsule, _UNUSED):
+            _ManagedTensor.from_address(self.address).deleter(self.address)
+        return True
+
+
+_exports: list[_Export] = []
+_exports_lock = threading.Lock()
 
 
 def _array_interface(tensor: Any) -> dict[str, object]:
@@ -59,7 +71,10 @@ def _dlpack_device(tensor: Any) -> tuple[int, int]:
 def _dlpack(tensor: Any, *, stream: int | None = None) -> object:
     # DLPack's numbers for streams are CUDA's own, but for -1: "no need to wait".
     address = tensor.to_dlpack(None if stream in (None, -1) else stream)
-    return _new_capsule(address, _UNUSED, _delete_if_unused)
+    with _exports_lock:
+        _exports[:] = [export for export in _exports if not export.settle()]
+        _exports.append(_Export(address))
+        return _exports[-1].capsule
 
 
 _Tensor.__array_interface__ = property(_array_interface)
