@@ -4,6 +4,9 @@
 
 #include "kernels/cuda/needs.h"
 
+/* Whether a copy to the device beats reading the planes from pinned memory. */
+bool gpp_cuda_copying_pays(const GppCudaNeeds *needs, const GppJob *job);
+
 /* Where that beats reading the planes in place, queues copies of their needed rectangles into
  * `scratch` and describes those instead. */
 gboolean gpp_cuda_route_pinned(const GppCudaNeeds *needs, const GppJob *job, GppBlock *scratch,

@@ -6,7 +6,8 @@
 struct GppCudaStaging {
     GppCudaTransfer *transfer;
     bool integrated;
-    GppBlock pageable_sources, pinned_sources, target;
+    GppBlock sources_on_host, sources_on_device; /* of pageable frames */
+    GppBlock pinned_sources, target;
 
     GppCudaNeeds needs;
     GppHostScratch runs; /* GppCudaRows */
@@ -23,7 +24,8 @@ GppCudaStaging *gpp_cuda_staging_new(GppCudaTransfer *transfer, bool integrated)
 
 void gpp_cuda_staging_free(GppCudaStaging *staging)
 {
-    gpp_cuda_scratch_free(&staging->pageable_sources);
+    gpp_cuda_scratch_free(&staging->sources_on_host);
+    gpp_cuda_scratch_free(&staging->sources_on_device);
     gpp_cuda_scratch_free(&staging->pinned_sources);
     gpp_cuda_scratch_free(&staging->target);
     gpp_cuda_needs_clear(&staging->needs);
@@ -31,10 +33,10 @@ void gpp_cuda_staging_free(GppCudaStaging *staging)
     g_free(staging);
 }
 
-/* To a discrete GPU, bytes go through pinned memory and then over the bus. */
-static uint64_t bytes_moved(const GppCudaStaging *staging, size_t bytes)
+/* Between pageable and device memory, bytes go through pinned memory and over the bus. */
+static uint64_t bytes_moved(const GppBlock *staged, size_t bytes)
 {
-    return staging->integrated ? bytes : 2 * bytes;
+    return staged->data ? bytes : 2 * bytes;
 }
 
 static gboolean add_run(GppCudaStaging *staging, GppCudaRows run, GError **error)
@@ -80,29 +82,38 @@ static gboolean lay_out_plane(GppCudaStaging *staging, const GppPlaneNeeds *need
     return TRUE;
 }
 
-static gboolean stage_pageable(GppCudaStaging *staging, CUstream stream, GppReport *report,
-                               GError **error)
+/* A job for the host is waited for anyway, and its kernel can read across the bus while it writes
+ * back. Any other must not keep the next from being staged. */
+static bool stages_on_host(const GppCudaStaging *staging, const GppJob *job)
+{
+    return staging->integrated ||
+           (job->target.block.data && !gpp_cuda_copying_pays(&staging->needs, job));
+}
+
+static gboolean stage_pageable(GppCudaStaging *staging, const GppJob *job, CUstream stream,
+                               GppReport *report, GError **error)
 {
     const GppCudaNeeds *needs = &staging->needs;
+    const bool on_host = stages_on_host(staging, job);
+    GppBlock *staged = on_host ? &staging->sources_on_host : &staging->sources_on_device;
     staging->n_runs = staging->staged_bytes = staging->pixel_bytes = 0;
     for (int i = 0; i < needs->n_planes; i++)
         if (!lay_out_plane(staging, &needs->planes[i], error))
             return FALSE;
-    if (!gpp_cuda_scratch_reserve(&staging->pageable_sources, staging->staged_bytes,
-                                  staging->integrated, stream, error))
+    if (!gpp_cuda_scratch_reserve(staged, staging->staged_bytes, on_host, stream, error))
         return FALSE;
     for (int i = 0; i < needs->n_planes; i++) {
         GppCudaPlane *described = needs->planes[i].described;
-        described->origin += staging->pageable_sources.handle;
-        described->begin += staging->pageable_sources.handle;
-        described->end += staging->pageable_sources.handle;
+        described->origin += staged->handle;
+        described->begin += staged->handle;
+        described->end += staged->handle;
     }
 
     /* The job before may still be reading what the CPU is about to overwrite. */
     if (staging->integrated && !GPP_CUDA_CALL(error, cuStreamSynchronize, stream))
         return FALSE;
-    const GppCudaCopy copy = {staging->runs.data, staging->n_runs, staging->pageable_sources};
-    report->input_bytes_copied += bytes_moved(staging, staging->pixel_bytes);
+    const GppCudaCopy copy = {staging->runs.data, staging->n_runs, *staged};
+    report->input_bytes_copied += bytes_moved(staged, staging->pixel_bytes);
     return gpp_cuda_upload(staging->transfer, &copy, stream, error);
 }
 
@@ -111,7 +122,7 @@ gboolean gpp_cuda_stage_sources(GppCudaStaging *staging, const GppJob *job, GppC
 {
     GppCudaNeeds *needs = &staging->needs;
     if (!gpp_cuda_needs_gather(needs, job, sources, GPP_SPACE_HOST, error) ||
-        (needs->n_planes && !stage_pageable(staging, stream, report, error)))
+        (needs->n_planes && !stage_pageable(staging, job, stream, report, error)))
         return FALSE;
     if (staging->integrated)
         return TRUE;
@@ -162,6 +173,6 @@ gboolean gpp_cuda_fetch_target(GppCudaStaging *staging, const GppJob *job, const
     if (staging->integrated && !GPP_CUDA_CALL(error, cuStreamSynchronize, stream))
         return FALSE;
     const GppCudaCopy copy = {staging->runs.data, staging->n_runs, staging->target};
-    report->output_bytes_copied += bytes_moved(staging, staging->staged_bytes);
+    report->output_bytes_copied += bytes_moved(&staging->target, staging->staged_bytes);
     return gpp_cuda_download(staging->transfer, &copy, stream, error);
 }

@@ -215,7 +215,7 @@ static void test_staged_bytes(gconstpointer integrated)
     g_autoptr(Work) work = work_new((Shape){1, 3, WIDTH / 3, HEIGHT / 3, GPP_METHOD_BILINEAR}, 0);
     const GppReport report = run_and_check(backend, work);
     const size_t copies = backend->unified_memory ? 1 : 2;
-    g_assert_cmpuint(report.input_bytes_copied, ==, copies * (HEIGHT / 3) * (WIDTH - 1) * 3);
+    g_assert_cmpuint(report.input_bytes_copied, ==, (HEIGHT / 3) * (WIDTH - 1) * 3);
     g_assert_cmpuint(report.output_bytes_copied, ==, copies * work->output_bytes);
 }
 
@@ -238,6 +238,10 @@ static void test_pinned_bytes(gconstpointer integrated)
     g_assert_cmpuint(report.output_bytes_copied, ==, 0);
     work->frames[0].plane[0].block = pageable;
     assert_result(work, output.data);
+
+    /* A pageable frame takes one copy more. */
+    g_assert_cmpuint(run_and_check(backend, work).input_bytes_copied, ==,
+                     report.input_bytes_copied + FRAME_BYTES);
     gpp_backend_release(backend, &input);
     gpp_backend_release(backend, &output);
 }
