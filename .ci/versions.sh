@@ -8,7 +8,7 @@ install_build_packages
 test_gstreamer() {
     local packages=("gstreamer=$1" "gst-plugins-base=$1" json-glib yaml zlib expat) prefix
     # Analytics metas are in the bad plugins' libraries.
-    [[ $1 < 1.24 ]] || packages+=("gst-plugins-bad=$1")
+    dpkg --compare-versions "$1" lt 1.24 || packages+=("gst-plugins-bad=$1")
     prefix=$(conda_prefix "gstreamer-$1" "${packages[@]}")
     (
         # The oldest GStreamer goes with the oldest Meson.

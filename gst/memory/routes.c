@@ -7,6 +7,7 @@
 #include "gst/memory/nvmm/routes.h"
 #include "gst/memory/vulkan/routes.h"
 
+/* clang-format off */
 const GppImporter *const gpp_importers[] = {
 #ifdef HAVE_CUDA
     &gpp_nvmm_importer,
@@ -33,6 +34,7 @@ const GppExporter *const gpp_exporters[] = {
     &gpp_system_exporter,
     NULL,
 };
+/* clang-format on */
 
 static gboolean ask_until_answered(GstElement *element, GstPad *pad, gpointer query)
 {

@@ -66,7 +66,7 @@ gpointer gpp_dmabuf_cache_find(GppRouteContext *context, const GppDmabufPlane *p
     if (fstat(plane->fd, &file))
         return NULL;
 
-    g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&lock);
+    g_autoptr(GMutexLocker) locker G_GNUC_UNUSED = g_mutex_locker_new(&lock);
     for (GList *link = entries.head; link; link = link->next) {
         Entry *entry = link->data;
         if (entry->context == context && entry->unref == unref && is_for(entry, &file)) {

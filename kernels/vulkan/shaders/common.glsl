@@ -3,6 +3,11 @@
 
 #include "kernels/vulkan/shaders/interface.h"
 
+/* As macros, these do not confuse clang-format. */
+#define UNROLL [[unroll]]
+#define DONT_UNROLL [[dont_unroll]]
+#define DONT_FLATTEN [[dont_flatten]]
+
 layout(local_size_x = GPP_VULKAN_GROUP_SIZE) in;
 
 /* pipelines.c gives these their values. */
@@ -18,7 +23,8 @@ layout(constant_id = 7) const int UNIT_BYTES = 0;
 layout(constant_id = 8) const bool ALIGNED = false;
 layout(constant_id = 9) const bool WIDE_SUMS = false;
 
-layout(std140, binding = GPP_VULKAN_BINDING_PIECES) uniform Pieces {
+layout(std140, binding = GPP_VULKAN_BINDING_PIECES) uniform Pieces
+{
     GppVulkanPiece pieces[MAX_PIECES];
 };
 

@@ -9,7 +9,8 @@
 #include "kernels/vulkan/shaders/source.glsl"
 #include "kernels/vulkan/shaders/table.glsl"
 
-layout(binding = GPP_VULKAN_BINDING_SCRATCH) restrict writeonly buffer Scratch {
+layout(binding = GPP_VULKAN_BINDING_SCRATCH) restrict writeonly buffer Scratch
+{
     uint scratch[];
 };
 
@@ -18,14 +19,17 @@ void filter_samples(int group, int entry, int y[ROWS], out ivec3 samples[ROWS])
     const GppVulkanAxis axis = piece.x[group];
     const int first = first_sample(axis, entry);
     Sum sums[ROWS];
-    [[unroll]] for (int r = 0; r < ROWS; r++)
+    UNROLL
+    for (int r = 0; r < ROWS; r++)
         sums[r] = EMPTY_SUM;
     for (int t = 0; t < axis.taps; t++) {
         const int weight = weights_from(axis, entry, t)[t % GPP_VULKAN_TAP_GROUP];
-        [[unroll]] for (int r = 0; r < ROWS; r++)
+        UNROLL
+        for (int r = 0; r < ROWS; r++)
             accumulate(sums[r], load_group(group, first + t, y[r]), weight);
     }
-    [[unroll]] for (int r = 0; r < ROWS; r++)
+    UNROLL
+    for (int r = 0; r < ROWS; r++)
         samples[r] = round_sum(sums[r], axis.bits);
 }
 
@@ -54,9 +58,11 @@ uint next_word(int c, inout Stream stream, int taken)
 ivec3 weigh_words(int c, inout Stream stream, int first_tap, int step, int count, ivec4 weights,
                   ivec3 sum)
 {
-    [[unroll]] for (int w = 0; w < step; w++) {
+    UNROLL
+    for (int w = 0; w < step; w++) {
         const uint word = next_word(c, stream, first_tap / GPP_VULKAN_TAP_GROUP * step + w);
-        [[unroll]] for (int b = 0; b < 4; b++) {
+        UNROLL
+        for (int b = 0; b < 4; b++) {
             const int tap = (4 * w + b) / step, channel = (4 * w + b) % step;
             const int product = int(bitfieldExtract(word, 8 * b, 8)) * weights[tap];
             sum += ivec3(equal(ivec3(0, 1, 2), ivec3(channel))) * (channel < count ? product : 0);
@@ -70,16 +76,19 @@ void filter_bytes(int c, int step, int count, int entry, int y[ROWS], out ivec3 
     const GppVulkanAxis axis = piece.x[min(c, 1)];
     const int first = first_sample(axis, entry);
     Stream streams[ROWS];
-    [[unroll]] for (int r = 0; r < ROWS; r++) {
+    UNROLL
+    for (int r = 0; r < ROWS; r++) {
         streams[r] = open_stream(c, first, y[r], (axis.taps - 1) * step + count);
         samples[r] = ivec3(0);
     }
     for (int t = 0; t < axis.taps; t += GPP_VULKAN_TAP_GROUP) {
         const ivec4 weights = weights_from(axis, entry, t);
-        [[unroll]] for (int r = 0; r < ROWS; r++)
+        UNROLL
+        for (int r = 0; r < ROWS; r++)
             samples[r] = weigh_words(c, streams[r], t, step, count, weights, samples[r]);
     }
-    [[unroll]] for (int r = 0; r < ROWS; r++)
+    UNROLL
+    for (int r = 0; r < ROWS; r++)
         samples[r] = round_byte_sum(samples[r], axis.bits);
 }
 
@@ -94,7 +103,8 @@ void filter_byte_group(int group, int entry, int y[ROWS], out ivec3 samples[ROWS
     filter_bytes(1, OTHER_STEP, paired ? 2 : 1, entry, y, samples);
     if (!paired)
         filter_bytes(2, OTHER_STEP, 1, entry, y, last);
-    [[unroll]] for (int r = 0; r < ROWS; r++)
+    UNROLL
+    for (int r = 0; r < ROWS; r++)
         samples[r].yz = paired ? samples[r].xy : ivec2(samples[r].x, last[r].x);
 }
 
@@ -103,11 +113,13 @@ void filter_byte_group(int group, int entry, int y[ROWS], out ivec3 samples[ROWS
 void find_source_rows(int group, int first, out int y[ROWS])
 {
     const GppVulkanScratch rows = piece.scratch[group];
-    [[unroll]] for (int r = 0; r < ROWS; r++)
+    UNROLL
+    for (int r = 0; r < ROWS; r++)
         y[r] = rows.first_row + min(first + r, rows.n_rows - 1);
     if (rows.sparse != 0) {
         const GppVulkanAxis axis = piece.y[group];
-        [[unroll]] for (int r = 0; r < ROWS; r++)
+        UNROLL
+        for (int r = 0; r < ROWS; r++)
             y[r] = first_sample(axis, int(uint(y[r]) / axis.taps)) + int(uint(y[r]) % axis.taps);
     }
 }
@@ -135,7 +147,8 @@ void filter_group(int group, int first, int column)
 #endif
         filter_samples(group, piece.first_column + column, y, samples);
 
-    [[unroll]] for (int r = 0; r < ROWS; r++) {
+    UNROLL
+    for (int r = 0; r < ROWS; r++) {
         const ivec3 ordered = clamp(in_slot_order(samples[r]), piece.lowest, piece.highest);
         if (first + r < n_rows) {
             store_samples(group, first + r, column, ordered);

@@ -2,7 +2,8 @@
 /* The frame of the passes that write the target. A workgroup makes GROUP_SIZE columns of a few
  * bands of ROWS rows, and an invocation one column, with all channels. */
 
-layout(push_constant) uniform Constants {
+layout(push_constant) uniform Constants
+{
     GppVulkanEncoding encoding;
 };
 
@@ -32,11 +33,14 @@ void compute_elements(int u, int top, out uvec3 elements[ROWS])
 {
     ivec3 colors[ROWS];
     compute_colors(u, top, colors);
-    [[dont_flatten]] if (encoding.channels == 1) {
-        [[unroll]] for (int r = 0; r < ROWS; r++)
+    DONT_FLATTEN
+    if (encoding.channels == 1) {
+        UNROLL
+        for (int r = 0; r < ROWS; r++)
             elements[r] = uvec3(encode(ivec3(to_gray(colors[r]))).x, 0, 0);
     } else {
-        [[unroll]] for (int r = 0; r < ROWS; r++)
+        UNROLL
+        for (int r = 0; r < ROWS; r++)
             elements[r] = encode(colors[r]);
     }
 }
@@ -54,12 +58,15 @@ void main()
     /* The rows of this column that show the picture. */
     const int shown_top = piece.top;
     const int shown_bottom = u >= piece.left && u < piece.right ? piece.bottom : 0;
-    [[dont_unroll]] for (int top = first; top < end; top += ROWS) {
+    DONT_UNROLL
+    for (int top = first; top < end; top += ROWS) {
         uvec3 elements[ROWS];
         if (top + ROWS > shown_top && top < shown_bottom)
             compute_elements(u, top, elements);
-        [[dont_flatten]] if (top < shown_top || top + ROWS > shown_bottom) {
-            [[unroll]] for (int r = 0; r < ROWS; r++) {
+        DONT_FLATTEN
+        if (top < shown_top || top + ROWS > shown_bottom) {
+            UNROLL
+            for (int r = 0; r < ROWS; r++) {
                 if (top + r < shown_top || top + r >= shown_bottom)
                     elements[r] = encoding.padding.xyz;
             }

@@ -16,7 +16,8 @@ int first_row;
 void prepare_column(int u, int top)
 {
     const int lane = int(gl_LocalInvocationID.x);
-    [[unroll]] for (int group = 0; group < (LOADER == GPP_VULKAN_LOADER_PACKED ? 1 : 2); group++) {
+    UNROLL
+    for (int group = 0; group < (LOADER == GPP_VULKAN_LOADER_PACKED ? 1 : 2); group++) {
         column_taps[group] = TRANSPOSED ? ramp_tap(piece.y[group], u) : ramp_tap(piece.x[group], u);
         if (lane < GPP_VULKAN_MAX_BANDS * ROWS) {
             const int v = clamp(top + lane, piece.top, piece.bottom - 1);
@@ -52,13 +53,16 @@ ivec3 interpolate(int group, int v)
 
 void compute_colors(int u, int top, out ivec3 colors[ROWS])
 {
-    [[unroll]] for (int r = 0; r < ROWS; r++)
+    UNROLL
+    for (int r = 0; r < ROWS; r++)
         colors[r] = interpolate(0, top + r);
     if (has_second_group()) {
-        [[unroll]] for (int r = 0; r < ROWS; r++)
+        UNROLL
+        for (int r = 0; r < ROWS; r++)
             colors[r].yz = interpolate(1, top + r).yz;
     }
-    [[unroll]] for (int r = 0; r < ROWS; r++) {
+    UNROLL
+    for (int r = 0; r < ROWS; r++) {
         const ivec3 samples = in_slot_order(colors[r]);
         /* Packed bytes are RGB, and interpolation keeps them in range. */
         colors[r] = LOADER == GPP_VULKAN_LOADER_PACKED  ? samples

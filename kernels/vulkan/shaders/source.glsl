@@ -28,9 +28,11 @@ int load_sample(int c, int x, int y)
 #else
 
 #if defined(SOURCE_INDEXED)
-layout(binding = GPP_VULKAN_BINDING_SOURCES) restrict readonly buffer Source {
+layout(binding = GPP_VULKAN_BINDING_SOURCES) restrict readonly buffer Source
+{
     uint words[];
-} sources[MAX_SOURCES];
+}
+sources[MAX_SOURCES];
 
 uint load_word(int c, uint word)
 {
@@ -38,9 +40,11 @@ uint load_word(int c, uint word)
 }
 #else
 /* For devices that cannot choose a buffer at run time: each component has a binding. */
-layout(binding = GPP_VULKAN_BINDING_SOURCES) restrict readonly buffer Source {
+layout(binding = GPP_VULKAN_BINDING_SOURCES) restrict readonly buffer Source
+{
     uint words[];
-} sources[3];
+}
+sources[3];
 
 uint load_word(int c, uint word)
 {

@@ -5,9 +5,11 @@
  * neighbouring words, which memory across a bus asks for. Where a pixel is not one word to a
  * plane, a band passes through a tile in shared memory to keep both. */
 
-layout(binding = GPP_VULKAN_BINDING_TARGETS) buffer Target {
+layout(binding = GPP_VULKAN_BINDING_TARGETS) buffer Target
+{
     uint words[];
-} targets[3];
+}
+targets[3];
 
 void store_word(int plane, uint word, uint bits)
 {
@@ -50,7 +52,8 @@ bool holds_bytes()
 void store_plane(int plane, int u, int top, int n_rows, uvec3 elements[ROWS])
 {
     const int start = (plane_start(plane) & ~3) + 4 * u, stride = encoding.row_stride & ~3;
-    [[unroll]] for (int r = 0; r < ROWS; r++) {
+    UNROLL
+    for (int r = 0; r < ROWS; r++) {
         if (r < n_rows)
             store_word(plane, uint(start + (top + r) * stride) >> 2, elements[r][plane]);
     }
@@ -73,13 +76,15 @@ void fill_tile(uvec3 elements[ROWS])
     const int lane = int(gl_LocalInvocationID.x);
     const int pixel_step = encoding.pixel_elements;
     const int channel_step = pixel_step == 1 ? GPP_VULKAN_GROUP_SIZE : 1;
-    [[unroll]] for (int r = 0; r < ROWS; r++) {
+    UNROLL
+    for (int r = 0; r < ROWS; r++) {
         const int row = MARGIN + r * ROW_UNITS;
         const uvec3 e = elements[r];
         if (unit_is_pixel()) {
             tile[row + lane] = e.x | e.y << 8 | e.z << 16 | (UNIT_BYTES == 4 ? 0xff000000 : 0);
         } else {
-            [[unroll]] for (int c = 0; c < 3; c++)
+            UNROLL
+            for (int c = 0; c < 3; c++)
                 tile[row + lane * pixel_step + c * channel_step] = e[c];
         }
     }
@@ -104,14 +109,16 @@ void store_words(int plane, int address, int first_unit, int n_rows, int byte, i
     const uint unit = position / max(UNIT_BYTES, 1), shift = (position - unit * UNIT_BYTES) * 8;
     const uint word = uint(address + byte) >> 2, stride = uint(encoding.row_stride) >> 2;
     if (byte >= 0 && byte + 4 <= n_bytes) {
-        [[unroll]] for (int r = 0; r < ROWS; r++) {
+        UNROLL
+        for (int r = 0; r < ROWS; r++) {
             if (r < n_rows)
                 store_word(plane, word + r * stride, gather_word(unit + r * ROW_UNITS, shift));
         }
         return;
     }
     const uint mask = ~0u << 8 * max(-byte, 0) & ~0u >> 8 * max(byte + 4 - n_bytes, 0);
-    [[dont_unroll]] for (int r = 0; r < n_rows; r++) {
+    DONT_UNROLL
+    for (int r = 0; r < n_rows; r++) {
         const uint bits = gather_word(unit + r * ROW_UNITS, shift);
         store_part_of_word(plane, word + r * stride, bits, mask);
     }
@@ -128,11 +135,13 @@ void store_tile(int left, int top, int n_rows)
     const int lane = int(gl_LocalInvocationID.x) - plane * PLANE_LANES;
     const int alike = (encoding.row_stride & 3) == 0 ? n_rows : 1;
 
-    [[dont_unroll]] for (int r = 0; plane < 3 && r < n_rows; r += alike) {
+    DONT_UNROLL
+    for (int r = 0; plane < 3 && r < n_rows; r += alike) {
         const int address =
             plane_start(plane) + (top + r) * encoding.row_stride + left * pixel_bytes;
         const int first_unit = MARGIN + r * ROW_UNITS + plane * GPP_VULKAN_GROUP_SIZE;
-        [[dont_unroll]] for (int byte = 4 * lane - (address & 3); byte < n_bytes; byte += 4 * lanes)
+        DONT_UNROLL
+        for (int byte = 4 * lane - (address & 3); byte < n_bytes; byte += 4 * lanes)
             store_words(plane, address, first_unit, alike, byte, n_bytes);
     }
 }

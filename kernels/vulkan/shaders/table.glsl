@@ -2,7 +2,8 @@
 /* Tables as tables.c lays them out. Loops take a group of taps at a time, which also keeps the
  * longest filter below the 65535 iterations after which lavapipe leaves an invocation's loops. */
 
-layout(binding = GPP_VULKAN_BINDING_TABLES) restrict readonly buffer Tables {
+layout(binding = GPP_VULKAN_BINDING_TABLES) restrict readonly buffer Tables
+{
     ivec4 tables[];
 };
 

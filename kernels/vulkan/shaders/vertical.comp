@@ -7,7 +7,8 @@
 #include "kernels/vulkan/shaders/output.glsl"
 #include "kernels/vulkan/shaders/table.glsl"
 
-layout(binding = GPP_VULKAN_BINDING_SCRATCH) restrict readonly buffer Scratch {
+layout(binding = GPP_VULKAN_BINDING_SCRATCH) restrict readonly buffer Scratch
+{
     int scratch[];
 };
 
@@ -21,7 +22,8 @@ void filter_group(int group, int u, int v[ROWS], out ivec3 samples[ROWS])
     const GppVulkanAxis x = piece.x[group], y = piece.y[group];
     int entries[ROWS], tops[ROWS];
     Sum sums[ROWS];
-    [[unroll]] for (int r = 0; r < ROWS; r++) {
+    UNROLL
+    for (int r = 0; r < ROWS; r++) {
         const int column = x.start + x.step * (TRANSPOSED ? v[r] : u) - piece.first_column;
         entries[r] = y.start + y.step * (TRANSPOSED ? u : v[r]);
         const int row = first_scratch_row(y, entries[r]);
@@ -29,15 +31,18 @@ void filter_group(int group, int u, int v[ROWS], out ivec3 samples[ROWS])
         sums[r] = EMPTY_SUM;
     }
     for (int t = 0; t < y.taps; t += GPP_VULKAN_TAP_GROUP) {
-        [[unroll]] for (int r = 0; r < ROWS; r++) {
+        UNROLL
+        for (int r = 0; r < ROWS; r++) {
             const ivec4 weights = weights_from(y, entries[r], t);
-            [[unroll]] for (int k = 0; k < GPP_VULKAN_TAP_GROUP; k++) {
+            UNROLL
+            for (int k = 0; k < GPP_VULKAN_TAP_GROUP; k++) {
                 const int word = scratch[tops[r] + min(t + k, y.taps - 1) * piece.n_columns];
                 accumulate(sums[r], unpack(group, word), weights[k]);
             }
         }
     }
-    [[unroll]] for (int r = 0; r < ROWS; r++)
+    UNROLL
+    for (int r = 0; r < ROWS; r++)
         samples[r] = round_sum(sums[r], y.bits);
 }
 
@@ -48,15 +53,18 @@ void prepare_column(int u, int top)
 void compute_colors(int u, int top, out ivec3 colors[ROWS])
 {
     int v[ROWS];
-    [[unroll]] for (int r = 0; r < ROWS; r++)
+    UNROLL
+    for (int r = 0; r < ROWS; r++)
         v[r] = clamp(top + r, piece.top, piece.bottom - 1);
     filter_group(0, u, v, colors);
     if (piece.model != GPP_VULKAN_MODEL_GRAY) {
         ivec3 others[ROWS];
         filter_group(1, u, v, others);
-        [[unroll]] for (int r = 0; r < ROWS; r++)
+        UNROLL
+        for (int r = 0; r < ROWS; r++)
             colors[r].yz = others[r].yz;
     }
-    [[unroll]] for (int r = 0; r < ROWS; r++)
+    UNROLL
+    for (int r = 0; r < ROWS; r++)
         colors[r] = to_color(colors[r]);
 }

@@ -29,9 +29,6 @@ test_elements = executable('test-elements', element_sources,
 element_env = {
   'GPP_TEST_PLUGIN': plugin.full_path(),
   'GST_PLUGIN_PATH_1_0': '',
-  # With more plugins GLib outgrows its first table of quarks, which LeakSanitizer then reports.
-  'GST_PLUGIN_LOADING_WHITELIST':
-    'gpupreproc,coreelements,coretracers,app,videotestsrc,videoscale,videoconvertscale',
   'GST_REGISTRY_1_0': meson.current_build_dir() / 'registry.bin',
 }
 foreach backend : ['cpu', 'cuda', 'vulkan']

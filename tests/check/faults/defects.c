@@ -117,7 +117,7 @@ static void test_huge_outputs(gconstpointer backend)
     if (is_parent())
         return;
     Trial *keeper = trial_new(scenarios[0].description, backend);
-    g_auto(Outcome) started = trial_play(keeper, FILM_FIRST);
+    g_auto(Outcome) started G_GNUC_UNUSED = trial_play(keeper, FILM_FIRST);
     cap_address_space(512 << 20);
     for (size_t i = 0; i < G_N_ELEMENTS(pipelines); i++)
         check_refusal(pipelines[i], backend, "memory");

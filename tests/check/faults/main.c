@@ -74,7 +74,7 @@ static const Target *find_target(const char *name)
 static bool is_available(const Target *target)
 {
     g_autoptr(GError) error = NULL;
-    g_autoptr(GppBackend) backend =
+    g_autoptr(GppBackend) backend G_GNUC_UNUSED =
         gpp_backend_open(target->kind, &(GppBackendOptions){.device = -1}, &error);
     if (error && (!gpp_error_is_unsupported(error) || target->is_stub))
         g_error("%s", error->message);

@@ -25,8 +25,9 @@ const Scenario scenarios[] = {
     {"vulkan-buffer-input", SOURCE(2, RGBA, 96, 64) "vulkanupload ! "
                             "video/x-raw(memory:VulkanBuffer) ! " SUBJECT, {"vulkan"}},
     /* The download waits for the upload, whose images GStreamer would else free while in use. */
-    {"vulkan-image-input", SMALL "vulkanupload ! video/x-raw(memory:VulkanImage) ! tee name=tee ! "
-                           "vulkandownload ! queue ! fakesink "
+    {"vulkan-image-input", SMALL "vulkanupload name=upload ! "
+                           "video/x-raw(memory:VulkanImage) ! tee name=tee ! "
+                           "vulkandownload name=download ! queue ! fakesink "
                            "tee. ! " SUBJECT, {"vulkan"}},
     {"dma-buf", SMALL "identity name=dmabuf drop-allocation=true ! " SUBJECT,
      {"cpu", "vulkan", "cuda-stub"}, .dma_bufs = true},

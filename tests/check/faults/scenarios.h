@@ -9,8 +9,8 @@
     ",width=" #width ",height=" #height " ! "
 
 /* Enough work that backend=auto looks for a GPU. */
-#define HEAVY_PIPELINE          \
-    SOURCE(1, GRAY8, 1920, 1080)\
+#define HEAVY_PIPELINE           \
+    SOURCE(1, GRAY8, 1920, 1080) \
     "gpupreproc name=subject n-threads=1 method=lanczos width=16 height=8"
 
 typedef struct Scenario {

@@ -1,6 +1,8 @@
 /* SPDX-License-Identifier: LGPL-2.1-or-later */
 #include "tests/check/faults/sweep.h"
 
+#include <sys/stat.h>
+
 #include "tests/check/faults/driver.h"
 #include "tests/check/faults/trial.h"
 
@@ -68,12 +70,15 @@ static void check_restart(const Run *run, Trial *trial)
     check_outputs(run, &outcome, FILM_SECOND);
 }
 
+/* But for pipes: the validation layer leaves its log open, once for each instance. */
 static int count_open_files(void)
 {
     g_autoptr(GDir) files = g_dir_open("/proc/self/fd", 0, NULL);
     int count = 0;
-    while (files && g_dir_read_name(files))
-        count++;
+    for (const char *name; files && (name = g_dir_read_name(files));) {
+        struct stat file;
+        count += !fstat((int)g_ascii_strtoll(name, NULL, 10), &file) && !S_ISFIFO(file.st_mode);
+    }
     return count;
 }
 

@@ -115,10 +115,26 @@ Outcome trial_play(Trial *trial, Film film)
     return trial->outcome;
 }
 
+/* After a restart, GStreamer's Vulkan elements would use the old device's commands on a new one. */
+static void replace_element(GstBin *pipeline, const char *name)
+{
+    g_autoptr(GstElement) used = gst_bin_get_by_name(pipeline, name);
+    if (!used)
+        return;
+    GstPad *before = GST_PAD_PEER(used->sinkpads->data), *after = GST_PAD_PEER(used->srcpads->data);
+    GstElement *fresh = gst_element_factory_create(gst_element_get_factory(used), name);
+    gst_bin_remove(pipeline, used);
+    gst_bin_add(pipeline, fresh);
+    gst_pad_link_full(before, fresh->sinkpads->data, GST_PAD_LINK_CHECK_NOTHING);
+    gst_pad_link_full(fresh->srcpads->data, after, GST_PAD_LINK_CHECK_NOTHING);
+}
+
 void trial_stop(Trial *trial)
 {
     if (gst_element_set_state(trial->pipeline, GST_STATE_NULL) != GST_STATE_CHANGE_SUCCESS)
         g_error("The pipeline does not stop");
+    replace_element(GST_BIN(trial->pipeline), "upload");
+    replace_element(GST_BIN(trial->pipeline), "download");
 }
 
 bool trial_free(Trial *trial)

@@ -24,7 +24,8 @@ int main(int argc, char **argv)
     start_tests(&argc, &argv);
     const GppBackendKind kind = !g_strcmp0(argv[1], "cuda") ? GPP_BACKEND_CUDA : GPP_BACKEND_VULKAN;
     g_autoptr(GError) error = NULL;
-    g_autoptr(GppBackend) backend = gpp_backend_open(kind, &(GppBackendOptions){-1}, &error);
+    g_autoptr(GppBackend) backend G_GNUC_UNUSED =
+        gpp_backend_open(kind, &(GppBackendOptions){-1}, &error);
     if (g_error_matches(error, GPP_ERROR, GPP_ERROR_UNAVAILABLE))
         return skip_tests(error->message);
 
