@@ -2,7 +2,7 @@
 # Formats and static checks, on all code. clang-tidy reads how build/ was configured.
 . "$(dirname "$0")/common.sh"
 install_packages clang-format clang-tidy shellcheck
-tools=$(python_tools lint ruff mypy)
+tools=$(python_tools lint ruff==0.17.8 mypy==2.5.0)
 
 git ls-files -z '*.c' '*.h' '*.cpp' '*.cu' '*.cuh' '*.comp' '*.glsl' |
     xargs -0 clang-format --dry-run --Werror

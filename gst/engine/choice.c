@@ -95,7 +95,7 @@ static GppBackend *try_gpu(GppRouteContext *context, const GppChoice *choice, Gp
 {
     g_autoptr(GError) error = NULL;
     GppBackend *backend = open_backend(context, choice, kind, &error);
-    if (backend)
+    if (!error)
         return backend;
 
     /* Having no such GPU is normal, unless the user named one. */

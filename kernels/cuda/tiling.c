@@ -211,7 +211,7 @@ static int lay_out_passes(const GppCudaOutput *output, const int rows[2], GppCud
     const int columns = 1 << tiled->tile_shift;
     int used = 0;
     lay_out_canvas(output, tiled, &used);
-    for (int i = 0; i <= tiled->yuv; i++) {
+    for (int i = 0; i < (tiled->yuv ? 2 : 1); i++) {
         tiled->x[i].windows_at = take(&used, columns * tiled->x[i].window_bytes);
         tiled->y[i].windows_at = take(&used, tiled->tile_rows * tiled->y[i].window_bytes);
         /* An odd number of words, so that columns start in different banks. */

@@ -14,7 +14,7 @@ except (ImportError, ValueError) as missing:
     sys.exit(77)
 
 gi.require_version("GstGpuPreproc", "1.0")
-from gi.repository import GLib, Gst, GstApp, GstGpuPreproc  # noqa: E402, F401
+from gi.repository import GLib, Gst, GstApp, GstGpuPreproc  # noqa: F401
 
 Gst.init(None)
 

@@ -43,7 +43,7 @@ static gboolean import_plane(const GppVideo *video, GppImport *import, int plane
     if (gpp_gstvk.gst_is_vulkan_image_memory(gst_buffer_peek_memory(import->buffer, 0)))
         return gpp_fail(error, GPP_ERROR_FRAME,
                         "The caps say memory:VulkanBuffer, but the frame is a Vulkan image");
-    if (!gpp_gstvk.gst_is_vulkan_buffer_memory(memory))
+    if (!memory || !gpp_gstvk.gst_is_vulkan_buffer_memory(memory))
         return gpp_fail(error, GPP_ERROR_UNAVAILABLE, "plane %d is not in one Vulkan buffer",
                         plane);
     if (!gpp_vulkan_backend_is_on(import->backend, ((GstVulkanBufferMemory *)memory)->device))

@@ -53,7 +53,7 @@ static gboolean describe_plane(const GppFrame *frame, int index, int part, GppIm
     const VkImageCreateInfo *made = &plane->image->create_info;
     const ImageFormat *format = find_format(made->format);
     const int texel_bytes = format ? format->texel_bytes[part] : 0;
-    if (texel_bytes != pixel_bytes(frame->format, index))
+    if (!texel_bytes || texel_bytes != pixel_bytes(frame->format, index))
         return gpp_fail(error, GPP_ERROR_FRAME,
                         "Plane %d of %s cannot be read from an image of VkFormat %d; put "
                         "vulkancolorconvert or vulkandownload in front",
@@ -89,7 +89,7 @@ gboolean gpp_vulkan_find_image_planes(const GppImport *import, GppImagePlane *pl
         GstMemory *memory =
             index < n_memories ? gst_buffer_peek_memory(import->buffer, index) : NULL;
         planes[p].image = (GstVulkanImageMemory *)memory;
-        if (!gpp_gstvk.gst_is_vulkan_image_memory(memory) ||
+        if (!memory || !gpp_gstvk.gst_is_vulkan_image_memory(memory) ||
             planes[p].image->device != planes[0].image->device)
             return gpp_fail(error, GPP_ERROR_FRAME,
                             "The caps say memory:VulkanImage, but plane %d is in no image of the "

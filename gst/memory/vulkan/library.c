@@ -106,7 +106,7 @@ static G_DEFINE_QUARK(GstGpuPreprocVulkanRecord, record);
 static gpointer attach_once(gpointer object, gconstpointer record, size_t size)
 {
     static GMutex lock;
-    g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&lock);
+    g_autoptr(GMutexLocker) locker G_GNUC_UNUSED = g_mutex_locker_new(&lock);
     gpointer attached = gst_mini_object_get_qdata(object, record_quark());
     if (!attached) {
         attached = g_memdup2(record, size);

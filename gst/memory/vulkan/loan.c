@@ -117,8 +117,9 @@ static GppBackend *borrow(GppRouteContext *context, GstVulkanDevice *device, GEr
 
 static GstVulkanDevice *device_of(GstBuffer *buffer)
 {
-    GstMemory *memory =
-        buffer && gst_buffer_n_memory(buffer) ? gst_buffer_peek_memory(buffer, 0) : NULL;
+    if (!buffer || !gst_buffer_n_memory(buffer))
+        return NULL;
+    GstMemory *memory = gst_buffer_peek_memory(buffer, 0);
     if (gpp_gstvk.gst_is_vulkan_image_memory(memory))
         return ((GstVulkanImageMemory *)memory)->device;
     if (gpp_gstvk.gst_is_vulkan_buffer_memory(memory))

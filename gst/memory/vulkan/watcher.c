@@ -52,7 +52,7 @@ static gpointer watch(gpointer data)
 
 bool gpp_vulkan_watcher_wait(GppVulkanWatcher *watcher, guint64 job)
 {
-    g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&watcher->lock);
+    g_autoptr(GMutexLocker) locker G_GNUC_UNUSED = g_mutex_locker_new(&watcher->lock);
     job = MIN(job, watcher->added);
     while (watcher->ended < job)
         g_cond_wait(&watcher->changed, &watcher->lock);
@@ -81,7 +81,7 @@ guint64 gpp_vulkan_watcher_add(GppVulkanWatcher *watcher, const GppExport *expor
     for (int i = 0; i < export->n_imports; i++)
         g_ptr_array_add(job->imports, gpp_import_ref(export->imports[i]));
 
-    g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&watcher->lock);
+    g_autoptr(GMutexLocker) locker G_GNUC_UNUSED = g_mutex_locker_new(&watcher->lock);
     g_cond_broadcast(&watcher->changed);
     return watcher->added = number;
 }

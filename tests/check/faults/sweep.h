@@ -13,5 +13,5 @@ typedef struct Sweep {
 
 } Sweep;
 
-/* A GTestDataFunc. */
-void sweep_run(gconstpointer sweep);
+/* A GTestDataFunc for a Sweep. */
+void sweep_run(gconstpointer data);
