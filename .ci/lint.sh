@@ -24,4 +24,5 @@ tidy() {
 }
 tidy build
 [ ! -d build-sanitize ] || tidy build-sanitize
+[ ! -d build-1.28 ] || tidy build-1.28
 [ ! -d build-aarch64 ] || tidy build-aarch64 --extra-arg=--target=aarch64-linux-gnu

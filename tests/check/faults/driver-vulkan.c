@@ -54,6 +54,8 @@ static Word amend(const char *name, const Word *arguments, Word result)
         return VK_ERROR_UNKNOWN;
     if (machine.defect == DEFECT_HANGS && g_str_equal(name, "vkWaitForFences"))
         return VK_TIMEOUT;
+    if (machine.defect == DEFECT_HANGS && g_str_equal(name, "vkGetFenceStatus"))
+        return VK_NOT_READY;
     return result;
 }
 
