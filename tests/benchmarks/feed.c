@@ -60,12 +60,17 @@ BenchFeed *bench_feed_new(const BenchWorkload *workload, BenchMemory memory, GEr
     return feed;
 }
 
-void bench_feed_free(BenchFeed *feed)
+static void drop_pool(BenchFeed *feed)
 {
-    g_ptr_array_unref(feed->ring);
     if (feed->pool)
         gst_buffer_pool_set_active(feed->pool, FALSE);
     gst_clear_object(&feed->pool);
+}
+
+void bench_feed_free(BenchFeed *feed)
+{
+    g_ptr_array_unref(feed->ring);
+    drop_pool(feed);
     g_clear_pointer(&feed->uploader, bench_rig_free);
     g_clear_pointer(&feed->context, gst_context_unref);
     gst_caps_unref(feed->caps);
@@ -87,6 +92,7 @@ gboolean bench_feed_connect(BenchFeed *feed, BenchRig *rig, GError **error)
 {
     if (feed->memory != BENCH_MEMORY_POOL)
         return TRUE;
+    drop_pool(feed);
     g_autoptr(GstQuery) query = gst_query_new_allocation(feed->caps, TRUE);
     gst_pad_peer_query(rig->inputs[0]->srcpad, query);
     guint size = 0;
