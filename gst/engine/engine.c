@@ -99,6 +99,7 @@ void gpp_engine_stop(GppEngine *engine)
     g_clear_pointer(&engine->settings, gpp_settings_unref);
     engine->failed_backends = 0;
     engine->pool_offered = engine->warned_of_copy = false;
+    engine->routes.asked_for_cuda_context = false;
 }
 
 static bool execution_differs(const GppSettings *a, const GppSettings *b)

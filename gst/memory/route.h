@@ -18,6 +18,7 @@ typedef struct GppRouteContext {
     GppBackendOptions options;
     GppBackend *backend; /* NULL until one is chosen */
     GData *state;        /* routes keep their caches here; dropped before the back end is */
+    bool asked_for_cuda_context;
 } GppRouteContext;
 
 /* Returns a back end of that kind which reaches the route's memory: a reference to the context's

@@ -72,11 +72,15 @@ static GstObject *application_context(GstElement *element)
 }
 
 /* In the order that GstContext lays down. */
-static GstObject *pipeline_context(const GppRouteContext *routes)
+static GstObject *pipeline_context(GppRouteContext *routes)
 {
     static GstObject *(*const sources[])(GstElement *) = {
         own_context, downstream_context, gpp_cuda_upstream_context, application_context};
     for (size_t i = 0; i < G_N_ELEMENTS(sources); i++) {
+        /* Once is enough, and messages pile up on a bus that nobody reads. */
+        if (sources[i] == application_context && routes->asked_for_cuda_context)
+            break;
+        routes->asked_for_cuda_context |= sources[i] == application_context;
         g_autoptr(GstObject) context = sources[i](routes->element);
         if (context && gpp_cuda_device_is_allowed(routes, gpp_gst_cuda_context_device(context)))
             return g_steal_pointer(&context);

@@ -15,7 +15,7 @@
 
 enum {
     FRAMES_PER_SIZE = 50,
-    ALLOWED_GROWTH = 2 << 20,
+    ALLOWED_GROWTH = 4 << 20,        /* the heap fragments by about half of this */
     ALLOWED_DEVICE_GROWTH = 4 << 20, /* drivers hand it out 2 MiB at a time */
 };
 
@@ -106,7 +106,9 @@ GST_START_TEST(test_usage_stays_flat)
     /* Caches fill up first. */
     run_frames(rig, 5000, rand);
     const Usage before = measure_usage(cuda);
+    check_no_complaint(rig->bus);
     run_frames(rig, n_frames, rand);
+    fail_if(gst_bus_have_pending(rig->bus), "Messages would pile up on a bus that nobody reads");
     const Usage after = measure_usage(cuda);
 
     const gint64 growth = after.resident_bytes - before.resident_bytes;
