@@ -87,6 +87,16 @@ static bool another_round(int rounds_done, double deadline)
     return rounds_done < MIN_ROUNDS || (rounds_done < MAX_ROUNDS && bench_micros() < deadline);
 }
 
+/* In a fixed order, one contender would always find the cores as the same other one left them. */
+static void shuffle(int *order, int count, GRand *rand)
+{
+    for (int i = 0; i < count; i++) {
+        const int other = g_rand_int_range(rand, 0, i + 1);
+        order[i] = order[other];
+        order[other] = i;
+    }
+}
+
 void bench_race(const char *subject, BenchContender *contenders, int n_contenders)
 {
     bench_race_for(subject, contenders, n_contenders, MICROS_PER_CONTENDER * n_contenders);
@@ -102,9 +112,13 @@ void bench_race_for(const char *subject, BenchContender *contenders, int n_conte
     }
 
     const double deadline = bench_micros() + micros;
-    for (int round = 0; another_round(round, deadline); round++)
+    g_autoptr(GRand) rand = g_rand_new_with_seed(1);
+    g_autofree int *order = g_new0(int, n_contenders);
+    for (int round = 0; another_round(round, deadline); round++) {
+        shuffle(order, n_contenders, rand);
         for (int i = 0; i < n_contenders; i++)
-            take_turn(subject, &contenders[i], samples[i]);
+            take_turn(subject, &contenders[order[i]], samples[order[i]]);
+    }
 
     for (int i = 0; i < n_contenders; i++) {
         BenchContender *contender = &contenders[i];
