@@ -7,6 +7,7 @@ mesa=$cache/mesa
 # Unpacked beside the system's, which the plain test run goes on using.
 unpack_backport() {
     local state=$mesa.apt mirror
+    as_root apt-get update -qq
     # shellcheck disable=SC2016 # apt's own variable
     mirror=$(apt-get indextargets --format '$(REPO_URI)' 'Release: bookworm' 'Origin: Debian' |
         sed -n 1p)

@@ -50,6 +50,7 @@ struct GppBackend {
     GppBackendKind kind;
     char name[96];       /* such as "cpu/avx2" or "cuda/NVIDIA H100" */
     bool unified_memory; /* it works on host memory as fast as on its own */
+    bool borrowed;       /* on someone else's Vulkan device, which was not chosen on its merits */
     gatomicrefcount references;
 };
 

@@ -9,6 +9,7 @@
 #include "gst/elements/elements.h"
 #include "gst/engine/carry.h"
 #include "gst/engine/meta.h"
+#include "gst/engine/source.h"
 #include "gst/log.h"
 
 typedef struct Sheet {
@@ -57,6 +58,24 @@ static gboolean lay_out_sheet(const GstCaps *caps, Sheet *sheet, GError **error)
     return TRUE;
 }
 
+/* Only the frame rate carries over. */
+static GstCaps *with_rates_of(GstStaticPadTemplate *template, const GstCaps *caps)
+{
+    g_autoptr(GstCaps) all = gst_static_pad_template_get_caps(template);
+    if (gst_caps_is_any(caps))
+        return g_steal_pointer(&all);
+    GstCaps *possible = gst_caps_new_empty();
+    for (guint i = 0; i < gst_caps_get_size(caps); i++) {
+        const GValue *rate = gst_structure_get_value(gst_caps_get_structure(caps, i), "framerate");
+        GstCaps *one = gst_caps_copy(all);
+        /* A tensor from elsewhere may name no rate. */
+        if (rate && !GST_VALUE_HOLDS_FRACTION_RANGE(rate))
+            gst_caps_set_value(one, "framerate", rate);
+        possible = gst_caps_merge(possible, one);
+    }
+    return possible;
+}
+
 static GstCaps *transform_caps(GstBaseTransform *base, GstPadDirection direction, GstCaps *caps,
                                GstCaps *filter)
 {
@@ -64,8 +83,7 @@ static GstCaps *transform_caps(GstBaseTransform *base, GstPadDirection direction
     g_autoptr(GstCaps) possible =
         direction == GST_PAD_SINK && gst_caps_is_fixed(caps) && lay_out_sheet(caps, &sheet, NULL)
             ? gst_video_info_to_caps(&sheet.video)
-            : gst_static_pad_template_get_caps(direction == GST_PAD_SINK ? &src_template
-                                                                         : &sink_template);
+            : with_rates_of(direction == GST_PAD_SINK ? &src_template : &sink_template, caps);
     if (filter)
         return gst_caps_intersect_full(filter, possible, GST_CAPS_INTERSECT_FIRST);
     return g_steal_pointer(&possible);
@@ -164,6 +182,8 @@ static GstFlowReturn transform(GstBaseTransform *base, GstBuffer *tensor, GstBuf
 {
     const Sheet *sheet = &((GstGpuTensorView *)base)->sheet;
     GError *error = NULL;
+    if (gpp_buffer_is_gap(tensor))
+        return GST_BASE_TRANSFORM_FLOW_DROPPED;
     if (!gpp_tensor_info_check_buffer(&sheet->info, tensor, &error))
         return gpp_post_error(base, error);
 

@@ -40,7 +40,7 @@ static GppBackend *open_backend(GppRouteContext *context, const GppChoice *choic
         g_propagate_error(error, failure);
     if (backend || failure)
         return backend;
-    if (context->backend && context->backend->kind == kind)
+    if (context->backend && context->backend->kind == kind && !context->backend->borrowed)
         return gpp_backend_ref(context->backend);
     return gpp_backend_open(kind, &context->options, error);
 }

@@ -215,6 +215,18 @@ gboolean gpp_engine_choose_backend(GppEngine *engine, const GppSource *const *so
     return TRUE;
 }
 
+/* Frames that pass through stay away from their pool for as long as downstream holds them. */
+static guint frames_held_downstream(const GppEngine *engine, const GppVideo *video)
+{
+    const GstVideoInfo *output = &engine->output.product.info;
+    guint held = 0;
+    if (engine->allocation && gst_query_get_n_allocation_pools(engine->allocation) &&
+        output->finfo == video->info.finfo && output->width == video->info.width &&
+        output->height == video->info.height)
+        gst_query_parse_nth_allocation_pool(engine->allocation, 0, NULL, NULL, &held, NULL);
+    return held;
+}
+
 static void propose_pool(GppEngine *engine, GstQuery *query)
 {
     GstCaps *caps;
@@ -235,7 +247,7 @@ static void propose_pool(GppEngine *engine, GstQuery *query)
         return;
     g_autoptr(GstStructure) accepted = gst_buffer_pool_get_config(pool);
     gst_buffer_pool_config_get_params(accepted, NULL, &size, NULL, NULL);
-    gst_query_add_allocation_pool(query, pool, size, 0, 0);
+    gst_query_add_allocation_pool(query, pool, size, frames_held_downstream(engine, &video), 0);
 }
 
 void gpp_engine_propose_allocation(GppEngine *engine, GstQuery *query)

@@ -32,14 +32,26 @@ static gboolean map_through_meta(GppImport *import, GstVideoMeta *meta, int plan
     const GppFrame *frame = &import->frame;
     gpointer row0;
     int stride;
-    if (!gst_video_meta_map(meta, plane, &import->maps[plane], &row0, &stride, GST_MAP_READ))
+    GstMapInfo *map = &import->maps[plane];
+    *map = (GstMapInfo)GST_MAP_INFO_INIT;
+    if (!gst_video_meta_map(meta, plane, map, &row0, &stride, GST_MAP_READ))
         return gpp_fail(error, GPP_ERROR_FRAME, "Plane %d of the frame cannot be mapped", plane);
     import->n_maps++;
 
     const int rows = gpp_format_plane_rows(frame->format, plane, frame->height);
     const size_t between = (size_t)ABS((gint64)stride) * (rows - 1);
     const size_t before = stride < 0 ? between : 0;
-    const size_t size = between + gpp_format_row_bytes(frame->format, plane, frame->width);
+    const size_t row_bytes = gpp_format_row_bytes(frame->format, plane, frame->width);
+    const size_t size = between + row_bytes;
+    /* Not every such function says what it has mapped. */
+    const size_t offset = (uintptr_t)row0 - (uintptr_t)map->data;
+    const bool bounded = map->data && offset < map->size;
+    if ((rows > 1 && (size_t)ABS((gint64)stride) < row_bytes) ||
+        (bounded && (offset < before || size > map->size - (offset - before))))
+        return gpp_fail(error, GPP_ERROR_FRAME,
+                        "What the video meta maps, with stride %d, does not hold plane %d of a "
+                        "%dx%d %s frame",
+                        stride, plane, frame->width, frame->height, frame->format->name);
     import->frame.plane[plane] =
         (GppPlane){{.data = (uint8_t *)row0 - before, .size = size}, before, stride};
     return TRUE;

@@ -151,6 +151,7 @@ static GppBackend *open_on(GppVulkanDevice *device, int n_threads)
     Backend *self = g_new0(Backend, 1);
     gpp_backend_init(&self->base, &ops, GPP_BACKEND_VULKAN, device->properties.deviceName);
     self->base.unified_memory = gpp_vulkan_has_unified_memory(device);
+    self->base.borrowed = !device->owned;
     self->device = device;
     gpp_vulkan_queue_init(&self->queue, device);
     gpp_vulkan_tables_init(&self->tables);
@@ -168,7 +169,7 @@ GppBackend *gpp_vulkan_open(const GppBackendOptions *options, GError **error)
 
 GppBackend *gpp_vulkan_open_borrowed(const GppVulkanLoan *loan, GError **error)
 {
-    return open_on(gpp_vulkan_device_borrow(loan, error), 0);
+    return open_on(gpp_vulkan_device_borrow(loan, error), loan->n_threads);
 }
 
 void gpp_vulkan_tune(GppBackend *backend, const GppVulkanTuning *tuning)

@@ -20,6 +20,7 @@ typedef struct GppVulkanLoan {
     VkDevice device;
     VkQueue queue;
     uint32_t queue_family;
+    int n_threads; /* that copy pageable memory; 0: by cores */
     /* All optional. The first two enclose each use of the queue. `release` is called when the
      * device is no longer needed, also if opening fails. */
     void (*lock_queue)(void *user_data);

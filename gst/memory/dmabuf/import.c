@@ -132,14 +132,14 @@ static gboolean wait_for_producer(const GppDmabufPlane *planes, int n_planes, GE
     return TRUE;
 }
 
-static gboolean import_into_gpu(GppRouteContext *context, const GppDmabufPlane *planes,
-                                GppImport *import, GError **error)
+/* A fault of this frame alone, so the next is tried again. */
+static gboolean check_whole(const GppDmabufPlane *planes, int n_planes, GError **error)
 {
-    for (int p = 0; p < import->frame.format->n_planes; p++)
+    for (int p = 0; p < n_planes; p++)
         if (!planes[p].memory)
-            return gpp_fail(error, GPP_ERROR_FRAME, "plane %d does not lie in one dma-buf", p);
-    import->route = ROUTE;
-    return gpus[context->backend->kind]->import(context, planes, import, error);
+            return gpp_fail(error, GPP_ERROR_UNAVAILABLE, "plane %d does not lie in one dma-buf",
+                            p);
+    return TRUE;
 }
 
 /* The streams whose import failed, each with the GstVideoInfo that it had then. */
@@ -196,16 +196,19 @@ static gboolean import_frame(GppRouteContext *context, const GppVideo *video, Gp
 
     /* Plain caps promised system memory, so treating it as that is worth no warning. */
     const GppDmabufGpu *gpu = gpus[context->backend->kind];
+    const char *lack = context->backend->borrowed ? "the pipeline's Vulkan device has no import"
+                                                  : "its driver offers no import";
     if (!gpu || !gpu->is_able(context->backend))
-        return video->importer == &gpp_dmabuf_importer
-                   ? refuse(context, video, "its driver offers no import", error)
-                   : map_frame(context, video, import, error);
+        return video->importer == &gpp_dmabuf_importer ? refuse(context, video, lack, error)
+                                                       : map_frame(context, video, import, error);
 
     GppDmabufPlane planes[GPP_MAX_PLANES] = {0};
     g_autoptr(GError) cause = NULL;
+    import->route = ROUTE;
     return locate_planes(import, video, planes, error) &&
+           check_whole(planes, import->frame.format->n_planes, error) &&
            wait_for_producer(planes, import->frame.format->n_planes, error) &&
-           (import_into_gpu(context, planes, import, &cause) ||
+           (gpu->import(context, planes, import, &cause) ||
             refuse(context, video, cause->message, error));
 }
 

@@ -101,6 +101,7 @@ static GppBackend *borrow(GppRouteContext *context, GstVulkanDevice *device, GEr
         .device = device->device,
         .queue = queue->queue,
         .queue_family = queue->family,
+        .n_threads = context->options.n_threads,
         .lock_queue = lock_queue,
         .unlock_queue = unlock_queue,
         .release = end_loan,

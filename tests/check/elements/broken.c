@@ -69,6 +69,37 @@ GST_START_TEST(test_bad_video_metas)
 }
 GST_END_TEST
 
+static gboolean (*stock_map)(GstVideoMeta *, guint, GstMapInfo *, gpointer *, gint *, GstMapFlags);
+
+static gboolean own_map(GstVideoMeta *meta, guint plane, GstMapInfo *info, gpointer *data,
+                        gint *stride, GstMapFlags flags)
+{
+    return stock_map(meta, plane, info, data, stride, flags);
+}
+
+static GstBuffer *frame_with_own_map(const RefPicture *picture, int stride)
+{
+    GstBuffer *frame = frame_new_stored(picture, (FrameStorage){0});
+    GstVideoMeta *meta = gst_buffer_get_video_meta(frame);
+    stock_map = meta->map;
+    meta->map = own_map;
+    meta->stride[0] = stride;
+    return frame;
+}
+
+GST_START_TEST(test_video_meta_with_its_own_map)
+{
+    static const int bad_strides[] = {63, 65, -64};
+    g_autoptr(RefPicture) picture = noise("GRAY8", 64, 48);
+    g_autoptr(Rig) rig = rig_new("gpupreproc", NULL);
+    rig_set_input(rig, picture, NULL);
+    for (size_t i = 0; i < G_N_ELEMENTS(bad_strides); i++)
+        rig_check_rejects(rig, frame_with_own_map(picture, bad_strides[i]), "not hold plane 0");
+    g_autoptr(GstBuffer) tensor = rig_process(rig, frame_with_own_map(picture, 64));
+    check_plain_tensor(tensor, whole(picture), 64, 48);
+}
+GST_END_TEST
+
 GST_START_TEST(test_bad_crop_metas)
 {
     static const guint crops[][4] = {
@@ -191,6 +222,7 @@ void add_broken_buffer_tests(TCase *tests)
 {
     tcase_add_test(tests, test_short_buffers);
     tcase_add_test(tests, test_bad_video_metas);
+    tcase_add_test(tests, test_video_meta_with_its_own_map);
     tcase_add_test(tests, test_bad_crop_metas);
     tcase_add_test(tests, test_frame_ends_at_an_unreadable_page);
     tcase_add_test(tests, test_memory_that_cannot_be_mapped);

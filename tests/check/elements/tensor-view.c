@@ -46,6 +46,10 @@ GST_START_TEST(test_tensor_from_elsewhere)
     g_autoptr(GstBuffer) video = rig_process(rig, frame_new(picture));
     rig_check_video(rig, video, whole(picture));
 
+    GstBuffer *gap = gst_buffer_new();
+    GST_BUFFER_FLAG_SET(gap, GST_BUFFER_FLAG_GAP);
+    assert_equals_int(gst_harness_push(rig->harness, gap), GST_FLOW_OK);
+
     rig_check_rejects(rig, gst_buffer_new_allocate(NULL, 119, NULL), "119|120");
     gst_harness_set_src_caps_str(rig->harness, TENSOR_CAPS "types=int64, dimensions=3:8:5");
     rig_check_rejects(rig, frame_new(picture), "types=int64");
@@ -54,9 +58,18 @@ GST_START_TEST(test_tensor_from_elsewhere)
 }
 GST_END_TEST
 
+GST_START_TEST(test_frame_rate_goes_upstream)
+{
+    g_autoptr(Rig) rig = rig_new("gpupreproc ! gputensorview", "video/x-raw, framerate=10/1");
+    g_autoptr(GstCaps) caps = gst_pad_peer_query_caps(rig->harness->srcpad, NULL);
+    check_fields(gst_caps_get_structure(caps, 0), "framerate=10/1");
+}
+GST_END_TEST
+
 void add_tensor_view_tests(TCase *tests)
 {
     tcase_add_test(tests, test_normalization_is_undone);
     tcase_add_test(tests, test_slots_lie_side_by_side);
     tcase_add_test(tests, test_tensor_from_elsewhere);
+    tcase_add_test(tests, test_frame_rate_goes_upstream);
 }
