@@ -17,5 +17,6 @@ summary('Camera example', onnxruntime_dep.found() ? 'yes' : 'no: needs ONNX Runt
 
 if onnxruntime_dep.found()
   classify = executable('classify', 'classify.c',
-    dependencies: [library_dep, gst_app_dep, onnxruntime_dep, math_dep])
+    dependencies: [library_dep, gst_app_dep, onnxruntime_dep, math_dep],
+    build_rpath: onnxruntime_prefix == '' ? '' : onnxruntime_prefix / 'lib')
 endif
