@@ -3,6 +3,7 @@
 
 #include <errno.h>
 #include <fcntl.h>
+#include <sys/mman.h>
 #include <unistd.h>
 
 enum {
@@ -97,6 +98,9 @@ static gboolean back_with_memory(GppVulkanDevice *device, GppVulkanBuffer *buffe
         if (!GPP_VULKAN_CALL(device, error, vkMapMemory, device->handle, buffer->memory, 0,
                              VK_WHOLE_SIZE, 0, &data))
             return FALSE;
+        /* This is how lavapipe 25 runs out of memory. */
+        if (data == MAP_FAILED)
+            return gpp_vulkan_check(VK_ERROR_OUT_OF_HOST_MEMORY, "vkMapMemory", error);
         offset = -(uintptr_t)data % GPP_BLOCK_ALIGNMENT;
         offset -= offset % needs.alignment;
         buffer->data = (uint8_t *)data + offset;

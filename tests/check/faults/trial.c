@@ -101,20 +101,6 @@ static void await_end(Trial *trial)
     }
 }
 
-Outcome trial_play(Trial *trial, Film film)
-{
-    trial->outcome = (Outcome){g_ptr_array_new_with_free_func((GDestroyNotify)g_bytes_unref)};
-    load_film(trial, film);
-    gst_element_set_state(trial->pipeline, GST_STATE_PLAYING);
-    await_end(trial);
-    /* Other threads may go on after an error. */
-    if (trial->outcome.error)
-        trial_stop(trial);
-    else
-        g_object_get(trial->subject, "active-backend", &trial->outcome.backend, NULL);
-    return trial->outcome;
-}
-
 /* After a restart, GStreamer's Vulkan elements would use the old device's commands on a new one. */
 static void replace_element(GstBin *pipeline, const char *name)
 {
@@ -129,12 +115,26 @@ static void replace_element(GstBin *pipeline, const char *name)
     gst_pad_link_full(fresh->srcpads->data, after, GST_PAD_LINK_CHECK_NOTHING);
 }
 
+Outcome trial_play(Trial *trial, Film film)
+{
+    trial->outcome = (Outcome){g_ptr_array_new_with_free_func((GDestroyNotify)g_bytes_unref)};
+    replace_element(GST_BIN(trial->pipeline), "upload");
+    replace_element(GST_BIN(trial->pipeline), "download");
+    load_film(trial, film);
+    gst_element_set_state(trial->pipeline, GST_STATE_PLAYING);
+    await_end(trial);
+    /* Other threads may go on after an error. */
+    if (trial->outcome.error)
+        trial_stop(trial);
+    else
+        g_object_get(trial->subject, "active-backend", &trial->outcome.backend, NULL);
+    return trial->outcome;
+}
+
 void trial_stop(Trial *trial)
 {
     if (gst_element_set_state(trial->pipeline, GST_STATE_NULL) != GST_STATE_CHANGE_SUCCESS)
         g_error("The pipeline does not stop");
-    replace_element(GST_BIN(trial->pipeline), "upload");
-    replace_element(GST_BIN(trial->pipeline), "download");
 }
 
 bool trial_free(Trial *trial)
