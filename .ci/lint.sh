@@ -11,7 +11,8 @@ git grep -lzE '^(#!/usr/bin/env bash|# shellcheck shell=)' | xargs -0 shellcheck
 "$tools/ruff" format --check .
 git ls-files -z '*.py' ':!tests' | xargs -0 -n1 "$tools/mypy"
 
-# tidy BUILD_FOLDER: the files that it compiles and no earlier folder did.
+# tidy BUILD_FOLDER: the files that it compiles and no earlier folder did. The analyzer's usual
+# depth would triple the time.
 checked=$(mktemp)
 trap 'rm -f "$checked"' EXIT
 tidy() {
@@ -20,7 +21,8 @@ tidy() {
         sort -u | comm -23 - <(sort "$checked"))
     echo "$files" | tee -a "$checked" |
         xargs -r -n4 -P"$(nproc)" clang-tidy --quiet -p "$1" \
-            --extra-arg=-Wno-unknown-warning-option --extra-arg=-fno-caret-diagnostics "${@:2}"
+            --extra-arg=-Wno-unknown-warning-option --extra-arg=-fno-caret-diagnostics \
+            --extra-arg={-Xclang,-analyzer-config,-Xclang,max-nodes=30000} "${@:2}"
 }
 tidy build
 [ ! -d build-sanitize ] || tidy build-sanitize

@@ -4,7 +4,7 @@
 install_packages mesa-vulkan-drivers vulkan-validationlayers
 mesa=$cache/mesa
 
-# Unpacked beside the system's, which the plain test run goes on using.
+# Unpacked beside the system's, which stays as it is.
 unpack_backport() {
     local state=$mesa.apt mirror
     as_root apt-get update -qq
