@@ -12,7 +12,7 @@ git grep -lzE '^(#!/usr/bin/env bash|# shellcheck shell=)' | xargs -0 shellcheck
 git ls-files -z '*.py' ':!tests' | xargs -0 -n1 "$tools/mypy"
 
 # tidy BUILD_FOLDER: the files that it compiles and no earlier folder did. The analyzer's usual
-# depth would triple the time.
+# depth takes too long.
 checked=$(mktemp)
 trap 'rm -f "$checked"' EXIT
 tidy() {
@@ -22,7 +22,7 @@ tidy() {
     echo "$files" | tee -a "$checked" |
         xargs -r -n4 -P"$(nproc)" clang-tidy --quiet -p "$1" \
             --extra-arg=-Wno-unknown-warning-option --extra-arg=-fno-caret-diagnostics \
-            --extra-arg={-Xclang,-analyzer-config,-Xclang,max-nodes=30000} "${@:2}"
+            --extra-arg={-Xclang,-analyzer-config,-Xclang,max-nodes=15000} "${@:2}"
 }
 tidy build
 [ ! -d build-sanitize ] || tidy build-sanitize

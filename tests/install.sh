@@ -74,6 +74,6 @@ as_root ninja -C release/build uninstall
 echo "== Debian packages"
 packages=(gstreamer1.0-gpupreproc libgstgpupreproc-1.0-{0,dev} gir1.2-gstgpupreproc-1.0)
 trap 'as_root dpkg --purge "${packages[@]}"; rm -rf "$work"' EXIT
-MESON_ARGS=-Dcuda=disabled release/scripts/make-debs.sh
+MESON_ARGS="-Dcuda=disabled -Doptimization=0" release/scripts/make-debs.sh
 as_root dpkg --install release/build/debs/*.deb
 use_installation

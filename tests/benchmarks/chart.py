@@ -49,10 +49,10 @@ def draw(ratios: dict[str, dict[str, float]]) -> str:
         top = y + 6
         for name, ratio in group.items():
             y += ROW
+            bar = f"M{LABEL_WIDTH} {y - 12}h{ratio * unit:.0f}v15H{LABEL_WIDTH}z"
             shapes += [
                 f'<text x="{LABEL_WIDTH - 8}" y="{y}" text-anchor="end">{name}</text>',
-                f'<path d="M{LABEL_WIDTH} {y - 12}h{ratio * unit:.0f}v15H{LABEL_WIDTH}z" '
-                'fill="#3b78b8"/>',
+                f'<path d="{bar}" fill="#3b78b8"/>',
                 f'<text x="{LABEL_WIDTH + ratio * unit + 6:.0f}" y="{y}">{ratio:.1f}×</text>',
             ]
         peer = f"{LABEL_WIDTH + unit:.0f}"

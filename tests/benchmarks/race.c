@@ -113,7 +113,7 @@ void bench_race_for(const char *subject, BenchContender *contenders, int n_conte
 
     const double deadline = bench_micros() + micros;
     g_autoptr(GRand) rand = g_rand_new_with_seed(1);
-    g_autofree int *order = g_new0(int, n_contenders);
+    int *order = g_new0(int, n_contenders);
     for (int round = 0; another_round(round, deadline); round++) {
         shuffle(order, n_contenders, rand);
         for (int i = 0; i < n_contenders; i++)
@@ -129,4 +129,5 @@ void bench_race_for(const char *subject, BenchContender *contenders, int n_conte
             contender->destroy(contender->state);
     }
     g_free(samples);
+    g_free(order);
 }

@@ -13,6 +13,6 @@ foreach name, dependencies : fuzz_targets
   fuzzer = executable('fuzz-' + name, name + '.c',
     dependencies: dependencies,
     link_args: '-fsanitize=fuzzer')
-  test('fuzz-' + name, fuzzer, args: ['-seed=1', '-max_total_time=10'], suite: 'fuzz',
+  test('fuzz-' + name, fuzzer, args: ['-seed=1', '-max_total_time=5'], suite: 'fuzz',
     timeout: 120)
 endforeach

@@ -127,7 +127,12 @@ static void run_cases(Runner *runner)
     const bool alone = options.only >= 0;
     const int end = alone ? options.only + 1 : first_drawn + options.n_drawn;
 
-    for (int i = MAX(options.only, 0); i < end && runner->n_failures < options.max_failures; i++) {
+    /* For emulators and sanitizers, GPP_TEST_EVERY=N runs only every Nth case. */
+    const char *every = g_getenv("GPP_TEST_EVERY");
+    const int step = every ? (int)CLAMP(g_ascii_strtoll(every, NULL, 10), 1, 1000) : 1;
+
+    for (int i = MAX(options.only, 0); i < end && runner->n_failures < options.max_failures;
+         i += step) {
         if (i >= first_drawn) {
             g_autofree Case *c = case_draw(options.seed, i - first_drawn);
             run_case(runner, c, i);
