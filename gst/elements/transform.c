@@ -36,13 +36,22 @@ static gboolean report(GppTransform *self, GError *error)
     return FALSE;
 }
 
+/* Under the stream lock. Upstream can reach the sink pad before start(), and with queries also
+ * during and after stop(). */
+static bool is_running(GppTransform *self)
+{
+    return gst_pad_is_active(GST_BASE_TRANSFORM_SINK_PAD(self)) && self->source.settings;
+}
+
 static gboolean start(GstBaseTransform *base)
 {
     GppTransform *self = GPP_TRANSFORM(base);
     GError *error = NULL;
     if (!gpp_engine_start(&self->engine, &error))
         return report(self, error);
+    GST_PAD_STREAM_LOCK(base->sinkpad);
     self->source.settings = gpp_settings_ref(self->engine.settings);
+    GST_PAD_STREAM_UNLOCK(base->sinkpad);
     return TRUE;
 }
 
@@ -192,8 +201,13 @@ static gboolean sink_event(GstBaseTransform *base, GstEvent *event)
     GppTransform *self = GPP_TRANSFORM(base);
     const GstEventType type = GST_EVENT_TYPE(event);
     GError *error = NULL;
-    if (GST_EVENT_IS_SERIALIZED(event))
+    if (GST_EVENT_IS_SERIALIZED(event)) {
+        if (!is_running(self)) {
+            gst_event_unref(event);
+            return FALSE;
+        }
         gpp_transform_drop_pending(self);
+    }
     if ((type == GST_EVENT_CAPS || type == GST_EVENT_TAG) && refresh_settings(self, &error) &&
         type == GST_EVENT_CAPS) {
         GstCaps *caps;
@@ -218,6 +232,8 @@ static gboolean sink_event(GstBaseTransform *base, GstEvent *event)
 
 static gboolean query(GstBaseTransform *base, GstPadDirection direction, GstQuery *question)
 {
+    if (GST_QUERY_IS_SERIALIZED(question) && !is_running(GPP_TRANSFORM(base)))
+        return FALSE;
     if (GST_QUERY_TYPE(question) == GST_QUERY_CONTEXT &&
         gpp_routes_answer_context_query(GST_ELEMENT(base), question))
         return TRUE;

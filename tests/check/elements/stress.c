@@ -37,6 +37,58 @@ GST_START_TEST(test_start_stop_cycles)
 }
 GST_END_TEST
 
+typedef struct Negotiator {
+    GstPad *pad;
+    GstCaps *caps;
+    gint n_answers, stop; /* atomic */
+} Negotiator;
+
+static bool answers_allocation_query(const Negotiator *negotiator)
+{
+    g_autoptr(GstQuery) query = gst_query_new_allocation(negotiator->caps, TRUE);
+    return gst_pad_query(negotiator->pad, query);
+}
+
+static gpointer negotiate_for_ever(gpointer data)
+{
+    Negotiator *negotiator = data;
+    for (guint n = 0; !g_atomic_int_get(&negotiator->stop); n++) {
+        if (n % 4 == 0)
+            gst_pad_send_event(negotiator->pad, gst_event_new_caps(negotiator->caps));
+        g_atomic_int_add(&negotiator->n_answers, answers_allocation_query(negotiator));
+        g_thread_yield();
+    }
+    return NULL;
+}
+
+/* In a pipeline, upstream stops later than the element does. */
+GST_START_TEST(test_upstream_negotiates_through_stops)
+{
+    const guint n_cycles = number_from_environment("GPP_TEST_CYCLES", testing_cpu() ? 1000 : 20);
+    g_autoptr(RefPicture) picture = noise("NV12", 64, 48);
+    g_autoptr(GstCaps) caps = frame_caps(picture, NULL);
+    g_autoptr(GstElement) element = gst_element_factory_make("gpupreproc", NULL);
+    g_autoptr(GstPad) pad = gst_element_get_static_pad(element, "sink");
+    use_test_backend(element);
+
+    /* Static, since a failed check does not stop the thread. */
+    static Negotiator negotiator;
+    negotiator = (Negotiator){pad, caps};
+    GThread *thread = g_thread_new("upstream", negotiate_for_ever, &negotiator);
+    for (guint cycle = 0; cycle < n_cycles; cycle++) {
+        const int n_answers = g_atomic_int_get(&negotiator.n_answers);
+        assert_equals_int(gst_element_set_state(element, GST_STATE_PAUSED),
+                          GST_STATE_CHANGE_SUCCESS);
+        while (g_atomic_int_get(&negotiator.n_answers) < n_answers + 2)
+            g_thread_yield();
+        gst_element_set_state(element, GST_STATE_NULL);
+    }
+    g_atomic_int_set(&negotiator.stop, true);
+    g_thread_join(thread);
+    fail_if(answers_allocation_query(&negotiator));
+}
+GST_END_TEST
+
 GST_START_TEST(test_sixteen_pipelines)
 {
     enum {
@@ -117,6 +169,7 @@ GST_END_TEST
 void add_stress_tests(TCase *tests)
 {
     tcase_add_test(tests, test_start_stop_cycles);
+    tcase_add_test(tests, test_upstream_negotiates_through_stops);
     tcase_add_test(tests, test_sixteen_pipelines);
     tcase_add_test(tests, test_8k);
     tcase_add_test(tests, test_longest_sides);
