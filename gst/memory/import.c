@@ -55,20 +55,13 @@ static gboolean import_buffer(GppRouteContext *context, const GppVideo *video, G
     GError *failure = NULL;
     if (try_importer(importer, context, video, import, &failure))
         return TRUE;
-    if (!g_error_matches(failure, GPP_ERROR, GPP_ERROR_UNAVAILABLE)) {
+    if (!importer->fallback || !g_error_matches(failure, GPP_ERROR, GPP_ERROR_UNAVAILABLE)) {
         g_propagate_error(error, failure);
         return FALSE;
     }
 
     g_propagate_error(refusal, failure);
-    if (importer->fallback)
-        return try_importer(importer->fallback, context, video, import, error);
-    if (!try_importer(&gpp_system_importer, context, video, import, error))
-        return FALSE;
-    /* Mapping memory that the CPU cannot reach makes its allocator download it. */
-    if (!(importer->backends() & GPP_BACKEND_BIT(GPP_BACKEND_CPU)))
-        import->bytes_copied += gst_buffer_get_size(import->buffer);
-    return TRUE;
+    return try_importer(importer->fallback, context, video, import, error);
 }
 
 static void recycle(GppImport *import)

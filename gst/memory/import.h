@@ -8,7 +8,7 @@
 const GppImporter *gpp_importer_for_buffer(const GppVideo *video, GstBuffer *buffer);
 
 /* `spares` recycles imports; free it with gpp_import_spares_free() once all are released.
- * `refusal` is set when the buffer's own route declined and it was mapped instead. */
+ * `refusal` is set when the buffer's own route declined and its fallback took it. */
 GppImport *gpp_import_new(GppRouteContext *context, GstAtomicQueue *spares, const GppVideo *video,
                           GstBuffer *buffer, GError **refusal, GError **error);
 GppImport *gpp_import_ref(GppImport *import);

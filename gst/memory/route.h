@@ -76,7 +76,7 @@ struct GppImporter {
     /* Optional: a pool to offer upstream, not yet configured; NULL for none. */
     GstBufferPool *(*new_pool)(GppRouteContext *context, const GppVideo *video);
     /* Also called with a back end that it cannot serve. GPP_ERROR_UNAVAILABLE passes the buffer on
-     * to be mapped as system memory, with one warning. A failure leaves nothing to release. */
+     * to `fallback`, with one warning. A failure leaves nothing to release. */
     gboolean (*import)(GppRouteContext *context, const GppVideo *video, GppImport *import,
                        GError **error);
     /* Optional: these enclose each job that reads the import, and may be repeated for one job. */

@@ -83,12 +83,18 @@ static gboolean follow_producer(GppRouteContext *routes, GppGstCudaMemory *memor
 }
 
 /* With no video meta, only the memory knows its pitch. */
+static GppVideo with_pitch_of(const GppGstCudaMemory *memory, const GppVideo *video)
+{
+    GppVideo pitched = *video;
+    if (memory && memory->info.finfo == video->info.finfo)
+        pitched.info = memory->info;
+    return pitched;
+}
+
 static gboolean place_planes(GppImport *import, const GppVideo *video,
                              const GppGstCudaMemory *memory, GppBlock block, GError **error)
 {
-    GppVideo pitched = *video;
-    if (memory->info.finfo == video->info.finfo)
-        pitched.info = memory->info;
+    const GppVideo pitched = with_pitch_of(memory, video);
     for (int plane = 0; plane < import->frame.format->n_planes; plane++) {
         GppPlaneBytes bytes;
         if (!gpp_import_locate_plane(import, &pitched, plane, &bytes, error))
@@ -134,6 +140,20 @@ static gboolean map_frame(GppRouteContext *routes, const GppVideo *video, GppImp
     return FALSE;
 }
 
+/* Mapping makes the allocator download the frame, at the same pitch. */
+static gboolean download_frame(GppRouteContext *routes, const GppVideo *video, GppImport *import,
+                               GError **error)
+{
+    const GppGstCudaMemory *memory =
+        gpp_gst_cuda_load(NULL) ? cuda_memory_of(import->buffer) : NULL;
+    const GppVideo pitched = with_pitch_of(memory, video);
+    import->importer = &gpp_system_importer;
+    import->bytes_copied = gst_buffer_get_size(import->buffer);
+    return gpp_system_importer.import(routes, &pitched, import, error);
+}
+
+static const GppImporter downloader = {.import = download_frame};
+
 const GppImporter gpp_cuda_importer = {
     .feature = GPP_CUDA_MEMORY_FEATURE,
     .backends = gpp_cuda_memory_backends,
@@ -141,4 +161,5 @@ const GppImporter gpp_cuda_importer = {
     .new_pool = new_frame_pool,
     .import = map_frame,
     .release = unmap_frame,
+    .fallback = &downloader,
 };

@@ -1,6 +1,6 @@
 /* SPDX-License-Identifier: LGPL-2.1-or-later */
-/* Frames in NVMM surfaces. Such a buffer holds a descriptor and no pixels, so no error here is
- * GPP_ERROR_UNAVAILABLE, which would have it read as system memory. */
+/* Frames in NVMM surfaces. Such a buffer holds a descriptor and no pixels, so it cannot fall back
+ * to being read as system memory. */
 #include "gst/log.h"
 #include "gst/memory/cuda/context.h"
 #include "gst/memory/nvmm/access.h"

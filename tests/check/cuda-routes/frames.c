@@ -122,6 +122,13 @@ static void check_answers_with(GstPad *asker, GstObject *expected)
                           expected);
 }
 
+static void remove_video_meta(GstBuffer *frame)
+{
+    GstMeta *meta = &gst_buffer_get_video_meta(frame)->meta;
+    GST_META_FLAG_UNSET(meta, GST_META_FLAG_LOCKED);
+    gst_buffer_remove_meta(frame, meta);
+}
+
 static const char *const input_formats[] = {"NV12", "I420", "P010_10LE", "RGB", "BGRA", "YUY2"};
 
 GST_START_TEST(frames_are_read_in_place)
@@ -130,11 +137,8 @@ GST_START_TEST(frames_are_read_in_place)
     g_autoptr(Producer) producer = producer_new(shared_context(), input_formats[__i__], 0);
     g_autoptr(Rig) rig = rig_new(SCALER " backend=auto", CUDA_TENSOR);
     GstBuffer *frame = produce(producer, picture, false);
-    if (__i__ % 2) {
-        GstMeta *meta = &gst_buffer_get_video_meta(frame)->meta;
-        GST_META_FLAG_UNSET(meta, GST_META_FLAG_LOCKED);
-        gst_buffer_remove_meta(frame, meta);
-    }
+    if (__i__ % 2)
+        remove_video_meta(frame);
     set_input_in(rig->harness, CUDA_MEMORY, picture);
     g_autoptr(GstBuffer) tensor = rig_process(rig, frame);
     assert_equals_int(calls_to(ANY_COPY), 0);
@@ -202,6 +206,28 @@ GST_START_TEST(other_memory_under_cuda_caps_is_copied)
         check_as_cpu(tensor, SCALER, picture);
     }
     check_one_warning(rig, "copied|" CUDA_MEMORY);
+}
+GST_END_TEST
+
+GST_START_TEST(the_cpu_downloads_frames_at_their_pitch)
+{
+    g_autoptr(RefPicture) picture = numbered_noise("NV12", 0);
+    g_autoptr(Producer) producer = producer_new(shared_context(), "NV12", 0);
+    g_autoptr(Rig) rig = rig_new(SCALER, NULL);
+    set_input_in(rig->harness, CUDA_MEMORY, picture);
+    gst_buffer_unref(rig_process(rig, produce(producer, picture, false)));
+
+    gst_util_set_object_arg(G_OBJECT(rig->element), "backend", "cpu");
+    GstBuffer *frame = produce(producer, picture, false);
+    CUDA_MUST(cuCtxPushCurrent, gpp_gst_cuda.context_get_handle(producer->context));
+    CUDA_MUST(cuStreamSynchronize, producer->stream);
+    gpp_cuda_pop();
+    if (__i__)
+        remove_video_meta(frame);
+    g_autoptr(GstBuffer) tensor = rig_process(rig, frame);
+    check_as_cpu(tensor, SCALER, picture);
+    check_routes(rig->element, "system+copy", "system");
+    check_one_warning(rig, "copied|CUDA memory");
 }
 GST_END_TEST
 
@@ -339,6 +365,7 @@ void add_frame_tests(TCase *tests)
     tcase_add_loop_test(tests, tensor_n_holds_frame_n, 0, 4);
     tcase_add_test(tests, upstream_gets_a_pool_in_the_pipelines_context);
     tcase_add_test(tests, other_memory_under_cuda_caps_is_copied);
+    tcase_add_loop_test(tests, the_cpu_downloads_frames_at_their_pitch, 0, 2);
     tcase_add_test(tests, frames_do_not_override_device);
     tcase_add_loop_test(tests, gpuresize_writes_in_the_frames_context, 0,
                         G_N_ELEMENTS(output_formats));
