@@ -2,7 +2,8 @@ library_env = environment({
   'GST_PLUGIN_PATH': plugin_build_dir,
   'GST_REGISTRY': meson.current_build_dir() / 'registry.bin',
 })
-test('library', executable('test-library', 'library.c', dependencies: [library_dep, gst_app_dep]),
+test('library',
+  executable('test-library', 'library.c', dependencies: [library_dep, gst_app_dep, math_dep]),
   args: '--tap', protocol: 'tap', depends: plugin, env: library_env, suite: 'library', timeout: 120)
 test('exports', find_program('exports.sh'), args: [library_header, gpupreproc_lib, plugin],
   suite: 'library')

@@ -6,12 +6,13 @@ kernel_cases_dep = declare_dependency(dependencies: reference_dep, link_with: ke
 
 test_kernels = executable('test-kernels', 'test-kernels.c', dependencies: kernel_cases_dep)
 foreach backend : ['cpu', 'cuda', 'vulkan']
-  test('kernels-' + backend, test_kernels, args: ['--backend', backend], suite: backend,
-    timeout: 300)
+  test('kernels-' + backend, test_kernels, args: ['--backend', backend],
+    suite: [backend, 'kernels'], timeout: 300)
 endforeach
 
 # Run one by hand without --seed to get new random numbers.
 foreach name : ['tables', 'values', 'known-results']
   test(name, executable('test-' + name, 'test-' + name + '.c', dependencies: kernel_cases_dep),
-    args: ['--seed', 'R02S00000001000000020000000300000004'], suite: 'cpu', timeout: 120)
+    args: ['--seed', 'R02S00000001000000020000000300000004'], suite: ['cpu', 'kernels'],
+    timeout: 120)
 endforeach
