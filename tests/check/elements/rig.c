@@ -156,7 +156,7 @@ void check_refusal(const char *chain, const char *fields, const char *downstream
     g_autoptr(Rig) rig = try_rig(chain, downstream);
     if (!rig->harness) {
         rig_check_error(rig, words);
-        return; /* NOLINT(clang-analyzer-unix.Malloc): it does not know g_autoptr */
+        return;
     }
     g_autoptr(RefPicture) picture = noise("NV12", 64, 48);
     rig_set_input(rig, picture, fields);
