@@ -6,6 +6,8 @@
 #include <gmodule.h>
 #include <unistd.h>
 
+#include "config.h"
+
 Machine machine;
 
 typedef Word (*Function)(Word, Word, Word, Word, Word, Word, Word, Word, Word, Word, Word);
@@ -102,8 +104,11 @@ void *driver_hook(const char *name, void *function)
 
 void *driver_symbol(const char *name)
 {
-    return machine.is_stub ? cuda_stub_function(name)
-                           : dlsym(dlopen(machine.driver->library, RTLD_LAZY), name);
+#ifdef HAVE_CUDA
+    if (machine.is_stub)
+        return cuda_stub_function(name);
+#endif
+    return dlsym(dlopen(machine.driver->library, RTLD_LAZY), name);
 }
 
 __typeof__(g_module_open) __real_g_module_open, __wrap_g_module_open;
