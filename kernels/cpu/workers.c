@@ -6,7 +6,10 @@
 #include <pthread.h>
 #include <sched.h>
 #include <stdatomic.h>
-#include <stdbool.h>
+
+enum {
+    POLLING_MICROSECONDS = 300
+};
 
 struct GppWorkers {
     pthread_t threads[GPP_MAX_THREADS - 1];
@@ -17,6 +20,10 @@ struct GppWorkers {
     int n_wanted, n_joined; /* helpers of the current run */
     int n_busy;
     bool stopping;
+
+    bool more_expected;
+    _Atomic gint64 polling_end; /* 0: threads sleep at once */
+    atomic_uint n_signals;      /* of either condition, for threads that poll */
 
     /* Constant while any helper is busy. */
     GppTaskFunc func;
@@ -32,15 +39,44 @@ static void take_tasks(GppWorkers *workers, int thread)
         workers->func(workers->context, thread, task);
 }
 
+static bool is_polling(const GppWorkers *workers)
+{
+    return workers->polling_end && g_get_monotonic_time() < workers->polling_end;
+}
+
+static void lock(GppWorkers *workers)
+{
+    while (is_polling(workers)) {
+        if (!pthread_mutex_trylock(&workers->lock))
+            return;
+        sched_yield();
+    }
+    pthread_mutex_lock(&workers->lock);
+}
+
+/* As pthread_cond_wait(), which may also return early. */
+static void await(GppWorkers *workers, pthread_cond_t *condition)
+{
+    if (!is_polling(workers)) {
+        pthread_cond_wait(condition, &workers->lock);
+        return;
+    }
+    const unsigned seen = workers->n_signals;
+    pthread_mutex_unlock(&workers->lock);
+    while (workers->n_signals == seen && is_polling(workers))
+        sched_yield();
+    lock(workers);
+}
+
 static void *helper_main(void *data)
 {
     GppWorkers *workers = data;
     pthread_setname_np(pthread_self(), "gpupreproc");
 
-    pthread_mutex_lock(&workers->lock);
+    lock(workers);
     while (!workers->stopping) {
         if (workers->n_joined >= workers->n_wanted) {
-            pthread_cond_wait(&workers->wake, &workers->lock);
+            await(workers, &workers->wake);
             continue;
         }
         const int thread = ++workers->n_joined;
@@ -49,10 +85,12 @@ static void *helper_main(void *data)
 
         take_tasks(workers, thread);
 
-        pthread_mutex_lock(&workers->lock);
+        lock(workers);
         workers->n_wanted = 0;
-        if (--workers->n_busy == 0)
+        if (--workers->n_busy == 0) {
+            workers->n_signals++;
             pthread_cond_signal(&workers->idle);
+        }
     }
     pthread_mutex_unlock(&workers->lock);
     return NULL;
@@ -71,14 +109,17 @@ void gpp_workers_run(GppWorkers *workers, int n_threads, int n_tasks, GppTaskFun
                      void *context)
 {
     const int n_helpers = start_helpers(workers, MIN(n_threads, n_tasks) - 1);
+    if (workers->more_expected || workers->polling_end)
+        workers->polling_end = g_get_monotonic_time() + POLLING_MICROSECONDS;
 
-    pthread_mutex_lock(&workers->lock);
+    lock(workers);
     workers->func = func;
     workers->context = context;
     workers->n_tasks = n_tasks;
     workers->next_task = 0;
     workers->n_joined = 0;
     workers->n_wanted = n_helpers;
+    workers->n_signals++;
     pthread_mutex_unlock(&workers->lock);
     for (int i = 0; i < n_helpers; i++)
         pthread_cond_signal(&workers->wake);
@@ -86,11 +127,18 @@ void gpp_workers_run(GppWorkers *workers, int n_threads, int n_tasks, GppTaskFun
     take_tasks(workers, 0);
 
     /* A helper that has not woken by now is not waited for. */
-    pthread_mutex_lock(&workers->lock);
+    lock(workers);
     workers->n_wanted = 0;
     while (workers->n_busy)
-        pthread_cond_wait(&workers->idle, &workers->lock);
+        await(workers, &workers->idle);
+    if (!workers->more_expected)
+        workers->polling_end = 0;
     pthread_mutex_unlock(&workers->lock);
+}
+
+void gpp_workers_expect_more(GppWorkers *workers, bool more)
+{
+    workers->more_expected = more;
 }
 
 GppWorkers *gpp_workers_new(void)

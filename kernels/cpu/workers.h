@@ -2,6 +2,8 @@
 /* Threads that start when first needed, and sleep between jobs. */
 #pragma once
 
+#include <stdbool.h>
+
 enum {
     GPP_MAX_THREADS = 64
 };
@@ -18,6 +20,10 @@ void gpp_workers_free(GppWorkers *workers);
  * any that cannot be started. */
 void gpp_workers_run(GppWorkers *workers, int n_threads, int n_tasks, GppTaskFunc func,
                      void *context);
+
+/* Whether another run will soon follow the next. Threads then poll for a while before they sleep,
+ * since waking them can take longer than a short run. */
+void gpp_workers_expect_more(GppWorkers *workers, bool more);
 
 /* The cores that this thread may run on. */
 int gpp_usable_cores(void);
