@@ -2,7 +2,7 @@
 /* The one interface to the CPU, CUDA and Vulkan. Back ends execute jobs and decide nothing. */
 #pragma once
 
-#include "kernels/job.h"
+#include "kernels/parts.h"
 
 typedef enum GppBackendKind {
     GPP_BACKEND_CPU,
@@ -51,6 +51,7 @@ struct GppBackend {
     char name[96];       /* such as "cpu/avx2" or "cuda/NVIDIA H100" */
     bool unified_memory; /* it works on host memory as fast as on its own */
     bool borrowed;       /* on someone else's Vulkan device, which was not chosen on its merits */
+    GppPartLimit part_limit; /* by which a GPU cuts jobs; tests lower it */
     gatomicrefcount references;
 };
 

@@ -100,7 +100,7 @@ typedef struct GppTarget {
 } GppTarget;
 
 typedef struct GppJob {
-    const GppSlot *slots;
+    const GppSlot *slots; /* those of one pageable frame should be neighbours, to share its copy */
     int32_t n_slots;
     GppEncoding encoding;
     GppTarget target;

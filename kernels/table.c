@@ -171,7 +171,9 @@ const GppTable *gpp_table_new(const GppResampling *r)
 {
     static atomic_uint_fast64_t last_id;
 
-    GppTable table = {.id = atomic_fetch_add(&last_id, 1) + 1, .count = r->count, .taps = 1};
+    /* Takes an id for each possible slice. */
+    const uint64_t id = atomic_fetch_add(&last_id, (uint64_t)r->count * r->count) + 1;
+    GppTable table = {.id = id, .count = r->count, .taps = 1};
     for (int32_t i = 0; i < r->count; i++) {
         const Window window = existing_window(r, i);
         table.taps = MAX(table.taps, window.last - window.first + 1);
@@ -199,6 +201,16 @@ const GppTable *gpp_table_new(const GppResampling *r)
     storage->table = table;
     g_atomic_ref_count_init(&storage->references);
     return &storage->table;
+}
+
+GppTable gpp_table_slice(const GppTable *table, int32_t first, int32_t count)
+{
+    GppTable slice = *table;
+    slice.id += (uint64_t)first * table->count + (table->count - count);
+    slice.count = count;
+    slice.start += first;
+    slice.weights += (size_t)first * table->taps;
+    return slice;
 }
 
 const GppTable *gpp_table_ref(const GppTable *table)

@@ -46,3 +46,7 @@ const GppTable *gpp_table_new(const GppResampling *resampling);
 const GppTable *gpp_table_ref(const GppTable *table);
 void gpp_table_unref(const GppTable *table);
 size_t gpp_table_bytes(const GppTable *table);
+
+/* A view of `count` samples from `first` on, with an id of its own that is the same each time. It
+ * lives as long as the table, and can be neither referenced nor sliced again. */
+GppTable gpp_table_slice(const GppTable *table, int32_t first, int32_t count);

@@ -55,8 +55,7 @@ static gboolean describe_plane(Cuda *cuda, const GppFrame *frame, int p, GppCuda
     }
 }
 
-static gboolean import_sources(Cuda *cuda, const GppJob *job, CUstream stream, GppReport *report,
-                               GError **error)
+static gboolean describe_sources(Cuda *cuda, const GppJob *job, GError **error)
 {
     GppCudaSources *sources = &cuda->sources;
     sources->n_frames = 0;
@@ -69,7 +68,25 @@ static gboolean import_sources(Cuda *cuda, const GppJob *job, CUstream stream, G
             if (!describe_plane(cuda, sources->frames[f], p, &sources->described[f].plane[p],
                                 error))
                 return FALSE;
-    return gpp_cuda_stage_sources(cuda->staging, job, sources, stream, report, error);
+    return TRUE;
+}
+
+static gboolean launch_parts(Cuda *cuda, const GppJob *job, bool for_host, CUstream stream,
+                             GppReport *report, GError **error)
+{
+    GppCudaSources *sources = &cuda->sources;
+    for (GppParts parts = gpp_parts_begin(job, cuda->base.part_limit); gpp_parts_remain(&parts);) {
+        const GppJob part = gpp_parts_next(&parts);
+        gpp_cuda_transfer_expect_more(cuda->transfer,
+                                      gpp_parts_remain(&parts) && !cuda->device.integrated);
+        if (!describe_sources(cuda, &part, error) ||
+            !gpp_cuda_stage_sources(cuda->staging, &part, for_host, sources, stream, report,
+                                    error) ||
+            !gpp_cuda_launch(cuda->launcher, &part, sources, stream, report, error) ||
+            !gpp_cuda_transfer_end_loan(cuda->transfer, stream, error))
+            return FALSE;
+    }
+    return TRUE;
 }
 
 static gboolean execute(Cuda *cuda, const GppJob *job, CUstream stream, GppReport *report,
@@ -80,9 +97,8 @@ static gboolean execute(Cuda *cuda, const GppJob *job, CUstream stream, GppRepor
     if (!pageable && job->target.block.space != GPP_SPACE_CUDA)
         return gpp_fail(error, GPP_ERROR_FRAME, "CUDA writes only host and CUDA memory");
 
-    if (!import_sources(cuda, job, stream, report, error) ||
-        (pageable && !gpp_cuda_stage_target(cuda->staging, job, &staged.target, stream, error)) ||
-        !gpp_cuda_launch(cuda->launcher, &staged, &cuda->sources, stream, report, error))
+    if ((pageable && !gpp_cuda_stage_target(cuda->staging, job, &staged.target, stream, error)) ||
+        !launch_parts(cuda, &staged, job->target.block.data != NULL, stream, report, error))
         return FALSE;
     if (pageable)
         return gpp_cuda_fetch_target(cuda->staging, job, &staged.target, stream, report, error);
@@ -230,6 +246,7 @@ GppBackend *gpp_cuda_open_with(const GppCudaOptions *options, GError **error)
     }
     gpp_backend_init(&cuda->base, &ops, GPP_BACKEND_CUDA, cuda->device.name);
     cuda->base.unified_memory = cuda->device.integrated;
+    cuda->base.part_limit = (GppPartLimit){GPP_CUDA_PART_BYTES};
     return &cuda->base;
 }
 

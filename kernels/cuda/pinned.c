@@ -34,7 +34,7 @@ static size_t read_cost_percent(const GppJob *job)
 }
 
 /* A kernel skips rows, but reads again what slots or tiles have in common. */
-bool gpp_cuda_copying_pays(const GppCudaNeeds *needs, const GppJob *job)
+bool gpp_cuda_copying_pays(const GppCudaNeeds *needs, const GppJob *job, int byte_cost)
 {
     size_t copying = COPY_START_COST, reading = 0;
     for (int i = 0; i < needs->n_planes; i++) {
@@ -42,7 +42,7 @@ bool gpp_cuda_copying_pays(const GppCudaNeeds *needs, const GppJob *job)
         /* The copy engine takes neither rows that run upwards nor rows that overlap. */
         if (plane->plane->stride < plane->end_byte)
             return false;
-        copying += rectangle_bytes(plane);
+        copying += byte_cost * rectangle_bytes(plane);
         reading += plane->bytes_read;
     }
     return copying < reading * read_cost_percent(job) / 100;
@@ -77,7 +77,7 @@ static gboolean copy_rectangle(const GppPlaneNeeds *needs, CUdeviceptr to, CUstr
 gboolean gpp_cuda_route_pinned(const GppCudaNeeds *needs, const GppJob *job, GppBlock *scratch,
                                CUstream stream, GppReport *report, GError **error)
 {
-    if (!gpp_cuda_copying_pays(needs, job))
+    if (!gpp_cuda_copying_pays(needs, job, 1))
         return TRUE;
     size_t size = 0;
     for (int i = 0; i < needs->n_planes; i++)

@@ -4,8 +4,9 @@
 
 #include "kernels/cuda/needs.h"
 
-/* Whether a copy to the device beats reading the planes from pinned memory. */
-bool gpp_cuda_copying_pays(const GppCudaNeeds *needs, const GppJob *job);
+/* Whether a copy to the device beats reading the planes from pinned memory, when the copy takes
+ * `byte_cost` times as long as usual. */
+bool gpp_cuda_copying_pays(const GppCudaNeeds *needs, const GppJob *job, int byte_cost);
 
 /* Where that beats reading the planes in place, queues copies of their needed rectangles into
  * `scratch` and describes those instead. */

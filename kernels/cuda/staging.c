@@ -6,8 +6,7 @@
 struct GppCudaStaging {
     GppCudaTransfer *transfer;
     bool integrated;
-    GppBlock sources_on_host, sources_on_device; /* of pageable frames */
-    GppBlock pinned_sources, target;
+    GppBlock pageable_sources, pinned_sources, target;
 
     GppCudaNeeds needs;
     GppHostScratch runs; /* GppCudaRows */
@@ -24,8 +23,7 @@ GppCudaStaging *gpp_cuda_staging_new(GppCudaTransfer *transfer, bool integrated)
 
 void gpp_cuda_staging_free(GppCudaStaging *staging)
 {
-    gpp_cuda_scratch_free(&staging->sources_on_host);
-    gpp_cuda_scratch_free(&staging->sources_on_device);
+    gpp_cuda_scratch_free(&staging->pageable_sources);
     gpp_cuda_scratch_free(&staging->pinned_sources);
     gpp_cuda_scratch_free(&staging->target);
     gpp_cuda_needs_clear(&staging->needs);
@@ -84,45 +82,56 @@ static gboolean lay_out_plane(GppCudaStaging *staging, const GppPlaneNeeds *need
 
 /* A job for the host is waited for anyway, and its kernel can read across the bus while it writes
  * back. Any other must not keep the next from being staged. */
-static bool stages_on_host(const GppCudaStaging *staging, const GppJob *job)
+static bool stages_on_host(const GppCudaStaging *staging, const GppJob *job, bool for_host)
 {
+    /* The copy engine is slow to fetch what the CPU has just written. But of a part that is larger
+     * than a buffer, it fetches one piece while the CPU writes the next. */
+    const int byte_cost = staging->staged_bytes <= GPP_CUDA_PIECE_BYTES ? 2 : 1;
     return staging->integrated ||
-           (job->target.block.data && !gpp_cuda_copying_pays(&staging->needs, job));
+           (for_host && !gpp_cuda_copying_pays(&staging->needs, job, byte_cost));
 }
 
-static gboolean stage_pageable(GppCudaStaging *staging, const GppJob *job, CUstream stream,
-                               GppReport *report, GError **error)
+static gboolean find_room(GppCudaStaging *staging, bool on_host, CUstream stream, GppBlock *room,
+                          GError **error)
+{
+    if (on_host)
+        return gpp_cuda_transfer_lend(staging->transfer, staging->staged_bytes, stream, room,
+                                      error);
+    if (!gpp_cuda_scratch_reserve(&staging->pageable_sources, staging->staged_bytes, false, stream,
+                                  error))
+        return FALSE;
+    *room = staging->pageable_sources;
+    return TRUE;
+}
+
+static gboolean stage_pageable(GppCudaStaging *staging, const GppJob *job, bool for_host,
+                               CUstream stream, GppReport *report, GError **error)
 {
     const GppCudaNeeds *needs = &staging->needs;
-    const bool on_host = stages_on_host(staging, job);
-    GppBlock *staged = on_host ? &staging->sources_on_host : &staging->sources_on_device;
     staging->n_runs = staging->staged_bytes = staging->pixel_bytes = 0;
     for (int i = 0; i < needs->n_planes; i++)
         if (!lay_out_plane(staging, &needs->planes[i], error))
             return FALSE;
-    if (!gpp_cuda_scratch_reserve(staged, staging->staged_bytes, on_host, stream, error))
+    GppCudaCopy copy = {staging->runs.data, staging->n_runs};
+    if (!find_room(staging, stages_on_host(staging, job, for_host), stream, &copy.block, error))
         return FALSE;
     for (int i = 0; i < needs->n_planes; i++) {
         GppCudaPlane *described = needs->planes[i].described;
-        described->origin += staged->handle;
-        described->begin += staged->handle;
-        described->end += staged->handle;
+        described->origin += copy.block.handle;
+        described->begin += copy.block.handle;
+        described->end += copy.block.handle;
     }
-
-    /* The job before may still be reading what the CPU is about to overwrite. */
-    if (staging->integrated && !GPP_CUDA_CALL(error, cuStreamSynchronize, stream))
-        return FALSE;
-    const GppCudaCopy copy = {staging->runs.data, staging->n_runs, *staged};
-    report->input_bytes_copied += bytes_moved(staged, staging->pixel_bytes);
+    report->input_bytes_copied += bytes_moved(&copy.block, staging->pixel_bytes);
     return gpp_cuda_upload(staging->transfer, &copy, stream, error);
 }
 
-gboolean gpp_cuda_stage_sources(GppCudaStaging *staging, const GppJob *job, GppCudaSources *sources,
-                                CUstream stream, GppReport *report, GError **error)
+gboolean gpp_cuda_stage_sources(GppCudaStaging *staging, const GppJob *job, bool for_host,
+                                GppCudaSources *sources, CUstream stream, GppReport *report,
+                                GError **error)
 {
     GppCudaNeeds *needs = &staging->needs;
     if (!gpp_cuda_needs_gather(needs, job, sources, GPP_SPACE_HOST, error) ||
-        (needs->n_planes && !stage_pageable(staging, job, stream, report, error)))
+        (needs->n_planes && !stage_pageable(staging, job, for_host, stream, report, error)))
         return FALSE;
     if (staging->integrated)
         return TRUE;

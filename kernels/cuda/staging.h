@@ -12,9 +12,10 @@ GppCudaStaging *gpp_cuda_staging_new(GppCudaTransfer *transfer, bool integrated)
 void gpp_cuda_staging_free(GppCudaStaging *staging);
 
 /* Uploads what the slots read of the pageable planes, and of pinned ones if that is faster, and
- * describes the copies. */
-gboolean gpp_cuda_stage_sources(GppCudaStaging *staging, const GppJob *job, GppCudaSources *sources,
-                                CUstream stream, GppReport *report, GError **error);
+ * describes the copies. They may lie in a buffer that the transfer has lent. */
+gboolean gpp_cuda_stage_sources(GppCudaStaging *staging, const GppJob *job, bool for_host,
+                                GppCudaSources *sources, CUstream stream, GppReport *report,
+                                GError **error);
 
 /* A dense target for the kernels to write instead of the job's. */
 gboolean gpp_cuda_stage_target(GppCudaStaging *staging, const GppJob *job, GppTarget *staged,

@@ -6,10 +6,8 @@
 #include "kernels/cpu/workers.h"
 
 enum {
-    /* Large, and queued by one thread: the driver takes its calls one at a time. */
-    PIECE_BYTES = 2 << 20,
     N_BUFFERS = 4,
-    SHARE_BYTES = 128 << 10, /* of a piece, for one thread at a time */
+    SHARE_BYTES = 64 << 10, /* of a piece, for one thread at a time */
     USUAL_THREADS = 8,
 };
 
@@ -24,6 +22,7 @@ struct GppCudaTransfer {
     int n_threads;
     Buffer buffers[N_BUFFERS];
     unsigned next_buffer;
+    Buffer *lent;
 };
 
 /* A stretch of the block. */
@@ -105,23 +104,57 @@ static void copy_share(void *data, int thread, int task)
 static void copy_piece(GppCudaTransfer *transfer, Round *round)
 {
     const size_t size = round->piece.end - round->piece.first;
-    gpp_workers_run(transfer->workers, transfer->n_threads,
-                    (int)((size + SHARE_BYTES - 1) / SHARE_BYTES), copy_share, round);
+    const int n_shares = (int)((size + SHARE_BYTES - 1) / SHARE_BYTES);
+    /* One share does not repay waking a thread. */
+    gpp_workers_run(transfer->workers, MIN(transfer->n_threads, (n_shares + 1) / 2), n_shares,
+                    copy_share, round);
 }
 
-static gboolean await_buffer(Buffer *buffer, GError **error)
+static Buffer *next_buffer(GppCudaTransfer *transfer)
 {
-    if (!buffer->block.data && !gpp_cuda_alloc_pinned(PIECE_BYTES, &buffer->block, error))
+    Buffer *buffer;
+    do
+        buffer = &transfer->buffers[transfer->next_buffer++ % N_BUFFERS];
+    while (buffer == transfer->lent);
+    return buffer;
+}
+
+static gboolean await_buffer(Buffer *buffer, size_t size, CUstream stream, GError **error)
+{
+    if (!gpp_cuda_scratch_reserve(&buffer->block, size, true, stream, error))
         return FALSE;
     if (!buffer->idle)
         return GPP_CUDA_CALL(error, cuEventCreate, &buffer->idle, CU_EVENT_DISABLE_TIMING);
     return GPP_CUDA_CALL(error, cuEventSynchronize, buffer->idle);
 }
 
+void gpp_cuda_transfer_expect_more(GppCudaTransfer *transfer, bool more)
+{
+    gpp_workers_expect_more(transfer->workers, more);
+}
+
+gboolean gpp_cuda_transfer_lend(GppCudaTransfer *transfer, size_t size, CUstream stream,
+                                GppBlock *block, GError **error)
+{
+    /* Only one buffer ever grows. */
+    Buffer *buffer = size > GPP_CUDA_PIECE_BYTES ? &transfer->buffers[0] : next_buffer(transfer);
+    if (!await_buffer(buffer, MAX(size, GPP_CUDA_PIECE_BYTES), stream, error))
+        return FALSE;
+    transfer->lent = buffer;
+    *block = buffer->block;
+    return TRUE;
+}
+
+gboolean gpp_cuda_transfer_end_loan(GppCudaTransfer *transfer, CUstream stream, GError **error)
+{
+    const Buffer *buffer = g_steal_pointer(&transfer->lent);
+    return !buffer || GPP_CUDA_CALL(error, cuEventRecord, buffer->idle, stream);
+}
+
 static gboolean move_piece(GppCudaTransfer *transfer, Round *round, CUstream stream, GError **error)
 {
-    Buffer *buffer = &transfer->buffers[transfer->next_buffer++ % N_BUFFERS];
-    if (!await_buffer(buffer, error))
+    Buffer *buffer = next_buffer(transfer);
+    if (!await_buffer(buffer, GPP_CUDA_PIECE_BYTES, stream, error))
         return FALSE;
 
     round->staged = buffer->block.data;
@@ -148,8 +181,8 @@ static gboolean move(GppCudaTransfer *transfer, const GppCudaCopy *copy, CUstrea
         copy_piece(transfer, &round);
         return TRUE;
     }
-    for (size_t first = 0; first < size; first += PIECE_BYTES) {
-        round.piece = (Piece){first, MIN(first + PIECE_BYTES, size)};
+    for (size_t first = 0; first < size; first += GPP_CUDA_PIECE_BYTES) {
+        round.piece = (Piece){first, MIN(first + GPP_CUDA_PIECE_BYTES, size)};
         if (!move_piece(transfer, &round, stream, error))
             return FALSE;
     }

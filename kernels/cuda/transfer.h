@@ -5,6 +5,13 @@
 
 #include "kernels/cuda/memory.h"
 
+enum {
+    /* Large, since one thread queues them all and the driver takes its calls one at a time. */
+    GPP_CUDA_PART_BYTES = 2 << 20,
+    /* Of each pinned buffer: a part, with its maps of rows and the gaps that align them. */
+    GPP_CUDA_PIECE_BYTES = GPP_CUDA_PART_BYTES + (128 << 10),
+};
+
 /* Rows in pageable memory, and their place in the block. */
 typedef struct GppCudaRows {
     uint8_t *data;
@@ -24,6 +31,14 @@ typedef struct GppCudaTransfer GppCudaTransfer;
 
 GppCudaTransfer *gpp_cuda_transfer_new(int n_threads);
 void gpp_cuda_transfer_free(GppCudaTransfer *transfer);
+
+/* Keeps the threads awake after a copy. */
+void gpp_cuda_transfer_expect_more(GppCudaTransfer *transfer, bool more);
+
+/* Lends idle pinned memory for kernels to read. Once they are queued, end the loan, if any. */
+gboolean gpp_cuda_transfer_lend(GppCudaTransfer *transfer, size_t size, CUstream stream,
+                                GppBlock *block, GError **error);
+gboolean gpp_cuda_transfer_end_loan(GppCudaTransfer *transfer, CUstream stream, GError **error);
 
 /* On return the pageable memory is free again; the rest is queued. */
 gboolean gpp_cuda_upload(GppCudaTransfer *transfer, const GppCudaCopy *copy, CUstream stream,

@@ -4,7 +4,11 @@
 #include "kernels/vulkan/commands.h"
 
 enum {
-    /* A job that must stage more than this takes several submissions. */
+    /* Of pageable frames, for one submission. */
+    PART_BYTES = 2 << 20,
+    /* A stage keeps room for skipped rows, and so takes up to three times that. */
+    SKIPPED_ROW_PERCENT = 34,
+    /* Of a staged target, or of frames that are copied on the device, for one submission. */
     STAGING_BYTES = 256 << 20,
     /* Shaders compute addresses in signed 32-bit integers. */
     MAX_BINDING_BYTES = 1 << 30,
@@ -42,39 +46,61 @@ static const char *kernel_name(const GppJob *job)
     return most < 0 ? "padding" : names[most];
 }
 
-/* One submission, of as many of the slots as it can take. Leaves their number in `part`. */
-static gboolean run_part(Backend *self, GppJob *part, GppReport *report, GError **error)
+/* One submission, of as many of the slots as it can take. Leaves their number in `job`. With the
+ * last of them, it also delivers the target of `completed`, if there is one. */
+static gboolean submit(Backend *self, GppJob *job, const GppJob *completed, bool ends_job,
+                       GppReport *report, GError **error)
 {
     GppVulkanQueue *queue = &self->queue;
-    const GppVulkanWork work = {self->device,  &self->tuning,  part,
+    const GppVulkanWork work = {self->device,  &self->tuning,  job,
                                 &self->tables, &self->sources, &self->target};
-    const int n_left = part->n_slots;
-    part->n_slots = gpp_vulkan_target_capacity(self->device, &self->tuning, part);
-
-    return gpp_vulkan_tables_upload(&self->tables, queue, part, error) &&
-           gpp_vulkan_sources_prepare(&self->sources, queue, &self->tuning, part, report, error) &&
-           gpp_vulkan_target_prepare(&self->target, queue, &self->tuning, part, error) &&
-           gpp_vulkan_schedule_plan(&self->schedule, &work, error) &&
+    const int n_slots = job->n_slots;
+    if (!gpp_vulkan_tables_upload(&self->tables, queue, job, error) ||
+        !gpp_vulkan_sources_prepare(&self->sources, queue, &self->tuning, job, report, error))
+        return FALSE;
+    if (job->n_slots < n_slots)
+        completed = NULL;
+    return gpp_vulkan_schedule_plan(&self->schedule, &work, error) &&
            gpp_vulkan_queue_reserve(queue, &self->scratch, self->schedule.scratch_bytes,
                                     GPP_VULKAN_MEMORY_DEVICE, error) &&
-           gpp_vulkan_record(queue, &work, &self->schedule, &self->scratch, report, error) &&
-           gpp_vulkan_queue_submit(queue, part->n_slots == n_left, error) &&
-           gpp_vulkan_target_complete(&self->target, queue, part, report, error);
+           gpp_vulkan_record(queue, &work, &self->schedule, &self->scratch, completed, report,
+                             error) &&
+           gpp_vulkan_queue_submit(queue, completed && ends_job, error);
+}
+
+static gboolean submit_parts(Backend *self, const GppJob *job, bool ends_job, GppReport *report,
+                             GError **error)
+{
+    GppParts parts = gpp_parts_begin(job, self->base.part_limit);
+    for (int n_parts = 0; gpp_parts_remain(&parts); n_parts++) {
+        GppJob rest = gpp_parts_next(&parts);
+        const bool more = gpp_parts_remain(&parts);
+        gpp_vulkan_copier_expect_more(self->copier, more && !self->base.unified_memory);
+        if (!n_parts && more && !gpp_vulkan_tables_reserve(&self->tables, &self->queue, job, error))
+            return FALSE;
+        while (rest.n_slots) {
+            GppJob taken = rest;
+            if (!submit(self, &taken, more ? NULL : job, ends_job, report, error))
+                return FALSE;
+            rest = gpp_job_slice(&rest, taken.n_slots, rest.n_slots - taken.n_slots);
+        }
+    }
+    return TRUE;
 }
 
 static gboolean run(GppBackend *base, const GppJob *job, GppReport *report, GError **error)
 {
     Backend *self = from_base(base);
     report->kernel = kernel_name(job);
+    self->sources.next_stage = 0;
     gboolean ok = TRUE;
-    for (int first = 0; ok && first < job->n_slots;) {
-        GppJob part = *job;
-        part.slots += first;
-        part.n_slots -= first;
-        for (int c = 0; c < 3; c++)
-            part.target.offset[c] += first * job->target.slot_stride;
-        ok = run_part(self, &part, report, error);
-        first += part.n_slots;
+    for (GppJob rest = *job; ok && rest.n_slots;) {
+        const int n_slots = gpp_vulkan_target_capacity(self->device, &self->tuning, &rest);
+        const GppJob taken = gpp_job_slice(&rest, 0, n_slots);
+        rest = gpp_job_slice(&rest, n_slots, rest.n_slots - n_slots);
+        ok = gpp_vulkan_target_prepare(&self->target, &self->queue, &self->tuning, &taken, error) &&
+             submit_parts(self, &taken, !rest.n_slots, report, error) &&
+             gpp_vulkan_target_complete(&self->target, &self->queue, &taken, report, error);
     }
     gpp_vulkan_queue_forget_additions(&self->queue);
     /* After a failure the caller may free any block. */
@@ -152,6 +178,7 @@ static GppBackend *open_on(GppVulkanDevice *device, int n_threads)
     gpp_backend_init(&self->base, &ops, GPP_BACKEND_VULKAN, device->properties.deviceName);
     self->base.unified_memory = gpp_vulkan_has_unified_memory(device);
     self->base.borrowed = !device->owned;
+    self->base.part_limit = (GppPartLimit){PART_BYTES, SKIPPED_ROW_PERCENT};
     self->device = device;
     gpp_vulkan_queue_init(&self->queue, device);
     gpp_vulkan_tables_init(&self->tables);

@@ -92,7 +92,7 @@ typedef enum GppVulkanRoute {
 typedef struct GppVulkanTuning {
     GppVulkanRoute read, write;
     size_t binding_bytes; /* lowers maxStorageBufferRange */
-    size_t staging_bytes; /* of host memory for one submission */
+    size_t staging_bytes; /* of targets and of copies on the device, for one submission */
     int bands;            /* of rows, that a workgroup writes in turn */
     bool fast_shaders;    /* as on a GPU; software gets fewer and smaller ones, to compile sooner */
     bool timestamps;

@@ -208,7 +208,7 @@ static gboolean start_clock(const Recorder *recorder, GError **error)
 
 gboolean gpp_vulkan_record(GppVulkanQueue *queue, const GppVulkanWork *work,
                            const GppVulkanSchedule *schedule, const GppVulkanBuffer *scratch,
-                           GppReport *report, GError **error)
+                           const GppJob *completed, GppReport *report, GError **error)
 {
     Recorder recorder = {queue->device, work, scratch, gpp_vulkan_queue_begin(queue, error)};
     if (!recorder.submission || !provide_for(&recorder, queue, schedule, error))
@@ -226,9 +226,9 @@ gboolean gpp_vulkan_record(GppVulkanQueue *queue, const GppVulkanWork *work,
                              error))
             return FALSE;
     }
-    if (work->target->written != work->target->delivered) {
+    if (completed && work->target->written != work->target->delivered) {
         order_own_steps(&recorder);
-        gpp_vulkan_target_record_copy(work->target, queue->device, recorder.commands, work->job,
+        gpp_vulkan_target_record_copy(work->target, queue->device, recorder.commands, completed,
                                       report);
     }
     if (work->tuning->timestamps)

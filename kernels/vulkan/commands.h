@@ -4,6 +4,7 @@
 
 #include "kernels/vulkan/schedule.h"
 
+/* Ends with the device's copy to the target of `completed`, if there is one and it needs that. */
 gboolean gpp_vulkan_record(GppVulkanQueue *queue, const GppVulkanWork *work,
                            const GppVulkanSchedule *schedule, const GppVulkanBuffer *scratch,
-                           GppReport *report, GError **error);
+                           const GppJob *completed, GppReport *report, GError **error);

@@ -10,7 +10,7 @@ enum {
     USUAL_THREADS = 8,
     MAX_STRETCHES = 4096,
     MAX_STRETCH_BYTES = 64 << 10,
-    TASK_BYTES = 128 << 10,
+    TASK_BYTES = 64 << 10,
 };
 
 typedef struct Stretch {
@@ -41,6 +41,11 @@ void gpp_vulkan_copier_free(GppVulkanCopier *copier)
     g_free(copier);
 }
 
+void gpp_vulkan_copier_expect_more(GppVulkanCopier *copier, bool more)
+{
+    gpp_workers_expect_more(copier->workers, more);
+}
+
 void gpp_vulkan_copier_add(GppVulkanCopier *copier, void *to, const void *from, size_t size)
 {
     for (size_t done = 0; done < size; done += MAX_STRETCH_BYTES) {
@@ -64,8 +69,9 @@ static void copy_share(void *context, int thread, int task)
 void gpp_vulkan_copier_flush(GppVulkanCopier *copier)
 {
     copier->n_tasks = MAX(copier->bytes / TASK_BYTES, 1);
-    gpp_workers_run(copier->workers, MIN(copier->n_threads, copier->n_tasks), copier->n_tasks,
-                    copy_share, copier);
+    /* One task does not repay waking a thread. */
+    gpp_workers_run(copier->workers, CLAMP(copier->n_tasks / 2, 1, copier->n_threads),
+                    copier->n_tasks, copy_share, copier);
     copier->n_stretches = 0;
     copier->bytes = 0;
 }

@@ -8,6 +8,7 @@
 enum {
     ROW_ALIGNMENT = 16,
     PLANE_ALIGNMENT = 256,
+    STAGE_GROWTH = 512 << 10,
 };
 
 void gpp_vulkan_sources_init(GppVulkanSources *sources, GppVulkanCopier *copier)
@@ -20,7 +21,8 @@ void gpp_vulkan_sources_init(GppVulkanSources *sources, GppVulkanCopier *copier)
 
 void gpp_vulkan_sources_clear(GppVulkanSources *sources, GppVulkanDevice *device)
 {
-    gpp_vulkan_buffer_clear(device, &sources->on_host);
+    for (int i = 0; i < GPP_VULKAN_N_STAGES; i++)
+        gpp_vulkan_buffer_clear(device, &sources->on_host[i].buffer);
     gpp_vulkan_buffer_clear(device, &sources->on_device);
     g_array_unref(sources->frames);
     g_array_unref(sources->copies);
@@ -90,7 +92,7 @@ static bool needs_transfer(const GppVulkanPlane *plane, const GppVulkanTuning *t
 }
 
 /* An upper bound, whatever is read of the frame. */
-static size_t staging_bytes(const GppVulkanSource *source, const GppVulkanTuning *tuning)
+static size_t transfer_bytes(const GppVulkanSource *source, const GppVulkanTuning *tuning)
 {
     const GppFrame *frame = source->frame;
     size_t bytes = 0;
@@ -98,7 +100,7 @@ static size_t staging_bytes(const GppVulkanSource *source, const GppVulkanTuning
         GppVulkanPlane whole = source->plane[p];
         whole.end_row = gpp_format_plane_rows(frame->format, p, frame->height);
         whole.end_byte = gpp_format_row_bytes(frame->format, p, frame->width);
-        if (whole.host || needs_transfer(&whole, tuning))
+        if (needs_transfer(&whole, tuning))
             bytes += (size_t)whole.end_row * whole.end_byte;
     }
     return bytes;
@@ -137,7 +139,7 @@ static gboolean gather_frames(GppVulkanSources *sources, const GppVulkanDevice *
             GppVulkanSource source = {.frame = slot->frame};
             if (!find_planes(device, &source, error))
                 return FALSE;
-            staged += staging_bytes(&source, tuning);
+            staged += transfer_bytes(&source, tuning);
             if (sources->frames->len && staged > tuning->staging_bytes) {
                 job->n_slots = n;
                 break;
@@ -197,7 +199,8 @@ static size_t staged_size(const GppVulkanPlane *plane)
 }
 
 /* Rows keep their places, and those that nothing reads are left out. Returns the bytes copied. */
-static size_t stage_plane(GppVulkanSources *sources, GppVulkanPlane *plane, size_t offset)
+static size_t stage_plane(GppVulkanSources *sources, GppVulkanPlane *plane,
+                          const GppVulkanBuffer *to, size_t offset)
 {
     const size_t stride = staged_stride(plane), row_bytes = plane->end_byte - plane->first_byte;
     size_t copied = 0;
@@ -205,16 +208,30 @@ static size_t stage_plane(GppVulkanSources *sources, GppVulkanPlane *plane, size
         if (!sources->row_is_read[row])
             continue;
         gpp_vulkan_copier_add(
-            sources->copier, sources->on_host.data + offset + (row - plane->first_row) * stride,
+            sources->copier, to->data + offset + (row - plane->first_row) * stride,
             plane->host + (plane->offset + row * plane->stride + plane->first_byte), row_bytes);
         copied += row_bytes;
     }
 
     plane->host = NULL;
-    plane->buffer = &sources->on_host;
+    plane->buffer = to;
     plane->stride = stride;
     plane->offset = (int64_t)offset - plane->first_row * plane->stride - plane->first_byte;
     return copied;
+}
+
+static gboolean claim_stage(GppVulkanStage *stage, GppVulkanQueue *queue, size_t size,
+                            GError **error)
+{
+    if (!gpp_vulkan_queue_wait(queue, MIN(stage->ticket, queue->submitted), error))
+        return FALSE;
+    stage->ticket = queue->submitted + 1;
+    if (size <= stage->buffer.size)
+        return TRUE;
+    gpp_vulkan_buffer_clear(queue->device, &stage->buffer);
+    return gpp_vulkan_buffer_init(queue->device, &stage->buffer,
+                                  gpp_vulkan_round_up(size, STAGE_GROWTH), GPP_VULKAN_MEMORY_HOST,
+                                  error);
 }
 
 static gboolean stage_on_host(GppVulkanSources *sources, GppVulkanQueue *queue, const GppJob *job,
@@ -225,10 +242,9 @@ static gboolean stage_on_host(GppVulkanSources *sources, GppVulkanQueue *queue, 
         size += plane_at(sources, i)->host ? staged_size(plane_at(sources, i)) : 0;
     if (!size)
         return TRUE;
-    if (!gpp_vulkan_queue_wait(queue, MIN(sources->on_host_ticket, queue->submitted), error) ||
-        !gpp_vulkan_queue_reserve(queue, &sources->on_host, size, GPP_VULKAN_MEMORY_HOST, error))
+    GppVulkanStage *stage = &sources->on_host[sources->next_stage++ % GPP_VULKAN_N_STAGES];
+    if (!claim_stage(stage, queue, size, error))
         return FALSE;
-    sources->on_host_ticket = queue->submitted + 1;
 
     size_t offset = 0;
     for (int i = 0; i < count_planes(sources); i++) {
@@ -236,7 +252,7 @@ static gboolean stage_on_host(GppVulkanSources *sources, GppVulkanQueue *queue, 
         if (!plane->host)
             continue;
         mark_rows(sources, job, i);
-        report->input_bytes_copied += stage_plane(sources, plane, offset);
+        report->input_bytes_copied += stage_plane(sources, plane, &stage->buffer, offset);
         offset += staged_size(plane);
     }
     gpp_vulkan_copier_flush(sources->copier);

@@ -32,22 +32,34 @@ typedef struct GppVulkanCopy {
     VkBufferCopy region;
 } GppVulkanCopy;
 
+enum {
+    GPP_VULKAN_N_STAGES = 2
+};
+
+/* Host memory that the CPU fills while the device reads the other. */
+typedef struct GppVulkanStage {
+    GppVulkanBuffer buffer;
+    uint64_t ticket; /* the last submission that reads it */
+} GppVulkanStage;
+
 typedef struct GppVulkanSources {
     GppVulkanCopier *copier;
     GArray *frames;                 /* GppVulkanSource, each frame once */
     int16_t of_slot[GPP_MAX_SLOTS]; /* an index into `frames` */
 
-    GppVulkanBuffer on_host, on_device; /* staging */
-    uint64_t on_host_ticket;            /* the last submission that reads `on_host` */
-    GArray *copies;                     /* GppVulkanCopy, into `on_device` */
-    GArray *imported;                   /* VkBuffer, each once */
+    GppVulkanStage on_host[GPP_VULKAN_N_STAGES];
+    unsigned next_stage; /* 0 for each job, so that one that is not cut needs only one */
+    GppVulkanBuffer on_device;
+    GArray *copies;   /* GppVulkanCopy, into `on_device` */
+    GArray *imported; /* VkBuffer, each once */
     uint8_t row_is_read[GPP_MAX_SIDE];
 } GppVulkanSources;
 
 void gpp_vulkan_sources_init(GppVulkanSources *sources, GppVulkanCopier *copier);
 void gpp_vulkan_sources_clear(GppVulkanSources *sources, GppVulkanDevice *device);
 
-/* For the queue's next submission. Cuts the job down to the slots whose frames fit into staging. */
+/* For the queue's next submission. Cuts the job down to the slots whose copies on the device fit.
+ */
 gboolean gpp_vulkan_sources_prepare(GppVulkanSources *sources, GppVulkanQueue *queue,
                                     const GppVulkanTuning *tuning, GppJob *job, GppReport *report,
                                     GError **error);

@@ -5,7 +5,8 @@
 
 enum {
     FIRST_BYTES = 256 << 10,
-    MAX_BYTES = 16 << 20, /* several times the four largest tables */
+    MOST_RESERVED_BYTES = 4 << 20, /* slots that share a table count it again */
+    MAX_BYTES = 16 << 20,          /* several times the four largest tables */
 };
 
 /* A table is a vector for each entry that says where it starts, and then one for each entry in
@@ -16,7 +17,8 @@ typedef struct Vector {
 
 void gpp_vulkan_tables_init(GppVulkanTables *tables)
 {
-    *tables = (GppVulkanTables){.addresses = g_hash_table_new(NULL, NULL)};
+    *tables = (GppVulkanTables){
+        .addresses = g_hash_table_new_full(g_int64_hash, g_int64_equal, g_free, NULL)};
 }
 
 void gpp_vulkan_tables_clear(GppVulkanTables *tables, GppVulkanDevice *device)
@@ -27,7 +29,7 @@ void gpp_vulkan_tables_clear(GppVulkanTables *tables, GppVulkanDevice *device)
 
 int gpp_vulkan_table_address(const GppVulkanTables *tables, const GppTable *table)
 {
-    return GPOINTER_TO_INT(g_hash_table_lookup(tables->addresses, GSIZE_TO_POINTER(table->id)));
+    return GPOINTER_TO_INT(g_hash_table_lookup(tables->addresses, &table->id));
 }
 
 static void write_table(const GppTable *table, Vector *out)
@@ -44,17 +46,22 @@ static void write_table(const GppTable *table, Vector *out)
     }
 }
 
+static size_t table_bytes(const GppTable *table)
+{
+    const size_t groups = 1 + (table->taps + GPP_VULKAN_TAP_GROUP - 1) / GPP_VULKAN_TAP_GROUP;
+    return groups * table->count * sizeof(Vector);
+}
+
 static bool admit_table(GppVulkanTables *tables, const GppTable *table)
 {
-    if (g_hash_table_contains(tables->addresses, GSIZE_TO_POINTER(table->id)))
+    if (g_hash_table_contains(tables->addresses, &table->id))
         return true;
-    const size_t groups = 1 + (table->taps + GPP_VULKAN_TAP_GROUP - 1) / GPP_VULKAN_TAP_GROUP;
-    const size_t bytes = groups * table->count * sizeof(Vector);
+    const size_t bytes = table_bytes(table);
     if (bytes > tables->buffer.size - tables->used)
         return false;
 
     write_table(table, (Vector *)(tables->buffer.data + tables->used));
-    g_hash_table_insert(tables->addresses, GSIZE_TO_POINTER(table->id),
+    g_hash_table_insert(tables->addresses, g_memdup2(&table->id, sizeof table->id),
                         GINT_TO_POINTER(tables->used / sizeof(Vector)));
     tables->used += bytes;
     return true;
@@ -83,6 +90,19 @@ static gboolean start_afresh(GppVulkanTables *tables, GppVulkanQueue *queue, siz
     tables->used = 0;
     return gpp_vulkan_queue_reserve(queue, &tables->buffer, size, GPP_VULKAN_MEMORY_CONSTANTS,
                                     error);
+}
+
+gboolean gpp_vulkan_tables_reserve(GppVulkanTables *tables, GppVulkanQueue *queue,
+                                   const GppJob *job, GError **error)
+{
+    size_t size = 0;
+    for (int n = 0; n < job->n_slots; n++) {
+        const GppSlot *slot = &job->slots[n];
+        for (int group = 0; group < 2 && slot->filter == GPP_FILTER_TABLE; group++)
+            size += table_bytes(slot->x[group].table) + table_bytes(slot->y[group].table);
+    }
+    size = MIN(size, MOST_RESERVED_BYTES);
+    return size <= tables->buffer.size || start_afresh(tables, queue, size, error);
 }
 
 gboolean gpp_vulkan_tables_upload(GppVulkanTables *tables, GppVulkanQueue *queue, GppJob *job,

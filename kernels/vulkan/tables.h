@@ -13,6 +13,9 @@ typedef struct GppVulkanTables {
 void gpp_vulkan_tables_init(GppVulkanTables *tables);
 void gpp_vulkan_tables_clear(GppVulkanTables *tables, GppVulkanDevice *device);
 
+/* Makes room for the tables of all the job's parts, so that they do not drive each other out. */
+gboolean gpp_vulkan_tables_reserve(GppVulkanTables *tables, GppVulkanQueue *queue,
+                                   const GppJob *job, GError **error);
 /* Uploads what the job's slots lack, and cuts the job down to those whose tables fit together. */
 gboolean gpp_vulkan_tables_upload(GppVulkanTables *tables, GppVulkanQueue *queue, GppJob *job,
                                   GError **error);

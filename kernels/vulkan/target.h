@@ -26,7 +26,7 @@ gboolean gpp_vulkan_target_prepare(GppVulkanTarget *target, GppVulkanQueue *queu
                                    GError **error);
 void gpp_vulkan_target_record_copy(const GppVulkanTarget *target, const GppVulkanDevice *device,
                                    VkCommandBuffer commands, const GppJob *job, GppReport *report);
-/* After the submission. Waits for it if the CPU can see the target. */
+/* After the last submission. Waits for it if the CPU can see the target. */
 gboolean gpp_vulkan_target_complete(const GppVulkanTarget *target, GppVulkanQueue *queue,
                                     const GppJob *job, GppReport *report, GError **error);
 

@@ -106,9 +106,12 @@ static void test_buffers(GppBackend **backend, gconstpointer unused)
     lent_usage |= VK_BUFFER_USAGE_STORAGE_BUFFER_BIT;
     check_drawn_cases(*backend, 6, run_on_buffers);
 
-    lent_usage = VK_BUFFER_USAGE_VERTEX_BUFFER_BIT;
-    g_autofree char *failure = try_case(*backend, c, run_on_buffers, &report);
-    g_assert_nonnull(strstr(failure, "TRANSFER_SRC"));
+    lent_usage = VK_BUFFER_USAGE_TRANSFER_DST_BIT;
+    g_autofree char *unreadable = try_case(*backend, c, run_on_buffers, &report);
+    g_assert_nonnull(strstr(unreadable, "TRANSFER_SRC"));
+    lent_usage = VK_BUFFER_USAGE_TRANSFER_SRC_BIT;
+    g_autofree char *unwritable = try_case(*backend, c, run_on_buffers, &report);
+    g_assert_nonnull(strstr(unwritable, "TRANSFER_DST"));
 }
 
 static VkSemaphore semaphore_new(bool timeline)

@@ -1,0 +1,199 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
+#include "kernels/parts.h"
+
+#include "kernels/plan.h"
+
+enum {
+    /* Starting a part can take as long as staging this fraction of the limit. */
+    START_COST_DIVISOR = 2,
+    /* A band moves on by this many times its filter's length, since the next reads that again. */
+    LEAST_BAND_ADVANCE = 2,
+    /* Bands that lie side by side in the target share no 32-bit word. */
+    SIDE_BY_SIDE_PIXELS = 4,
+};
+
+/* Bytes and rows of a plane. Begins zeroed. */
+typedef struct Reads {
+    int32_t first_byte, end_byte, first_row, end_row;
+    int32_t n_rows; /* that are read, at most */
+} Reads;
+
+/* Neighbouring slots of one frame, with any padding between them. */
+typedef struct Group {
+    int32_t end;
+    size_t bytes, cost_of_singles;
+} Group;
+
+GppJob gpp_job_slice(const GppJob *job, int32_t first, int32_t count)
+{
+    GppJob slice = *job;
+    slice.slots += first;
+    slice.n_slots = count;
+    for (int c = 0; c < 3; c++)
+        slice.target.offset[c] += first * job->target.slot_stride;
+    return slice;
+}
+
+static void add_reads(Reads *reads, const GppSlot *slot, int c, int32_t n_rows)
+{
+    const GppComponent from = slot->component[c];
+    const GppSpan columns = gpp_axis_reads(&slot->x[c > 0], 0, slot->columns);
+    const GppSpan rows = gpp_axis_reads(&slot->y[c > 0], 0, n_rows);
+    const int32_t first_byte = columns.first * from.step;
+    const bool empty = !reads->n_rows;
+    reads->first_byte = empty ? first_byte : MIN(reads->first_byte, first_byte);
+    reads->end_byte = MAX(reads->end_byte, first_byte + columns.count * from.step);
+    reads->first_row = empty ? rows.first : MIN(reads->first_row, rows.first);
+    reads->end_row = MAX(reads->end_row, rows.first + rows.count);
+
+    const int32_t taps = slot->filter == GPP_FILTER_NEAREST ? 1 : 2;
+    reads->n_rows += slot->filter == GPP_FILTER_TABLE ? rows.count : taps * n_rows;
+}
+
+/* Adds what the first `n_rows` of the slot's picture read, and returns the bytes of it all. */
+static size_t measure(const GppParts *parts, const GppSlot *slot, int32_t n_rows,
+                      Reads planes[GPP_MAX_PLANES])
+{
+    size_t bytes = 0;
+    for (int p = 0; p < slot->frame->format->n_planes; p++) {
+        if (slot->frame->plane[p].block.space != GPP_SPACE_HOST)
+            continue;
+        /* Components that share a plane share their rows, and nearly all their bytes. */
+        int c = 0;
+        while (slot->component[c].plane != p)
+            c++;
+        Reads *reads = &planes[p];
+        add_reads(reads, slot, c, n_rows);
+        const uint64_t spanned = reads->end_row - reads->first_row;
+        const uint64_t skipped = spanned - MIN(spanned, (uint64_t)reads->n_rows);
+        bytes += (reads->end_byte - reads->first_byte) *
+                 (100 * (spanned - skipped) + parts->limit.skipped_row_percent * skipped) / 100;
+    }
+    return bytes;
+}
+
+static size_t measure_alone(const GppParts *parts, const GppSlot *slot, int32_t n_rows)
+{
+    return slot->frame ? measure(parts, slot, n_rows, (Reads[GPP_MAX_PLANES]){0}) : 0;
+}
+
+static Group find_group(const GppParts *parts, int32_t first)
+{
+    const GppJob *job = parts->job;
+    const GppFrame *frame = job->slots[first].frame;
+    Group group = {first + 1};
+    Reads planes[GPP_MAX_PLANES] = {0};
+    for (int32_t n = first; frame && n < job->n_slots; n++) {
+        const GppSlot *slot = &job->slots[n];
+        if (!slot->frame)
+            continue;
+        if (slot->frame != frame)
+            break;
+        group.end = n + 1;
+        group.bytes = measure(parts, slot, slot->rows, planes);
+        group.cost_of_singles += measure_alone(parts, slot, slot->rows);
+    }
+    group.cost_of_singles += (group.end - first - 1) * (parts->limit.bytes / START_COST_DIVISOR);
+    return group;
+}
+
+/* Returns the end of as many groups as fit, and at least of `head`. */
+static int32_t extend_run(const GppParts *parts, Group head)
+{
+    int32_t end = head.end;
+    for (size_t bytes = head.bytes; end < parts->job->n_slots;) {
+        const Group group = find_group(parts, end);
+        bytes += group.bytes;
+        if (bytes > parts->limit.bytes)
+            break;
+        end = group.end;
+    }
+    return end;
+}
+
+static size_t divide_up(size_t a, size_t b)
+{
+    return (a + b - 1) / b;
+}
+
+/* The rows of the picture that one band takes. Bands are about equal. */
+static int32_t band_rows(const GppParts *parts, const GppSlot *slot)
+{
+    const size_t limit = parts->limit.bytes;
+    const size_t all = measure_alone(parts, slot, slot->rows), one = measure_alone(parts, slot, 1);
+    if (all <= MAX(limit, one))
+        return slot->rows;
+    const size_t per_row = divide_up(all - one, slot->rows - 1);
+    const size_t fitting = 1 + (limit - MIN(one, limit)) / per_row;
+    const size_t least = divide_up(LEAST_BAND_ADVANCE * one, per_row);
+    return (int32_t)divide_up(slot->rows, divide_up(slot->rows, MAX(fitting, least)));
+}
+
+/* Narrows a job of one slot to rows `from` to `to` of its picture, in the target's order. The
+ * outermost bands take the padding beyond the picture. */
+static void narrow_target(GppJob *job, GppSlot *slot, int32_t from, int32_t to)
+{
+    GppTarget *target = &job->target;
+    const bool turned = slot->turn.transpose;
+    int32_t *extent = turned ? &target->width : &target->height;
+    int32_t *origin = turned ? &slot->place.x : &slot->place.y;
+    const size_t step = turned ? (size_t)target->pixel_elements * gpp_type_bytes(job->encoding.type)
+                               : target->row_stride;
+
+    const int32_t first = from ? *origin + from : 0;
+    *extent = (to < slot->rows ? *origin + to : *extent) - first;
+    *origin += from - first;
+    *(turned ? &slot->place.width : &slot->place.height) = to - from;
+    for (int c = 0; c < 3; c++)
+        target->offset[c] += first * step;
+}
+
+static void narrow_picture(GppSlot *slot, GppTable tables[2], int32_t from, int32_t to)
+{
+    const int32_t skipped = slot->turn.flip_y ? slot->rows - to : from;
+    slot->rows = to - from;
+    for (int i = 0; i < 2; i++) {
+        GppAxis *axis = &slot->y[i];
+        axis->ramp.start += skipped * axis->ramp.step;
+        if (axis->table) {
+            tables[i] = gpp_table_slice(axis->table, skipped, slot->rows);
+            axis->table = &tables[i];
+        }
+    }
+}
+
+static GppJob next_band(GppParts *parts)
+{
+    GppJob part = gpp_job_slice(parts->job, parts->next_slot, 1);
+    const GppSlot *slot = part.slots;
+    const int32_t from = parts->rows_done;
+    int32_t to = from + band_rows(parts, slot);
+    if (slot->turn.transpose)
+        to += -(slot->place.x + to) & (SIDE_BY_SIDE_PIXELS - 1);
+    to = MIN(to, slot->rows);
+
+    parts->rows_done = to < slot->rows ? to : 0;
+    parts->next_slot += to == slot->rows;
+    if (to - from < slot->rows) {
+        parts->band = *slot;
+        part.slots = &parts->band;
+        narrow_target(&part, &parts->band, from, to);
+        narrow_picture(&parts->band, parts->band_tables, from, to);
+    }
+    return part;
+}
+
+GppJob gpp_parts_next(GppParts *parts)
+{
+    const int32_t first = parts->next_slot;
+    if (first < parts->singles_end)
+        return next_band(parts);
+
+    const Group head = find_group(parts, first);
+    if (head.bytes > parts->limit.bytes && head.cost_of_singles <= head.bytes + head.bytes / 2) {
+        parts->singles_end = head.end;
+        return next_band(parts);
+    }
+    parts->next_slot = extend_run(parts, head);
+    return gpp_job_slice(parts->job, first, parts->next_slot - first);
+}
