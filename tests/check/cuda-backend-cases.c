@@ -125,7 +125,10 @@ static gboolean run_integrated(GppBackend *backend, const GppJob *job, GppReport
     const GppCudaOptions options = {.device = gpp_cuda_device(backend), .force_integrated = true};
     if (!integrated)
         integrated = gpp_cuda_open_with(&options, error);
-    return integrated && gpp_backend_run(integrated, job, report, error);
+    if (!integrated)
+        return FALSE;
+    integrated->part_limit = backend->part_limit;
+    return gpp_backend_run(integrated, job, report, error);
 }
 
 static gboolean run(GppBackend *backend, const GppJob *job, GppReport *report, GError **error)

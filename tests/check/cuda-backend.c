@@ -164,7 +164,7 @@ static void run_on_new_stream(GppBackend *backend, Work *work, GppBlock target)
     gpp_cuda_pop();
 }
 
-/* Each job overwrites the staged frames, slots and tables of those that are still queued. */
+/* Each part overwrites the staged frames, slots and tables of those that are still queued. */
 static void test_queued_jobs(gconstpointer integrated)
 {
     enum {
@@ -172,6 +172,7 @@ static void test_queued_jobs(gconstpointer integrated)
     };
     g_autoptr(GppBackend) backend =
         open_with((GppCudaOptions){gpp_cuda_device(cuda), .force_integrated = integrated});
+    backend->part_limit.bytes = FRAME_BYTES / 8;
     Work *works[N_JOBS];
     GppBlock tensors[N_JOBS];
     for (int i = 0; i < N_JOBS; i++) {

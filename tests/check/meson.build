@@ -17,9 +17,12 @@ if have_cuda
   subdir('cuda-routes')
   test('cuda-backend', executable('cuda-backend', 'cuda-backend.c', dependencies: kernels_dep),
     suite: 'cuda')
-  test('cuda-backend-cases',
-    executable('cuda-backend-cases', 'cuda-backend-cases.c', dependencies: kernel_cases_dep),
-    args: ['--backend', 'cuda'], suite: 'cuda', timeout: 300)
+  cuda_cases = executable('cuda-backend-cases', 'cuda-backend-cases.c',
+    dependencies: kernel_cases_dep)
+  test('cuda-backend-cases', cuda_cases, args: ['--backend', 'cuda'], suite: 'cuda', timeout: 300)
+  test('cuda-backend-cases-in-parts', cuda_cases,
+    args: ['--backend', 'cuda', '--part-bytes', '1024', '--cases', '300'], suite: 'cuda',
+    timeout: 300)
 endif
 
 if have_vulkan

@@ -7,15 +7,15 @@
 
 static struct {
     int n_calls, n_allocations, n_submissions, n_dispatches;
-    int failing_call;        /* counted from 1 */
-    const char *failed_name; /* of the call that failed */
-    VkResult fence_result;   /* what waits give, unless it is VK_SUCCESS */
+    int last_waiting, first_signalling; /* submissions, counted from 1 */
+    int failing_call;                   /* counted from 1 */
+    const char *failed_name;            /* of the call that failed */
+    VkResult fence_result;              /* what waits give, unless it is VK_SUCCESS */
 } driver;
 
 static bool fails(const char *name)
 {
     driver.n_allocations += g_str_has_prefix(name, "vkCreate") || g_str_has_prefix(name, "vkAlloc");
-    driver.n_submissions += !strcmp(name, "vkQueueSubmit");
     if (++driver.n_calls != driver.failing_call)
         return false;
     driver.failed_name = name;
@@ -60,11 +60,20 @@ FALLIBLE(end_commands, vkEndCommandBuffer, (VkCommandBuffer c), (c))
 FALLIBLE(map_memory, vkMapMemory,
          (VkDevice d, VkDeviceMemory m, VkDeviceSize o, VkDeviceSize s, VkFlags f, void **p),
          (d, m, o, s, f, p))
-FALLIBLE(submit, vkQueueSubmit,
-         (VkQueue q, uint32_t n, const VkSubmitInfo *i, VkFence f), (q, n, i, f))
 FALLIBLE(reset_pool, vkResetCommandPool, (VkDevice d, VkCommandPool p, VkFlags f), (d, p, f))
 FALLIBLE(reset_fences, vkResetFences, (VkDevice d, uint32_t n, const VkFence *f), (d, n, f))
 /* clang-format on */
+
+static VkResult submit(VkQueue queue, uint32_t count, const VkSubmitInfo *info, VkFence fence)
+{
+    driver.n_submissions++;
+    if (info->waitSemaphoreCount)
+        driver.last_waiting = driver.n_submissions;
+    if (info->signalSemaphoreCount && !driver.first_signalling)
+        driver.first_signalling = driver.n_submissions;
+    return fails("vkQueueSubmit") ? VK_ERROR_OUT_OF_HOST_MEMORY
+                                  : vkQueueSubmit(queue, count, info, fence);
+}
 
 static void dispatch(VkCommandBuffer commands, uint32_t x, uint32_t y, uint32_t z)
 {
@@ -182,6 +191,29 @@ static void test_steady_state(void)
     g_assert_cmpint(driver.n_dispatches, ==, 2 * 20);
 }
 
+/* One job signals what the next waits for. */
+static void test_semaphores_enclose_parts(void)
+{
+    g_autoptr(Lender) lender = lender_new();
+    g_autoptr(GppBackend) backend = open_watched(lender, 0, NULL);
+    g_autofree Case *c = separable_case();
+    backend->part_limit.bytes = 1024;
+    const VkSemaphoreCreateInfo info = {VK_STRUCTURE_TYPE_SEMAPHORE_CREATE_INFO};
+    VkSemaphore semaphore;
+    ASSERT_VK(vkCreateSemaphore(lender->loan.device, &info, NULL, &semaphore));
+
+    gpp_vulkan_add_signal(backend, semaphore, 0);
+    check_case(backend, c, gpp_backend_run);
+    const int n_parts = driver.n_submissions;
+    g_assert_cmpint(n_parts, >, 2);
+    g_assert_cmpint(driver.first_signalling, ==, n_parts);
+
+    gpp_vulkan_add_wait(backend, semaphore, 0);
+    check_case(backend, c, gpp_backend_run);
+    g_assert_cmpint(driver.last_waiting, ==, n_parts + 1);
+    vkDestroySemaphore(lender->loan.device, semaphore, NULL);
+}
+
 static void expect_no_more_jobs(Lender *lender, VkResult result, const char *words)
 {
     g_autoptr(GppBackend) backend = open_watched(lender, 0, NULL);
@@ -219,6 +251,7 @@ void add_fault_tests(void)
 {
     g_test_add_func("/vulkan/driver/every-call-failing", test_every_call_failing);
     g_test_add_func("/vulkan/driver/steady-state", test_steady_state);
+    g_test_add_func("/vulkan/driver/semaphores", test_semaphores_enclose_parts);
     g_test_add_func("/vulkan/driver/lost", test_lost_device);
     g_test_add_func("/vulkan/driver/hung", test_hung_device);
 }

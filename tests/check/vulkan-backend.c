@@ -35,6 +35,21 @@ static void test_tuning(gconstpointer tuning)
     check_drawn_cases(backend, 16, gpp_backend_run);
 }
 
+/* Parts share one staged target, which is copied once. */
+static void test_parts(void)
+{
+    g_autoptr(GppBackend) backend =
+        open_tuned((GppVulkanTuning){GPP_VULKAN_ROUTE_TRANSFER, GPP_VULKAN_ROUTE_TRANSFER});
+    backend->part_limit.bytes = 1024;
+    g_autofree Case *c = simple_case("NV12", 64, 80, 33, 30);
+    c->slots[0].direction = GPP_DIRECTION_90R;
+    c->target.backend_memory = true;
+    g_assert_cmpuint(check_case(backend, c, gpp_backend_run).output_bytes_copied, ==,
+                     3 * 33 * 30 * sizeof(float));
+    g_assert_cmpuint(gpp_vulkan_ticket(backend), >, 4);
+    check_drawn_cases(backend, 16, gpp_backend_run);
+}
+
 /* Each loader and each way to store, since drawn cases seldom have aligned frames. */
 static void test_fast_shaders(void)
 {
@@ -287,6 +302,7 @@ static void add_tests(void)
     g_test_add_data_func("/vulkan/transfers", &transfers, test_tuning);
     g_test_add_data_func("/vulkan/direct", &direct, test_tuning);
     g_test_add_data_func("/vulkan/cramped", &cramped, test_tuning);
+    g_test_add_func("/vulkan/parts", test_parts);
     g_test_add_func("/vulkan/fast-shaders", test_fast_shaders);
     g_test_add_func("/vulkan/small-bindings", test_small_bindings);
     g_test_add_func("/vulkan/many-buffers", test_many_buffers);

@@ -43,6 +43,8 @@ static void drain(const Word *arguments)
 
 static Word amend(const char *name, const Word *arguments, Word result)
 {
+    if (g_str_has_prefix(name, "cuMemAlloc") || g_str_equal(name, "cuMemHostAlloc"))
+        machine.bytes_allocated += arguments[1];
     if (machine.defect == DEFECT_OLD_VERSION && g_str_equal(name, "cuDriverGetVersion"))
         *(int *)arguments[0] = 11040;
     if (machine.defect == DEFECT_CANNOT_START && g_str_equal(name, "cuInit"))

@@ -47,6 +47,8 @@ static Word amend(const char *name, const Word *arguments, Word result)
 {
     if (g_str_has_suffix(name, "ProcAddr"))
         return (Word)driver_hook((const char *)arguments[1], (void *)result);
+    if (g_str_equal(name, "vkAllocateMemory"))
+        machine.bytes_allocated += ((const VkMemoryAllocateInfo *)arguments[1])->allocationSize;
     if (g_str_equal(name, "vkGetPhysicalDeviceProperties"))
         amend_properties((VkPhysicalDeviceProperties *)arguments[1]);
     if (machine.defect == DEFECT_CANNOT_START &&

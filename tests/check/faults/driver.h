@@ -3,6 +3,7 @@
  * so a new call is swept with no change here; one that creates or destroys needs a rule. */
 #pragma once
 
+#include <stddef.h>
 #include <stdint.h>
 
 #include "tests/check/faults/injector.h"
@@ -50,9 +51,10 @@ typedef enum Defect {
 typedef struct Machine {
     const Driver *driver; /* the only one installed, or NULL */
     Defect defect;
-    bool is_stub;           /* of CUDA */
-    bool poses_as_hardware; /* backend=auto passes over software */
-    bool imports_dma_bufs;  /* the stub does, and Vulkan is made to */
+    bool is_stub;                   /* of CUDA */
+    bool poses_as_hardware;         /* backend=auto passes over software */
+    bool imports_dma_bufs;          /* the stub does, and Vulkan is made to */
+    _Atomic size_t bytes_allocated; /* grows with every request to the driver */
 } Machine;
 
 extern Machine machine;

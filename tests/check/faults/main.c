@@ -8,6 +8,7 @@
 #include "kernels/backend.h"
 #include "tests/check/faults/defects.h"
 #include "tests/check/faults/driver.h"
+#include "tests/check/faults/footprint.h"
 #include "tests/check/faults/scenarios.h"
 #include "tests/check/faults/sweep.h"
 #include "tests/check/faults/trial.h"
@@ -110,5 +111,7 @@ int main(int argc, char **argv)
 
     add_sweeps(target);
     add_defect_tests(target->prefix, gpp_backend_kind_name(target->kind));
+    if (target->driver)
+        add_footprint_test(target->prefix, target->kind);
     return g_test_run();
 }

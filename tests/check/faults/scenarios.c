@@ -16,6 +16,8 @@ const Scenario scenarios[] = {
     {"resize", SOURCE(2, RGB, 96, 64) "gpuresize name=subject width=40 height=40 fit=letterbox"},
     {"threads", SOURCE(1, RGBA, 800, 400) PAGEABLE
                 "gpupreproc name=subject n-threads=3 method=area width=400 height=200"},
+    {"parts", SOURCE(1, RGBA, 1280, 720) PAGEABLE SUBJECT " method=area",
+     {"vulkan", "cuda", "cuda-stub"}},
     {"batch", SMALL "subject. " SOURCE(2, RGB, 50, 40) "gpubatch name=subject width=32 height=24"},
     {"cuda-tensor", SMALL SUBJECT " ! other/tensors(memory:CUDATensor)", {"cuda", "cuda-stub"},
      .gpu_output = true},

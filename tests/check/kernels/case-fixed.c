@@ -92,6 +92,19 @@ static void add_every_format(GPtrArray *list, GppScaling filter)
         add(list, "every format", ref_formats[i].name, 101, 23, 43, 10)->scaling = filter;
 }
 
+/* With padding on either axis, and large enough to be cut into parts. */
+static void add_every_turn(GPtrArray *list, GppScaling filter)
+{
+    for (GppDirection direction = 0; direction <= GPP_DIRECTION_UR_LL; direction++) {
+        const bool wide = list->len / 8 % 2;
+        Case *c = add(list, "every turn", ref_formats[list->len % ref_n_formats].name, 90, 131,
+                      wide ? 77 : 35, wide ? 35 : 77);
+        c->scaling = filter;
+        c->scaling.fit = GPP_FIT_LETTERBOX;
+        c->slots[0].direction = direction;
+    }
+}
+
 /* Long filters with tiny weights, which need wide tables. */
 static void add_stripes(GPtrArray *list, GppScaling filter)
 {
@@ -152,6 +165,7 @@ GPtrArray *case_list_fixed(void)
     GPtrArray *list = g_ptr_array_new_with_free_func(g_free);
     for (size_t i = 0; i < G_N_ELEMENTS(filters); i++) {
         add_every_format(list, filters[i]);
+        add_every_turn(list, filters[i]);
         add_stripes(list, filters[i]);
         add_extreme_ratios(list, filters[i]);
         add_largest_sums(list, filters[i]);

@@ -13,7 +13,7 @@ enum {
 
 static struct {
     char *backend;
-    int seed, n_drawn, only, device, max_failures;
+    int seed, n_drawn, only, device, max_failures, part_bytes;
     gboolean large, verbose;
 } options = {.seed = 1, .n_drawn = 1500, .only = -1, .device = -1, .max_failures = 12};
 
@@ -23,6 +23,8 @@ static const GOptionEntry option_entries[] = {
     {"seed", 0, 0, G_OPTION_ARG_INT, &options.seed, "Seed of the drawn cases", "N"},
     {"cases", 0, 0, G_OPTION_ARG_INT, &options.n_drawn, "Cases to draw after the fixed ones", "N"},
     {"case", 0, 0, G_OPTION_ARG_INT, &options.only, "Run this case alone", "K"},
+    {"part-bytes", 0, 0, G_OPTION_ARG_INT, &options.part_bytes,
+     "Cut jobs into parts that read so many", "N"},
     {"large", 0, 0, G_OPTION_ARG_NONE, &options.large, "Add 8K and 2 GiB cases", NULL},
     {"max-failures", 0, 0, G_OPTION_ARG_INT, &options.max_failures, "Stop after so many", "N"},
     {"verbose", 0, 0, G_OPTION_ARG_NONE, &options.verbose, "Print each case first", NULL},
@@ -97,8 +99,9 @@ static void run_case(Runner *runner, const Case *c, int number)
 {
     g_autofree char *description = case_describe(c);
     g_snprintf(current_case, sizeof current_case,
-               "case %d (%s)\n%s  rerun: %s --backend %s --seed %d --case %d\n", number, c->name,
-               description, g_get_prgname(), options.backend, options.seed, number);
+               "case %d (%s)\n%s  rerun: %s --backend %s --part-bytes %d --seed %d --case %d\n",
+               number, c->name, description, g_get_prgname(), options.backend, options.part_bytes,
+               options.seed, number);
     if (options.verbose)
         fputs(current_case, stdout);
     runner->n_cases++;
@@ -109,7 +112,7 @@ static void run_case(Runner *runner, const Case *c, int number)
     if (!passes(runner, "plan", planned ? trial_check_geometry(trial) : g_strdup(error->message)) ||
         !passes(runner, runner->scalar->name, trial_run_first(trial, runner->scalar)))
         return;
-    if (runner->kind == GPP_BACKEND_CPU) {
+    if (runner->kind == GPP_BACKEND_CPU && !options.part_bytes) {
         passes(runner, runner->scalar->name, trial_check_reference(trial, &runner->worst));
         passes(runner, runner->scalar->name, trial_check_slots_alone(trial, runner->scalar));
     }
@@ -180,8 +183,27 @@ static const char *vector_instructions(void)
 #endif
 }
 
+/* The CPU never cuts a job itself, but can show that the parts add up. */
+static gboolean run_in_parts(GppBackend *backend, const GppJob *job, GppReport *report,
+                             GError **error)
+{
+    const GppPartLimit limit = {options.part_bytes,
+                                .skipped_row_percent = job->target.width % 2 * 100};
+    for (GppParts parts = gpp_parts_begin(job, limit); gpp_parts_remain(&parts);) {
+        const GppJob part = gpp_parts_next(&parts);
+        if (!gpp_backend_run(backend, &part, report, error))
+            return FALSE;
+    }
+    return TRUE;
+}
+
 static gboolean open_contenders(Runner *runner, GError **error)
 {
+    if (runner->kind == GPP_BACKEND_CPU && options.part_bytes) {
+        runner->run = run_in_parts;
+        add_contender(runner, open_cpu(runner, NULL, 1), 1);
+        return TRUE;
+    }
     if (runner->kind == GPP_BACKEND_CPU) {
         add_contender(runner, open_cpu(runner, vector_instructions(), 1), 1);
         add_contender(runner, open_cpu(runner, NULL, 0), 0);
@@ -194,6 +216,8 @@ static gboolean open_contenders(Runner *runner, GError **error)
     if (!backend)
         return FALSE;
     g_assert_cmpint(backend->kind, ==, runner->kind);
+    if (options.part_bytes)
+        backend->part_limit.bytes = options.part_bytes;
     add_contender(runner, backend, 0);
     return TRUE;
 }
@@ -240,7 +264,7 @@ int runner_main(int argc, char **argv, TrialRun run)
 
     for (int i = 0; i < runner.n_contenders; i++)
         close_contender(&runner.contenders[i]);
-    if (runner.kind == GPP_BACKEND_CPU)
+    if (runner.kind == GPP_BACKEND_CPU && !options.part_bytes)
         printf("Levels from the reference: at most %.3f, and %.3f on average in the worst slot\n",
                runner.worst.worst, runner.worst.mean);
     printf("%d cases, %d failures\n", runner.n_cases, runner.n_failures);
