@@ -17,7 +17,8 @@ vulkan_headers_dep = vulkan_headers_dep.partial_dependency(compile_args: true, i
 kernel_deps += vulkan_headers_dep
 
 shader_includes = files('shaders/arithmetic.glsl', 'shaders/common.glsl', 'shaders/interface.h',
-  'shaders/output.glsl', 'shaders/source.glsl', 'shaders/store.glsl', 'shaders/table.glsl')
+  'shaders/output.glsl', 'shaders/source.glsl', 'shaders/store.glsl', 'shaders/table.glsl',
+  'shaders/target.glsl')
 shaders = {
   'ramp_indexed_spirv': ['shaders/ramp.comp', ['-DSOURCE_INDEXED']],
   'ramp_fixed_spirv': ['shaders/ramp.comp', []],

@@ -2,32 +2,12 @@
 /* The frame of the passes that write the target. A workgroup makes GROUP_SIZE columns of a few
  * bands of ROWS rows, and an invocation one column, with all channels. */
 
-layout(push_constant) uniform Constants
-{
-    GppVulkanEncoding encoding;
-};
+#include "kernels/vulkan/shaders/store.glsl"
 
 /* Defined by the pass. All invocations call the first, with the workgroup's first row. The second
  * is for columns within the picture, and gives anything for rows outside it. */
 void prepare_column(int u, int top);
 void compute_colors(int u, int top, out ivec3 colors[ROWS]);
-
-#include "kernels/vulkan/shaders/store.glsl"
-
-uvec3 encode(ivec3 color)
-{
-    if (holds_bytes()) {
-        const ivec3 levels =
-            (color * encoding.multiplier.xyz + encoding.offset.xyz) >> encoding.shift.xyz;
-        return uvec3(clamp(levels, 0, 255)) ^ (encoding.type == GPP_VULKAN_TYPE_INT8 ? 0x80 : 0);
-    }
-    precise const vec3 values = (vec3(color) - encoding.bias.xyz) * encoding.gain.xyz;
-    const uvec3 bits = floatBitsToUint(values);
-    if (UNIT_BYTES != 2)
-        return bits;
-    return uvec3(half_from_float_bits(bits.x), half_from_float_bits(bits.y),
-                 half_from_float_bits(bits.z));
-}
 
 void compute_elements(int u, int top, out uvec3 elements[ROWS])
 {

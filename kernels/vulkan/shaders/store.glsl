@@ -5,49 +5,7 @@
  * neighbouring words, which memory across a bus asks for. Where a pixel is not one word to a
  * plane, a band passes through a tile in shared memory to keep both. */
 
-layout(binding = GPP_VULKAN_BINDING_TARGETS) buffer Target
-{
-    uint words[];
-}
-targets[3];
-
-void store_word(int plane, uint word, uint bits)
-{
-    if (plane == 0)
-        targets[0].words[word] = bits;
-    else if (plane == 1)
-        targets[1].words[word] = bits;
-    else
-        targets[2].words[word] = bits;
-}
-
-/* The word's other bytes belong to another workgroup, or to nobody. */
-void store_part_of_word(int plane, uint word, uint bits, uint mask)
-{
-    if (plane == 0) {
-        atomicAnd(targets[0].words[word], ~mask);
-        atomicOr(targets[0].words[word], bits & mask);
-    } else if (plane == 1) {
-        atomicAnd(targets[1].words[word], ~mask);
-        atomicOr(targets[1].words[word], bits & mask);
-    } else {
-        atomicAnd(targets[2].words[word], ~mask);
-        atomicOr(targets[2].words[word], bits & mask);
-    }
-}
-
-int plane_start(int plane)
-{
-    return plane == 0 ? piece.target_0 : plane == 1 ? piece.target_1 : piece.target_2;
-}
-
-/* UNIT_BYTES is how many bytes of the target a word of the tile holds: an element, or a pixel of
- * interleaved bytes. It is 0 for planes of float32, which need no tile. */
-bool holds_bytes()
-{
-    return UNIT_BYTES == 1 || UNIT_BYTES == 3 ||
-           (UNIT_BYTES == 4 && encoding.type != GPP_VULKAN_TYPE_FLOAT32);
-}
+#include "kernels/vulkan/shaders/target.glsl"
 
 void store_plane(int plane, int u, int top, int n_rows, uvec3 elements[ROWS])
 {
