@@ -213,6 +213,13 @@ GppSpan gpp_axis_reads(const GppAxis *axis, int32_t from, int32_t to)
     return (GppSpan){axis->first + first, end - first};
 }
 
+bool gpp_axis_halves(const GppAxis *axis, int32_t count)
+{
+    const GppTap first = gpp_ramp_tap(axis->ramp, 0, axis->n_samples);
+    return axis->ramp.step == (int64_t)2 << 32 && first.weight == 1 << (GPP_LINEAR_BITS - 1) &&
+           first.index + 2 * count <= axis->n_samples;
+}
+
 GppTarget gpp_plan_tensor(int width, int height, GppLayout layout, GppChannelOrder order,
                           GppType type)
 {

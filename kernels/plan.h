@@ -33,6 +33,8 @@ typedef struct GppSpan {
     int32_t first, count;
 } GppSpan;
 GppSpan gpp_axis_reads(const GppAxis *axis, int32_t from, int32_t to);
+/* Whether each of the ramp's `count` samples lies midway between its own two stored ones. */
+bool gpp_axis_halves(const GppAxis *axis, int32_t count);
 
 /* An unpadded tensor. The caller fills in the block. */
 GppTarget gpp_plan_tensor(int width, int height, GppLayout layout, GppChannelOrder order,
