@@ -26,6 +26,10 @@ shaders = {
   'horizontal_indexed_spirv': ['shaders/horizontal.comp', ['-DSOURCE_INDEXED']],
   'horizontal_fixed_spirv': ['shaders/horizontal.comp', []],
   'horizontal_images_spirv': ['shaders/horizontal.comp', ['-DSOURCE_IMAGES']],
+  'halving_indexed_spirv': ['shaders/halving.comp', ['-DSOURCE_INDEXED']],
+  'halving_fixed_spirv': ['shaders/halving.comp', []],
+  'fused_indexed_spirv': ['shaders/fused.comp', ['-DSOURCE_INDEXED']],
+  'fused_fixed_spirv': ['shaders/fused.comp', []],
   'vertical_spirv': ['shaders/vertical.comp', []],
 }
 foreach name, shader : shaders
@@ -38,5 +42,5 @@ foreach name, shader : shaders
 endforeach
 
 kernel_sources += files('backend.c', 'buffer.c', 'commands.c', 'copier.c', 'device.c', 'loader.c',
-  'piece.c', 'pipeline-cache.c', 'pipelines.c', 'queue.c', 'schedule.c', 'sources.c', 'tables.c',
-  'target.c')
+  'piece.c', 'pipeline-cache.c', 'pipelines.c', 'queue.c', 'schedule.c', 'shortcut.c', 'sources.c',
+  'tables.c', 'target.c')

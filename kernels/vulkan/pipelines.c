@@ -6,6 +6,10 @@
 #include "kernels/vulkan/pipeline-cache.h"
 #include "kernels/vulkan/shaders/interface.h"
 
+#include "kernels/vulkan/fused_fixed_spirv.h"
+#include "kernels/vulkan/fused_indexed_spirv.h"
+#include "kernels/vulkan/halving_fixed_spirv.h"
+#include "kernels/vulkan/halving_indexed_spirv.h"
 #include "kernels/vulkan/horizontal_fixed_spirv.h"
 #include "kernels/vulkan/horizontal_images_spirv.h"
 #include "kernels/vulkan/horizontal_indexed_spirv.h"
@@ -47,6 +51,11 @@ static Code find_code(const GppVulkanDevice *device, GppVulkanVariant variant)
         [GPP_VULKAN_PASS_HORIZONTAL] = {{horizontal_images_spirv, sizeof horizontal_images_spirv},
                                         {horizontal_indexed_spirv, sizeof horizontal_indexed_spirv},
                                         {horizontal_fixed_spirv, sizeof horizontal_fixed_spirv}},
+        [GPP_VULKAN_PASS_HALVING] = {.indexed = {halving_indexed_spirv,
+                                                 sizeof halving_indexed_spirv},
+                                     .fixed = {halving_fixed_spirv, sizeof halving_fixed_spirv}},
+        [GPP_VULKAN_PASS_FUSED] = {.indexed = {fused_indexed_spirv, sizeof fused_indexed_spirv},
+                                   .fixed = {fused_fixed_spirv, sizeof fused_fixed_spirv}},
     };
     if (variant.pass == GPP_VULKAN_PASS_VERTICAL)
         return (Code){vertical_spirv, sizeof vertical_spirv};
@@ -149,7 +158,12 @@ static VkPipeline specialise(GppVulkanPipelines *pipelines, GppVulkanVariant var
                                   variant.transposed,
                                   variant.unit_bytes,
                                   variant.aligned,
-                                  variant.wide_sums};
+                                  variant.wide_sums,
+                                  variant.interleaved,
+                                  variant.keeps_levels,
+                                  variant.taps_across,
+                                  variant.taps_down,
+                                  variant.clamps};
     VkSpecializationMapEntry entries[G_N_ELEMENTS(constants)];
     for (uint32_t i = 0; i < G_N_ELEMENTS(constants); i++)
         entries[i] = (VkSpecializationMapEntry){i, i * sizeof *constants, sizeof *constants};

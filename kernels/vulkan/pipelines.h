@@ -8,6 +8,8 @@ typedef enum GppVulkanPass {
     GPP_VULKAN_PASS_RAMP,
     GPP_VULKAN_PASS_HORIZONTAL,
     GPP_VULKAN_PASS_VERTICAL,
+    GPP_VULKAN_PASS_HALVING,
+    GPP_VULKAN_PASS_FUSED,
 } GppVulkanPass;
 
 /* Compared as bytes. Fields that a pass does not read are 0, so that variants add up rather than
@@ -17,6 +19,7 @@ typedef struct GppVulkanVariant {
     uint8_t images; /* the sources are images; also picks the layout */
     /* The constants of common.glsl. */
     uint8_t rows, loader, first_step, other_step, transposed, unit_bytes, aligned, wide_sums;
+    uint8_t interleaved, keeps_levels, taps_across, taps_down, clamps;
 } GppVulkanVariant;
 
 typedef struct GppVulkanLayout {

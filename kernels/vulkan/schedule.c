@@ -3,10 +3,13 @@
 
 #include <string.h>
 
+#include "kernels/vulkan/shortcut.h"
+
 enum {
     SCRATCH_PER_SLOT = 4 << 20,
     MAX_SCRATCH = 64 << 20,
     FAST_ROWS = 4,
+    MAX_HALVING_BANDS = 2,
     ENOUGH_GROUPS = 2048, /* to fill the largest GPU */
                           /* No device asks for more, for uniform or for storage buffers. */
     BINDING_ALIGNMENT = 256,
@@ -23,7 +26,8 @@ typedef struct Planner {
     const GppVulkanWork *work;
     Batch filter, output; /* the horizontal pass, if there is one, and the pass that writes */
     size_t scratch_used, scratch_limit;
-    int rows, bands;
+    GppVulkanVariant shortcut;
+    int bands;
 
     int slot_index;
     const GppSlot *slot;
@@ -207,11 +211,18 @@ static uint32_t count_groups(uint32_t items, uint32_t per_group)
     return (items + per_group - 1) / per_group;
 }
 
-static void append(Batch *batch, const GppVulkanPiece *piece, uint32_t invocations, uint32_t bands)
+/* The workgroups that write a row. */
+static uint32_t count_strips(GppVulkanVariant variant, int width)
+{
+    const bool fused = variant.pass == GPP_VULKAN_PASS_FUSED;
+    return count_groups(width, fused ? GPP_VULKAN_STRIP_COLUMNS : GPP_VULKAN_GROUP_SIZE);
+}
+
+static void append(Batch *batch, const GppVulkanPiece *piece, uint32_t across, uint32_t down)
 {
     uint32_t *groups = batch->dispatch.groups;
-    groups[0] = MAX(groups[0], count_groups(invocations, GPP_VULKAN_GROUP_SIZE));
-    groups[1] = MAX(groups[1], bands);
+    groups[0] = MAX(groups[0], across);
+    groups[1] = MAX(groups[1], down);
     g_array_append_vals(batch->pieces, piece, 1);
 }
 
@@ -249,7 +260,8 @@ static gboolean add_filtered_rows(Planner *planner, GppVulkanPiece piece, GError
     Batch *batch = &planner->filter;
     while (!has_room(planner, batch) || !bind_sources(planner, &batch->dispatch, needs, &piece))
         close_batch(planner, batch);
-    append(batch, &piece, piece.n_columns * count_groups(n_rows, batch->dispatch.variant.rows), 1);
+    const uint32_t bands = count_groups(n_rows, batch->dispatch.variant.rows);
+    append(batch, &piece, count_groups(piece.n_columns * bands, GPP_VULKAN_GROUP_SIZE), 1);
     return TRUE;
 }
 
@@ -268,6 +280,15 @@ static void place_in_scratch(Planner *planner, GppVulkanPiece *piece)
         planner->scratch_used += sizeof(uint32_t) * scratch->n_rows * piece->n_columns;
     }
     planner->schedule->scratch_bytes = MAX(planner->schedule->scratch_bytes, planner->scratch_used);
+}
+
+/* The most pixels by which a row's first run may begin before it. */
+static int lead_of(const Planner *planner, const GppVulkanPiece *piece)
+{
+    const size_t starts = piece->target_0 | planner->work->job->target.row_stride;
+    const bool has_runs = planner->output.dispatch.variant.pass == GPP_VULKAN_PASS_HALVING;
+    const size_t widest_vector = GPP_VULKAN_PIXEL_RUN * sizeof(uint32_t);
+    return has_runs && starts % widest_vector ? GPP_VULKAN_PIXEL_RUN - 1 : 0;
 }
 
 static gboolean add_area(Planner *planner, GppRect area, GError **error);
@@ -294,7 +315,10 @@ static gboolean add_area(Planner *planner, GppRect area, GError **error)
     const GppSlot *slot = planner->slot;
     GppSpan columns, rows;
     GppVulkanPiece piece = gpp_vulkan_piece(slot, area, planner->work->tables, &columns, &rows);
-    const bool reads_source = rows.count && slot->filter != GPP_FILTER_TABLE;
+    const GppVulkanVariant variant = planner->output.dispatch.variant;
+    const bool reads_source = rows.count && variant.pass != GPP_VULKAN_PASS_VERTICAL;
+    if (variant.pass == GPP_VULKAN_PASS_FUSED)
+        memset(piece.scratch, 0, sizeof piece.scratch);
 
     Need targets[3], sources[3] = {0};
     find_target_needs(planner, area, targets);
@@ -319,21 +343,42 @@ static gboolean add_area(Planner *planner, GppRect area, GError **error)
         close_passes(planner);
 
     place_in_scratch(planner, &piece);
-    append(batch, &piece, area.width,
-           count_groups(area.height, planner->bands * batch->dispatch.variant.rows));
+    append(batch, &piece, count_strips(variant, area.width + lead_of(planner, &piece)),
+           count_groups(area.height, planner->bands * variant.rows));
     return !scratch_bytes(&piece) || add_filtered_rows(planner, piece, error);
+}
+
+static uint64_t count_bands(const GppJob *job, GppVulkanVariant variant)
+{
+    return (uint64_t)count_strips(variant, job->target.width) *
+           count_groups(job->target.height, variant.rows) * job->n_slots;
+}
+
+/* More bands spread the cost of setting up a column, but leave fewer workgroups. */
+static int choose_bands(const GppVulkanWork *work, GppVulkanVariant variant)
+{
+    if (variant.pass == GPP_VULKAN_PASS_FUSED)
+        return 1;
+    const uint64_t most =
+        variant.pass == GPP_VULKAN_PASS_HALVING ? MAX_HALVING_BANDS : GPP_VULKAN_MAX_BANDS;
+    const uint64_t wanted = work->tuning->bands ? (uint64_t)work->tuning->bands
+                                                : count_bands(work->job, variant) / ENOUGH_GROUPS;
+    return CLAMP(wanted, 1, most);
 }
 
 static void open_passes(Planner *planner, GppVulkanVariant class)
 {
-    class.rows = planner->rows;
+    const GppVulkanWork *work = planner->work;
+    if (!class.rows)
+        class.rows = work->tuning->fast_shaders ? FAST_ROWS : 1;
     GppVulkanVariant output = class;
     if (class.pass == GPP_VULKAN_PASS_HORIZONTAL)
         output = (GppVulkanVariant){.pass = GPP_VULKAN_PASS_VERTICAL,
                                     .rows = class.rows,
                                     .transposed = class.transposed,
                                     .wide_sums = class.wide_sums};
-    output.unit_bytes = gpp_vulkan_unit_bytes(planner->work->job);
+    output.unit_bytes = gpp_vulkan_unit_bytes(work->job);
+    planner->bands = choose_bands(work, output);
     planner->output.dispatch.variant = output;
     class.transposed = false;
     /* Sums over bytes are never wide, and the rest is not worth a second variant. */
@@ -346,6 +391,12 @@ static GppVulkanVariant class_of(const Planner *planner, int n)
     const GppVulkanWork *work = planner->work;
     GppVulkanVariant class =
         gpp_vulkan_slot_class(&work->job->slots[n], gpp_vulkan_source_of(work->sources, n));
+    if (planner->shortcut.rows) {
+        GppVulkanVariant shortcut = planner->shortcut;
+        shortcut.first_step = class.first_step;
+        shortcut.wide_sums = class.wide_sums;
+        return shortcut;
+    }
     if (!work->tuning->fast_shaders) {
         class.aligned = false;
         class.wide_sums = class.pass == GPP_VULKAN_PASS_HORIZONTAL;
@@ -379,26 +430,14 @@ static gboolean add_class(Planner *planner, bool *added, GError **error)
     return TRUE;
 }
 
-/* More bands spread the cost of setting up a column, but leave fewer workgroups. */
-static int choose_bands(const GppVulkanWork *work, int rows)
-{
-    const GppTarget *target = &work->job->target;
-    const uint64_t total = (uint64_t)count_groups(target->width, GPP_VULKAN_GROUP_SIZE) *
-                           count_groups(target->height, rows) * work->job->n_slots;
-    const uint64_t wanted =
-        work->tuning->bands ? (uint64_t)work->tuning->bands : total / ENOUGH_GROUPS;
-    return CLAMP(wanted, 1, GPP_VULKAN_MAX_BANDS);
-}
-
 gboolean gpp_vulkan_schedule_plan(GppVulkanSchedule *schedule, const GppVulkanWork *work,
                                   GError **error)
 {
-    const int n_slots = work->job->n_slots, rows = work->tuning->fast_shaders ? FAST_ROWS : 1;
+    const int n_slots = work->job->n_slots;
     Planner planner = {
         .schedule = schedule,
         .work = work,
-        .rows = rows,
-        .bands = choose_bands(work, rows),
+        .shortcut = gpp_vulkan_find_shortcut(work),
         .filter.pieces = g_array_set_size(schedule->open_pieces[0], 0),
         .output.pieces = g_array_set_size(schedule->open_pieces[1], 0),
         .scratch_limit = MIN(MIN((uint64_t)(n_slots + 1) * SCRATCH_PER_SLOT, MAX_SCRATCH),

@@ -80,6 +80,74 @@ static void test_fast_shaders(void)
         check_drawn_cases(backend, 16, gpp_backend_run);
 }
 
+/* The picture as it is, flipped, and no picture. */
+static Case *shortcut_case(const char *format, int source_width, int source_height, int width,
+                           int height)
+{
+    Case *c = simple_case(format, source_width, source_height, width, height);
+    c->n_slots = 3;
+    c->slots[1] = c->slots[0];
+    c->slots[1].direction = GPP_DIRECTION_VERT;
+    c->slots[2].frame = -1;
+    c->scaling.fit = GPP_FIT_LETTERBOX;
+    c->frames[0].memory = CASE_MEMORY_BACKEND;
+    return c;
+}
+
+/* Each size of vector, with rows that begin at every place in one, and borders within runs. */
+static void test_halving(void)
+{
+    static const struct {
+        const char *format;
+        GppChannelOrder order;
+        GppType type;
+        CaseTarget target;
+    } forms[] = {
+        {"RGB", GPP_ORDER_RGB, GPP_TYPE_UINT8, {.interleaved = true}},
+        {"xBGR", GPP_ORDER_RGB, GPP_TYPE_FLOAT32},
+        {"BGR", GPP_ORDER_RGB, GPP_TYPE_FLOAT16, {.interleaved = true}},
+        {"RGBA", GPP_ORDER_BGR, GPP_TYPE_UINT8, {.interleaved = true, .fourth_byte = true}},
+        {"RGB", GPP_ORDER_GRAY, GPP_TYPE_INT8},
+    };
+    for (size_t i = 0; i < G_N_ELEMENTS(forms); i++) {
+        for (int variation = 0; variation < 4; variation++) {
+            const bool padded = variation & 1, cut_up = variation & 2;
+            g_autoptr(GppBackend) backend = open_tuned((GppVulkanTuning){
+                .binding_bytes = cut_up ? 4096 : 0, .bands = 2, .fast_shaders = true});
+            g_autofree Case *c = shortcut_case(forms[i].format, 254, 22, padded ? 133 : 127, 12);
+            c->scaling.fit_width = 127;
+            /* Rows of 768 or 1024 bytes, or an odd number. */
+            c->frames[0].width = 256;
+            c->frames[0].row_padding[0] = padded;
+            c->frames[0].bottom_up = cut_up;
+            c->values = gpp_values_default(forms[i].order, forms[i].type);
+            c->target = forms[i].target;
+            check_case(backend, c, gpp_backend_run);
+        }
+    }
+}
+
+/* Through device memory, without which a discrete GPU takes two passes. */
+static void test_fused(void)
+{
+    const GppVulkanTuning tuning = {GPP_VULKAN_ROUTE_TRANSFER, GPP_VULKAN_ROUTE_TRANSFER,
+                                    .fast_shaders = true};
+    g_autoptr(GppBackend) backend = open_tuned(tuning);
+    g_autofree Case *c = shortcut_case("RGB", 80, 200, 21, 44);
+    c->scaling.antialias = true;
+    check_case(backend, c, gpp_backend_run);
+
+    g_autoptr(Lender) lender = lender_new();
+    g_autoptr(GppBackend) borrowed = gpp_vulkan_open_borrowed(&lender->loan, NULL);
+    gpp_vulkan_tune(borrowed, &tuning);
+    g_autofree Case *clamped = shortcut_case("xBGR", 23, 250, 11, 125);
+    clamped->frames[0].row_padding[0] = 1;
+    clamped->frames[0].pattern = REF_PATTERN_EXTREMES;
+    clamped->scaling.method = GPP_METHOD_LANCZOS;
+    clamped->values = gpp_values_default(GPP_ORDER_GRAY, GPP_TYPE_FLOAT32);
+    check_case(borrowed, clamped, gpp_backend_run);
+}
+
 /* Frames, targets and scratch all pass the limit, whichever way the picture is turned. */
 static void test_small_bindings(void)
 {
@@ -304,6 +372,8 @@ static void add_tests(void)
     g_test_add_data_func("/vulkan/cramped", &cramped, test_tuning);
     g_test_add_func("/vulkan/parts", test_parts);
     g_test_add_func("/vulkan/fast-shaders", test_fast_shaders);
+    g_test_add_func("/vulkan/halving", test_halving);
+    g_test_add_func("/vulkan/fused", test_fused);
     g_test_add_func("/vulkan/small-bindings", test_small_bindings);
     g_test_add_func("/vulkan/many-buffers", test_many_buffers);
     g_test_add_func("/vulkan/many-tables", test_many_tables);

@@ -22,6 +22,13 @@ layout(constant_id = 7) const int UNIT_BYTES = 0;
 /* Source strides are whole words, and what is loaded at once lies in one word if it can. */
 layout(constant_id = 8) const bool ALIGNED = false;
 layout(constant_id = 9) const bool WIDE_SUMS = false;
+/* For halving.comp: a pixel is three elements, and a byte is its sample, only rounded. */
+layout(constant_id = 10) const bool INTERLEAVED = false;
+layout(constant_id = 11) const bool KEEPS_LEVELS = false;
+/* For fused.comp: the filter's lengths, and whether it clamps between its passes. */
+layout(constant_id = 12) const int TAPS_ACROSS = 1;
+layout(constant_id = 13) const int TAPS_DOWN = 1;
+layout(constant_id = 14) const bool CLAMPS = false;
 
 layout(std140, binding = GPP_VULKAN_BINDING_PIECES) uniform Pieces
 {

@@ -13,6 +13,11 @@ typedef uint32_t uint;
 #define GPP_VULKAN_GROUP_SIZE 128
 /* A workgroup writes up to this many bands of rows, one after the other. */
 #define GPP_VULKAN_MAX_BANDS 4
+/* The neighbouring pixels that an invocation makes at half size. */
+#define GPP_VULKAN_PIXEL_RUN 4
+/* The filtered rows that a fused workgroup holds. More would leave room for fewer workgroups. */
+#define GPP_VULKAN_STRIP_COLUMNS 8
+#define GPP_VULKAN_STRIP_ROWS 80
 /* Tables hold weights in groups of this many, filled up with zeros. */
 #define GPP_VULKAN_TAP_GROUP 4
 

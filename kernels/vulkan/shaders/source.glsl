@@ -38,6 +38,18 @@ uint load_word(int c, uint word)
 {
     return sources[components[c].binding].words[word];
 }
+
+layout(binding = GPP_VULKAN_BINDING_SOURCES) readonly buffer SourcePairs
+{
+    uvec2 pairs[];
+}
+source_pairs[MAX_SOURCES];
+
+/* Two words of component 0. */
+uvec2 load_pair(uint pair)
+{
+    return source_pairs[components[0].binding].pairs[pair];
+}
 #else
 /* For devices that cannot choose a buffer at run time: each component has a binding. */
 layout(binding = GPP_VULKAN_BINDING_SOURCES) restrict readonly buffer Source
@@ -51,6 +63,17 @@ uint load_word(int c, uint word)
     return c == 0   ? sources[0].words[word]
            : c == 1 ? sources[1].words[word]
                     : sources[2].words[word];
+}
+
+layout(binding = GPP_VULKAN_BINDING_SOURCES) readonly buffer SourcePairs
+{
+    uvec2 pairs[];
+}
+source_pairs[3];
+
+uvec2 load_pair(uint pair)
+{
+    return source_pairs[0].pairs[pair];
 }
 #endif
 

@@ -52,6 +52,8 @@ bool holds_bytes()
 
 uvec3 encode(ivec3 color)
 {
+    if (KEEPS_LEVELS)
+        return uvec3(color + (1 << (SAMPLE_BITS - 1))) >> SAMPLE_BITS;
     if (holds_bytes()) {
         const ivec3 levels =
             (color * encoding.multiplier.xyz + encoding.offset.xyz) >> encoding.shift.xyz;
