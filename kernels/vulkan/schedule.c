@@ -10,6 +10,7 @@ enum {
     MAX_SCRATCH = 64 << 20,
     FAST_ROWS = 4,
     MAX_HALVING_BANDS = 2,
+    FEW_GROUPS = 512,
     ENOUGH_GROUPS = 2048, /* to fill the largest GPU */
                           /* No device asks for more, for uniform or for storage buffers. */
     BINDING_ALIGNMENT = 256,
@@ -377,6 +378,10 @@ static void open_passes(Planner *planner, GppVulkanVariant class)
                                     .rows = class.rows,
                                     .transposed = class.transposed,
                                     .wide_sums = class.wide_sums};
+    /* With most of the GPU idle, a long filter's rows are better done side by side. */
+    if (output.pass == GPP_VULKAN_PASS_VERTICAL && !work->tuning->bands &&
+        count_bands(work->job, output) < FEW_GROUPS)
+        output.rows = 1;
     output.unit_bytes = gpp_vulkan_unit_bytes(work->job);
     planner->bands = choose_bands(work, output);
     planner->output.dispatch.variant = output;
