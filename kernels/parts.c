@@ -24,6 +24,11 @@ typedef struct Group {
     size_t bytes, cost_of_singles;
 } Group;
 
+GppParts gpp_parts_begin(const GppJob *job, GppPartLimit limit)
+{
+    return (GppParts){job, limit};
+}
+
 GppJob gpp_job_slice(const GppJob *job, int32_t first, int32_t count)
 {
     GppJob slice = *job;

@@ -23,10 +23,7 @@ typedef struct GppParts {
     GppTable band_tables[2];
 } GppParts;
 
-static inline GppParts gpp_parts_begin(const GppJob *job, GppPartLimit limit)
-{
-    return (GppParts){job, limit};
-}
+GppParts gpp_parts_begin(const GppJob *job, GppPartLimit limit);
 
 static inline bool gpp_parts_remain(const GppParts *parts)
 {
