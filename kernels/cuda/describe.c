@@ -3,11 +3,14 @@
 
 #include <string.h>
 
+#include "kernels/cuda/memory.h"
 #include "kernels/plan.h"
 
 enum {
     KEEP_BYTE_ORDER = 0x4410,
     SWAP_BYTE_ORDER = 0x4401,
+    /* With more to write, a ramp is bound by memory too, and halving on a canvas gains nothing. */
+    MOST_CANVAS_PIXEL_BYTES = 6,
 };
 
 static void describe_padding(const GppEncoding *encoding, GppCudaOutput *output)
@@ -46,10 +49,17 @@ void gpp_cuda_describe_output(const GppTarget *target, const GppEncoding *encodi
     describe_padding(encoding, output);
 }
 
+/* The most samples that have weight in one tap of a ramp. */
+static int samples_used(const GppSlot *slot, const GppAxis *axis)
+{
+    const bool lands_on_samples =
+        !(uint32_t)axis->ramp.step && !((uint32_t)axis->ramp.start >> (32 - GPP_LINEAR_BITS));
+    return slot->filter == GPP_FILTER_NEAREST || lands_on_samples ? 1 : 2;
+}
+
 bool gpp_cuda_skips_rows(const GppSlot *slot, const GppAxis *y)
 {
-    const int64_t rows_used = slot->filter == GPP_FILTER_NEAREST ? 1 : 2;
-    return slot->filter != GPP_FILTER_TABLE && y->ramp.step > rows_used << 32;
+    return slot->filter != GPP_FILTER_TABLE && y->ramp.step > (int64_t)samples_used(slot, y) << 32;
 }
 
 static bool is_packed(const GppFormat *format)
@@ -57,36 +67,42 @@ static bool is_packed(const GppFormat *format)
     return format->model == GPP_MODEL_RGB && format->depth == GPP_DEPTH_8 && format->n_planes == 1;
 }
 
-/* Each of `count` samples lies midway between its own two stored ones. */
-static bool halves(const GppAxis *axis, int32_t count)
-{
-    const GppTap first = gpp_ramp_tap(axis->ramp, 0, axis->n_samples);
-    return axis->ramp.step == (int64_t)2 << 32 && first.weight == 1 << (GPP_LINEAR_BITS - 1) &&
-           first.index + 2 * count <= axis->n_samples;
-}
-
 static bool is_cached(const GppCudaPlane *plane)
 {
     return plane->cached && plane->stride == (int32_t)plane->stride;
 }
 
+static uint64_t first_read(const GppSlot *slot, const GppCudaPlane *plane)
+{
+    return plane->origin + gpp_axis_reads(&slot->x[0], 0, 1).first * slot->component[0].step +
+           gpp_axis_reads(&slot->y[0], 0, 1).first * plane->stride;
+}
+
 static bool suits_halving(const GppJob *job, const GppSlot *slot, const GppCudaPlane *plane)
 {
-    const GppTarget *target = &job->target;
     if (slot->filter != GPP_FILTER_LINEAR || !is_packed(slot->frame->format) ||
-        !halves(&slot->x[0], slot->columns) || !halves(&slot->y[0], slot->rows) ||
-        slot->turn.transpose || slot->turn.flip_x || slot->columns % GPP_CUDA_PIXEL_RUN ||
-        !is_cached(plane) || target->block.data)
+        !gpp_axis_halves(&slot->x[0], slot->columns) || !gpp_axis_halves(&slot->y[0], slot->rows) ||
+        slot->turn.transpose || slot->turn.flip_x || !is_cached(plane) || job->target.block.data)
         return false;
 
-    const int64_t column = gpp_axis_reads(&slot->x[0], 0, 1).first;
-    const uint64_t reads = (plane->origin + column * slot->component[0].step) | plane->stride;
+    /* The kernel reads whole pairs of words. */
+    const uint64_t top = first_read(slot, plane),
+                   bottom = top + (2 * slot->rows - 1) * plane->stride;
+    const uint64_t end = MAX(top, bottom) + 2 * slot->columns * slot->component[0].step;
+    return (MIN(top, bottom) & -sizeof(uint64_t)) >= plane->begin &&
+           gpp_round_up(end, sizeof(uint64_t)) <= plane->end;
+}
+
+static bool runs_are_aligned(const GppJob *job, const GppSlot *slot, const GppCudaPlane *plane)
+{
+    const GppTarget *target = &job->target;
     const size_t element = gpp_type_bytes(job->encoding.type);
     const int n_planes = target->pixel_elements == 1 ? gpp_order_channels(job->encoding.order) : 1;
     uint64_t writes = target->row_stride | target->slot_stride | slot->place.x * element;
     for (int p = 0; p < n_planes; p++)
         writes |= target->block.handle + target->offset[p];
-    return reads % sizeof(uint64_t) == 0 && writes % (GPP_CUDA_PIXEL_RUN * element) == 0;
+    return (first_read(slot, plane) | plane->stride) % sizeof(uint64_t) == 0 &&
+           writes % (GPP_CUDA_PIXEL_RUN * element) == 0 && slot->columns % GPP_CUDA_PIXEL_RUN == 0;
 }
 
 GppCudaKernel gpp_cuda_choose_kernel(const GppJob *job, const GppSlot *slot,
@@ -95,8 +111,13 @@ GppCudaKernel gpp_cuda_choose_kernel(const GppJob *job, const GppSlot *slot,
     const GppFormat *format = slot->frame->format;
     if (slot->filter == GPP_FILTER_TABLE)
         return GPP_CUDA_TABLE;
-    if (suits_halving(job, slot, &frame->plane[0]))
-        return GPP_CUDA_HALVING;
+    if (suits_halving(job, slot, &frame->plane[0])) {
+        if (runs_are_aligned(job, slot, &frame->plane[0]))
+            return GPP_CUDA_HALVING;
+        if (gpp_type_bytes(job->encoding.type) * gpp_order_channels(job->encoding.order) <=
+            MOST_CANVAS_PIXEL_BYTES)
+            return GPP_CUDA_UNALIGNED_HALVING;
+    }
     /* The cached kernel starts sooner but does more work, and would read grey three times. */
     if (job->n_slots > 1 || format->model == GPP_MODEL_GRAY)
         return GPP_CUDA_RAMP;
@@ -108,7 +129,7 @@ GppCudaKernel gpp_cuda_choose_kernel(const GppJob *job, const GppSlot *slot,
             (plane->origin | plane->stride | plane->begin | plane->end) & (word - 1))
             return GPP_CUDA_RAMP;
     }
-    return GPP_CUDA_CACHED_RAMP;
+    return is_packed(format) ? GPP_CUDA_CACHED_PACKED : GPP_CUDA_CACHED_COMPONENTS;
 }
 
 static void describe_axis(const GppAxis *axis, GppCudaAxis *described)
@@ -129,14 +150,15 @@ static GppCudaLanes *lanes_for(GppCudaSlot *described, int c)
     const GppCudaComponent *component = &described->component[c];
     for (int i = 0; !described->deep && i < described->n_lane_sets; i++) {
         GppCudaLanes *lanes = &described->lanes[i];
-        if (lanes->plane == component->plane && lanes->x_axis == axis_of(described, c))
+        if (lanes->plane == component->plane && lanes->axes == axis_of(described, c))
             return lanes;
     }
     GppCudaLanes *lanes = &described->lanes[described->n_lane_sets++];
+    described->strip[component->plane].n_lane_sets++;
     lanes->plane = component->plane;
-    lanes->x_axis = axis_of(described, c);
+    lanes->axes = axis_of(described, c);
     lanes->step = component->step;
-    lanes->offset = described->deep ? component->offset : 0;
+    lanes->offset = component->offset & -4;
     return lanes;
 }
 
@@ -163,12 +185,13 @@ static void describe_component(const GppSlot *slot, int c, GppCudaSlot *describe
     GppCudaStrip *strip = &described->strip[component.plane];
     strip->step[axis_of(described, c)] = component.step;
     strip->y_axis = !strip->step[0];
-    strip->paired = gpp_cuda_skips_rows(slot, &slot->y[strip->y_axis]);
+    const GppAxis *y = &slot->y[strip->y_axis];
+    strip->picks = gpp_cuda_skips_rows(slot, y) ? samples_used(slot, y) : 0;
 
     GppCudaLanes *lanes = lanes_for(described, c);
     add_lane(lanes, c, component.offset - lanes->offset);
     if (described->deep)
-        add_lane(lanes, c, 1);
+        add_lane(lanes, c, component.offset - lanes->offset + 1);
 }
 
 static void describe_source(const GppSlot *slot, GppCudaSlot *described)
@@ -181,8 +204,8 @@ static void describe_source(const GppSlot *slot, GppCudaSlot *described)
     described->n_planes = format->n_planes;
     described->byte_order = format->depth == GPP_DEPTH_16_BE ? SWAP_BYTE_ORDER : KEEP_BYTE_ORDER;
     described->widening = gpp_format_widening(format);
-    described->lowest = slot->clamp_between_passes ? 0 : INT16_MIN;
-    described->highest = slot->clamp_between_passes ? gpp_format_max_sample(format) : INT16_MAX;
+    described->clamps = slot->clamp_between_passes;
+    described->highest = gpp_format_max_sample(format);
     described->matrix = slot->matrix;
     for (int c = 0; c < (described->gray ? 1 : 3); c++)
         describe_component(slot, c, described);
@@ -204,6 +227,8 @@ void gpp_cuda_describe_slot(const GppSlot *slot, GppCudaSlot *described)
     described->flip_x = slot->turn.flip_x;
     described->flip_y = slot->turn.flip_y;
     described->nearest = slot->filter == GPP_FILTER_NEAREST;
+    described->uninterpolated =
+        samples_used(slot, &slot->x[0]) == 1 && samples_used(slot, &slot->y[0]) == 1;
     for (int i = 0; i < 2; i++) {
         describe_axis(&slot->x[i], &described->x[i]);
         describe_axis(&slot->y[i], &described->y[i]);

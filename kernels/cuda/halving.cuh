@@ -15,7 +15,36 @@ GPP_DEVICE int first_tap(const GppCudaAxis &axis)
     return axis.first + (int)(axis.ramp.start >> 32);
 }
 
+template <int STEP> GPP_DEVICE void read_aligned_run(uint64_t from, uint32_t (&words)[2 * STEP])
+{
+#pragma unroll
+    for (int i = 0; i < STEP; i++) {
+        const uint2 two = __ldg((const uint2 *)from + i);
+        words[2 * i] = two.x;
+        words[2 * i + 1] = two.y;
+    }
+}
+
+/* Reads only those pairs of words that hold some of the `n_bytes`. */
 template <int STEP>
+GPP_DEVICE void read_any_run(uint64_t from, int n_bytes, uint32_t (&words)[2 * STEP])
+{
+    const int lead = from % sizeof(uint2);
+    uint32_t stored[2 * STEP + 2];
+#pragma unroll
+    for (int i = 0; i <= STEP; i++) {
+        const bool wanted = i * (int)sizeof(uint2) < lead + n_bytes;
+        const uint2 two = wanted ? __ldg((const uint2 *)(from - lead) + i) : uint2{};
+        stored[2 * i] = two.x;
+        stored[2 * i + 1] = two.y;
+    }
+#pragma unroll
+    for (int i = 0; i < 2 * STEP; i++)
+        words[i] = __funnelshift_r(lead < 4 ? stored[i] : stored[i + 1],
+                                   lead < 4 ? stored[i + 1] : stored[i + 2], lead * 8);
+}
+
+template <int STEP, bool ALIGNED>
 GPP_DEVICE void halve_run(const GppCudaSlot &slot, const GppCudaPlane &plane, int x, int y,
                           PixelRun &pixels)
 {
@@ -24,14 +53,13 @@ GPP_DEVICE void halve_run(const GppCudaSlot &slot, const GppCudaPlane &plane, in
     uint32_t words[2][2 * STEP];
 #pragma unroll
     for (int next = 0; next < 2; next++) {
-        const uint2 *stored = (const uint2 *)step_address(plane.origin + column * STEP, row + next,
-                                                          (int32_t)plane.stride);
-#pragma unroll
-        for (int i = 0; i < STEP; i++) {
-            const uint2 two = __ldg(stored + i);
-            words[next][2 * i] = two.x;
-            words[next][2 * i + 1] = two.y;
-        }
+        const uint64_t from =
+            step_address(plane.origin + column * STEP, row + next, (int32_t)plane.stride);
+        if (ALIGNED)
+            read_aligned_run<STEP>(from, words[next]);
+        else
+            read_any_run<STEP>(from, 2 * STEP * min(slot.columns - x, GPP_CUDA_PIXEL_RUN),
+                               words[next]);
     }
 #pragma unroll
     for (int i = 0; i < GPP_CUDA_PIXEL_RUN; i++) {
@@ -97,6 +125,29 @@ GPP_DEVICE void draw_run(const GppCudaOutput &output, const GppCudaSlot &slot, i
     });
 }
 
+/* The canvas has room for the pixels past the picture. */
+GPP_DEVICE void draw_run_on_canvas(const GppCudaOutput &output, const GppCudaSlot &slot, Tile tile,
+                                   int x, int y, PixelRun &pixels)
+{
+    convert_colors(output, slot, pixels);
+    const int run_at = offset_of(slot.in_canvas, x, y), step = slot.in_canvas.step_x;
+    with_encoder(output, [&](auto encode) {
+        using Element = decltype(encode(0, 0));
+#pragma unroll
+        for (int c = 0; c < 3 && c < output.n_channels; c++) {
+            const int at = channel_in_canvas(output, slot, tile, c) + run_at;
+#pragma unroll
+            for (int i = 0; i < GPP_CUDA_PIXEL_RUN; i++) {
+                shared<Element>(at + i * step) = encode(pixels[i][c], c);
+                if (sizeof(Element) == 1 && c == 2 && output.pixel_bytes == 4)
+                    shared<uint8_t>(at + i * step + 1) = 255;
+            }
+        }
+    });
+}
+
+/* Without ALIGNED, rows may begin and end anywhere, and the tile has a canvas. */
+template <bool ALIGNED>
 GPP_DEVICE void halving_tile(const GppCudaOutput &output, const GppCudaSlot &slot,
                              const GppCudaFrame &frame)
 {
@@ -107,9 +158,15 @@ GPP_DEVICE void halving_tile(const GppCudaOutput &output, const GppCudaSlot &slo
          y += GPP_CUDA_THREADS * GPP_CUDA_PIXEL_RUN >> slot.tile_shift) {
         PixelRun pixels;
         if (slot.lanes[0].step == 3)
-            halve_run<3>(slot, frame.plane[0], tile.x + x, tile.y + y, pixels);
+            halve_run<3, ALIGNED>(slot, frame.plane[0], tile.x + x, tile.y + y, pixels);
         else
-            halve_run<4>(slot, frame.plane[0], tile.x + x, tile.y + y, pixels);
-        draw_run(output, slot, tile.x + x, tile.y + y, pixels);
+            halve_run<4, ALIGNED>(slot, frame.plane[0], tile.x + x, tile.y + y, pixels);
+
+        if (ALIGNED)
+            draw_run(output, slot, tile.x + x, tile.y + y, pixels);
+        else
+            draw_run_on_canvas(output, slot, tile, x, y, pixels);
     }
+    if (!ALIGNED)
+        store_canvas(output, slot, tile);
 }

@@ -21,6 +21,36 @@ GPP_DEVICE int32_t dot_high(uint32_t weights, uint32_t bytes, int32_t sum)
     return sum;
 }
 
+/* Adds the product of a warp's 16 by 32 signed bytes and its 32 by 8 of type Byte. `upper` is the
+ * thread's share of the result's first eight rows. */
+template <typename Byte>
+GPP_DEVICE void multiply_matrices(uint4 left, uint2 right, int32_t (&upper)[2], int32_t (&lower)[2])
+{
+#if __CUDA_ARCH__ >= 800
+#define GPP_MULTIPLY(type)                                                         \
+    asm volatile("mma.sync.aligned.m16n8k32.row.col.s32.s8." type ".s32 "          \
+                 "{%0, %1, %2, %3}, {%4, %5, %6, %7}, {%8, %9}, {%0, %1, %2, %3};" \
+                 : "+r"(upper[0]), "+r"(upper[1]), "+r"(lower[0]), "+r"(lower[1])  \
+                 : "r"(left.x), "r"(left.y), "r"(left.z), "r"(left.w), "r"(right.x), "r"(right.y))
+#else
+#define GPP_QUARTER(type, sums, a, b)                                                          \
+    asm volatile("mma.sync.aligned.m8n8k16.row.col.s32.s8." type ".s32 {%0, %1}, {%2}, {%3}, " \
+                 "{%0, %1};"                                                                   \
+                 : "+r"(sums[0]), "+r"(sums[1])                                                \
+                 : "r"(a), "r"(b))
+#define GPP_MULTIPLY(type)                     \
+    GPP_QUARTER(type, upper, left.x, right.x); \
+    GPP_QUARTER(type, lower, left.y, right.x); \
+    GPP_QUARTER(type, upper, left.z, right.y); \
+    GPP_QUARTER(type, lower, left.w, right.y)
+#endif
+    if ((Byte)-1 < 1) {
+        GPP_MULTIPLY("s8");
+    } else {
+        GPP_MULTIPLY("u8");
+    }
+}
+
 /* __byte_perm() without the instruction that masks the selector. */
 GPP_DEVICE uint32_t permute(uint32_t low, uint32_t high, uint32_t selector)
 {
@@ -43,19 +73,18 @@ GPP_DEVICE uint16_t half_bits(float value)
     return bits;
 }
 
-/* Starts copying an aligned uint2 or uint4 into shared memory. Past the first-level cache (.cg),
- * pinned memory would come at half the speed. */
-template <typename Vector> GPP_DEVICE void fetch(int to, uint64_t from)
+/* Starts copying an aligned chunk into shared memory. Past the first-level cache (.cg), pinned
+ * memory would come at half the speed. */
+GPP_DEVICE void fetch(int to, uint64_t from, bool wanted = true)
 {
 #if __CUDA_ARCH__ >= 800
     const uint32_t address = (uint32_t)__cvta_generic_to_shared(shared_memory) + to;
-    if (sizeof(Vector) == 16)
-        asm volatile("cp.async.ca.shared.global.L2::256B [%0], [%1], 16;" ::"r"(address),
-                     "l"(from));
-    else
-        asm volatile("cp.async.ca.shared.global [%0], [%1], 8;" ::"r"(address), "l"(from));
+    asm volatile("{ .reg .pred wanted; setp.ne.b32 wanted, %2, 0;"
+                 "@wanted cp.async.ca.shared.global.L2::256B [%0], [%1], 16; }" ::"r"(address),
+                 "l"(from), "r"((int)wanted));
 #else
-    *(Vector *)(shared_memory + to) = __ldg((const Vector *)from);
+    if (wanted)
+        *(uint4 *)(shared_memory + to) = __ldg((const uint4 *)from);
 #endif
 }
 

@@ -8,6 +8,13 @@
 #define GPP_KERNEL(blocks_per_multiprocessor) \
     extern "C" __global__ void __launch_bounds__(GPP_CUDA_THREADS, blocks_per_multiprocessor)
 
+/* Blackwell's code for two kernels needs more registers, and would spill them. */
+#if __CUDA_ARCH__ >= 1000
+#define LESS_ON_BLACKWELL(blocks) ((blocks)-1)
+#else
+#define LESS_ON_BLACKWELL(blocks) (blocks)
+#endif
+
 static_assert(sizeof(GppCudaBatch) <= 4096, "kernel parameters are limited to 4 KiB");
 
 struct SlotAndFrame {
@@ -59,45 +66,55 @@ GPP_DEVICE void run_block(const GppCudaOutput &output, const GppCudaSlot &slot,
 
 GPP_KERNEL(8) gpp_halving_single(const __grid_constant__ GppCudaSingle job)
 {
-    run_block<halving_tile>(job.output, job.slot, job.frame);
+    run_block<halving_tile<true>>(job.output, job.slot, job.frame);
 }
 
 GPP_KERNEL(8) gpp_halving_batch(const __grid_constant__ GppCudaBatch job)
 {
     const SlotAndFrame &loaded = load_slot(job);
-    run_block<halving_tile>(job.output, loaded.slot, loaded.frame);
+    run_block<halving_tile<true>>(job.output, loaded.slot, loaded.frame);
 }
 
-/* No batch: there the next kernel is faster. */
-GPP_KERNEL(8) gpp_cached_ramp_single(const __grid_constant__ GppCudaSingle job)
+GPP_KERNEL(8) gpp_unaligned_halving_single(const __grid_constant__ GppCudaSingle job)
 {
-    run_block<cached_ramp_tile>(job.output, job.slot, job.frame);
+    run_block<halving_tile<false>>(job.output, job.slot, job.frame);
 }
 
-GPP_KERNEL(7) gpp_ramp_single(const __grid_constant__ GppCudaSingle job)
+GPP_KERNEL(8) gpp_unaligned_halving_batch(const __grid_constant__ GppCudaBatch job)
+{
+    const SlotAndFrame &loaded = load_slot(job);
+    run_block<halving_tile<false>>(job.output, loaded.slot, loaded.frame);
+}
+
+/* No batch for these two: there the next kernel is faster. */
+GPP_KERNEL(8) gpp_cached_packed_single(const __grid_constant__ GppCudaSingle job)
+{
+    run_block<cached_packed_tile>(job.output, job.slot, job.frame);
+}
+
+GPP_KERNEL(LESS_ON_BLACKWELL(6))
+gpp_cached_components_single(const __grid_constant__ GppCudaSingle job)
+{
+    run_block<cached_components_tile>(job.output, job.slot, job.frame);
+}
+
+GPP_KERNEL(9) gpp_ramp_single(const __grid_constant__ GppCudaSingle job)
 {
     run_block<shared_ramp_tile>(job.output, job.slot, job.frame);
 }
 
-GPP_KERNEL(7) gpp_ramp_batch(const __grid_constant__ GppCudaBatch job)
+GPP_KERNEL(9) gpp_ramp_batch(const __grid_constant__ GppCudaBatch job)
 {
     const SlotAndFrame &loaded = load_slot(job);
     run_block<shared_ramp_tile>(job.output, loaded.slot, loaded.frame);
 }
 
-GPP_KERNEL(7) gpp_table_single(const __grid_constant__ GppCudaSingle job)
+GPP_KERNEL(5) gpp_table_single(const __grid_constant__ GppCudaSingle job)
 {
     run_block<any_table_tile>(job.output, job.slot, job.frame);
 }
 
-/* Blackwell's code needs more registers, and would spill them. */
-#if __CUDA_ARCH__ >= 1000
-#define TABLE_BATCH_BLOCKS 5
-#else
-#define TABLE_BATCH_BLOCKS 6
-#endif
-
-GPP_KERNEL(TABLE_BATCH_BLOCKS) gpp_table_batch(const __grid_constant__ GppCudaBatch job)
+GPP_KERNEL(LESS_ON_BLACKWELL(5)) gpp_table_batch(const __grid_constant__ GppCudaBatch job)
 {
     const SlotAndFrame &loaded = load_slot(job);
     run_block<any_table_tile>(job.output, loaded.slot, loaded.frame);

@@ -12,7 +12,10 @@ static const struct {
     const char *name, *single, *batch;
 } kernels[GPP_CUDA_N_KERNELS] = {
     [GPP_CUDA_HALVING] = {"halving", "gpp_halving_single", "gpp_halving_batch"},
-    [GPP_CUDA_CACHED_RAMP] = {"cached ramp", "gpp_cached_ramp_single", NULL},
+    [GPP_CUDA_UNALIGNED_HALVING] = {"unaligned halving", "gpp_unaligned_halving_single",
+                                    "gpp_unaligned_halving_batch"},
+    [GPP_CUDA_CACHED_PACKED] = {"cached ramp", "gpp_cached_packed_single", NULL},
+    [GPP_CUDA_CACHED_COMPONENTS] = {"cached ramp", "gpp_cached_components_single", NULL},
     [GPP_CUDA_RAMP] = {"ramp", "gpp_ramp_single", "gpp_ramp_batch"},
     [GPP_CUDA_TABLE] = {"table", "gpp_table_single", "gpp_table_batch"},
 };

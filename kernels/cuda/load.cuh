@@ -6,18 +6,10 @@
 
 enum {
     LINE_BYTES = 128,
-    BURST_BYTES = 4 * LINE_BYTES,
-    THREADS_PER_LINE = LINE_BYTES / GPP_CUDA_CHUNK
+    BURST_BYTES = 5 * LINE_BYTES,
+    THREADS_PER_LINE = LINE_BYTES / GPP_CUDA_CHUNK,
+    ROWS_AT_ONCE = GPP_CUDA_THREADS / THREADS_PER_LINE,
 };
-
-/* The bytes of each row that hold the samples of both x axes. */
-GPP_DEVICE Span strip_bytes(const GppCudaStrip &strip, const Span samples[2])
-{
-    const Span of_0 = {samples[0].first * strip.step[0], samples[0].end * strip.step[0]};
-    const Span of_1 = {samples[1].first * strip.step[1], samples[1].end * strip.step[1]};
-    return {min(strip.step[0] ? of_0.first : INT32_MAX, strip.step[1] ? of_1.first : INT32_MAX),
-            max(of_0.end, of_1.end)};
-}
 
 /* A row keeps its place within a chunk, except that 16-bit words always end up aligned. */
 GPP_DEVICE int chunk_phase(const GppCudaSlot &slot, uint32_t address)
@@ -25,17 +17,12 @@ GPP_DEVICE int chunk_phase(const GppCudaSlot &slot, uint32_t address)
     return address & (GPP_CUDA_CHUNK - 1 - slot.deep);
 }
 
-GPP_DEVICE uint32_t low_address(const GppCudaPlane &plane, int row, Span bytes)
+/* Where byte 0 of `row` would be, when those `bytes` of it were loaded to `at`. */
+GPP_DEVICE int row_origin(const GppCudaSlot &slot, const GppCudaPlane &plane, int row, Span bytes,
+                          int at)
 {
-    return (uint32_t)plane.origin + row * (uint32_t)plane.stride + bytes.first;
-}
-
-/* Where byte 0 of `row` would be, when that row is held at `position` in the strip. */
-GPP_DEVICE int row_origin(const GppCudaSlot &slot, const GppCudaPlane &plane,
-                          const GppCudaStrip &strip, Span bytes, int row, int position)
-{
-    const uint32_t address = low_address(plane, row, bytes);
-    return strip.at + position * strip.pitch + chunk_phase(slot, address) - bytes.first;
+    const uint32_t address = (uint32_t)plane.origin + row * (uint32_t)plane.stride + bytes.first;
+    return at + chunk_phase(slot, address) - bytes.first;
 }
 
 GPP_DEVICE uint64_t row_address(const GppCudaPlane &plane, int row)
@@ -88,7 +75,7 @@ GPP_DEVICE void load_row_with_care(const GppCudaPlane &plane, uint64_t from, Spa
 #pragma unroll 1
     for (int i = threadIdx.x % THREADS_PER_LINE * GPP_CUDA_CHUNK; i < wanted.end; i += LINE_BYTES) {
         if (from % 2 == 0 && from + i >= plane.begin && from + i + GPP_CUDA_CHUNK <= plane.end) {
-            fetch<uint4>(at + i, from + i);
+            fetch(at + i, from + i);
             continue;
         }
 #pragma unroll 1
@@ -97,49 +84,69 @@ GPP_DEVICE void load_row_with_care(const GppCudaPlane &plane, uint64_t from, Spa
     }
 }
 
-/* Neighbouring threads take the chunks of one cache line, which is what host memory needs. */
-GPP_DEVICE void load_pitched_row(const GppCudaSlot &slot, const GppCudaPlane &plane, int row,
-                                 Span bytes, int at)
+/* Fetches the chunks of `n_rows` rows that lie ROWS_AT_ONCE apart, and so begin alike within one.
+ * Neighbouring threads take the chunks of one cache line, which is what host memory needs. */
+GPP_DEVICE void fetch_rows(uint64_t first, int32_t stride, int n_bytes, int n_rows, int at,
+                           int pitch)
 {
-    const uint64_t address = row_address(plane, row) + bytes.first;
-    const int phase = chunk_phase(slot, (uint32_t)address), end = phase + bytes.end - bytes.first;
-    uint64_t from = address - phase;
-    if (from % 2 || from < plane.begin || from + end + GPP_CUDA_CHUNK > plane.end) {
-        load_row_with_care(plane, from, {phase, end}, at);
-        return;
-    }
-
-    const int first = threadIdx.x % THREADS_PER_LINE * GPP_CUDA_CHUNK - (int)(from % LINE_BYTES);
-    const int end_at = at + end;
-    at += first;
-    from += first;
-    if (first >= 0 && at < end_at)
-        fetch<uint4>(at, from);
+    int i = threadIdx.x % THREADS_PER_LINE * GPP_CUDA_CHUNK - (int)(first % LINE_BYTES);
 #pragma unroll 1
-    for (; at + LINE_BYTES < end_at; at += BURST_BYTES, from += BURST_BYTES) {
+    do {
+        uint64_t from = first + i;
+        int to = at + i, n = n_rows;
+#pragma unroll 1
+        do {
 #pragma unroll
-        for (int i = LINE_BYTES; i <= BURST_BYTES; i += LINE_BYTES)
-            if (at + i < end_at)
-                fetch<uint4>(at + i, from + i);
-    }
+            for (int line = 0; line < BURST_BYTES; line += LINE_BYTES)
+                fetch(to + line, from + line, (uint32_t)(i + line) < (uint32_t)n_bytes);
+            from = step_address(from, ROWS_AT_ONCE, stride);
+            to += ROWS_AT_ONCE * pitch;
+        } while (--n);
+    } while ((i += BURST_BYTES) < n_bytes);
 }
 
-/* `row_at(position)` names the plane's row for each position in the strip, or -1 for none. */
-template <typename RowAt>
-GPP_DEVICE void load_strip(const GppCudaSlot &slot, const GppCudaPlane &plane,
-                           const GppCudaStrip &strip, Span bytes, int n_rows, RowAt row_at)
+GPP_DEVICE void load_row(const GppCudaSlot &slot, const GppCudaPlane &plane, int row, Span bytes,
+                         int at)
 {
-#pragma unroll 1
-    for (int position = threadIdx.x / THREADS_PER_LINE; position < n_rows;
-         position += GPP_CUDA_THREADS / THREADS_PER_LINE) {
-        const int row = row_at(position), at = strip.at + position * strip.pitch;
-        if (row < 0)
-            continue;
-        if (plane.texel_bytes)
-            load_array_row(plane, row, bytes, at);
-        else
-            load_pitched_row(slot, plane, row, bytes, at);
+    if (plane.texel_bytes) {
+        load_array_row(plane, row, bytes, at);
+        return;
     }
+    const uint64_t address = row_address(plane, row) + bytes.first;
+    const int phase = chunk_phase(slot, (uint32_t)address), end = phase + bytes.end - bytes.first;
+    const uint64_t from = address - phase;
+    if (from % 2 || from < plane.begin || from + end + GPP_CUDA_CHUNK > plane.end)
+        load_row_with_care(plane, from, {phase, end}, at);
+    else
+        fetch_rows(from, 0, end, 1, at, 0);
+}
+
+/* Whether no row needs a look of its own. */
+GPP_DEVICE bool has_plain_rows(const GppCudaSlot &slot, const GppCudaPlane &plane)
+{
+    return plane.cached & (plane.stride == (int32_t)plane.stride) &
+           !((plane.begin | plane.end) % GPP_CUDA_CHUNK |
+             (plane.origin | plane.stride) & slot.deep);
+}
+
+/* The block loads consecutive rows, the first to `at`. */
+GPP_DEVICE void load_rows(const GppCudaSlot &slot, const GppCudaPlane &plane, Span rows, Span bytes,
+                          int at, int pitch)
+{
+    int row = rows.first + threadIdx.x / THREADS_PER_LINE;
+    at += threadIdx.x / THREADS_PER_LINE * pitch;
+    if (row >= rows.end)
+        return;
+    if (has_plain_rows(slot, plane)) {
+        const uint64_t address = step_address(plane.origin + bytes.first, row, plane.stride);
+        const int phase = address % GPP_CUDA_CHUNK;
+        fetch_rows(address - phase, plane.stride, phase + bytes.end - bytes.first,
+                   (uint32_t)(rows.end - row + ROWS_AT_ONCE - 1) / ROWS_AT_ONCE, at, pitch);
+        return;
+    }
+#pragma unroll 1
+    for (; row < rows.end; row += ROWS_AT_ONCE, at += ROWS_AT_ONCE * pitch)
+        load_row(slot, plane, row, bytes, at);
 }
 
 GPP_DEVICE uint32_t read_byte(const GppCudaPlane &plane, int row, int byte)

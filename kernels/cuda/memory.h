@@ -29,3 +29,8 @@ static inline size_t gpp_round_up(size_t size, size_t multiple)
 {
     return (size + multiple - 1) / multiple * multiple;
 }
+
+static inline int gpp_divide_up(int dividend, int divisor)
+{
+    return (dividend + divisor - 1) / divisor;
+}

@@ -60,8 +60,8 @@ if have_cuda
       '@INPUT@'])
 
   kernel_sources += files('backend.c', 'describe.c', 'device.c', 'driver.c', 'launcher.c',
-    'memory.c', 'needs.c', 'pinned.c', 'staging.c', 'tables.c', 'textures.c', 'tiling.c',
-    'transfer.c')
+    'layout.c', 'memory.c', 'needs.c', 'pinned.c', 'staging.c', 'tables.c', 'textures.c',
+    'tiling.c', 'transfer.c')
   kernel_deps += declare_dependency(compile_args: cuda_include_args)
   config.set('HAVE_CUDA', 1)
   cuda_summary = 'yes, for SM ' + ', '.join(cuda_archs)

@@ -4,7 +4,7 @@
 #include <string.h>
 
 #include "kernels/cuda/describe.h"
-#include "kernels/cuda/tiling.h"
+#include "kernels/cuda/layout.h"
 
 /* For each plane of each frame, its place in the list, or -1. */
 typedef int16_t Places[GPP_MAX_SLOTS][GPP_MAX_PLANES];

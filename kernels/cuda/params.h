@@ -8,18 +8,20 @@
 enum {
     GPP_CUDA_THREADS = 128, /* in a block */
     GPP_CUDA_CHUNK = 16,    /* bytes in one wide load or store */
-    GPP_CUDA_ROW_GROUP = 4, /* rows that a thread of a ramp kernel computes at a time */
+    GPP_CUDA_ROW_GROUP = 4, /* rows of one column that a thread draws at a time */
     GPP_CUDA_PIXEL_RUN = 4, /* neighbouring pixels that a thread of the halving kernel computes */
-    GPP_CUDA_WINDOW_HEAD = 8,
-    GPP_CUDA_BATCH_ROWS = 16, /* a table's first pass takes rows in multiples of this */
-    GPP_CUDA_TAP_GROUP = 4,   /* a table's rows are padded with zeros to a multiple of this */
-    GPP_CUDA_PADDING_ROWS = GPP_CUDA_THREADS / 32, /* output rows that one block pads */
+    GPP_CUDA_WINDOW_HEAD = 16,
+    GPP_CUDA_BAND = 8,       /* neighbouring windows that a warp applies together */
+    GPP_CUDA_PASS_ROWS = 16, /* a table's first pass takes rows in multiples of this */
+    GPP_CUDA_TAP_GROUP = 8,  /* windows are padded with zeros to multiples of this, at both ends */
     GPP_CUDA_INLINE_FRAMES = 32 /* as many as fit the 4 KiB of kernel parameters */
 };
 
 typedef enum GppCudaKernel {
     GPP_CUDA_HALVING,
-    GPP_CUDA_CACHED_RAMP,
+    GPP_CUDA_UNALIGNED_HALVING,
+    GPP_CUDA_CACHED_PACKED,
+    GPP_CUDA_CACHED_COMPONENTS,
     GPP_CUDA_RAMP,
     GPP_CUDA_TABLE,
     GPP_CUDA_N_KERNELS,
@@ -47,7 +49,9 @@ typedef struct GppCudaFrame {
 
 typedef struct GppCudaAxis {
     GppRamp ramp;
-    /* For each sample of a table: its start, as an int32_t in the head, and then its weights. */
+    /* For each sample of a table: its start, as an int32_t in the head, and then its weights. They
+     * are split into signed bytes, four low ones and then their four high ones, and negated, since
+     * two such bytes reach further below zero than above. */
     uint64_t windows;
     int32_t first, n_samples;
     int32_t taps, bits;
@@ -55,27 +59,37 @@ typedef struct GppCudaAxis {
     int32_t windows_at; /* those of the tile */
 } GppCudaAxis;
 
-/* The part of one plane that lies under a tile, as it is held in shared memory. */
+/* Of a weight's low byte within its window. */
+GPP_INLINE uint32_t gpp_cuda_weight_at(uint32_t start, uint32_t tap)
+{
+    const uint32_t padded = start % GPP_CUDA_TAP_GROUP + tap;
+    return GPP_CUDA_WINDOW_HEAD + padded / 4 * 8 + padded % 4;
+}
+
+/* The part of one plane that lies under a tile, as it is held in shared memory. A table's
+ * strips take turns in one place. */
 typedef struct GppCudaStrip {
     int32_t at, pitch;
-    int32_t rows;    /* at a time */
+    int16_t rows, n_lane_sets; /* for a table: the rows at a time, and the sets in this plane */
     uint8_t step[2]; /* bytes between the samples of each x axis; 0 if it has none in this plane */
     uint8_t y_axis;
-    uint8_t paired; /* holds two rows for each row of the tile, and none of those in between */
+    uint8_t picks; /* if not 0, holds this many rows for each of the tile's, and none in between */
 } GppCudaStrip;
 
 /* Up to three interleaved bytes of each sample, filtered together. They are whole 8-bit
  * components, or the low and the high byte of one deeper component. */
 typedef struct GppCudaLanes {
-    uint8_t plane, x_axis, offset, step;
+    uint8_t plane, axes, offset, step;
     uint8_t count, component[3];
+    int32_t filtered_at[3];
     /* Byte permutations that put the two taps of each lane side by side. */
     uint32_t selector[2];
 } GppCudaLanes;
 
 typedef struct GppCudaComponent {
     uint8_t plane, offset, step;
-    int32_t filtered_at; /* between a table's two passes, column by column */
+    int32_t filtered_at;  /* between a table's passes: by column, with bytes split as weights are */
+    int32_t resampled_at; /* after the second: by row, where the strips were */
 } GppCudaComponent;
 
 /* Pixel (x, y) of the picture lies `origin + x * step_x + y * step_y` bytes in, whatever the turn.
@@ -92,16 +106,18 @@ typedef struct GppCudaSlot {
     int32_t columns, rows;
     int32_t tile_shift, tile_rows; /* a tile has 1 << tile_shift columns */
     uint32_t tiles_across, tiles_down;
-    uint32_t n_padding_blocks;
+    uint32_t n_padding_blocks; /* their warps take the output's rows in turn */
 
     uint8_t transpose, flip_x, flip_y;
     uint8_t yuv, gray, deep, nearest;
-    uint8_t packed;  /* 8-bit RGB in one plane */
-    uint8_t untiled; /* the filter is too long for shared memory, and a tile is one pixel */
+    uint8_t uninterpolated; /* component 0 takes single samples, as at 1:1 and 3:1 */
+    uint8_t packed;         /* 8-bit RGB in one plane */
+    uint8_t untiled;        /* the filter is too long for shared memory, and a tile is one pixel */
+    uint8_t clamps;         /* between a table's two passes, from 0 to `highest` */
     uint8_t n_planes, n_lane_sets;
     uint32_t byte_order; /* a permutation that makes 16-bit words little-endian */
     GppWidening widening;
-    int32_t lowest, highest; /* between a table's two passes */
+    int32_t highest;
     GppMatrix matrix;
 
     GppCudaAxis x[2], y[2];
@@ -109,7 +125,7 @@ typedef struct GppCudaSlot {
     GppCudaComponent component[3];
     GppCudaLanes lanes[3];
     int32_t filtered_pitch[2]; /* of a column, for each y axis */
-    int32_t n_batches;         /* of strips, for a table */
+    int32_t resampled_pitch;
 
     GppCudaSteps in_slot;
     /* Where a tile is put together in shared memory, unless its pixels are stored directly. Steps

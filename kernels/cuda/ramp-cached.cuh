@@ -46,53 +46,70 @@ GPP_DEVICE void gather_packed(const GppCudaSlot &slot, const GppCudaPlane &plane
     }
 }
 
+/* Everything is loaded before anything is used, so that a thread waits for memory only once. */
 template <typename Stored>
 GPP_DEVICE void gather_components(const GppCudaSlot &slot, const GppCudaFrame &frame,
                                   const GppTap across[2], int y, RowGroup &pixels)
 {
-    RowTaps down;
+    RowTaps down[2];
+    Stored stored[3][GPP_CUDA_ROW_GROUP][2][2];
 #pragma unroll
     for (int c = 0; c < 3; c++) {
         if (c < 2)
-            find_row_taps(slot, slot.y[c], y, down);
+            find_row_taps(slot, slot.y[c], y, down[c]);
         const GppCudaComponent component = slot.component[c];
         const GppCudaPlane &plane = frame.plane[component.plane];
         const GppTap tap = across[c > 0];
         const uint64_t left = plane.origin + (component.offset + tap.index * component.step);
         const uint64_t right = left + (tap.weight ? component.step : 0);
-        const auto lerp_row = [&](int i, int next) {
-            return lerp_stored(slot, __ldg(in_row<Stored>(plane, left, down[i], next)),
-                               __ldg(in_row<Stored>(plane, right, down[i], next)), tap.weight);
-        };
 #pragma unroll
-        for (int i = 0; i < GPP_CUDA_ROW_GROUP; i++)
-            pixels[i][c] = gpp_lerp(lerp_row(i, 0), lerp_row(i, 1), down[i].weight);
+        for (int i = 0; i < 2 * GPP_CUDA_ROW_GROUP; i++) {
+            const GppTap row = down[c > 0][i / 2];
+            stored[c][i / 2][i % 2][0] = __ldg(in_row<Stored>(plane, left, row, i % 2));
+            stored[c][i / 2][i % 2][1] = __ldg(in_row<Stored>(plane, right, row, i % 2));
+        }
+    }
+#pragma unroll
+    for (int i = 0; i < 3 * GPP_CUDA_ROW_GROUP; i++) {
+        const int c = i / GPP_CUDA_ROW_GROUP, row = i % GPP_CUDA_ROW_GROUP;
+        const auto &taps = stored[c][row];
+        const int32_t weight = across[c > 0].weight;
+        pixels[row][c] =
+            gpp_lerp(lerp_stored(slot, taps[0][0], taps[0][1], weight),
+                     lerp_stored(slot, taps[1][0], taps[1][1], weight), down[c > 0][row].weight);
     }
 }
 
 template <typename Stored>
 GPP_DEVICE void draw_components(const GppCudaOutput &output, const GppCudaSlot &slot,
-                                const GppCudaFrame &frame, Tile tile, GppTap first)
+                                const GppCudaFrame &frame, Tile tile)
 {
-    const GppTap across[2] = {first, axis_tap(slot, slot.x[1], tile.x + thread_column(slot))};
+    const int x = tile.x + thread_column(slot);
+    const GppTap across[2] = {axis_tap(slot, slot.x[0], x), axis_tap(slot, slot.x[1], x)};
     draw_column(output, slot, tile, [&](int y, RowGroup &pixels) {
         gather_components<Stored>(slot, frame, across, tile.y + y, pixels);
     });
 }
 
-GPP_DEVICE void cached_ramp_tile(const GppCudaOutput &output, const GppCudaSlot &slot,
-                                 const GppCudaFrame &frame)
+GPP_DEVICE void cached_components_tile(const GppCudaOutput &output, const GppCudaSlot &slot,
+                                       const GppCudaFrame &frame)
 {
     const Tile tile = block_tile(slot);
-    const GppTap first = axis_tap(slot, slot.x[0], tile.x + thread_column(slot));
-    /* A loop for each, so that none sets up for the others before its first load. */
-    if (slot.packed)
-        draw_column(output, slot, tile, [&](int y, RowGroup &pixels) {
-            gather_packed(slot, frame.plane[0], first, tile.y + y, pixels);
-        });
-    else if (slot.deep)
-        draw_components<uint16_t>(output, slot, frame, tile, first);
+    /* A loop for each, so that neither sets up for the other before its first load. */
+    if (slot.deep)
+        draw_components<uint16_t>(output, slot, frame, tile);
     else
-        draw_components<uint8_t>(output, slot, frame, tile, first);
+        draw_components<uint8_t>(output, slot, frame, tile);
+    store_canvas(output, slot, tile);
+}
+
+GPP_DEVICE void cached_packed_tile(const GppCudaOutput &output, const GppCudaSlot &slot,
+                                   const GppCudaFrame &frame)
+{
+    const Tile tile = block_tile(slot);
+    const GppTap across = axis_tap(slot, slot.x[0], tile.x + thread_column(slot));
+    draw_column(output, slot, tile, [&](int y, RowGroup &pixels) {
+        gather_packed(slot, frame.plane[0], across, tile.y + y, pixels);
+    });
     store_canvas(output, slot, tile);
 }

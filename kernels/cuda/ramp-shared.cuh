@@ -24,6 +24,15 @@ GPP_DEVICE Span ramp_reads(const GppCudaSlot &slot, const GppCudaAxis &axis, int
     return {axis_tap(slot, axis, from).index, last.index + (last.weight ? 2 : 1)};
 }
 
+/* The bytes of each row that hold the samples of both x axes. */
+GPP_DEVICE Span strip_bytes(const GppCudaStrip &strip, const Span samples[2])
+{
+    const Span of_0 = {samples[0].first * strip.step[0], samples[0].end * strip.step[0]};
+    const Span of_1 = {samples[1].first * strip.step[1], samples[1].end * strip.step[1]};
+    return {min(strip.step[0] ? of_0.first : INT32_MAX, strip.step[1] ? of_1.first : INT32_MAX),
+            max(of_0.end, of_1.end)};
+}
+
 /* A row of no weight is not read. */
 GPP_DEVICE void load_ramp_strip(const GppCudaSlot &slot, const GppCudaPlane &plane, int p,
                                 Tile tile, const Span samples[2])
@@ -31,27 +40,31 @@ GPP_DEVICE void load_ramp_strip(const GppCudaSlot &slot, const GppCudaPlane &pla
     const GppCudaStrip &strip = slot.strip[p];
     const GppCudaAxis &axis = slot.y[strip.y_axis];
     const Span bytes = strip_bytes(strip, samples);
-    const Span rows =
-        strip.paired ? Span{0, 2 * tile.height} : ramp_reads(slot, axis, tile.y, tile.height);
-
-    load_strip(slot, plane, strip, bytes, rows.end - rows.first, [&](int position) {
-        if (!strip.paired)
-            return rows.first + position;
-        const GppTap tap = axis_tap(slot, axis, tile.y + position / 2);
-        return position % 2 == 0 ? tap.index : tap.weight ? tap.index + 1 : -1;
-    });
+    Span rows = {};
+    if (strip.picks) {
+        const int pairs = strip.picks - 1;
+#pragma unroll 1
+        for (int i = threadIdx.x / THREADS_PER_LINE; i < tile.height << pairs; i += ROWS_AT_ONCE) {
+            const GppTap tap = axis_tap(slot, axis, tile.y + (i >> pairs));
+            if (!(i & pairs) || tap.weight)
+                load_row(slot, plane, tap.index + (i & pairs), bytes, strip.at + i * strip.pitch);
+        }
+    } else {
+        rows = ramp_reads(slot, axis, tile.y, tile.height);
+        load_rows(slot, plane, rows, bytes, strip.at, strip.pitch);
+    }
 
     /* Rows past the picture repeat its last, so that a whole group can always be computed. */
     const int y = threadIdx.x;
     if (y < slot.tile_rows) {
         const int shown = min(y, tile.height - 1);
         const GppTap tap = axis_tap(slot, axis, tile.y + shown);
-        const int position = strip.paired ? 2 * shown : tap.index - rows.first;
-        const int next = tap.weight ? 1 : 0;
-        row_pair(slot, p,
-                 y) = {{row_origin(slot, plane, strip, bytes, tap.index, position),
-                        row_origin(slot, plane, strip, bytes, tap.index + next, position + next)},
-                       tap.weight};
+        const int position = strip.picks ? strip.picks * shown : tap.index - rows.first;
+        const auto origin = [&](int next) {
+            return row_origin(slot, plane, tap.index + next, bytes,
+                              strip.at + (position + next) * strip.pitch);
+        };
+        row_pair(slot, p, y) = {{origin(0), origin(tap.weight != 0)}, tap.weight};
     }
 }
 
@@ -86,10 +99,18 @@ GPP_DEVICE void filter_components(const GppCudaSlot &slot, const GppTap taps[2],
         }
         const GppCudaComponent component = slot.component[c];
         const GppTap tap = taps[c > 0];
+        const int column = component.offset + tap.index * component.step;
+        if (c == 0 && slot.uninterpolated) {
+#pragma unroll
+            for (int i = 0; i < GPP_CUDA_ROW_GROUP; i++) {
+                const int origin = row_pair(slot, component.plane, y + i).origin[0];
+                pixels[i][0] = widen_stored(slot, shared<Stored>(origin + column));
+            }
+            continue;
+        }
         const auto lerp_row = [&](int origin) {
-            const int at = origin + component.offset + tap.index * component.step;
-            return lerp_stored(slot, shared<Stored>(at), shared<Stored>(at + component.step),
-                               tap.weight);
+            return lerp_stored(slot, shared<Stored>(origin + column),
+                               shared<Stored>(origin + column + component.step), tap.weight);
         };
 #pragma unroll
         for (int i = 0; i < GPP_CUDA_ROW_GROUP; i++) {

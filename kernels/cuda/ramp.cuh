@@ -1,10 +1,8 @@
 /* SPDX-License-Identifier: LGPL-2.1-or-later */
-/* The arithmetic of nearest and two-tap filters. A thread takes a few rows of one column. */
+/* The arithmetic of nearest and two-tap filters. RGB needs no clamp after it. */
 #pragma once
 
 #include "kernels/cuda/store.cuh"
-
-using RowGroup = int32_t[GPP_CUDA_ROW_GROUP][3];
 
 /* gpp_lerp() of two widened bytes is their weighted sum, rounded by this many bits. */
 constexpr int BYTE_LERP_BITS = GPP_LINEAR_BITS - GPP_SAMPLE_BITS;
@@ -18,6 +16,11 @@ GPP_DEVICE GppTap axis_tap(const GppCudaSlot &slot, const GppCudaAxis &axis, uin
     const bool between = (uint32_t)index < (uint32_t)last && !slot.nearest;
     return {axis.first + min(max(index, 0), last),
             between ? (int32_t)((uint32_t)position >> (32 - GPP_LINEAR_BITS)) : 0};
+}
+
+template <typename Stored> GPP_DEVICE int32_t widen_stored(const GppCudaSlot &slot, Stored stored)
+{
+    return sizeof stored == 1 ? gpp_widen_byte(stored) : widen_stored_word(slot, stored);
 }
 
 GPP_DEVICE int32_t lerp_stored(const GppCudaSlot &, uint8_t byte, uint8_t next, int32_t weight)
@@ -44,21 +47,4 @@ GPP_DEVICE void lerp_packed(const GppCudaSlot &slot, const uint32_t words[3], ui
     pixel[0] = dot_low(weights, first_two, BYTE_LERP_HALF) >> BYTE_LERP_BITS;
     pixel[1] = dot_high(weights, first_two, BYTE_LERP_HALF) >> BYTE_LERP_BITS;
     pixel[2] = dot_low(weights, last, BYTE_LERP_HALF) >> BYTE_LERP_BITS;
-}
-
-/* `filter(y, pixels)` gives a group from row y of the tile on. RGB needs no clamp, as a lerp stays
- * between its samples. */
-template <typename Filter>
-GPP_DEVICE void draw_column(const GppCudaOutput &output, const GppCudaSlot &slot, Tile tile,
-                            Filter filter)
-{
-    const int x = thread_column(slot), n_rows = x < tile.width ? tile.height : 0;
-    const Canvas canvas = open_canvas(output, slot, tile, x);
-#pragma unroll 1
-    for (int y = thread_row(slot) * GPP_CUDA_ROW_GROUP; y < n_rows;
-         y += (GPP_CUDA_THREADS >> slot.tile_shift) * GPP_CUDA_ROW_GROUP) {
-        RowGroup pixels;
-        filter(y, pixels);
-        draw(output, slot, canvas, y, n_rows - 1, pixels);
-    }
 }

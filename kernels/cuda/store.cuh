@@ -28,6 +28,13 @@ GPP_DEVICE int canvas_at(const GppCudaOutput &output, const GppCudaSlot &slot, T
     return plane * slot.canvas_plane_bytes + phase;
 }
 
+GPP_DEVICE int channel_in_canvas(const GppCudaOutput &output, const GppCudaSlot &slot, Tile tile,
+                                 int c)
+{
+    return output.n_planes == 1 ? canvas_at(output, slot, tile, 0) + c * output.element_bytes
+                                : canvas_at(output, slot, tile, c);
+}
+
 GPP_DEVICE Canvas open_canvas(const GppCudaOutput &output, const GppCudaSlot &slot, Tile tile,
                               int x)
 {
@@ -39,12 +46,9 @@ GPP_DEVICE Canvas open_canvas(const GppCudaOutput &output, const GppCudaSlot &sl
 
     Canvas canvas = {{}, slot.in_canvas.step_y};
 #pragma unroll
-    for (int c = 0; c < 3; c++) {
-        const int at = output.n_planes == 1
-                           ? canvas_at(output, slot, tile, 0) + c * output.element_bytes
-                           : canvas_at(output, slot, tile, c);
-        canvas.channel[c] = (uint64_t)(shared_memory + at + offset_of(slot.in_canvas, x, 0));
-    }
+    for (int c = 0; c < 3; c++)
+        canvas.channel[c] = (uint64_t)(shared_memory + channel_in_canvas(output, slot, tile, c) +
+                                       offset_of(slot.in_canvas, x, 0));
     return canvas;
 }
 
@@ -113,6 +117,25 @@ GPP_DEVICE void draw(const GppCudaOutput &output, const GppCudaSlot &slot, const
     });
 }
 
+using RowGroup = int32_t[GPP_CUDA_ROW_GROUP][3];
+
+/* A thread takes a few rows of one column. `filter(y, pixels)` gives them from row y of the tile.
+ */
+template <typename Filter>
+GPP_DEVICE void draw_column(const GppCudaOutput &output, const GppCudaSlot &slot, Tile tile,
+                            Filter filter)
+{
+    const int x = thread_column(slot), n_rows = x < tile.width ? tile.height : 0;
+    const Canvas canvas = open_canvas(output, slot, tile, x);
+#pragma unroll 1
+    for (int y = thread_row(slot) * GPP_CUDA_ROW_GROUP; y < n_rows;
+         y += (GPP_CUDA_THREADS >> slot.tile_shift) * GPP_CUDA_ROW_GROUP) {
+        RowGroup pixels;
+        filter(y, pixels);
+        draw(output, slot, canvas, y, n_rows - 1, pixels);
+    }
+}
+
 /* THREADS neighbours write a span: in aligned chunks, with single bytes at its two ends. */
 template <int THREADS, typename ByteAt, typename ChunkAt>
 GPP_DEVICE void write_span(uint64_t to, int n_bytes, ByteAt byte_at, ChunkAt chunk_at)
@@ -175,13 +198,8 @@ GPP_DEVICE void pad_span(const GppCudaOutput &output, int plane, uint64_t row, S
     });
 }
 
-GPP_DEVICE void pad_rows(const GppCudaOutput &output, const GppCudaSlot &slot)
+GPP_DEVICE void pad_row(const GppCudaOutput &output, const GppCudaSlot &slot, int y)
 {
-    const uint32_t block = (blockIdx.y - slot.tiles_down) * gridDim.x + blockIdx.x;
-    const int y = block * GPP_CUDA_PADDING_ROWS + threadIdx.x / 32;
-    if (block >= slot.n_padding_blocks || y >= output.height)
-        return;
-
     const bool has_picture = y >= slot.place_y && y < slot.place_y + slot.place_height;
     const Span left = {0, has_picture ? slot.place_x : output.width};
     const Span right = {has_picture ? slot.place_x + slot.place_width : output.width, output.width};
@@ -192,4 +210,15 @@ GPP_DEVICE void pad_rows(const GppCudaOutput &output, const GppCudaSlot &slot)
         if (span.first < span.end)
             pad_span(output, i / 2, output.channel[i / 2] + offset, span);
     }
+}
+
+GPP_DEVICE void pad_rows(const GppCudaOutput &output, const GppCudaSlot &slot)
+{
+    const uint32_t block = (blockIdx.y - slot.tiles_down) * gridDim.x + blockIdx.x;
+    if (block >= slot.n_padding_blocks)
+        return;
+#pragma unroll 1
+    for (int y = block * WARPS + threadIdx.x / 32; y < output.height;
+         y += slot.n_padding_blocks * WARPS)
+        pad_row(output, slot, y);
 }

@@ -1,162 +1,109 @@
 /* SPDX-License-Identifier: LGPL-2.1-or-later */
-/* A table's first pass: from a strip to the filtered columns, both in shared memory. */
+/* A table's first pass: the rows of a plane go through its strip, and are filtered there. */
 #pragma once
 
 #include "kernels/cuda/load.cuh"
+#include "kernels/cuda/table-strip.cuh"
 
-/* What one batch holds of one plane. */
-struct Batch {
-    Span bytes, rows;
-    int rows_before;
-};
-
-GPP_DEVICE Batch strip_batch(const GppCudaStrip &strip, const Span samples[2], const Span rows[2],
-                             int batch)
+template <typename WidenPair> GPP_DEVICE void widen_words(Span bytes, WidenPair widen)
 {
-    const Span all = strip.y_axis ? rows[1] : rows[0];
-    const int before = batch * strip.rows, first = all.first + before;
-    return {strip_bytes(strip, samples), {first, min(first + strip.rows, all.end)}, before};
+#pragma unroll 1
+    for (int at = bytes.first + threadIdx.x * GPP_CUDA_CHUNK; at < bytes.end;
+         at += GPP_CUDA_THREADS * GPP_CUDA_CHUNK) {
+        const uint4 words = shared<uint4>(at);
+        shared<uint4>(at) = {widen(words.x), widen(words.y), widen(words.z), widen(words.w)};
+    }
 }
 
-/* A set of lanes over one batch. Threads keep it in registers. */
-struct Pass {
-    GppCudaAxis axis;
-    uint2 selectors;
-    int n_rows, n_columns, tile_shift;
-    int first_at, pitch;            /* of the axis's first sample, were its row aligned */
-    uint32_t address, stride, mask; /* give each row's place within a chunk */
-    int filtered_at[3], filtered_pitch, lowest, highest;
-    bool deep;
-};
-
-GPP_DEVICE Pass plan_pass(const GppCudaSlot &slot, const GppCudaFrame &frame,
-                          const GppCudaLanes &lanes, Tile tile, const Batch &batch)
+/* Turns stored words into samples, whose two bytes are then filtered like 8-bit components. */
+GPP_DEVICE void widen_strip(const GppCudaSlot &slot, Span bytes)
 {
+    const GppWidening widening = slot.widening;
+    /* Ten bits only move, which two words can do together. */
+    if (widening.gain == 1 << 14)
+        widen_words(bytes, [&](uint32_t pair) {
+            return (pair << widening.shift & widening.mask * 0x10001u) >> 2;
+        });
+    else
+        widen_words(bytes, [&](uint32_t pair) -> uint32_t {
+            return widen_stored_word(slot, pair) | widen_stored_word(slot, pair >> 16) << 16;
+        });
+    __syncthreads();
+}
+
+/* Counts from the start of the component. */
+GPP_DEVICE Span tile_reads(const GppCudaAxis &axis, int n_windows)
+{
+    return {axis.first + window_start(axis, 0),
+            axis.first + window_start(axis, n_windows - 1) + axis.taps};
+}
+
+/* For the strip that begins with `first_row`, and for those a whole number of groups further on. */
+GPP_DEVICE Pass plan_pass(const GppCudaSlot &slot, const GppCudaPlane &plane,
+                          const GppCudaLanes &lanes, Tile tile, Span bytes, int first_row)
+{
+    const GppCudaAxis &axis = slot.x[lanes.axes];
     const GppCudaStrip &strip = slot.strip[lanes.plane];
-    const GppCudaPlane &plane = frame.plane[lanes.plane];
-    Pass pass = {slot.x[lanes.x_axis], {lanes.selector[0], lanes.selector[1]}};
-    pass.n_rows = batch.rows.end - batch.rows.first;
-    pass.n_columns = tile.width;
-    pass.tile_shift = slot.tile_shift;
-    pass.first_at = strip.at + pass.axis.first * lanes.step + lanes.offset - batch.bytes.first;
-    pass.pitch = strip.pitch;
-    pass.address = low_address(plane, batch.rows.first, batch.bytes);
-    pass.stride = (uint32_t)plane.stride;
-    pass.mask = chunk_phase(slot, ~0u);
-#pragma unroll
-    for (int lane = 0; lane < 3; lane++)
-        pass.filtered_at[lane] = slot.component[lanes.component[lane]].filtered_at +
-                                 batch.rows_before * (int)sizeof(int16_t);
-    pass.filtered_pitch = slot.filtered_pitch[lanes.x_axis];
-    pass.lowest = slot.lowest;
-    pass.highest = slot.highest;
-    pass.deep = slot.deep;
+    const Share share = share_bands(tile.width);
+    Pass pass = {open_band(axis, share.first_window, tile.width)};
+    const auto in_row = [&](int product) {
+        const int row = min(share.turn * GPP_CUDA_PASS_ROWS + row_of_team(product), strip.rows - 1);
+        return row_origin(slot, plane, first_row + row, bytes, strip.at + row * strip.pitch) +
+               (axis.first + pass.band.first_sample) * lanes.step + lanes.offset;
+    };
+    pass.at[0] = in_row(0);
+    pass.at[1] = in_row(1);
+    pass.aligned = __all_sync(~0u, !((pass.at[0] | pass.at[1]) & (lanes.step % 2 ? 7 : 15)));
+    pass.row = share.turn * GPP_CUDA_PASS_ROWS + 4 * place_in_team();
+    pass.row_step = share.turns * GPP_CUDA_PASS_ROWS;
+    pass.at_step = pass.row_step * strip.pitch;
+    const int x = share.first_window + team();
+    pass.filtered_at = x < tile.width ? x * slot.filtered_pitch[lanes.axes] : INT32_MIN;
     return pass;
 }
 
-/* Adds four taps. The words hold their samples, and each pair of taps is first sorted by lane. */
-template <int STEP, int LANES>
-GPP_DEVICE void add_tap_group(const uint32_t (&words)[STEP], uint2 weights, uint2 selectors,
-                              int32_t (&sums)[3])
+GPP_DEVICE Span lane_bytes(const GppCudaSlot &slot, const GppCudaLanes &lanes, Tile tile)
 {
-    if (STEP == 1)
-        sums[0] = dot_high(weights.y, words[0], dot_low(weights.x, words[0], sums[0]));
-#pragma unroll
-    for (int pair = 0; STEP > 1 && pair < 2; pair++) {
-        const int first = pair * STEP / 2, second = first + (STEP + 1) / 4;
-        const uint32_t skew = pair * STEP % 2 ? 0x2222 : 0, two = pair ? weights.y : weights.x;
-        const uint32_t bytes = permute(words[first], words[second], selectors.x + skew);
-        sums[0] = dot_low(two, bytes, sums[0]);
-        sums[1] = dot_high(two, bytes, sums[1]);
-        if (LANES == 3)
-            sums[2] =
-                dot_low(two, permute(words[first], words[second], selectors.y + skew), sums[2]);
-    }
+    const Span samples = tile_reads(slot.x[lanes.axes], tile.width);
+    return {samples.first * lanes.step, samples.end * lanes.step};
 }
 
-/* One window in two rows, where it begins at any byte. */
-template <int STEP, int LANES>
-GPP_DEVICE void sum_window(const Pass &pass, const int at[2], int weights_at, int32_t (&sums)[2][3])
+/* Every row under the tile of the plane that holds these sets of lanes, as many at a time as its
+ * strip takes. Filtered columns begin with a tap group, and are written in words of four rows. */
+GPP_DEVICE void filter_across(const GppCudaSlot &slot, const GppCudaFrame &frame,
+                              const GppCudaLanes *sets, Tile tile)
 {
-    const uint32_t *stored[2] = {&shared<uint32_t>(at[0] & ~3), &shared<uint32_t>(at[1] & ~3)};
-    uint32_t previous[2] = {*stored[0], *stored[1]};
-    const int weights_end = weights_at + pass.axis.taps * (int)sizeof(int16_t);
+    const GppCudaPlane &plane = frame.plane[sets->plane];
+    const GppCudaStrip &strip = slot.strip[sets->plane];
+    const int n_sets = strip.n_lane_sets;
+    Span bytes = lane_bytes(slot, sets[0], tile);
+    if (n_sets > 1) {
+        const Span others = lane_bytes(slot, sets[1], tile);
+        bytes = {min(bytes.first, others.first), max(bytes.end, others.end)};
+    }
+    const Span rows = tile_reads(slot.y[sets->axes], tile.height);
+    const int lead = (rows.first - slot.y[sets->axes].first) & (GPP_CUDA_TAP_GROUP - 1);
+    const bool one_plan = n_sets == 1 && strip.rows >= GPP_CUDA_PASS_ROWS;
+
+    Pass pass;
+    int first = rows.first - (lead & 3);
 #pragma unroll 1
     do {
-        const uint2 weights = shared<uint2>(weights_at);
-#pragma unroll
-        for (int row = 0; row < 2; row++) {
-            uint32_t words[STEP];
-#pragma unroll
-            for (int i = 0; i < STEP; i++) {
-                const uint32_t next = *++stored[row];
-                words[i] = __funnelshift_r(previous[row], next, at[row] * 8);
-                previous[row] = next;
-            }
-            add_tap_group<STEP, LANES>(words, weights, pass.selectors, sums[row]);
-        }
-    } while ((weights_at += sizeof(uint2)) < weights_end);
-}
-
-template <int LANES>
-GPP_DEVICE void keep_sums(const Pass &pass, int x, int row, const int32_t sums[3])
-{
-    const int at = x * pass.filtered_pitch + row * (int)sizeof(int16_t);
-    const auto keep = [&](int lane, int32_t sample) {
-        shared<int16_t>(pass.filtered_at[lane] + at) = min(max(sample, pass.lowest), pass.highest);
-    };
-    if (LANES == 2 && pass.deep) {
-        keep(0, gpp_round_sum((int64_t)sums[1] * 256 + sums[0], pass.axis.bits));
-        return;
-    }
-    /* gpp_round_sum() of the widened bytes, in 32 bits. */
-    const int bits = pass.axis.bits - GPP_SAMPLE_BITS;
-#pragma unroll
-    for (int lane = 0; lane < LANES; lane++)
-        keep(lane, (sums[lane] + (1 << (bits - 1))) >> bits);
-}
-
-/* Neighbouring threads take neighbouring rows of one column. They share its weights, and seldom
- * meet in a bank whatever the ratio. */
-template <int STEP, int LANES> GPP_DEVICE void filter_lanes(const Pass &pass)
-{
-    constexpr int TEAM = GPP_CUDA_BATCH_ROWS / 2;
+        const Span loaded = {max(first, rows.first), min(first + strip.rows, rows.end)};
+        load_rows(slot, plane, loaded, bytes, strip.at + (loaded.first - first) * strip.pitch,
+                  strip.pitch);
+        int i = 0;
 #pragma unroll 1
-    for (int item = threadIdx.x / TEAM;; item += GPP_CUDA_THREADS / TEAM) {
-        const int x = item & ((1 << pass.tile_shift) - 1);
-        const int row = (item >> pass.tile_shift) * GPP_CUDA_BATCH_ROWS + threadIdx.x % TEAM;
-        if (row >= pass.n_rows)
-            return;
-        if (x >= pass.n_columns)
-            continue;
-
-        const int window_at = pass.axis.windows_at + x * pass.axis.window_bytes;
-        const int start_at = pass.first_at + shared<int32_t>(window_at) * STEP;
-        const auto in_row = [&](int i) {
-            return start_at + i * pass.pitch + (int)((pass.address + i * pass.stride) & pass.mask);
-        };
-        const bool has_second = row + TEAM < pass.n_rows;
-        const int at[2] = {in_row(row), in_row(has_second ? row + TEAM : row)};
-        int32_t sums[2][3] = {};
-        sum_window<STEP, LANES>(pass, at, window_at + GPP_CUDA_WINDOW_HEAD, sums);
-        keep_sums<LANES>(pass, x, row, sums[0]);
-        if (has_second)
-            keep_sums<LANES>(pass, x, row + TEAM, sums[1]);
-    }
-}
-
-GPP_DEVICE void filter_across(const GppCudaLanes &lanes, const Pass &pass)
-{
-    if (lanes.count == 3 && lanes.step == 3)
-        filter_lanes<3, 3>(pass);
-    else if (lanes.count == 3)
-        filter_lanes<4, 3>(pass);
-    else if (lanes.step == 1)
-        filter_lanes<1, 1>(pass);
-    else if (lanes.step == 2)
-        filter_lanes<2, 2>(pass);
-    else if (lanes.step == 4)
-        filter_lanes<4, 2>(pass);
-    else
-        filter_lanes<8, 2>(pass);
+        do {
+            if (first <= rows.first || !one_plan)
+                pass = plan_pass(slot, plane, sets[i], tile, bytes, first);
+            if (i == 0) {
+                await_fetches();
+                if (slot.deep)
+                    widen_strip(slot, {strip.at, strip.at + (loaded.end - first) * strip.pitch});
+            }
+            filter_any_strip(slot, sets[i], pass, first - rows.first + lead, loaded.end - first);
+        } while (++i < n_sets);
+        __syncthreads();
+    } while ((first += strip.rows) < rows.end);
 }

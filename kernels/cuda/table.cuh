@@ -5,136 +5,97 @@
 #include "kernels/cuda/store.cuh"
 #include "kernels/cuda/table-across.cuh"
 
-/* Counts from the start of the component. */
-GPP_DEVICE int window_start(const GppCudaAxis &axis, int i)
+/* A warp for each axis. */
+GPP_DEVICE void load_windows(const GppCudaSlot &slot, Tile tile)
 {
-    return axis.first + __ldg((const int32_t *)(axis.windows + i * axis.window_bytes));
-}
-
-GPP_DEVICE Span table_reads(const GppCudaAxis &axis, int from, int count)
-{
-    return {window_start(axis, from), window_start(axis, from + count - 1) + axis.taps};
-}
-
-GPP_DEVICE void load_windows(const GppCudaAxis &axis, int from, int count)
-{
+    const int warp = threadIdx.x / 32, down = warp % 2;
+    const GppCudaAxis &axis = (down ? slot.y : slot.x)[warp / 2];
+    const uint64_t first = step_address(axis.windows, down ? tile.y : tile.x, axis.window_bytes);
+    const int at = axis.windows_at, n_bytes = (down ? tile.height : tile.width) * axis.window_bytes;
 #pragma unroll 1
-    for (int i = threadIdx.x * sizeof(uint2); i < count * axis.window_bytes;
-         i += GPP_CUDA_THREADS * sizeof(uint2))
-        fetch<uint2>(axis.windows_at + i, axis.windows + from * axis.window_bytes + i);
-}
-
-/* Turns stored words into samples, whose two bytes are then filtered like 8-bit components. */
-GPP_DEVICE void widen_strips(const GppCudaSlot &slot)
-{
-    const GppCudaStrip &last = slot.strip[slot.n_planes - 1];
-    const auto widen_pair = [&](uint32_t words) {
-        return widen_stored_word(slot, words) | widen_stored_word(slot, words >> 16) << 16;
-    };
-#pragma unroll 1
-    for (int at = slot.strip[0].at + threadIdx.x * sizeof(uint2);
-         at < last.at + last.rows * last.pitch; at += GPP_CUDA_THREADS * sizeof(uint2)) {
-        const uint2 words = shared<uint2>(at);
-        shared<uint2>(at) = {(uint32_t)widen_pair(words.x), (uint32_t)widen_pair(words.y)};
-    }
-    __syncthreads();
-}
-
-/* The first pass over every row under the tile, as many rows at a time as the strips hold. */
-GPP_DEVICE void filter_rows(const GppCudaSlot &slot, const GppCudaFrame &frame, Tile tile,
-                            const Span samples[2], const Span rows[2])
-{
-#pragma unroll 1
-    for (int b = 0; b < slot.n_batches; b++) {
-#pragma unroll 1
-        for (int p = 0; p < slot.n_planes; p++) {
-            const Batch batch = strip_batch(slot.strip[p], samples, rows, b);
-            load_strip(slot, frame.plane[p], slot.strip[p], batch.bytes,
-                       batch.rows.end - batch.rows.first,
-                       [&](int position) { return batch.rows.first + position; });
-        }
-        await_fetches();
-        if (slot.deep)
-            widen_strips(slot);
-#pragma unroll 1
-        for (int i = 0; i < slot.n_lane_sets; i++) {
-            const GppCudaLanes &lanes = slot.lanes[i];
-            const Batch batch = strip_batch(slot.strip[lanes.plane], samples, rows, b);
-            filter_across(lanes, plan_pass(slot, frame, lanes, tile, batch));
-        }
-        __syncthreads();
-    }
+    for (int i = threadIdx.x % 32 * GPP_CUDA_CHUNK; i < n_bytes && warp / 2 <= slot.yuv;
+         i += 32 * GPP_CUDA_CHUNK)
+        fetch(at + i, first + i);
+    await_fetches();
 }
 
 /* The second pass, for N components from FIRST on. */
-template <int FIRST, int N>
-GPP_DEVICE void filter_down(const GppCudaSlot &slot, Span rows, int x, int y, int32_t pixel[3])
+template <int FIRST, int N> GPP_DEVICE void filter_down(const GppCudaSlot &slot, Tile tile)
 {
     const GppCudaAxis &axis = slot.y[FIRST];
-    const int window_at = axis.windows_at + y * axis.window_bytes;
-    const int row = axis.first + shared<int32_t>(window_at) - rows.first;
-    const int at = x * slot.filtered_pitch[FIRST] + row * (int)sizeof(int16_t);
-    int64_t sums[N] = {};
-    int tap_at = 0;
+    const int first_row = window_start(axis, 0) & -GPP_CUDA_TAP_GROUP;
+    const int pitch = slot.filtered_pitch[FIRST], bits = axis.bits;
+    int filtered_at[N], resampled_at[N];
+#pragma unroll
+    for (int i = 0; i < N; i++) {
+        filtered_at[i] = slot.component[FIRST + i].filtered_at;
+        resampled_at[i] = slot.component[FIRST + i].resampled_at;
+    }
+
+    const Share share = share_bands(tile.height);
 #pragma unroll 1
-    do {
-        const uint2 weights = shared<uint2>(window_at + GPP_CUDA_WINDOW_HEAD + tap_at);
+    for (int first = share.first_window; first < tile.height; first += WARPS * GPP_CUDA_BAND) {
+        const Band band = open_band(axis, first, tile.height);
+        const int to = (first + team()) * slot.resampled_pitch + place_in_team() * 2 * SAMPLE_BYTES;
+#pragma unroll 1
+        for (int x = share.turn * GPP_CUDA_BAND; x < tile.width; x += share.turns * GPP_CUDA_BAND) {
+            Sums low[N], high[N] = {};
 #pragma unroll
-        for (int i = 0; i < N; i++) {
-            const int16_t *samples =
-                &shared<int16_t>(slot.component[FIRST + i].filtered_at + at + tap_at);
-            /* Four fit 32 bits, because wide tables only meet samples of 14 bits. */
-            sums[i] += samples[0] * (int16_t)weights.x + samples[1] * ((int32_t)weights.x >> 16) +
-                       samples[2] * (int16_t)weights.y + samples[3] * ((int32_t)weights.y >> 16);
+            for (int i = 0; i < N; i++)
+                low[i] = sums_from(1 << (bits - 1));
+            int at = min(x + team(), tile.width - 1) * pitch +
+                     (band.first_sample - first_row) * SAMPLE_BYTES;
+            walk_band(band, [&](uint4 weights) {
+#pragma unroll
+                for (int i = 0; i < N; i++) {
+                    const uint4 bytes = shared<uint4>(filtered_at[i] + at);
+                    add_product<uint8_t>(low[i], weights, {bytes.x, bytes.z});
+                    add_product<int8_t>(high[i], weights, {bytes.y, bytes.w});
+                }
+                at += STRIDE_TAPS * SAMPLE_BYTES;
+            });
+#pragma unroll
+            for (int i = 0; i < N; i++)
+                shared<uint32_t>(resampled_at[i] + to + x * SAMPLE_BYTES) =
+                    permute(join_sums(low[i], high[i], 0, bits),
+                            join_sums(low[i], high[i], 1, bits), 0x5410);
         }
-    } while ((tap_at += sizeof(uint2)) < axis.taps * (int)sizeof(int16_t));
-#pragma unroll
-    for (int i = 0; i < N; i++)
-        pixel[FIRST + i] = gpp_round_sum(sums[i], axis.bits);
+    }
 }
 
-GPP_DEVICE void draw_pixel(const GppCudaOutput &output, const GppCudaSlot &slot,
-                           const Canvas &canvas, int y, const int32_t samples[3])
+GPP_DEVICE void read_resampled(const GppCudaSlot &slot, int y, RowGroup &pixels)
 {
-    int32_t pixel[1][3];
+    const int pitch = slot.resampled_pitch;
+    const int at = y * pitch + thread_column(slot) * SAMPLE_BYTES;
 #pragma unroll
-    for (int c = 0; c < 3; c++) {
-        const int32_t sample = slot.gray ? samples[0] : samples[c];
-        pixel[0][c] = slot.yuv ? sample : gpp_clamp_color(sample);
+    for (int i = 0; i < 3 * GPP_CUDA_ROW_GROUP; i++)
+        pixels[i / 3][i % 3] =
+            shared<int16_t>(slot.component[i % 3].resampled_at + at + i / 3 * pitch);
+    if (!slot.yuv) {
+#pragma unroll
+        for (int i = 0; i < 3 * GPP_CUDA_ROW_GROUP; i++)
+            pixels[i / 3][i % 3] = gpp_clamp_color(pixels[i / 3][i % 3]);
     }
-    draw(output, slot, canvas, y, y, pixel);
 }
 
 GPP_DEVICE void table_tile(const GppCudaOutput &output, const GppCudaSlot &slot,
                            const GppCudaFrame &frame)
 {
     const Tile tile = block_tile(slot);
-    const Span samples[2] = {table_reads(slot.x[0], tile.x, tile.width),
-                             table_reads(slot.x[1], tile.x, tile.width)};
-    const Span rows[2] = {table_reads(slot.y[0], tile.y, tile.height),
-                          table_reads(slot.y[1], tile.y, tile.height)};
+    load_windows(slot, tile);
 #pragma unroll 1
-    for (int i = 0; i <= slot.yuv; i++) {
-        load_windows(slot.x[i], tile.x, tile.width);
-        load_windows(slot.y[i], tile.y, tile.height);
-    }
-    filter_rows(slot, frame, tile, samples, rows);
+    for (int i = 0; i < slot.n_lane_sets; i += slot.strip[slot.lanes[i].plane].n_lane_sets)
+        filter_across(slot, frame, &slot.lanes[i], tile);
 
-    const int x = thread_column(slot);
-    if (x < tile.width && thread_row(slot) < tile.height) {
-        const Canvas canvas = open_canvas(output, slot, tile, x);
-#pragma unroll 1
-        for (int y = thread_row(slot); y < tile.height; y += GPP_CUDA_THREADS >> slot.tile_shift) {
-            int32_t pixel[3] = {};
-            if (!slot.yuv && !slot.gray) {
-                filter_down<0, 3>(slot, rows[0], x, y, pixel);
-            } else {
-                filter_down<0, 1>(slot, rows[0], x, y, pixel);
-                if (slot.yuv)
-                    filter_down<1, 2>(slot, rows[1], x, y, pixel);
-            }
-            draw_pixel(output, slot, canvas, y, pixel);
-        }
+    if (!slot.yuv && !slot.gray) {
+        filter_down<0, 3>(slot, tile);
+    } else {
+        filter_down<0, 1>(slot, tile);
+        if (slot.yuv)
+            filter_down<1, 2>(slot, tile);
     }
+    __syncthreads();
+    draw_column(output, slot, tile,
+                [&](int y, RowGroup &pixels) { read_resampled(slot, y, pixels); });
     store_canvas(output, slot, tile);
 }

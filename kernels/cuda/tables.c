@@ -16,11 +16,10 @@ struct GppCudaTables {
     GppHostScratch packed;
 };
 
-/* An odd number of 8-byte words, so that neighbours' weights are in different banks. */
 static int32_t window_bytes(const GppTable *table)
 {
-    const size_t weights = gpp_round_up(table->taps, GPP_CUDA_TAP_GROUP) * sizeof(int16_t);
-    return (int32_t)((GPP_CUDA_WINDOW_HEAD + weights) | 8);
+    const size_t taps = gpp_round_up(table->taps + GPP_CUDA_TAP_GROUP - 1, GPP_CUDA_TAP_GROUP);
+    return (int32_t)(GPP_CUDA_WINDOW_HEAD + taps * sizeof(int16_t));
 }
 
 static size_t packed_bytes(const GppTable *table)
@@ -78,10 +77,14 @@ static size_t assign_offsets(GppCudaTables *tables, const GppJob *job)
 static void pack(const GppTable *table, uint8_t *to)
 {
     memset(to, 0, packed_bytes(table));
-    for (size_t i = 0; i < (size_t)table->count; i++, to += window_bytes(table)) {
+    const int16_t *weight = table->weights;
+    for (int32_t i = 0; i < table->count; i++, to += window_bytes(table)) {
         memcpy(to, &table->start[i], sizeof(int32_t));
-        memcpy(to + GPP_CUDA_WINDOW_HEAD, table->weights + i * table->taps,
-               table->taps * sizeof(int16_t));
+        for (int32_t tap = 0; tap < table->taps; tap++, weight++) {
+            uint8_t *low = to + gpp_cuda_weight_at(table->start[i], tap);
+            low[0] = (uint8_t) - *weight;
+            low[4] = (uint8_t)((128 - *weight) >> 8);
+        }
     }
 }
 

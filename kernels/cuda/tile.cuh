@@ -4,6 +4,8 @@
 #include "kernels/cuda/intrinsics.cuh"
 #include "kernels/cuda/params.h"
 
+constexpr int WARPS = GPP_CUDA_THREADS / 32;
+
 struct Span {
     int first, end;
 };

@@ -4,10 +4,17 @@
 
 #include "kernels/cuda/table.cuh"
 
+/* Counts from the start of the component. */
+GPP_DEVICE int table_start(const GppCudaAxis &axis, int i)
+{
+    return axis.first + __ldg((const int32_t *)(axis.windows + i * axis.window_bytes));
+}
+
 GPP_DEVICE int64_t table_weight(const GppCudaAxis &axis, int i, int tap)
 {
-    return __ldg((const int16_t *)(axis.windows + i * axis.window_bytes + GPP_CUDA_WINDOW_HEAD) +
-                 tap);
+    const int8_t *window = (const int8_t *)(axis.windows + i * axis.window_bytes);
+    const int8_t *low = window + gpp_cuda_weight_at(__ldg((const int32_t *)window), tap);
+    return __ldg(low + 4) * -256 - __ldg(low);
 }
 
 /* This thread's share of the second pass's sum. */
@@ -16,20 +23,21 @@ GPP_DEVICE int64_t sum_thread_rows(const GppCudaSlot &slot, const GppCudaFrame &
 {
     const GppCudaComponent &component = slot.component[c];
     const GppCudaAxis &across = slot.x[c > 0], &down = slot.y[c > 0];
-    const int first_byte = component.offset + window_start(across, pixel.x) * component.step;
+    const int first_byte = component.offset + table_start(across, pixel.x) * component.step;
 
     int64_t total = 0;
 #pragma unroll 1
     for (int row_tap = threadIdx.x; row_tap < down.taps; row_tap += GPP_CUDA_THREADS) {
-        const int row = window_start(down, pixel.y) + row_tap;
+        const int row = table_start(down, pixel.y) + row_tap;
         int64_t sum = 0;
 #pragma unroll 1
         for (int tap = 0; tap < across.taps; tap++)
             sum += table_weight(across, pixel.x, tap) *
                    read_sample(slot, frame.plane[component.plane], row,
                                first_byte + tap * component.step);
+        const int32_t sample = gpp_round_sum(sum, across.bits);
         total += table_weight(down, pixel.y, row_tap) *
-                 gpp_clamp(gpp_round_sum(sum, across.bits), slot.lowest, slot.highest);
+                 (slot.clamps ? gpp_clamp(sample, 0, slot.highest) : sample);
     }
     return total;
 }
@@ -52,9 +60,11 @@ GPP_DEVICE void untiled_pixel(const GppCudaOutput &output, const GppCudaSlot &sl
     if (threadIdx.x)
         return;
 
-    int32_t samples[3];
+    int32_t samples[1][3];
 #pragma unroll
-    for (int c = 0; c < 3; c++)
-        samples[c] = gpp_round_sum((int64_t)totals[c], slot.y[c > 0].bits);
-    draw_pixel(output, slot, open_canvas(output, slot, pixel, 0), 0, samples);
+    for (int c = 0; c < 3; c++) {
+        const int32_t sample = gpp_round_sum(totals[slot.gray ? 0 : c], slot.y[c > 0].bits);
+        samples[0][c] = slot.yuv ? sample : gpp_clamp_color(sample);
+    }
+    draw(output, slot, open_canvas(output, slot, pixel, 0), 0, 0, samples);
 }

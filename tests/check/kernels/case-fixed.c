@@ -61,27 +61,28 @@ static void add_workloads(GPtrArray *list)
         c->values.pad_color[i] = 114;
 }
 
-static void add_halving(GPtrArray *list, const char *format, GppType type, int layout)
+static void add_halving(GPtrArray *list, const char *format, GppType type, int layout, bool odd)
 {
     /* CUDA's test takes turns between four kinds of memory. */
     for (int turn = 0; turn < 4; turn++) {
-        Case *c = add(list, "halving", format, 288, 45, 136, 19);
+        Case *c = add(list, "halving", format, 288 - odd, 45, 136 - odd, 19);
         c->n_slots = 1 + layout % 2;
-        c->slots[0] = (CaseSlot){0, {16, 7, 272, 38}, 1};
-        c->slots[1] = (CaseSlot){0, {0, 0, 272, 38}, 1};
+        c->slots[0] = (CaseSlot){0, {16 - odd, 7, 272 - 2 * odd, 38}, 1};
+        c->slots[1] = (CaseSlot){0, {0, 0, 272 - 2 * odd, 38}, 1};
         c->values = gpp_values_default(layout == 0 ? GPP_ORDER_GRAY : GPP_ORDER_BGR, type);
         c->target.interleaved = layout >= 3;
         c->target.fourth_byte = layout == 4 && type == GPP_TYPE_UINT8;
     }
 }
 
-/* Exactly half the size, with aligned rows, has code of its own. */
+/* Exactly half the size has code of its own, for aligned rows and for others. */
 static void add_halvings(GPtrArray *list)
 {
     for (GppType type = GPP_TYPE_FLOAT32; type <= GPP_TYPE_INT8; type++) {
         for (int layout = 0; layout < 5; layout++) {
-            add_halving(list, "RGB", type, layout);
-            add_halving(list, layout % 2 ? "xRGB" : "BGRA", type, layout);
+            add_halving(list, "RGB", type, layout, false);
+            add_halving(list, layout % 2 ? "xRGB" : "BGRA", type, layout, false);
+            add_halving(list, (type + layout) % 2 ? "xRGB" : "BGR", type, layout, true);
         }
     }
 }
