@@ -9,10 +9,10 @@
 #define CPU_MOST_THREADS 8
 
 /* A GPU across PCIe: a launch with its wait, and bytes a microsecond. Upstream may not take our
- * pool, so frames count as pageable. */
-#define GPU_FIXED 30.0
-#define GPU_BYTES_IN 12000.0
-#define GPU_BYTES_OUT 48000.0
+ * pool, so frames count as pageable. Their parts go in while results come out. */
+#define GPU_FIXED 60.0
+#define GPU_BYTES_IN 24000.0
+#define GPU_BYTES_OUT 40000.0
 
 /* Starting a driver takes a quarter of a second; this repays it within a thousand frames. */
 #define LEAST_SAVING 250.0
@@ -60,7 +60,7 @@ GppEstimate gpp_estimate(const GppSource *const *sources, int n_sources, const G
     return (GppEstimate){
         .cpu = ((bytes_in + bytes_out) / CPU_BYTES + taps / CPU_TAPS) /
                (1 + CPU_THREAD_GAIN * (threads - 1)),
-        .gpu = GPU_FIXED + bytes_in / GPU_BYTES_IN + bytes_out / GPU_BYTES_OUT,
+        .gpu = GPU_FIXED + MAX(bytes_in / GPU_BYTES_IN, bytes_out / GPU_BYTES_OUT),
     };
 }
 

@@ -12,7 +12,7 @@
 
 enum {
     /* Moving this much takes longer than waking a thread. */
-    BYTES_PER_THREAD = 384 << 10,
+    BYTES_PER_THREAD = 256 << 10,
     /* The work is bound by memory, so the last of these already gain little. */
     MAX_AUTOMATIC_THREADS = 16,
     /* More than one, so that the others can make up for a thread that starts late. */
