@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: LGPL-2.1-or-later */
-/* What all elements share: settings -> plan -> import -> one launch -> output.
+/* What all elements share: settings -> plan -> import -> one job -> output.
  *
  * It knows no base class. Only the property functions may be called outside the streaming thread.
  */

@@ -46,11 +46,9 @@ static bool is_polling(const GppWorkers *workers)
 
 static void lock(GppWorkers *workers)
 {
-    while (is_polling(workers)) {
+    while (is_polling(workers))
         if (!pthread_mutex_trylock(&workers->lock))
             return;
-        sched_yield();
-    }
     pthread_mutex_lock(&workers->lock);
 }
 
@@ -63,8 +61,10 @@ static void await(GppWorkers *workers, pthread_cond_t *condition)
     }
     const unsigned seen = workers->n_signals;
     pthread_mutex_unlock(&workers->lock);
+    /* Only helpers yield: on busy cores the caller would lose a whole time slice. */
     while (workers->n_signals == seen && is_polling(workers))
-        sched_yield();
+        if (condition == &workers->wake)
+            sched_yield();
     lock(workers);
 }
 

@@ -119,7 +119,8 @@ static int table_rows(const GppTable *table, int tile_rows)
     return (int)gpp_round_up(most + table->taps, 4);
 }
 
-/* Returns the largest. Samples of odd sizes are read 8 bytes at a time, and others 16. */
+/* Returns the largest. A team reads 32 bytes in a row of samples of an odd size, so such rows are
+ * that much out of step. */
 static int set_table_pitches(const GppSlot *slot, GppCudaSlot *tiled)
 {
     const int columns = 1 << tiled->tile_shift;
@@ -130,7 +131,7 @@ static int set_table_pitches(const GppSlot *slot, GppCudaSlot *tiled)
         for (int x = 0; x < slot->columns; x += columns)
             most =
                 MAX(most, gpp_cuda_plane_bytes(slot, p, x, MIN(x + columns, slot->columns)).count);
-        const int unit = GPP_CUDA_CHUNK << (strip->step[0] | strip->step[1]) % 2;
+        const int unit = (strip->step[0] | strip->step[1]) % 2 ? 32 : GPP_CUDA_CHUNK;
         strip->pitch = odd_multiple(most + GPP_CUDA_CHUNK - 1, unit);
         largest = MAX(largest, strip->pitch);
     }

@@ -24,14 +24,17 @@ GPP_DEVICE void read_groups(const int at[2], bool aligned, uint32_t (&words)[2][
     }
 }
 
-/* One lane of the four samples in STEP words. */
+/* One lane of the four samples in STEP words. A selector's byte names where a lane's first two
+ * samples lie in two words: see add_lane() in describe.c. */
 template <int STEP> GPP_DEVICE uint32_t pick_lane(const uint32_t *words, uint2 selectors, int lane)
 {
     if (STEP == 1)
         return words[0];
     const uint32_t selector = lane < 2 ? selectors.x : selectors.y;
+    /* The other two lie a word further on. */
     if (STEP == 2)
         return permute(words[0], words[1], (selector >> lane * 8 & 0xff) * 0x101 + 0x4400);
+    /* Two samples at a time. With three bytes each, the second two begin half a word in. */
     constexpr int NEXT = (STEP + 1) / 4;
     const uint32_t first = permute(words[0], words[NEXT], selector);
     const uint32_t second =

@@ -68,10 +68,21 @@ static gboolean submit(Backend *self, GppJob *job, const GppJob *completed, bool
            gpp_vulkan_queue_submit(queue, completed && ends_job, error);
 }
 
+/* An image goes back to its lender with the first submission, so its job is not cut. */
+static GppPartLimit part_limit(const Backend *self, const GppJob *job)
+{
+    for (int n = 0; n < job->n_slots; n++) {
+        const GppFrame *frame = job->slots[n].frame;
+        if (frame && frame->plane[0].block.space == GPP_SPACE_VULKAN_IMAGE)
+            return (GppPartLimit){SIZE_MAX};
+    }
+    return self->base.part_limit;
+}
+
 static gboolean submit_parts(Backend *self, const GppJob *job, bool ends_job, GppReport *report,
                              GError **error)
 {
-    GppParts parts = gpp_parts_begin(job, self->base.part_limit);
+    GppParts parts = gpp_parts_begin(job, part_limit(self, job));
     for (int n_parts = 0; gpp_parts_remain(&parts); n_parts++) {
         GppJob rest = gpp_parts_next(&parts);
         const bool more = gpp_parts_remain(&parts);

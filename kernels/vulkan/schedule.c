@@ -12,7 +12,8 @@ enum {
     MAX_HALVING_BANDS = 2,
     FEW_GROUPS = 512,
     ENOUGH_GROUPS = 2048, /* to fill the largest GPU */
-                          /* No device asks for more, for uniform or for storage buffers. */
+
+    /* No device asks for more, for uniform or for storage buffers. */
     BINDING_ALIGNMENT = 256,
 };
 

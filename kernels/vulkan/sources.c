@@ -91,7 +91,7 @@ static bool needs_transfer(const GppVulkanPlane *plane, const GppVulkanTuning *t
            !gpp_vulkan_is_bindable(plane->buffer, gpp_vulkan_plane_range(plane).end);
 }
 
-/* An upper bound, whatever is read of the frame. */
+/* An upper bound on the staging that cutting the job into parts does not limit. */
 static size_t transfer_bytes(const GppVulkanSource *source, const GppVulkanTuning *tuning)
 {
     const GppFrame *frame = source->frame;
@@ -100,7 +100,8 @@ static size_t transfer_bytes(const GppVulkanSource *source, const GppVulkanTunin
         GppVulkanPlane whole = source->plane[p];
         whole.end_row = gpp_format_plane_rows(frame->format, p, frame->height);
         whole.end_byte = gpp_format_row_bytes(frame->format, p, frame->width);
-        if (needs_transfer(&whole, tuning))
+        if ((whole.host && frame->plane[p].block.space != GPP_SPACE_HOST) ||
+            needs_transfer(&whole, tuning))
             bytes += (size_t)whole.end_row * whole.end_byte;
     }
     return bytes;

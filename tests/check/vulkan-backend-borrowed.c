@@ -285,6 +285,26 @@ static void test_images(GppBackend **backend, gconstpointer unused)
     }
 }
 
+static gboolean run_image_and_pageable(GppBackend *backend, const GppJob *job, GppReport *report,
+                                       GError **error)
+{
+    g_autoptr(Rehomed) copy = rehomed_new(job);
+    Image *image = move_to_image(backend, &copy->frames[1], 0);
+    const uint64_t before = gpp_vulkan_ticket(backend);
+    const gboolean ran = gpp_backend_run(backend, &copy->job, report, error);
+    g_assert_cmpuint(gpp_vulkan_ticket(backend), ==, before + 1);
+    image_free(image);
+    return ran;
+}
+
+static void test_image_job_stays_whole(GppBackend **backend, gconstpointer unused)
+{
+    g_autofree Case *c = simple_case("GRAY8", 45, 31, 20, 15);
+    c->slots[c->n_slots++] = c->slots[0];
+    (*backend)->part_limit.bytes = 256;
+    g_assert_cmpuint(check_case(*backend, c, run_image_and_pageable).input_bytes_copied, >, 256);
+}
+
 /* The frame gets its pixels only after the job is queued. */
 static gboolean run_before_the_producer(GppBackend *backend, const GppJob *job, GppReport *report,
                                         GError **error)
@@ -337,5 +357,7 @@ void add_borrowing_tests(void)
 {
     g_test_add("/vulkan/borrowed/buffers", GppBackend *, NULL, set_up, test_buffers, tear_down);
     g_test_add("/vulkan/borrowed/images", GppBackend *, NULL, set_up, test_images, tear_down);
+    g_test_add("/vulkan/borrowed/image-job-stays-whole", GppBackend *, NULL, set_up,
+               test_image_job_stays_whole, tear_down);
     g_test_add("/vulkan/borrowed/timeline", GppBackend *, NULL, set_up, test_timeline, tear_down);
 }
