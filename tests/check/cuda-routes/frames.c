@@ -217,6 +217,7 @@ GST_START_TEST(the_cpu_downloads_frames_at_their_pitch)
     set_input_in(rig->harness, CUDA_MEMORY, picture);
     gst_buffer_unref(rig_process(rig, produce(producer, picture, false)));
 
+    rig->any_backend = TRUE;
     gst_util_set_object_arg(G_OBJECT(rig->element), "backend", "cpu");
     GstBuffer *frame = produce(producer, picture, false);
     CUDA_MUST(cuCtxPushCurrent, gpp_gst_cuda.context_get_handle(producer->context));
