@@ -11,19 +11,26 @@ enum {
     POLLING_MICROSECONDS = 300
 };
 
+/* Each has its own condition, so that equal runs take the same threads, on cores that are warm. */
+typedef struct Helper {
+    GppWorkers *workers;
+    pthread_t thread;
+    pthread_cond_t wake;
+} Helper;
+
 struct GppWorkers {
-    pthread_t threads[GPP_MAX_THREADS - 1];
+    Helper helpers[GPP_MAX_THREADS - 1];
     int n_started;
 
     pthread_mutex_t lock;
-    pthread_cond_t wake, idle;
-    int n_wanted, n_joined; /* helpers of the current run */
+    pthread_cond_t idle;
+    int n_wanted; /* helpers of the current run, until its tasks are all taken */
     int n_busy;
     bool stopping;
 
     bool more_expected;
     _Atomic gint64 polling_end; /* 0: threads sleep at once */
-    atomic_uint n_signals;      /* of either condition, for threads that poll */
+    atomic_uint n_signals;      /* of any condition, for threads that poll */
 
     /* Constant while any helper is busy. */
     GppTaskFunc func;
@@ -63,23 +70,24 @@ static void await(GppWorkers *workers, pthread_cond_t *condition)
     pthread_mutex_unlock(&workers->lock);
     /* Only helpers yield: on busy cores the caller would lose a whole time slice. */
     while (workers->n_signals == seen && is_polling(workers))
-        if (condition == &workers->wake)
+        if (condition != &workers->idle)
             sched_yield();
     lock(workers);
 }
 
 static void *helper_main(void *data)
 {
-    GppWorkers *workers = data;
+    Helper *helper = data;
+    GppWorkers *workers = helper->workers;
+    const int thread = 1 + (int)(helper - workers->helpers);
     pthread_setname_np(pthread_self(), "gpupreproc");
 
     lock(workers);
     while (!workers->stopping) {
-        if (workers->n_joined >= workers->n_wanted) {
-            await(workers, &workers->wake);
+        if (thread > workers->n_wanted) {
+            await(workers, &helper->wake);
             continue;
         }
-        const int thread = ++workers->n_joined;
         workers->n_busy++;
         pthread_mutex_unlock(&workers->lock);
 
@@ -99,9 +107,12 @@ static void *helper_main(void *data)
 /* Returns how many there are, up to `wanted`. */
 static int start_helpers(GppWorkers *workers, int wanted)
 {
-    while (workers->n_started < wanted &&
-           !pthread_create(&workers->threads[workers->n_started], NULL, helper_main, workers))
-        workers->n_started++;
+    for (; workers->n_started < wanted; workers->n_started++) {
+        Helper *helper = &workers->helpers[workers->n_started];
+        *helper = (Helper){workers, .wake = PTHREAD_COND_INITIALIZER};
+        if (pthread_create(&helper->thread, NULL, helper_main, helper))
+            break;
+    }
     return MIN(workers->n_started, wanted);
 }
 
@@ -117,12 +128,11 @@ void gpp_workers_run(GppWorkers *workers, int n_threads, int n_tasks, GppTaskFun
     workers->context = context;
     workers->n_tasks = n_tasks;
     workers->next_task = 0;
-    workers->n_joined = 0;
     workers->n_wanted = n_helpers;
     workers->n_signals++;
     pthread_mutex_unlock(&workers->lock);
     for (int i = 0; i < n_helpers; i++)
-        pthread_cond_signal(&workers->wake);
+        pthread_cond_signal(&workers->helpers[i].wake);
 
     take_tasks(workers, 0);
 
@@ -145,7 +155,6 @@ GppWorkers *gpp_workers_new(void)
 {
     GppWorkers *workers = g_new0(GppWorkers, 1);
     pthread_mutex_init(&workers->lock, NULL);
-    pthread_cond_init(&workers->wake, NULL);
     pthread_cond_init(&workers->idle, NULL);
     return workers;
 }
@@ -154,13 +163,15 @@ void gpp_workers_free(GppWorkers *workers)
 {
     pthread_mutex_lock(&workers->lock);
     workers->stopping = true;
-    pthread_cond_broadcast(&workers->wake);
     pthread_mutex_unlock(&workers->lock);
     for (int i = 0; i < workers->n_started; i++)
-        pthread_join(workers->threads[i], NULL);
+        pthread_cond_signal(&workers->helpers[i].wake);
+    for (int i = 0; i < workers->n_started; i++) {
+        pthread_join(workers->helpers[i].thread, NULL);
+        pthread_cond_destroy(&workers->helpers[i].wake);
+    }
 
     pthread_cond_destroy(&workers->idle);
-    pthread_cond_destroy(&workers->wake);
     pthread_mutex_destroy(&workers->lock);
     g_free(workers);
 }
