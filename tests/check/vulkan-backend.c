@@ -71,6 +71,9 @@ static void test_fast_shaders(void)
         c->values = gpp_values_default(GPP_ORDER_RGB, forms[i].type);
         c->target = forms[i].target;
         check_case(backend, c, gpp_backend_run);
+        g_autofree Case *thirds = g_memdup2(c, sizeof *c);
+        thirds->width = c->frames[0].width / 3;
+        check_case(backend, thirds, gpp_backend_run);
         c->scaling.antialias = true;
         if (forms[i].type == GPP_TYPE_FLOAT32 || g_test_thorough())
             check_case(backend, c, gpp_backend_run);

@@ -43,24 +43,47 @@ ivec3 interpolate_row(int group, Tap x, int y)
     return lerp(load_group(group, x.index, y), load_group(group, x.next, y), x.weight, widening);
 }
 
-ivec3 interpolate(int group, int v)
+ivec3 interpolate(int group, int v, bool single)
 {
     const ivec4 stored = row_taps[group][v - first_row];
     const Tap row = Tap(stored.x, stored.y, stored.z);
     const Tap x = TRANSPOSED ? row : column_taps[group], y = TRANSPOSED ? column_taps[group] : row;
+    /* The compiler drops the loads and the arithmetic that this repeats. */
+    if (single)
+        return interpolate_row(group, Tap(x.index, x.index, 0), y.index);
     return lerp(interpolate_row(group, x, y.index), interpolate_row(group, x, y.next), y.weight, 0);
+}
+
+/* Whether no tap of group 0 has a second sample, as at 1:1 and 3:1. */
+bool takes_single_samples()
+{
+    const uint weights =
+        (piece.x[0].start_fraction | piece.y[0].start_fraction) >> (32 - LINEAR_BITS);
+    return piece.weight_mask == 0 ||
+           (piece.x[0].step_fraction | piece.y[0].step_fraction | weights) == 0;
+}
+
+void interpolate_band(int top, bool single, out ivec3 colors[ROWS])
+{
+    UNROLL
+    for (int r = 0; r < ROWS; r++)
+        colors[r] = interpolate(0, top + r, single);
+    if (has_second_group()) {
+        UNROLL
+        for (int r = 0; r < ROWS; r++)
+            colors[r].yz = interpolate(1, top + r, false).yz;
+    }
 }
 
 void compute_colors(int u, int top, out ivec3 colors[ROWS])
 {
-    UNROLL
-    for (int r = 0; r < ROWS; r++)
-        colors[r] = interpolate(0, top + r);
-    if (has_second_group()) {
-        UNROLL
-        for (int r = 0; r < ROWS; r++)
-            colors[r].yz = interpolate(1, top + r).yz;
-    }
+    /* Both groups on each side, so that their loads go out together. Software devices, which take a
+     * row at a time, would only compile for longer. */
+    DONT_FLATTEN
+    if (ROWS > 1 && takes_single_samples())
+        interpolate_band(top, true, colors);
+    else
+        interpolate_band(top, false, colors);
     UNROLL
     for (int r = 0; r < ROWS; r++) {
         const ivec3 samples = in_slot_order(colors[r]);
