@@ -20,6 +20,8 @@ GST_REGISTRY_FORK=no GST_PLUGIN_SYSTEM_PATH=$plugins \
 
 meson test -C build --print-errorlogs --suite cpu --setup leak_tracer
 
-targets=(tests/check/kernels/test-kernels)
+targets=(tests/check/kernels/test-{kernels,workers})
 build build-threads "${common[@]}" -Db_sanitize=thread -Dcuda=disabled -Dvulkan=disabled
-TSAN_OPTIONS=halt_on_error=1 build-threads/tests/check/kernels/test-kernels --backend cpu --cases 200
+export TSAN_OPTIONS=halt_on_error=1
+build-threads/tests/check/kernels/test-kernels --backend cpu --cases 200
+build-threads/tests/check/kernels/test-workers

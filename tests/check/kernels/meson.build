@@ -8,13 +8,14 @@ test_kernels = executable('test-kernels', 'test-kernels.c', dependencies: kernel
 foreach backend : ['cpu', 'cuda', 'vulkan']
   test('kernels-' + backend, test_kernels, args: ['--backend', backend],
     suite: [backend, 'kernels'], timeout: 300)
+  # Last, when the shaders are in the driver's cache.
   test('kernels-in-parts-' + backend, test_kernels,
     args: ['--backend', backend, '--part-bytes', '1024', '--cases', '300'],
-    suite: [backend, 'kernels'], timeout: 300)
+    suite: [backend, 'kernels'], timeout: 300, priority: -1)
 endforeach
 
 # Run one by hand without --seed to get new random numbers.
-foreach name : ['tables', 'parts', 'values', 'known-results']
+foreach name : ['tables', 'parts', 'values', 'known-results', 'workers']
   test(name, executable('test-' + name, 'test-' + name + '.c', dependencies: kernel_cases_dep),
     args: ['--seed', 'R02S00000001000000020000000300000004'], suite: ['cpu', 'kernels'],
     timeout: 120)
