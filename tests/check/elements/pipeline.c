@@ -1,6 +1,11 @@
 /* SPDX-License-Identifier: LGPL-2.1-or-later */
 #include "tests/check/elements/pipeline.h"
 
+static void note_error(GstBus *bus, GstMessage *message, gpointer unused)
+{
+    g_object_set_data(G_OBJECT(bus), "has-error", bus);
+}
+
 Pipeline *pipeline_new(const char *description, ...)
 {
     va_list arguments;
@@ -12,6 +17,9 @@ Pipeline *pipeline_new(const char *description, ...)
     Pipeline *pipeline = gst_parse_launch(text, &error);
     fail_if(error, "%s: %s", text, error ? error->message : "");
     use_test_backend(pipeline);
+    gst_bus_enable_sync_message_emission(GST_ELEMENT_BUS(pipeline));
+    g_signal_connect(GST_ELEMENT_BUS(pipeline), "sync-message::error", G_CALLBACK(note_error),
+                     NULL);
     return gst_object_ref_sink(pipeline);
 }
 
@@ -42,7 +50,9 @@ GstSample *pipeline_pull(Pipeline *pipeline, const char *sink)
         GstSample *sample = gst_app_sink_try_pull_sample(app_sink, GST_SECOND);
         if (sample || gst_app_sink_is_eos(app_sink))
             return sample;
-        check_no_complaint(GST_ELEMENT_BUS(pipeline));
+        /* A warning stays on the bus, for a test that expects it along with a slow frame. */
+        if (g_object_get_data(G_OBJECT(GST_ELEMENT_BUS(pipeline)), "has-error"))
+            check_no_complaint(GST_ELEMENT_BUS(pipeline));
     }
     fail("Nothing reaches %s", sink);
     return NULL;

@@ -30,6 +30,6 @@ test_faults = executable('test-faults', fault_sources,
   dependencies: [plugin_deps, ffi_dep, cc.find_library('dl', required: false)])
 
 foreach target, suite : fault_targets
-  test('faults-' + target, test_faults, suite: [suite, 'faults'], timeout: 600,
+  test('faults-' + target, test_faults, suite: [suite, 'faults'], timeout: 600, priority: 1,
     env: {'FAULTS_TARGET': target, 'GST_REGISTRY_1_0': meson.current_build_dir() / 'registry.bin'})
 endforeach
