@@ -35,6 +35,10 @@ python_tools() {
     echo "$venv/bin"
 }
 
+install_lint_packages() {
+    install_packages clang-format clang-tidy shellcheck python3-venv
+}
+
 # build FOLDER OPTION...: a strict build with no benchmarks.
 build() {
     local folder=$1
