@@ -1,5 +1,5 @@
 project('gst-gpupreproc', 'c',
-  version: '0.1.0',
+  version: '0.2.0',
   license: 'LGPL-2.1-or-later',
   meson_version: '>= 0.61',
   # GStreamer looks for plugins under its own prefix alone.
@@ -15,6 +15,8 @@ add_project_arguments(
   cc.get_supported_arguments('-Wno-unused-parameter', '-Wno-missing-field-initializers',
     '-Wmissing-prototypes', '-Wshadow', '-Wformat-security', '-Wvla'),
   language: 'c')
+# The library's functions are exported for the plugin alone, so calls among them may be inlined.
+add_project_arguments('-fno-semantic-interposition', language: 'c')
 add_project_arguments('-DGLIB_VERSION_MIN_REQUIRED=GLIB_VERSION_2_72',
   '-DGLIB_VERSION_MAX_ALLOWED=GLIB_VERSION_2_72', language: 'c')
 
@@ -40,8 +42,8 @@ config.set_quoted('PACKAGE', meson.project_name())
 config.set_quoted('VERSION', meson.project_version())
 
 subdir('kernels')
-subdir('gst')
 subdir('lib')
+subdir('gst')
 subdir('pipelines')
 subdir('examples')
 subdir('tests')

@@ -1,8 +1,8 @@
 /* SPDX-License-Identifier: LGPL-2.1-or-later */
 #include "config.h"
 #include "gst/elements/elements.h"
-#include "gst/engine/meta.h"
-#include "gst/log.h"
+#include "lib/engine/meta.h"
+#include "lib/log.h"
 
 static gboolean plugin_init(GstPlugin *plugin)
 {

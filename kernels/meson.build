@@ -11,8 +11,7 @@ subdir('vulkan')
 kernels_lib = static_library('gppkernels', kernel_sources,
   include_directories: root_include,
   dependencies: kernel_deps,
-  link_with: kernel_libs,
-  gnu_symbol_visibility: 'hidden')
+  link_with: kernel_libs)
 kernels_dep = declare_dependency(
   include_directories: root_include,
   dependencies: kernel_deps,

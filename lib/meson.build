@@ -5,13 +5,30 @@ if not cc.has_header('dlpack/dlpack.h')
   error('dlpack/dlpack.h is missing: install libdlpack-dev')
 endif
 
+engine_sources = files('log.c')
+engine_deps = [gst_dep, gst_video_dep]
+subdir('settings')
+subdir('memory')
+subdir('engine')
+
+symbol_map = configure_file(input: 'symbols.map.in', output: 'symbols.map',
+  configuration: {'VERSION': meson.project_version()})
 library_header = files('gpupreproc.h')
 library_sources = files('geometry.c', 'tensor.c')
-gpupreproc_lib = library('gstgpupreproc-' + api_version, library_sources, tensor_caps_sources,
-  dependencies: [kernels_dep, gst_dep, gst_video_dep],
-  gnu_symbol_visibility: 'hidden',
-  version: '0.1.0',
+gpupreproc_lib = shared_library('gstgpupreproc-' + api_version, library_sources, engine_sources,
+  dependencies: engine_deps,
+  link_whole: [settings_lib, kernels_lib],
+  link_args: ['-Wl,--version-script=' + meson.current_build_dir() / 'symbols.map',
+    '-Wl,-Bsymbolic-functions'],
+  link_depends: symbol_map,
+  version: '0.' + meson.project_version().split('.')[1] + '.0',
   install: true)
+
+# For the elements, which use the library's private functions too.
+engine_dep = declare_dependency(link_with: gpupreproc_lib,
+  include_directories: root_include,
+  dependencies: [gst_dep, gst_video_dep, gmodule_dep, math_dep, analytics_dep,
+    kernels_dep.partial_dependency(compile_args: true, includes: true)])
 public_headers = library_header + files('../kernels/pixel.h')
 install_headers(public_headers, subdir: include_subdir)
 library_build_dir = meson.current_build_dir()

@@ -1,9 +1,9 @@
 /* SPDX-License-Identifier: LGPL-2.1-or-later */
 #include <dlpack/dlpack.h>
 
-#include "gst/caps/tensor-caps.h"
-#include "gst/memory/cuda-tensor-memory.h"
+#include "lib/engine/tensor-caps.h"
 #include "lib/gpupreproc.h"
+#include "lib/memory/cuda-tensor-memory.h"
 
 struct _GstGpuPreprocTensor {
     GObject parent;

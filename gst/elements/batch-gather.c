@@ -1,8 +1,8 @@
 /* SPDX-License-Identifier: LGPL-2.1-or-later */
 /* Which frames make up the next batch, and when it goes out. All times are running times. */
 #include "gst/elements/batch.h"
-#include "gst/log.h"
-#include "gst/memory/import.h"
+#include "lib/log.h"
+#include "lib/memory/import.h"
 
 /* Timestamps are rounded to nanoseconds or, in many containers, to milliseconds. Without this
  * margin a frame that begins just as the window ends would sometimes count as within it. */

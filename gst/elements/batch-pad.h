@@ -4,8 +4,8 @@
 
 #include <gst/base/gstaggregator.h>
 
-#include "gst/engine/source.h"
-#include "gst/settings/properties.h"
+#include "lib/engine/source.h"
+#include "lib/settings/properties.h"
 
 #define GPP_TYPE_BATCH_PAD (gst_gpu_batch_pad_get_type())
 

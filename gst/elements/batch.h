@@ -3,7 +3,7 @@
 #pragma once
 
 #include "gst/elements/batch-pad.h"
-#include "gst/engine/engine.h"
+#include "lib/engine/engine.h"
 
 typedef struct GstGpuBatch {
     GstAggregator parent;

@@ -1,10 +1,10 @@
 /* SPDX-License-Identifier: LGPL-2.1-or-later */
 /* Pads, properties and negotiation of gpubatch. */
-#include "gst/caps/offers.h"
-#include "gst/caps/video-caps.h"
 #include "gst/elements/batch.h"
 #include "gst/elements/elements.h"
-#include "gst/log.h"
+#include "lib/engine/offers.h"
+#include "lib/engine/video-caps.h"
+#include "lib/log.h"
 
 #define GROUPS                                                                       \
     (GPP_GROUP_EXECUTION | GPP_GROUP_GEOMETRY | GPP_GROUP_VALUES | GPP_GROUP_BATCH | \

@@ -5,12 +5,12 @@
 #include <math.h>
 #include <string.h>
 
-#include "gst/caps/tensor-caps.h"
 #include "gst/elements/elements.h"
-#include "gst/engine/carry.h"
-#include "gst/engine/meta.h"
-#include "gst/engine/source.h"
-#include "gst/log.h"
+#include "lib/engine/carry.h"
+#include "lib/engine/meta.h"
+#include "lib/engine/source.h"
+#include "lib/engine/tensor-caps.h"
+#include "lib/log.h"
 
 typedef struct Sheet {
     GppTensorInfo info;

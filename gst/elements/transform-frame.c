@@ -1,11 +1,11 @@
 /* SPDX-License-Identifier: LGPL-2.1-or-later */
 /* One frame becomes no buffer, one or several. */
 #include "gst/elements/transform.h"
-#include "gst/engine/carry.h"
-#include "gst/engine/passthrough.h"
-#include "gst/engine/regions.h"
-#include "gst/log.h"
-#include "gst/memory/import.h"
+#include "lib/engine/carry.h"
+#include "lib/engine/passthrough.h"
+#include "lib/engine/regions.h"
+#include "lib/log.h"
+#include "lib/memory/import.h"
 
 #define VIDEO_FLAGS (GST_VIDEO_BUFFER_FLAG_LAST - GST_BUFFER_FLAG_LAST)
 /* Flags that say something about the stream, and not about the frame's memory or fields. The base

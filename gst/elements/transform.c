@@ -2,10 +2,10 @@
 /* Properties, events and negotiation of the elements with one video input. */
 #include "gst/elements/transform.h"
 
-#include "gst/caps/offers.h"
-#include "gst/caps/video-caps.h"
-#include "gst/engine/regions.h"
-#include "gst/log.h"
+#include "lib/engine/offers.h"
+#include "lib/engine/regions.h"
+#include "lib/engine/video-caps.h"
+#include "lib/log.h"
 
 static GstBaseTransformClass *parent_class;
 

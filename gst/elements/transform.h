@@ -4,8 +4,8 @@
 
 #include <gst/base/gstbasetransform.h>
 
-#include "gst/engine/engine.h"
-#include "gst/engine/regions.h"
+#include "lib/engine/engine.h"
+#include "lib/engine/regions.h"
 
 #define GPP_TYPE_TRANSFORM (gpp_transform_get_type())
 #define GPP_TRANSFORM(object) ((GppTransform *)(object))

@@ -1,11 +1,11 @@
 /* SPDX-License-Identifier: LGPL-2.1-or-later */
 /* Any properties, input caps and downstream caps give a readable error, or an output that agrees
  * with them all. The bytes choose fields and values, since few random texts are caps. */
-#include "gst/caps/negotiate.h"
-#include "gst/caps/tensor-caps.h"
-#include "gst/caps/video-caps.h"
-#include "gst/engine/source.h"
-#include "gst/log.h"
+#include "lib/engine/negotiate.h"
+#include "lib/engine/source.h"
+#include "lib/engine/tensor-caps.h"
+#include "lib/engine/video-caps.h"
+#include "lib/log.h"
 
 int LLVMFuzzerInitialize(int *argc, char ***argv);
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size);

@@ -2,7 +2,7 @@
 /* Any file gives settings within the limits, or a readable error. */
 #include <math.h>
 
-#include "gst/config/config.h"
+#include "lib/settings/config/config.h"
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size);
 

@@ -1,7 +1,7 @@
 # CC=clang meson setup build-fuzz -Dfuzzers=enabled -Db_sanitize=address,undefined -Db_lundef=false
 # As tests they take a short seeded run; start one by hand for a long one.
-plugin_objects_dep = declare_dependency(dependencies: plugin_deps,
-  link_with: static_library('gppplugin', objects: plugin.extract_all_objects(recursive: false)))
+plugin_objects_dep = declare_dependency(dependencies: plugin_internals_dep,
+  link_with: static_library('gppplugin', objects: plugin_objects))
 fuzz_targets = {
   'caps': [plugin_objects_dep],
   'config': [settings_dep],

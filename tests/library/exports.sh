@@ -1,10 +1,10 @@
 #!/usr/bin/env bash
-# The library exports what its header declares and nothing else, and the plugin only its entry
+# The library's public symbols are those that its header declares, and the plugin has only its entry
 # points: exports.sh HEADER LIBRARY PLUGIN
 set -euo pipefail
 
 exported() {
-    nm -D --defined-only "$1" | awk '$2 ~ /[TDBR]/ && $3 !~ /^_/ {print $3}' | sort
+    nm -D --defined-only "$1" | awk '$2 ~ /[TDBR]/ && $3 !~ /^_|@@GPUPREPROC_PRIVATE_/ {print $3}' | sort
 }
 
 declared=$({ grep -oE '\bgst_gpu_preproc_[a-z_]+\(' "$1" | tr -d '('; } | sort -u)

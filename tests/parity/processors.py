@@ -11,7 +11,7 @@ import transformers
 from element import distance, report
 from transformers.models.auto.image_processing_auto import IMAGE_PROCESSOR_MAPPING_NAMES
 
-CLASS_TABLE = Path(__file__).parents[2] / "gst/config/huggingface-classes.c"
+CLASS_TABLE = Path(__file__).parents[2] / "lib/settings/config/huggingface-classes.c"
 
 NO_INTEGER_SIZE = {"RTDetr", "Sam"}
 BOX = {"max_height": 200, "max_width": 260}

@@ -14,7 +14,7 @@ foreach root : ['/opt/nvidia/vpi4', '/opt/nvidia/vpi3']
   endif
 endforeach
 
-configure_file(input: '../check/cuda-routes/clip.h264', output: 'clip.h264', copy: true)
+configure_file(input: '../check/memory/cuda/clip.h264', output: 'clip.h264', copy: true)
 executable('gpupreproc-selftest', selftest_sources,
   dependencies: selftest_deps,
   include_directories: root_include)

@@ -20,3 +20,10 @@ foreach name : ['tables', 'parts', 'values', 'known-results', 'workers']
     args: ['--seed', 'R02S00000001000000020000000300000004'], suite: ['cpu', 'kernels'],
     timeout: 120)
 endforeach
+
+if have_cuda
+  subdir('cuda')
+endif
+if have_vulkan
+  subdir('vulkan')
+endif

@@ -1,0 +1,11 @@
+plugin_sources += files(
+  'batch-gather.c',
+  'batch-pad.c',
+  'gpubatch.c',
+  'gpunormalize.c',
+  'gpupreproc.c',
+  'gpuresize.c',
+  'gputensorview.c',
+  'transform-frame.c',
+  'transform.c',
+)

@@ -1,7 +1,0 @@
-plugin_sources += files('host-pool.c', 'import.c', 'routes.c', 'system-export.c', 'system-import.c')
-subdir('dmabuf')
-subdir('vulkan')
-if have_cuda
-  subdir('cuda')
-  subdir('nvmm')
-endif

@@ -1,2 +1,0 @@
-plugin_sources += files('access.c', 'allocator.c', 'describe.c', 'export.c', 'import.c',
-  'library.c', 'view.c')

@@ -1,0 +1,150 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
+#include "lib/engine/choice.h"
+
+#include "lib/engine/estimate.h"
+#include "lib/log.h"
+#include "lib/memory/import.h"
+
+static const GppImporter *importer_of(const GppChoice *choice, int i)
+{
+    const GppVideo *video = &choice->sources[i]->video;
+    return i < choice->n_frames ? gpp_importer_for_buffer(video, choice->frames[i])
+                                : video->importer;
+}
+
+/* Lets the most preferred route that cares say which device it has to be. */
+static GppBackend *bind_to_routes(GppRouteContext *context, const GppChoice *choice,
+                                  GppBackendKind kind, GError **error)
+{
+    GppBackend *backend = NULL;
+    for (const GppImporter *const *next = gpp_importers; *next; next++) {
+        const GppImporter *importer = *next;
+        for (int i = 0; i < choice->n_sources && !backend && !*error; i++)
+            if (importer_of(choice, i) == importer && importer->bind &&
+                importer->backends() & GPP_BACKEND_BIT(kind))
+                backend = importer->bind(context, kind,
+                                         i < choice->n_frames ? choice->frames[i] : NULL, error);
+    }
+    const GppExporter *exporter = choice->output->exporter;
+    if (!backend && !*error && exporter->bind)
+        backend = exporter->bind(context, kind, NULL, error);
+    return backend;
+}
+
+static GppBackend *open_backend(GppRouteContext *context, const GppChoice *choice,
+                                GppBackendKind kind, GError **error)
+{
+    GError *failure = NULL;
+    GppBackend *backend = bind_to_routes(context, choice, kind, &failure);
+    if (failure)
+        g_propagate_error(error, failure);
+    if (backend || failure)
+        return backend;
+    if (context->backend && context->backend->kind == kind && !context->backend->borrowed)
+        return gpp_backend_ref(context->backend);
+    return gpp_backend_open(kind, &context->options, error);
+}
+
+/* Bits of the GPUs that memory on either side calls for. */
+static guint gpus_for_memory(const GppChoice *choice, const char **feature)
+{
+    const guint gpus = GPP_ALL_BACKENDS & ~GPP_BACKEND_BIT(GPP_BACKEND_CPU);
+    const GppExporter *exporter = choice->output->exporter;
+    *feature = exporter->feature;
+    if (exporter != &gpp_system_exporter)
+        return exporter->backends() & gpus;
+
+    /* Memory that the CPU can read as well has the weaker claim. */
+    guint wanted = 0;
+    for (int i = 0; i < choice->n_sources; i++) {
+        const GppImporter *importer = importer_of(choice, i);
+        const guint backends = importer == &gpp_system_importer ? 0 : importer->backends();
+        const bool needs_gpu = backends && !(backends & ~gpus);
+        const guint likely = importer->likely_gpus ? importer->likely_gpus() : backends & gpus;
+        if (needs_gpu || (!wanted && likely)) {
+            *feature = importer->feature;
+            wanted = likely;
+        }
+        if (needs_gpu)
+            break;
+    }
+    return wanted;
+}
+
+static guint gpus_for_speed(GppRouteContext *context, const GppChoice *choice)
+{
+    /* Stills have no frame rate, and one picture never repays the start of a driver. */
+    const GppEstimate estimate = gpp_estimate(choice->sources, choice->n_sources, choice->output,
+                                              context->options.n_threads);
+    bool moving = false;
+    for (int i = 0; i < choice->n_sources; i++)
+        moving |= choice->sources[i]->video.info.fps_n > 0;
+
+    const bool gpu = moving && gpp_estimate_favours_gpu(estimate);
+    GST_INFO_OBJECT(context->element,
+                    "backend=auto expects %.0f us a buffer on the CPU and %.0f us on a GPU, so %s",
+                    estimate.cpu, estimate.gpu,
+                    gpu      ? "it looks for a GPU"
+                    : moving ? "a GPU would not repay its start"
+                             : "with no frame rate a GPU would not repay its start");
+    return gpu ? GPP_BACKEND_BIT(GPP_BACKEND_CUDA) | GPP_BACKEND_BIT(GPP_BACKEND_VULKAN) : 0;
+}
+
+static GppBackend *try_gpu(GppRouteContext *context, const GppChoice *choice, GppBackendKind kind,
+                           guint *failed)
+{
+    g_autoptr(GError) error = NULL;
+    GppBackend *backend = open_backend(context, choice, kind, &error);
+    if (!error)
+        return backend;
+
+    /* Having no such GPU is normal, unless the user named one. */
+    *failed |= GPP_BACKEND_BIT(kind);
+    GST_INFO_OBJECT(context->element, "No %s: %s", gpp_backend_kind_name(kind), error->message);
+    if (!g_error_matches(error, GPP_ERROR, GPP_ERROR_UNAVAILABLE) || context->options.device >= 0)
+        GST_ELEMENT_WARNING(context->element, RESOURCE, FAILED,
+                            ("backend=auto goes on without %s, which failed to start: %s",
+                             gpp_backend_kind_name(kind), error->message),
+                            (NULL));
+    return NULL;
+}
+
+static GppBackend *choose_automatically(GppRouteContext *context, const GppChoice *choice,
+                                        guint *failed, GError **error)
+{
+    const char *feature;
+    guint gpus = gpus_for_memory(choice, &feature);
+    if (gpus)
+        GST_INFO_OBJECT(context->element, "backend=auto follows %s", feature);
+    else
+        gpus = gpus_for_speed(context, choice);
+
+    /* Downstream was promised GPU memory, so there is nothing to fall back to. */
+    context->options.hardware_only = choice->output->exporter == &gpp_system_exporter;
+    if (!context->options.hardware_only)
+        return open_backend(context, choice, g_bit_nth_lsf(gpus, -1), error);
+
+    /* `device` counts CUDA's devices. */
+    if (context->options.device >= 0 && gpus & GPP_BACKEND_BIT(GPP_BACKEND_CUDA))
+        gpus = GPP_BACKEND_BIT(GPP_BACKEND_CUDA);
+    GppBackend *backend = NULL;
+    for (GppBackendKind kind = GPP_BACKEND_CUDA; kind <= GPP_BACKEND_VULKAN && !backend; kind++)
+        if (gpus & ~*failed & GPP_BACKEND_BIT(kind))
+            backend = try_gpu(context, choice, kind, failed);
+    return backend ? backend : open_backend(context, choice, GPP_BACKEND_CPU, error);
+}
+
+GppBackend *gpp_choose_backend(GppRouteContext *context, const GppChoice *choice, guint *failed,
+                               GError **error)
+{
+    const int named = gpp_settings_number(choice->settings, GPP_KEY_BACKEND);
+    context->options = (GppBackendOptions){
+        .device = gpp_settings_number(choice->settings, GPP_KEY_DEVICE),
+        .n_threads = gpp_settings_number(choice->settings, GPP_KEY_N_THREADS),
+    };
+    GppBackend *backend = named == GPP_AUTO ? choose_automatically(context, choice, failed, error)
+                                            : open_backend(context, choice, named - 1, error);
+    if (!backend)
+        g_prefix_error(error, "backend=%s: ", gpp_enum_nick(GPP_ENUM_BACKEND, named));
+    return backend;
+}

@@ -1,0 +1,9 @@
+engine_sources += files('carry.c', 'choice.c', 'dimensions.c', 'engine.c', 'estimate.c', 'meta.c',
+  'negotiate.c', 'offers.c', 'passthrough.c', 'process.c', 'regions.c', 'source.c', 'stats.c',
+  'tensor-caps.c', 'video-caps.c')
+
+analytics_dep = dependency('gstreamer-analytics-1.0', version: '>= 1.24', required: false)
+config.set('HAVE_ANALYTICS', analytics_dep.found())
+engine_deps += analytics_dep
+summary('Analytics detections',
+  analytics_dep.found() ? 'yes' : 'no: needs GStreamer 1.24 and libgstreamer-plugins-bad1.0-dev')

@@ -1,0 +1,370 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
+#include "lib/engine/negotiate.h"
+
+#include <math.h>
+
+#include "lib/engine/dimensions.h"
+#include "lib/engine/offers.h"
+#include "lib/engine/video-caps.h"
+
+typedef struct Negotiation {
+    const GppSettings *settings;
+    const GppDemand *demand;
+    GstCaps *offers;
+    GppModelInput model;
+} Negotiation;
+
+static const char *caps_field(GppKey key)
+{
+    return key == GPP_KEY_DTYPE ? "types" : gpp_keys[key].name;
+}
+
+static bool has_dynamic_axes(const GstCaps *offers)
+{
+    /* 3:1:1:1 has two readings, and is far likelier to be the 1x1 one. */
+    const char *first = gst_structure_get_string(gst_caps_get_structure(offers, 0), "dimensions");
+    bool one_by_one = false;
+    for (guint i = 0; first && i < gst_caps_get_size(offers); i++) {
+        const GstStructure *offer = gst_caps_get_structure(offers, i);
+        int width = 0, height = 0;
+        if (g_strcmp0(gst_structure_get_string(offer, "dimensions"), first))
+            return false;
+        gst_structure_get(offer, "width", G_TYPE_INT, &width, "height", G_TYPE_INT, &height, NULL);
+        one_by_one |= width == 1 && height == 1;
+    }
+    return one_by_one;
+}
+
+#define DYNAMIC_AXES_HINT \
+    "A size of 1x1 is how dynamic axes are reported: export the model with a fixed size"
+
+static gboolean refuse(const Negotiation *n, const char *name, const char *value, const char *field,
+                       GError **error)
+{
+    g_autofree char *allowed = gpp_offers_describe(n->offers, field);
+    return gpp_fail(error, GPP_ERROR_NEGOTIATION, "%s=%s, but downstream takes only %s=%s%s", name,
+                    value, field, allowed,
+                    has_dynamic_axes(n->offers) ? ". " DYNAMIC_AXES_HINT : "");
+}
+
+static gboolean require_int(Negotiation *n, const char *name, const char *field, int value,
+                            GError **error)
+{
+    if (gpp_offers_narrow_int(&n->offers, field, value))
+        return TRUE;
+    g_autofree char *text = g_strdup_printf("%d", value);
+    return refuse(n, name, text, field, error);
+}
+
+static gboolean require_fraction(Negotiation *n, const char *field, int numerator, int denominator,
+                                 GError **error)
+{
+    g_auto(GValue) value = G_VALUE_INIT;
+    gst_value_set_fraction(g_value_init(&value, GST_TYPE_FRACTION), numerator, denominator);
+    if (gpp_offers_narrow(&n->offers, field, &value))
+        return TRUE;
+    g_autofree char *name = g_strconcat("The output has ", field, NULL);
+    g_autofree char *text = gst_value_serialize(&value);
+    return refuse(n, name, text, field, error);
+}
+
+static gboolean require_properties(Negotiation *n, GError **error)
+{
+    static const GppKey keys[] = {GPP_KEY_LAYOUT, GPP_KEY_CHANNEL_ORDER, GPP_KEY_DTYPE,
+                                  GPP_KEY_WIDTH,  GPP_KEY_HEIGHT,        GPP_KEY_BATCH_SIZE};
+    for (size_t i = 0; i < G_N_ELEMENTS(keys); i++) {
+        const GppKeyInfo *info = &gpp_keys[keys[i]];
+        const char *field = caps_field(keys[i]);
+        const int value = gpp_settings_number(n->settings, keys[i]);
+        if (!gpp_settings_given(n->settings, keys[i]))
+            continue;
+        if (info->type != GPP_KEY_TYPE_ENUM) {
+            if (!require_int(n, info->name, field, value, error))
+                return FALSE;
+            continue;
+        }
+        const char *nick = gpp_enum_nick(info->enumeration, value);
+        if (!gpp_offers_narrow_text(&n->offers, field, nick))
+            return refuse(n, info->name, nick, field, error);
+    }
+    return TRUE;
+}
+
+/* Where one `dimensions` string still has both readings, the first, NCHW, is the one. */
+static void drop_second_readings(Negotiation *n)
+{
+    n->offers = gst_caps_make_writable(n->offers);
+    for (guint i = gst_caps_get_size(n->offers) - 1; i > 0; i--) {
+        const GstStructure *offer = gst_caps_get_structure(n->offers, i);
+        const GstStructure *before = gst_caps_get_structure(n->offers, i - 1);
+        const char *dimensions = gst_structure_get_string(offer, "dimensions");
+        if (dimensions && !g_strcmp0(dimensions, gst_structure_get_string(before, "dimensions")) &&
+            !g_strcmp0(gst_structure_get_string(offer, "layout"), "nhwc") &&
+            !g_strcmp0(gst_structure_get_string(before, "layout"), "nchw"))
+            gst_caps_remove_structure(n->offers, i);
+    }
+}
+
+static gboolean gather_offers(Negotiation *n, const GstCaps *peer, GError **error)
+{
+    n->offers =
+        gpp_offers_from_peer(peer, n->demand->video, gpp_settings_backends(n->settings), error);
+    if (!n->offers || !require_properties(n, error))
+        return FALSE;
+
+    const bool size_is_ours = gpp_settings_given(n->settings, GPP_KEY_WIDTH) ||
+                              gpp_settings_given(n->settings, GPP_KEY_HEIGHT) ||
+                              (n->demand->sizing == GPP_SIZING_SOURCE &&
+                               n->demand->source.width * n->demand->source.height == 1);
+    if (!size_is_ours && has_dynamic_axes(n->offers))
+        return gpp_fail(
+            error, GPP_ERROR_NEGOTIATION, "Downstream asks for dimensions=%s. " DYNAMIC_AXES_HINT,
+            gst_structure_get_string(gst_caps_get_structure(n->offers, 0), "dimensions"));
+    drop_second_readings(n);
+    return TRUE;
+}
+
+static int to_side(double size)
+{
+    return (int)CLAMP(floor(size + 0.5), 1, G_MAXINT);
+}
+
+static gboolean wish_size(const Negotiation *n, int *width, int *height, GError **error)
+{
+    const GppModelInput *preset = &n->model;
+    const bool preset_sized = preset->width && preset->height;
+    if (!preset_sized) {
+        *width = *width ? *width : preset->width;
+        *height = *height ? *height : preset->height;
+    }
+    if (*width && *height)
+        return TRUE;
+    if (!preset_sized && n->demand->sizing == GPP_SIZING_NO_SOURCE)
+        return gpp_fail(error, GPP_ERROR_SETTINGS,
+                        "The output size is unknown: set width and height, a recipe or a config "
+                        "with a fixed size, or link a model");
+
+    const GppExtent shape = preset_sized ? (GppExtent){preset->width, preset->height}
+                            : *width || *height
+                                ? n->demand->source
+                                : gpp_model_input_natural_size(preset, n->demand->source);
+    if (*width) {
+        *height = to_side(*width * shape.height / shape.width);
+    } else if (*height) {
+        *width = to_side(*height * shape.width / shape.height);
+    } else {
+        *width = to_side(shape.width);
+        *height = to_side(shape.height);
+    }
+    return TRUE;
+}
+
+static gboolean decide_free_size(Negotiation *n, int *width, int *height, GError **error)
+{
+    const int known_height = gpp_offers_agreed_int(n->offers, "height");
+    *width = gpp_offers_agreed_int(n->offers, "width");
+    *height = known_height;
+    if (!wish_size(n, width, height, error))
+        return FALSE;
+
+    /* When a range or list moves one side, the other follows it where it may. */
+    const bool width_was_free = !gpp_offers_agreed_int(n->offers, "width");
+    g_autoptr(GstCaps) before = gst_caps_ref(n->offers);
+    const double aspect = (double)*width / *height;
+    const int allowed_width = gpp_offers_take_nearest(&n->offers, "width", *width);
+    const int wished_height =
+        allowed_width == *width || known_height ? *height : to_side(allowed_width / aspect);
+    *width = allowed_width;
+    *height = gpp_offers_take_nearest(&n->offers, "height", wished_height);
+    if (*height != wished_height && width_was_free) {
+        gst_caps_replace(&n->offers, before);
+        gpp_offers_narrow_int(&n->offers, "height", *height);
+        *width = gpp_offers_take_nearest(&n->offers, "width", to_side(*height * aspect));
+    }
+    return TRUE;
+}
+
+static gboolean decide_size(Negotiation *n, GError **error)
+{
+    int width = to_side(n->demand->source.width), height = to_side(n->demand->source.height);
+    if (n->demand->sizing != GPP_SIZING_SOURCE) {
+        if (!decide_free_size(n, &width, &height, error))
+            return FALSE;
+    } else if (!require_int(n, "This element does not scale: the source has width", "width", width,
+                            error) ||
+               !require_int(n, "This element does not scale: the source has height", "height",
+                            height, error)) {
+        return FALSE;
+    }
+
+    gpp_model_input_resize(&n->model, width, height);
+    if (gpp_settings_given(n->settings, GPP_KEY_FIT_WIDTH))
+        n->model.scaling.fit_width = gpp_settings_number(n->settings, GPP_KEY_FIT_WIDTH);
+    if (gpp_settings_given(n->settings, GPP_KEY_FIT_HEIGHT))
+        n->model.scaling.fit_height = gpp_settings_number(n->settings, GPP_KEY_FIT_HEIGHT);
+    return TRUE;
+}
+
+/* The wish if downstream allows it, else the first of our values that it does; -1 if none. */
+static int decide_enum(Negotiation *n, GppKey key, int wish, GError **error)
+{
+    const GppEnum which = gpp_keys[key].enumeration;
+    const char *field = caps_field(key), *wished_nick = gpp_enum_nick(which, wish);
+    if (gpp_offers_narrow_text(&n->offers, field, wished_nick))
+        return wish;
+
+    const GEnumClass *values = g_type_class_peek(gpp_enum_type(which));
+    for (guint i = 0; i < values->n_values; i++)
+        if (gpp_offers_narrow_text(&n->offers, field, values->values[i].value_nick))
+            return values->values[i].value;
+
+    g_autofree char *allowed = gpp_offers_describe(n->offers, field);
+    g_set_error(error, GPP_ERROR, GPP_ERROR_NEGOTIATION,
+                "Downstream takes only %s=%s, which is no possible %s", field, allowed,
+                gpp_keys[key].name);
+    return -1;
+}
+
+static GstCaps *first_offer(const Negotiation *n, GppOutput *output)
+{
+    output->exporter = gpp_offers_exporter(n->offers, 0, n->demand->video);
+    return gst_caps_fixate(gst_caps_copy_nth(n->offers, 0));
+}
+
+static gboolean decide_batch_size(Negotiation *n, GError **error)
+{
+    const int n_pads = n->demand->n_pads;
+    const int wish = n->model.batch_size ? n->model.batch_size : n->demand->n_slots;
+    if (n_pads > 1 && wish >= n_pads) {
+        g_auto(GValue) enough = G_VALUE_INIT;
+        gst_value_set_int_range(g_value_init(&enough, GST_TYPE_INT_RANGE), n_pads, G_MAXINT);
+        gpp_offers_narrow(&n->offers, "batch-size", &enough);
+    }
+    const int size = n->model.batch_size = gpp_offers_take_nearest(&n->offers, "batch-size", wish);
+    if (size >= n_pads)
+        return TRUE;
+    const char *origin = size != wish                                          ? "downstream has "
+                         : gpp_settings_given(n->settings, GPP_KEY_BATCH_SIZE) ? ""
+                                                                               : "the config has ";
+    return gpp_fail(error, GPP_ERROR_SETTINGS, "There are %d pads, but %sbatch-size=%d", n_pads,
+                    origin, size);
+}
+
+static gboolean decide_tensor(Negotiation *n, GppOutput *output, GError **error)
+{
+    GppModelInput *model = &n->model;
+    const int layout = decide_enum(n, GPP_KEY_LAYOUT, model->layout, error);
+    const int order =
+        layout < 0 ? -1 : decide_enum(n, GPP_KEY_CHANNEL_ORDER, model->values.order, error);
+    const int type = order < 0 ? -1 : decide_enum(n, GPP_KEY_DTYPE, model->values.type, error);
+    if (type < 0 || !decide_batch_size(n, error))
+        return FALSE;
+    model->layout = layout;
+    model->values.order = order;
+    model->values.type = type;
+
+    const GppShape shape = {model->width, model->height, gpp_order_channels(order),
+                            model->batch_size};
+    if (!gpp_shape_check(shape, type, error) ||
+        !gpp_settings_complete_values(n->settings, model, error))
+        return FALSE;
+
+    GppProduct *product = &output->product;
+    product->target = gpp_plan_tensor(shape.width, shape.height, layout, order, type);
+    product->size = product->target.slot_stride * shape.batch_size;
+    product->caps = first_offer(n, output);
+    GstStructure *tensor = gst_caps_get_structure(product->caps, 0);
+    gst_structure_remove_fields(tensor, "width", "height", "batch-size", NULL);
+    if (!gst_structure_has_field(tensor, "dimensions")) {
+        g_autofree char *dimensions = gpp_shape_to_dimensions(shape, layout);
+        gst_structure_set(tensor, "dimensions", G_TYPE_STRING, dimensions, NULL);
+    }
+    return TRUE;
+}
+
+static GppTarget video_target(const GstVideoInfo *info)
+{
+    GppTarget target = {.width = info->width, .height = info->height};
+    const bool planar = GST_VIDEO_INFO_N_PLANES(info) > 1;
+    target.pixel_elements = GST_VIDEO_INFO_COMP_PSTRIDE(info, 0);
+    target.row_stride = info->stride[0];
+    target.slot_stride = info->size;
+    for (guint c = 0; c < MIN(GST_VIDEO_INFO_N_COMPONENTS(info), 3); c++)
+        target.offset[c] = planar ? info->offset[c] : c;
+    return target;
+}
+
+/* Video holds pixels, so the mean that it could pad with is black. */
+static void set_pixel_values(GppValues *values, const GstVideoInfo *info)
+{
+    values->order = GST_VIDEO_INFO_IS_GRAY(info)           ? GPP_ORDER_GRAY
+                    : GST_VIDEO_INFO_COMP_POFFSET(info, 0) ? GPP_ORDER_BGR
+                                                           : GPP_ORDER_RGB;
+    values->type = GPP_TYPE_UINT8;
+    for (int c = 0; c < 3; c++)
+        values->scale[c] = values->quant_scale[c] = 1;
+}
+
+static gboolean decide_video(Negotiation *n, GppOutput *output, GError **error)
+{
+    const GppVideo *input = n->demand->input;
+    const GppShape shape = {n->model.width, n->model.height, 4, 1};
+    if (!gpp_shape_check(shape, GPP_TYPE_UINT8, error) ||
+        !require_fraction(n, "pixel-aspect-ratio", 1, 1, error))
+        return FALSE;
+    const char *kindred = input->importer->kindred_feature;
+    if (!gpp_offers_narrow_memory(&n->offers, input->importer->feature) &&
+        !(kindred && gpp_offers_narrow_memory(&n->offers, kindred)))
+        gpp_offers_narrow_memory(&n->offers, gpp_system_exporter.feature);
+    if (!gpp_offers_narrow_text(&n->offers, "format", input->format->name))
+        gpp_offers_narrow_text(&n->offers, "format", "RGB");
+    gpp_offers_narrow_text(&n->offers, "interlace-mode", "progressive");
+
+    GppProduct *product = &output->product;
+    product->caps = first_offer(n, output);
+    if (!gst_video_info_from_caps(&product->info, product->caps))
+        return gpp_fail(error, GPP_ERROR_NEGOTIATION, "Downstream's video caps are not valid");
+    product->is_video = true;
+    product->size = product->info.size;
+    product->target = video_target(&product->info);
+    n->model.batch_size = 1;
+    set_pixel_values(&n->model.values, &product->info);
+    return TRUE;
+}
+
+gboolean gpp_negotiate(const GppSettings *settings, const GppDemand *demand, const GstCaps *peer,
+                       GppOutput *output, GError **error)
+{
+    Negotiation n = {settings, demand, NULL, settings->model};
+    *output = (GppOutput){0};
+    const gboolean decided =
+        gather_offers(&n, peer, error) &&
+        require_fraction(&n, "framerate", demand->fps_n, demand->fps_d, error) &&
+        decide_size(&n, error) &&
+        (demand->video ? decide_video(&n, output, error) : decide_tensor(&n, output, error)) &&
+        gpp_plan_encoding(&n.model.values, &output->encoding, error);
+
+    output->model = n.model;
+    gst_clear_caps(&n.offers);
+    if (!decided)
+        gpp_output_clear(output);
+    return decided;
+}
+
+void gpp_output_clear(GppOutput *output)
+{
+    gst_clear_caps(&output->product.caps);
+    *output = (GppOutput){0};
+}
+
+gboolean gpp_peer_tensor_size(const GppSettings *settings, const GstCaps *peer, int *width,
+                              int *height)
+{
+    const GppDemand demand = {.sizing = GPP_SIZING_FREE};
+    Negotiation n = {settings, &demand};
+    const gboolean gathered = gather_offers(&n, peer, NULL);
+    *width = gathered ? gpp_offers_agreed_int(n.offers, "width") : 0;
+    *height = gathered ? gpp_offers_agreed_int(n.offers, "height") : 0;
+    gst_clear_caps(&n.offers);
+    return *width && *height;
+}

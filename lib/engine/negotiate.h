@@ -1,0 +1,38 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
+/* Decides the output. Strongest first: properties, downstream's caps, config, recipe, defaults. */
+#pragma once
+
+#include "lib/memory/route.h"
+#include "lib/settings/settings.h"
+
+typedef enum GppSizing {
+    GPP_SIZING_FREE,      /* follows the source unless somebody says otherwise */
+    GPP_SIZING_SOURCE,    /* always the source's */
+    GPP_SIZING_NO_SOURCE, /* somebody has to say */
+} GppSizing;
+
+/* What the element brings to the negotiation. */
+typedef struct GppDemand {
+    bool video;
+    GppSizing sizing;
+    GppExtent source; /* after crop, pixel aspect ratio and turn */
+    int n_slots;      /* when nobody names a batch size */
+    int n_pads;       /* each needs a slot */
+    int fps_n, fps_d;
+    const GppVideo *input; /* video output keeps its format and memory where it can */
+} GppDemand;
+
+typedef struct GppOutput {
+    GppModelInput model; /* with nothing left open */
+    GppEncoding encoding;
+    const GppExporter *exporter;
+    GppProduct product;
+} GppOutput;
+
+gboolean gpp_negotiate(const GppSettings *settings, const GppDemand *demand, const GstCaps *peer,
+                       GppOutput *output, GError **error);
+void gpp_output_clear(GppOutput *output);
+
+/* The size that a tensor consumer insists on, if it does. */
+gboolean gpp_peer_tensor_size(const GppSettings *settings, const GstCaps *peer, int *width,
+                              int *height);

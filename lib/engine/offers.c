@@ -1,0 +1,227 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
+#include "lib/engine/offers.h"
+
+#include "lib/engine/dimensions.h"
+#include "lib/settings/enums.h"
+
+/* NNStreamer prints warnings about a list of `types` in a template, so there is none. */
+#define TENSOR_CAPS "other/tensors, format=static, num_tensors=1, framerate=[0/1, 2147483647/1]"
+#define VIDEO_FORMATS "{ RGB, BGR, RGBA, BGRA, RGBx, BGRx, RGBP, GRAY8 }"
+
+static bool exports(const GppExporter *exporter, bool video)
+{
+    return video ? exporter->for_video : exporter->for_tensors;
+}
+
+static GstCaps *exporter_caps(const GppExporter *exporter, bool video)
+{
+    const char *formats = exporter->video_formats ? exporter->video_formats : VIDEO_FORMATS;
+    g_autofree char *video_caps = g_strdup_printf(GST_VIDEO_CAPS_MAKE("%s"), formats);
+    GstCaps *caps = gst_caps_from_string(video ? video_caps : TENSOR_CAPS);
+    if (exporter != &gpp_system_exporter)
+        gst_caps_set_features(caps, 0, gst_caps_features_from_string(exporter->feature));
+    return caps;
+}
+
+GstCaps *gpp_output_template_caps(bool video)
+{
+    GstCaps *caps = exporter_caps(&gpp_system_exporter, video);
+    for (const GppExporter *const *exporter = gpp_exporters; *exporter; exporter++)
+        if (*exporter != &gpp_system_exporter && exports(*exporter, video))
+            gst_caps_append(caps, exporter_caps(*exporter, video));
+    return caps;
+}
+
+const GppExporter *gpp_offers_exporter(const GstCaps *offers, guint index, bool video)
+{
+    const GstCapsFeatures *features = gst_caps_get_features(offers, index);
+    for (const GppExporter *const *exporter = gpp_exporters; *exporter; exporter++)
+        if (exports(*exporter, video) && !gst_caps_features_is_any(features) &&
+            gst_caps_features_contains(features, (*exporter)->feature))
+            return *exporter;
+    return &gpp_system_exporter;
+}
+
+/* Takes both structures' common ground, if there is any, as a new offer. */
+static void add_offer(GstCaps *offers, const GstStructure *a, const GstStructure *b,
+                      const GstCapsFeatures *features)
+{
+    GstStructure *both = gst_structure_intersect(a, b);
+    if (both)
+        gst_caps_append_structure_full(offers, both, gst_caps_features_copy(features));
+}
+
+static void add_reading(GstCaps *offers, const GstStructure *tensor,
+                        const GstCapsFeatures *features, const char *text, GppShape shape,
+                        GppLayout layout)
+{
+    g_autoptr(GstStructure) reading = gst_structure_new_from_string(
+        shape.channels == 1 ? "other/tensors, channel-order=gray"
+                            : "other/tensors, channel-order={ rgb, bgr }");
+    gst_structure_set(reading, "dimensions", G_TYPE_STRING, text, "width", G_TYPE_INT, shape.width,
+                      "height", G_TYPE_INT, shape.height, "batch-size", G_TYPE_INT,
+                      shape.batch_size, "layout", G_TYPE_STRING,
+                      gpp_enum_nick(GPP_ENUM_LAYOUT, layout), NULL);
+    add_offer(offers, tensor, reading, features);
+}
+
+static void add_readings(GstCaps *offers, const GstStructure *tensor,
+                         const GstCapsFeatures *features, const GValue *value, GError **error)
+{
+    GppDimensions dimensions;
+    const char *text = G_VALUE_HOLDS_STRING(value) ? g_value_get_string(value) : NULL;
+    if (!gpp_dimensions_parse(text ? text : "", &dimensions, *error ? NULL : error))
+        return;
+    for (GppLayout layout = GPP_LAYOUT_NCHW; layout <= GPP_LAYOUT_NHWC; layout++)
+        if (gpp_dimensions_fit(dimensions, layout))
+            add_reading(offers, tensor, features, text, gpp_dimensions_read(dimensions, layout),
+                        layout);
+}
+
+/* `error` gets the first reason why a `dimensions` string was passed over. */
+static GstCaps *unpack_tensors(const GstCaps *tensors, GError **error)
+{
+    GstCaps *offers = gst_caps_new_empty();
+    for (guint i = 0; i < gst_caps_get_size(tensors); i++) {
+        const GstStructure *tensor = gst_caps_get_structure(tensors, i);
+        const GstCapsFeatures *features = gst_caps_get_features(tensors, i);
+        const GValue *dimensions = gst_structure_get_value(tensor, "dimensions");
+        if (!dimensions)
+            add_offer(offers, tensor, tensor, features);
+        else if (!GST_VALUE_HOLDS_LIST(dimensions))
+            add_readings(offers, tensor, features, dimensions, error);
+        else
+            for (guint j = 0; j < gst_value_list_get_size(dimensions); j++)
+                add_readings(offers, tensor, features, gst_value_list_get_value(dimensions, j),
+                             error);
+    }
+    return offers;
+}
+
+static GstCaps *writable_offers(const GstCaps *peer, bool video, guint backends)
+{
+    if (gst_caps_is_any(peer))
+        return exporter_caps(&gpp_system_exporter, video);
+
+    GstCaps *offers = gst_caps_new_empty();
+    for (guint i = 0; i < gst_caps_get_size(peer); i++) {
+        const GppExporter *exporter = gpp_offers_exporter(peer, i, video);
+        g_autoptr(GstCaps) ours = exporter_caps(exporter, video);
+        const GstCapsFeatures *theirs = gst_caps_get_features(peer, i);
+        const GstCapsFeatures *features = gst_caps_get_features(ours, 0);
+        if (exporter->backends() & backends && gst_caps_features_is_equal(theirs, features))
+            add_offer(offers, gst_caps_get_structure(peer, i), gst_caps_get_structure(ours, 0),
+                      features);
+    }
+    return offers;
+}
+
+GstCaps *gpp_offers_from_peer(const GstCaps *peer, bool video, guint backends, GError **error)
+{
+    g_autoptr(GstCaps) writable = writable_offers(peer, video, backends);
+    g_autoptr(GError) bad_dimensions = NULL;
+    GstCaps *offers = video ? gst_caps_ref(writable) : unpack_tensors(writable, &bad_dimensions);
+    if (!gst_caps_is_empty(offers))
+        return offers;
+
+    gst_caps_unref(offers);
+    g_autofree char *text = gst_caps_to_string(peer);
+    if (bad_dimensions)
+        g_set_error(error, GPP_ERROR, GPP_ERROR_NEGOTIATION, "Downstream asks for %s",
+                    bad_dimensions->message);
+    else
+        g_set_error(error, GPP_ERROR, GPP_ERROR_NEGOTIATION,
+                    "backend=%s cannot write on this machine what downstream asks for: %s",
+                    backends == GPP_ALL_BACKENDS
+                        ? "auto"
+                        : gpp_backend_kind_name(g_bit_nth_lsf(backends, -1)),
+                    text);
+    return NULL;
+}
+
+static gboolean replace_unless_empty(GstCaps **offers, GstCaps *narrowed)
+{
+    const gboolean some = !gst_caps_is_empty(narrowed);
+    if (some)
+        gst_caps_replace(offers, narrowed);
+    gst_caps_unref(narrowed);
+    return some;
+}
+
+gboolean gpp_offers_narrow(GstCaps **offers, const char *field, const GValue *value)
+{
+    g_autoptr(GstStructure) wish =
+        gst_structure_new_empty(gst_structure_get_name(gst_caps_get_structure(*offers, 0)));
+    gst_structure_set_value(wish, field, value);
+    GstCaps *narrowed = gst_caps_new_empty();
+    for (guint i = 0; i < gst_caps_get_size(*offers); i++)
+        add_offer(narrowed, gst_caps_get_structure(*offers, i), wish,
+                  gst_caps_get_features(*offers, i));
+    return replace_unless_empty(offers, narrowed);
+}
+
+gboolean gpp_offers_narrow_int(GstCaps **offers, const char *field, int value)
+{
+    g_auto(GValue) boxed = G_VALUE_INIT;
+    g_value_set_int(g_value_init(&boxed, G_TYPE_INT), value);
+    return gpp_offers_narrow(offers, field, &boxed);
+}
+
+gboolean gpp_offers_narrow_text(GstCaps **offers, const char *field, const char *value)
+{
+    g_auto(GValue) boxed = G_VALUE_INIT;
+    g_value_set_string(g_value_init(&boxed, G_TYPE_STRING), value);
+    return gpp_offers_narrow(offers, field, &boxed);
+}
+
+gboolean gpp_offers_narrow_memory(GstCaps **offers, const char *feature)
+{
+    GstCaps *narrowed = gst_caps_new_empty();
+    for (guint i = 0; i < gst_caps_get_size(*offers); i++)
+        if (gst_caps_features_contains(gst_caps_get_features(*offers, i), feature))
+            gst_caps_append(narrowed, gst_caps_copy_nth(*offers, i));
+    return replace_unless_empty(offers, narrowed);
+}
+
+int gpp_offers_agreed_int(const GstCaps *offers, const char *field)
+{
+    int agreed = 0;
+    for (guint i = 0; i < gst_caps_get_size(offers); i++) {
+        int value;
+        if (!gst_structure_get_int(gst_caps_get_structure(offers, i), field, &value) ||
+            (i && value != agreed))
+            return 0;
+        agreed = value;
+    }
+    return agreed;
+}
+
+int gpp_offers_take_nearest(GstCaps **offers, const char *field, int value)
+{
+    if (gpp_offers_narrow_int(offers, field, value))
+        return value;
+    g_autoptr(GstStructure) first = gst_structure_copy(gst_caps_get_structure(*offers, 0));
+    gst_structure_fixate_field_nearest_int(first, field, value);
+    gst_structure_get_int(first, field, &value);
+    gpp_offers_narrow_int(offers, field, value);
+    return value;
+}
+
+char *gpp_offers_describe(const GstCaps *offers, const char *field)
+{
+    g_autoptr(GPtrArray) texts = g_ptr_array_new_with_free_func(g_free);
+    for (guint i = 0; i < gst_caps_get_size(offers); i++) {
+        const GstStructure *offer = gst_caps_get_structure(offers, i);
+        const GValue *value = gst_structure_get_value(offer, field);
+        const char *dimensions = gst_structure_get_string(offer, "dimensions");
+        g_autofree char *allowed = value ? gst_value_serialize(value) : g_strdup("any");
+        char *text = dimensions ? g_strdup_printf("%s (dimensions=%s)", allowed, dimensions)
+                                : g_steal_pointer(&allowed);
+        if (g_ptr_array_find_with_equal_func(texts, text, g_str_equal, NULL))
+            g_free(text);
+        else
+            g_ptr_array_add(texts, text);
+    }
+    g_ptr_array_add(texts, NULL);
+    return g_strjoinv(" or ", (char **)texts->pdata);
+}

@@ -1,0 +1,74 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
+#include "lib/engine/stats.h"
+
+void gpp_stats_init(GppStats *stats)
+{
+    *stats = (GppStats){0};
+    g_mutex_init(&stats->lock);
+}
+
+void gpp_stats_clear(GppStats *stats)
+{
+    g_free(stats->backend);
+    g_mutex_clear(&stats->lock);
+}
+
+void gpp_stats_reset(GppStats *stats)
+{
+    g_mutex_lock(&stats->lock);
+    stats->total = (GppTally){0};
+    g_clear_pointer(&stats->backend, g_free);
+    g_mutex_unlock(&stats->lock);
+}
+
+void gpp_stats_add(GppStats *stats, const GppTally *tally)
+{
+    GppTally *total = &stats->total;
+    g_mutex_lock(&stats->lock);
+    total->frames += tally->frames;
+    total->bytes_copied += tally->bytes_copied;
+    total->processing_time += tally->processing_time;
+    total->dropped += tally->dropped;
+    if (tally->input.name)
+        total->input = tally->input;
+    if (tally->output.name)
+        total->output = tally->output;
+    g_mutex_unlock(&stats->lock);
+}
+
+void gpp_stats_set_backend(GppStats *stats, const char *name)
+{
+    g_mutex_lock(&stats->lock);
+    g_free(stats->backend);
+    stats->backend = g_strdup(name);
+    g_mutex_unlock(&stats->lock);
+}
+
+static char *describe_route(GppRouteUse route)
+{
+    return g_strconcat(route.name ? route.name : "none", route.copied ? "+copy" : "", NULL);
+}
+
+GstStructure *gpp_stats_to_structure(GppStats *stats, bool with_dropped)
+{
+    g_mutex_lock(&stats->lock);
+    const GppTally total = stats->total;
+    g_mutex_unlock(&stats->lock);
+
+    g_autofree char *input = describe_route(total.input), *output = describe_route(total.output);
+    GstStructure *structure = gst_structure_new(
+        "gpupreproc-stats", "frames", G_TYPE_UINT64, total.frames, "bytes-copied", G_TYPE_UINT64,
+        total.bytes_copied, "processing-time", G_TYPE_UINT64, total.processing_time, "input-route",
+        G_TYPE_STRING, input, "output-route", G_TYPE_STRING, output, NULL);
+    if (with_dropped)
+        gst_structure_set(structure, "dropped", G_TYPE_UINT64, total.dropped, NULL);
+    return structure;
+}
+
+char *gpp_stats_dup_backend(GppStats *stats)
+{
+    g_mutex_lock(&stats->lock);
+    char *name = g_strdup(stats->backend);
+    g_mutex_unlock(&stats->lock);
+    return name;
+}

@@ -1,0 +1,136 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
+#include "lib/memory/import.h"
+
+const GppImporter *gpp_importer_for_buffer(const GppVideo *video, GstBuffer *buffer)
+{
+    if (video->importer != &gpp_system_importer)
+        return video->importer;
+    for (const GppImporter *const *importer = gpp_importers; *importer; importer++)
+        if ((*importer)->recognizes && (*importer)->recognizes(buffer))
+            return *importer;
+    return &gpp_system_importer;
+}
+
+static gboolean describe_frame(const GppVideo *video, GstBuffer *buffer, GppFrame *frame,
+                               GError **error)
+{
+    *frame = (GppFrame){video->format, video->info.width, video->info.height, video->color};
+    const GstVideoMeta *meta = gst_buffer_get_video_meta(buffer);
+    if (!meta)
+        return TRUE;
+
+    /* Under DMA_DRM caps the meta may name no pixel format of its own. */
+    const GstVideoFormatInfo *format = gst_video_format_get_info(meta->format);
+    const bool comparable = format && format->n_components;
+    if ((comparable && format != video->info.finfo) || meta->n_planes < video->format->n_planes)
+        return gpp_fail(error, GPP_ERROR_FRAME,
+                        "The buffer's video meta says %s in %u planes, but its caps say %s",
+                        format ? format->name : "no known format", meta->n_planes,
+                        video->format->name);
+    if (!meta->width || !meta->height || meta->width > GPP_MAX_SIDE || meta->height > GPP_MAX_SIDE)
+        return gpp_fail(
+            error, GPP_ERROR_FRAME,
+            "The buffer's video meta says %ux%u, outside the limit of 1 to %d on a side",
+            meta->width, meta->height, GPP_MAX_SIDE);
+    frame->width = (int32_t)meta->width;
+    frame->height = (int32_t)meta->height;
+    return TRUE;
+}
+
+static gboolean try_importer(const GppImporter *importer, GppRouteContext *context,
+                             const GppVideo *video, GppImport *import, GError **error)
+{
+    import->importer = importer;
+    import->n_maps = 0;
+    import->bytes_copied = 0;
+    import->state = NULL;
+    return describe_frame(video, import->buffer, &import->frame, error) &&
+           importer->import(context, video, import, error);
+}
+
+static gboolean import_buffer(GppRouteContext *context, const GppVideo *video, GppImport *import,
+                              GError **refusal, GError **error)
+{
+    const GppImporter *importer = gpp_importer_for_buffer(video, import->buffer);
+    GError *failure = NULL;
+    if (try_importer(importer, context, video, import, &failure))
+        return TRUE;
+    if (!importer->fallback || !g_error_matches(failure, GPP_ERROR, GPP_ERROR_UNAVAILABLE)) {
+        g_propagate_error(error, failure);
+        return FALSE;
+    }
+
+    g_propagate_error(refusal, failure);
+    return try_importer(importer->fallback, context, video, import, error);
+}
+
+static void recycle(GppImport *import)
+{
+    gst_buffer_unref(import->buffer);
+    gpp_backend_unref(import->backend);
+    gst_atomic_queue_push(import->spares, import);
+}
+
+GppImport *gpp_import_new(GppRouteContext *context, GstAtomicQueue *spares, const GppVideo *video,
+                          GstBuffer *buffer, GError **refusal, GError **error)
+{
+    GppImport *import = gst_atomic_queue_pop(spares);
+    if (!import)
+        import = g_new(GppImport, 1);
+    import->buffer = gst_buffer_ref(buffer);
+    import->backend = gpp_backend_ref(context->backend);
+    import->spares = spares;
+    g_atomic_ref_count_init(&import->references);
+
+    if (import_buffer(context, video, import, refusal, error))
+        return import;
+    recycle(import);
+    return NULL;
+}
+
+GppImport *gpp_import_ref(GppImport *import)
+{
+    g_atomic_ref_count_inc(&import->references);
+    return import;
+}
+
+void gpp_import_unref(GppImport *import)
+{
+    if (!g_atomic_ref_count_dec(&import->references))
+        return;
+    import->importer->release(import);
+    recycle(import);
+}
+
+void gpp_import_spares_free(GstAtomicQueue *spares)
+{
+    for (GppImport *import; (import = gst_atomic_queue_pop(spares));)
+        g_free(import);
+    gst_atomic_queue_unref(spares);
+}
+
+gboolean gpp_import_locate_plane(const GppImport *import, const GppVideo *video, int plane,
+                                 GppPlaneBytes *bytes, GError **error)
+{
+    const GppFrame *frame = &import->frame;
+    const GstVideoMeta *meta = gst_buffer_get_video_meta(import->buffer);
+    const gsize offset = meta ? meta->offset[plane] : video->info.offset[plane];
+    const gint64 stride = meta ? meta->stride[plane] : video->info.stride[plane];
+    const gsize row_bytes = gpp_format_row_bytes(frame->format, plane, frame->width);
+    const int rows = gpp_format_plane_rows(frame->format, plane, frame->height);
+    if (rows > 1 && (gsize)ABS(stride) < row_bytes)
+        return gpp_fail(error, GPP_ERROR_FRAME,
+                        "Plane %d has a stride of %d bytes, but a row of %s at width %d needs %zu",
+                        plane, (int)stride, frame->format->name, frame->width, row_bytes);
+
+    const gsize between = (gsize)ABS(stride) * (rows - 1), before = stride < 0 ? between : 0;
+    const gsize available = gst_buffer_get_size(import->buffer);
+    *bytes = (GppPlaneBytes){offset - before, between + row_bytes, before, stride};
+    if (offset < before || offset > available || bytes->size > available - bytes->start)
+        return gpp_fail(error, GPP_ERROR_FRAME,
+                        "The buffer of %zu bytes does not hold plane %d of a %dx%d %s frame, at "
+                        "offset %zu with stride %d as its %s",
+                        available, plane, frame->width, frame->height, frame->format->name, offset,
+                        (int)stride, meta ? "video meta says" : "caps say");
+    return TRUE;
+}

@@ -1,0 +1,7 @@
+engine_sources += files('host-pool.c', 'import.c', 'routes.c', 'system-export.c', 'system-import.c')
+subdir('dmabuf')
+subdir('vulkan')
+if have_cuda
+  subdir('cuda')
+  subdir('nvmm')
+endif

@@ -1,0 +1,22 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
+/* One reader for each kind of file. Each takes the file's top level, and reports through it. */
+#pragma once
+
+#include "lib/settings/config/section.h"
+#include "lib/settings/model.h"
+
+bool gpp_is_huggingface(const GppSection *root);
+/* `model_type` is from the model's config.json, or NULL. */
+void gpp_read_huggingface(const GppSection *root, const char *model_type, GppModelInput *input);
+
+bool gpp_is_timm(const GppSection *root);
+void gpp_read_timm(const GppSection *root, GppModelInput *input);
+
+bool gpp_is_nvinfer(const GppSection *root);
+void gpp_read_nvinfer(const GppSection *root, GppModelInput *input);
+
+bool gpp_is_nvdspreprocess(const GppSection *root);
+void gpp_read_nvdspreprocess(const GppSection *root, GppModelInput *input);
+
+bool gpp_is_modelinfo(const GppSection *root);
+void gpp_read_modelinfo(const GppSection *root, GppModelInput *input);

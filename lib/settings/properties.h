@@ -1,0 +1,33 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
+/* Holds an object's properties, and hands them to the streaming thread as settings. Thread-safe. */
+#pragma once
+
+#include "lib/settings/settings.h"
+
+typedef struct GppProperties {
+    GMutex lock;
+    GppKeyValues staged, committed;
+    const GppSettings *settings; /* of `committed`, once somebody asked */
+    const GppSettings *earlier;  /* whose preset still holds */
+    bool preset_staged;
+} GppProperties;
+
+void gpp_properties_init(GppProperties *properties);
+void gpp_properties_clear(GppProperties *properties);
+
+void gpp_properties_set(GppProperties *properties, GppKey key, const GValue *value);
+void gpp_properties_get(GppProperties *properties, GppKey key, GValue *value);
+
+/* Call from dispatch_properties_changed. GObject calls that once per g_object_set(), so that all
+ * of its properties take effect on the same frame. */
+void gpp_properties_commit(GppProperties *properties, guint n_changed, GParamSpec **changed);
+
+/* Makes the next settings read the config file again. */
+void gpp_properties_reload(GppProperties *properties);
+
+/* Returns a reference, to the same settings for as long as nothing changes. */
+const GppSettings *gpp_properties_settings(GppProperties *properties, GError **error);
+
+/* Brings `settings` up to date, and sets `changed` if it was not. */
+gboolean gpp_properties_refresh(GppProperties *properties, const GppSettings **settings,
+                                bool *changed, GError **error);
