@@ -40,6 +40,8 @@ static char *format_text(GppKey key, const GppSettings *settings, const GppValue
         return values->pad_with_mean ? g_strdup("mean") : format_channels(values->pad_color);
     case GPP_KEY_CROP:
         return format_rects(&settings->crop, 1);
+    case GPP_KEY_WINDOW:
+        return g_strdup_printf("%d,%d", settings->window_low, settings->window_high);
     case GPP_KEY_REGION_LIST:
         return format_rects((const GppRect *)list->data, list->len);
     default:

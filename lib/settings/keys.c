@@ -6,6 +6,7 @@
 #include "kernels/geometry.h"
 
 #define BOOLEAN(blurb) GPP_KEY_TYPE_BOOLEAN, blurb
+#define BOOLEAN_TRUE(blurb) GPP_KEY_TYPE_BOOLEAN, blurb, true
 #define INT(initial, low, high, blurb) GPP_KEY_TYPE_INT, blurb, initial, NULL, low, high
 #define SIZE(high, blurb) GPP_KEY_TYPE_SIZE, blurb, 0, NULL, 0, high
 #define ENUM(which, initial, blurb) GPP_KEY_TYPE_ENUM, blurb, initial, .enumeration = which
@@ -26,6 +27,8 @@ const GppKeyInfo gpp_keys[GPP_N_KEYS] = {
         "CPU threads; 0 chooses by cores and amount of work")},
     [GPP_KEY_POST_MESSAGES] = {"post-messages", GPP_GROUP_EXECUTION, BOOLEAN(
         "Post a gpupreproc-geometry message for every slot in use")},
+    [GPP_KEY_KEEP_FRAMES] = {"keep-frames", GPP_GROUP_EXECUTION, BOOLEAN(
+        "Make each tensor hold the frames of its slots, for the application")},
 
     [GPP_KEY_CROP] = {"crop", GPP_GROUP_SOURCE, TEXT(NULL,
         "x,y,w,h in the visible stored frame, clipped to it; unset takes the whole frame")},
@@ -36,6 +39,12 @@ const GppKeyInfo gpp_keys[GPP_N_KEYS] = {
         "Colour matrix of YUV input")},
     [GPP_KEY_COLOR_RANGE] = {"color-range", GPP_GROUP_SOURCE, ENUM(GPP_ENUM_COLOR_RANGE, GPP_AUTO,
         "Range of YUV input; RGB and grey are always full")},
+    [GPP_KEY_TONE_MAP] = {"tone-map", GPP_GROUP_SOURCE, BOOLEAN_TRUE(
+        "Bring HDR (PQ, HLG) and wide-gamut (BT.2020, P3) video to sRGB")},
+    [GPP_KEY_WINDOW] = {"window", GPP_GROUP_SOURCE, TEXT(NULL,
+        "low,high: the codes of grey input that become 0 and 255; unset takes the whole range")},
+    [GPP_KEY_INTERVAL] = {"interval", GPP_GROUP_SOURCE, INT(1, 1, G_MAXINT,
+        "Take only every n-th frame, starting with the first")},
 
     [GPP_KEY_WIDTH] = {"width", GPP_GROUP_GEOMETRY, SIZE(GPP_MAX_SIDE,
         "Output width; 0 leaves it to downstream, config, recipe or the source")},
@@ -92,9 +101,16 @@ const GppKeyInfo gpp_keys[GPP_N_KEYS] = {
         "Slots in a tensor; 0 takes it from downstream, else the number of regions or pads, "
         "else 8")},
 
+    [GPP_KEY_BATCH_FRAMES] = {"batch-frames", GPP_GROUP_TIME, BOOLEAN(
+        "Fill the slots from consecutive frames before a tensor goes out")},
+    [GPP_KEY_CLIP_LENGTH] = {"clip-length", GPP_GROUP_TIME, SIZE(GPP_MAX_SLOTS,
+        "Frames in a clip, which is one tensor with a time axis; 0 makes no clips")},
+    [GPP_KEY_CLIP_STEP] = {"clip-step", GPP_GROUP_TIME, SIZE(G_MAXINT,
+        "Frames from one clip's start to the next; 0 is clip-length")},
+
     [GPP_KEY_RECIPE] = {"recipe", GPP_GROUP_RECIPE, TEXT(NULL,
-        "A framework's preprocessing: torchvision, dinov2, clip, siglip, vit, ultralytics, yolox, "
-        "rt-detr, sam or caffe")},
+        "A framework's preprocessing: torchvision, dinov2, clip, siglip, vit, ultralytics, "
+        "ultralytics-classify, yolox, rt-detr, sam or caffe")},
     [GPP_KEY_CONFIG] = {"config", GPP_GROUP_RECIPE, TEXT(NULL,
         "Path of a Hugging Face preprocessor_config.json, timm config.json, DeepStream nvinfer or "
         "nvdspreprocess file, or GStreamer .modelinfo")},

@@ -14,6 +14,7 @@ typedef enum GppGroup {
     GPP_GROUP_REGIONS = 1 << 4,
     GPP_GROUP_BATCH = 1 << 5,
     GPP_GROUP_RECIPE = 1 << 6,
+    GPP_GROUP_TIME = 1 << 7, /* several consecutive frames in one tensor */
 } GppGroup;
 
 /* Also the GObject property ids. */
@@ -22,10 +23,14 @@ typedef enum GppKey {
     GPP_KEY_DEVICE,
     GPP_KEY_N_THREADS,
     GPP_KEY_POST_MESSAGES,
+    GPP_KEY_KEEP_FRAMES,
     GPP_KEY_CROP,
     GPP_KEY_VIDEO_DIRECTION,
     GPP_KEY_COLOR_MATRIX,
     GPP_KEY_COLOR_RANGE,
+    GPP_KEY_TONE_MAP,
+    GPP_KEY_WINDOW,
+    GPP_KEY_INTERVAL,
     GPP_KEY_WIDTH,
     GPP_KEY_HEIGHT,
     GPP_KEY_FIT,
@@ -51,6 +56,9 @@ typedef enum GppKey {
     GPP_KEY_TILE_ROWS,
     GPP_KEY_TILE_OVERLAP,
     GPP_KEY_BATCH_SIZE,
+    GPP_KEY_BATCH_FRAMES,
+    GPP_KEY_CLIP_LENGTH,
+    GPP_KEY_CLIP_STEP,
     GPP_KEY_RECIPE,
     GPP_KEY_CONFIG,
     GPP_N_KEYS

@@ -14,6 +14,8 @@ void gpp_properties_clear(GppProperties *properties)
     gpp_properties_reload(properties);
     gpp_key_values_clear(&properties->staged);
     gpp_key_values_clear(&properties->committed);
+    g_free(properties->fallback_recipe);
+    g_free(properties->fallback_config);
     g_mutex_clear(&properties->lock);
 }
 
@@ -48,6 +50,29 @@ void gpp_properties_commit(GppProperties *properties, guint n_changed, GParamSpe
     properties->preset_staged = false;
 }
 
+static bool uses_fallback(const GppProperties *properties)
+{
+    const bool *given = properties->committed.given;
+    return !given[GPP_KEY_RECIPE] && !given[GPP_KEY_CONFIG];
+}
+
+bool gpp_properties_set_fallback(GppProperties *properties, const char *recipe, const char *config)
+{
+    G_GNUC_UNUSED g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&properties->lock);
+    if (!g_strcmp0(recipe, properties->fallback_recipe) &&
+        !g_strcmp0(config, properties->fallback_config))
+        return false;
+    g_free(properties->fallback_recipe);
+    g_free(properties->fallback_config);
+    properties->fallback_recipe = g_strdup(recipe);
+    properties->fallback_config = g_strdup(config);
+    if (uses_fallback(properties)) {
+        g_clear_pointer(&properties->settings, gpp_settings_unref);
+        g_clear_pointer(&properties->earlier, gpp_settings_unref);
+    }
+    return true;
+}
+
 void gpp_properties_reload(GppProperties *properties)
 {
     G_GNUC_UNUSED g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&properties->lock);
@@ -60,7 +85,12 @@ const GppSettings *gpp_properties_settings(GppProperties *properties, GError **e
     G_GNUC_UNUSED g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&properties->lock);
     if (!properties->settings) {
         const GppModelInput *preset = properties->earlier ? &properties->earlier->preset : NULL;
-        properties->settings = gpp_settings_new(&properties->committed, preset, error);
+        GppKeyValues keys = properties->committed;
+        if (uses_fallback(properties)) {
+            keys.text[GPP_KEY_RECIPE] = properties->fallback_recipe;
+            keys.text[GPP_KEY_CONFIG] = properties->fallback_config;
+        }
+        properties->settings = gpp_settings_new(&keys, preset, error);
         if (!properties->settings)
             return NULL;
         if (!properties->earlier)

@@ -10,6 +10,7 @@ typedef struct GppProperties {
     const GppSettings *settings; /* of `committed`, once somebody asked */
     const GppSettings *earlier;  /* whose preset still holds */
     bool preset_staged;
+    char *fallback_recipe, *fallback_config;
 } GppProperties;
 
 void gpp_properties_init(GppProperties *properties);
@@ -21,6 +22,11 @@ void gpp_properties_get(GppProperties *properties, GppKey key, GValue *value);
 /* Call from dispatch_properties_changed. GObject calls that once per g_object_set(), so that all
  * of its properties take effect on the same frame. */
 void gpp_properties_commit(GppProperties *properties, guint n_changed, GParamSpec **changed);
+
+/* Names the recipe and config to use while the user has set neither, as a model downstream does.
+ * Each may be NULL. Settings then hold their text, though not as given.
+ * Returns whether they differ from the last call's. */
+bool gpp_properties_set_fallback(GppProperties *properties, const char *recipe, const char *config);
 
 /* Makes the next settings read the config file again. */
 void gpp_properties_reload(GppProperties *properties);

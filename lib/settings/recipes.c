@@ -34,6 +34,7 @@ static const Recipe recipes[] = {
      640,
      {.fit = GPP_FIT_LETTERBOX, .method = GPP_METHOD_BILINEAR},
      .pad_level = 114},
+    {"ultralytics-classify", 224, {TORCHVISION_CROP(0), PILLOW(GPP_METHOD_BILINEAR)}},
     {"yolox",
      640,
      {.fit = GPP_FIT_LETTERBOX,

@@ -2,6 +2,7 @@
 #include "lib/settings/settings.h"
 
 #include <gst/video/video.h>
+#include <math.h>
 
 #include "lib/settings/config/config.h"
 #include "lib/settings/numbers.h"
@@ -74,6 +75,23 @@ static gboolean read_crop(const char *text, GppSettings *settings, GError **erro
     settings->crop = g_array_index(rects, GppRect, 0);
     if (!settings->crop.width || !settings->crop.height)
         return gpp_fail(error, GPP_ERROR_SETTINGS, "the rectangle is empty");
+    return TRUE;
+}
+
+static gboolean read_window(const char *text, GppSettings *settings, GError **error)
+{
+    g_autoptr(GArray) numbers = gpp_parse_numbers(text, error);
+    if (!numbers)
+        return FALSE;
+    if (numbers->len != 2)
+        return gpp_fail(error, GPP_ERROR_SETTINGS, "expected the two numbers low,high");
+    const double low = g_array_index(numbers, double, 0), high = g_array_index(numbers, double, 1);
+    if (low < 0 || high > G_MAXUINT16 || low != floor(low) || high != floor(high))
+        return gpp_fail(error, GPP_ERROR_SETTINGS, "codes are whole numbers from 0 to 65535");
+    if (low >= high)
+        return gpp_fail(error, GPP_ERROR_SETTINGS, "low must be below high");
+    settings->window_low = (int32_t)low;
+    settings->window_high = (int32_t)high;
     return TRUE;
 }
 
@@ -163,6 +181,7 @@ static gboolean read_settings(GppSettings *s, const GppModelInput *preset, GErro
            read_text(s, GPP_KEY_QUANT_SCALE, read_quant_scale, error) &&
            read_text(s, GPP_KEY_PAD_COLOR, read_pad_color, error) &&
            read_text(s, GPP_KEY_CROP, read_crop, error) &&
+           read_text(s, GPP_KEY_WINDOW, read_window, error) &&
            read_text(s, GPP_KEY_REGION_LIST, read_region_list, error) &&
            read_text(s, GPP_KEY_REGION_LABEL, read_region_labels, error);
 }

@@ -11,8 +11,9 @@ typedef struct GppSettings {
     /* The preset under the properties, but for size and fit box, which wait for negotiation. */
     GppModelInput model;
     GppRect crop;
-    GArray *region_list;  /* of GppRect */
-    char **region_labels; /* NULL: all */
+    int32_t window_low, window_high; /* if `window` is given: 0 <= low < high <= 65535 */
+    GArray *region_list;             /* of GppRect */
+    char **region_labels;            /* NULL: all */
 } GppSettings;
 
 /* `preset` saves reading the recipe and config again; it may be NULL. */

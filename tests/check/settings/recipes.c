@@ -11,6 +11,7 @@ static const char *const rows[][2] = {
     {"siglip", "224x224 bicubic antialias " HALF_TEXT},
     {"vit", "224x224 antialias " HALF_TEXT},
     {"ultralytics", "640x640 letterbox pad=114"},
+    {"ultralytics-classify", "224x224 crop down center-even antialias"},
     {"yolox", "640x640 letterbox down top-left pad=114 bgr scale=1"},
     {"rt-detr", "640x640 antialias"},
     {"sam", "1024x1024 letterbox half-up top-left antialias pad=mean " IMAGENET_TEXT},
