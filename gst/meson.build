@@ -1,5 +1,6 @@
 plugin_sources = files('plugin.c')
 plugin_deps = [gst_base_dep]
+subdir('inference')
 subdir('elements')
 
 plugin = shared_library('gstgpupreproc', plugin_sources,
