@@ -7,6 +7,7 @@
 void gpp_source_reset(GppSource *source)
 {
     g_clear_pointer(&source->settings, gpp_settings_unref);
+    gst_clear_caps(&source->caps);
     *source = (GppSource){0};
 }
 
@@ -17,6 +18,7 @@ gboolean gpp_source_set_caps(GppSource *source, GstElement *element, const GstCa
         source->video.format = NULL;
         return FALSE;
     }
+    gst_caps_replace(&source->caps, (GstCaps *)caps);
     source->visible = (GppRect){0, 0, source->video.info.width, source->video.info.height};
 
     if (gpp_caps_are_hdr(caps) && !source->warned_of_hdr) {

@@ -8,6 +8,8 @@
 typedef struct GppSource {
     const GppSettings *settings; /* only the source group is read */
     GppVideo video;              /* no format until there are caps */
+    GstCaps *caps;               /* those, as they came */
+    guint64 n_frames;            /* so far, for `interval` */
     GppRect visible;             /* of the latest frame, in the stored one */
     GppDirection global_tag, stream_tag;
     bool has_stream_tag, warned_of_hdr;
