@@ -7,6 +7,8 @@ cd "$(dirname "$0")/.."
 install_build_packages
 install_packages debhelper fakeroot
 
+is_installed libgstreamer-plugins-bad1.0-dev || export DEB_BUILD_PROFILES=pkg.gst-gpupreproc.nobad
+
 # The packaging tools write into the tree and beside it, so they get a copy.
 work=$(mktemp -d)
 trap 'rm -rf "$work"' EXIT

@@ -5,6 +5,10 @@ as_root() {
     if [ "$(id -u)" = 0 ]; then "$@"; else sudo "$@"; fi
 }
 
+is_installed() {
+    dpkg-query -W -f '${Status}\n' "$1" 2>/dev/null | grep -q 'ok installed'
+}
+
 install_packages() {
     if ! command -v apt-get >/dev/null; then
         echo "There is no apt-get here. If the build fails, install the likes of: $*" >&2
@@ -12,8 +16,7 @@ install_packages() {
     fi
     local package missing=()
     for package in "$@"; do
-        dpkg-query -W -f '${Status}\n' "$package" 2>/dev/null | grep -q 'ok installed' ||
-            missing+=("$package")
+        is_installed "$package" || missing+=("$package")
     done
     [ ${#missing[@]} -gt 0 ] || return 0
 
@@ -25,7 +28,12 @@ install_packages() {
 
 install_build_packages() {
     install_packages build-essential meson pkg-config \
-        libgstreamer1.0-dev libgstreamer-plugins-base1.0-dev libgstreamer-plugins-bad1.0-dev \
+        libgstreamer1.0-dev libgstreamer-plugins-base1.0-dev \
         libjson-glib-dev libyaml-dev libdlpack-dev libvulkan-dev glslang-tools \
         gobject-introspection libgirepository1.0-dev
+    # These optional headers depend on libopencv-dev, whose files collide with the OpenCV that
+    # Jetsons and their containers often have, and a collision leaves apt broken.
+    if ! is_installed nvidia-l4t-core && ! is_installed opencv-dev; then
+        install_packages libgstreamer-plugins-bad1.0-dev
+    fi
 }

@@ -4,3 +4,4 @@ script_env = environment({
 })
 test('pipelines', find_program('pipelines.sh'), args: demo, depends: plugin, env: script_env,
   suite: 'scripts', timeout: 120)
+test('packages', find_program('packages.sh'), suite: 'scripts')
