@@ -8,7 +8,7 @@
 #include "kernels/cpu/isa.h"
 #include "kernels/cpu/padding.h"
 #include "kernels/cpu/picture.h"
-#include "kernels/cpu/workers.h"
+#include "kernels/workers.h"
 
 enum {
     /* Moving this much takes longer than waking a thread. */
@@ -163,7 +163,7 @@ GppBackend *gpp_cpu_open(const GppBackendOptions *options, GError **error)
     gpp_backend_init(&cpu->backend, &ops, GPP_BACKEND_CPU, isa);
     cpu->backend.unified_memory = true;
     cpu->stages = stages;
-    cpu->workers = gpp_workers_new();
+    cpu->workers = gpp_workers_new(max_threads);
     cpu->max_threads = max_threads;
     cpu->automatic_threads = automatic;
     return &cpu->backend;

@@ -1,5 +1,5 @@
 kernel_sources += files('cpu.c', 'isa.c', 'padding.c', 'picture.c', 'resampler.c', 'scalar.c',
-  'scratch.c', 'workers.c')
+  'scratch.c')
 
 # Only this library may hold instructions that some CPUs of the family lack.
 simd_args = {'x86_64': ['-mavx2', '-mf16c'], 'aarch64': []}

@@ -1,22 +1,11 @@
 /* SPDX-License-Identifier: LGPL-2.1-or-later */
 #include "kernels/cuda/driver.h"
 
-#include <gmodule.h>
-#include <stddef.h>
+#include "kernels/loader.h"
 
 #define LIBRARY "libcuda.so.1"
 
 GppCudaDriver gpp_cuda;
-
-static const struct {
-    const char *name;
-    size_t offset;
-} symbols[] = {
-/* The name is expanded first, as cuda.h maps many to a versioned symbol. */
-#define SYMBOL(function) {G_STRINGIFY(function), offsetof(GppCudaDriver, function)},
-    GPP_CUDA_FUNCTIONS(SYMBOL)
-#undef SYMBOL
-};
 
 typedef struct Diagnosis {
     GppError code;
@@ -78,24 +67,6 @@ gboolean gpp_cuda_check_or_log(CUresult result, const char *call)
     return FALSE;
 }
 
-static gboolean find_symbols(GError **error)
-{
-    GModule *library = g_module_open(LIBRARY, G_MODULE_BIND_LAZY | G_MODULE_BIND_LOCAL);
-    if (!library)
-        return gpp_fail(error, GPP_ERROR_UNAVAILABLE,
-                        "No NVIDIA driver was found (%s). Install one, or choose another backend",
-                        g_module_error());
-    g_module_make_resident(library);
-
-    for (size_t i = 0; i < G_N_ELEMENTS(symbols); i++)
-        if (!g_module_symbol(library, symbols[i].name,
-                             G_STRUCT_MEMBER_P(&gpp_cuda, symbols[i].offset)))
-            return gpp_fail(error, GPP_ERROR_UNFIT,
-                            "The NVIDIA driver is too old: it has no %s. Update it",
-                            symbols[i].name);
-    return TRUE;
-}
-
 /* Machine code runs on any driver of the toolkit's major version, or a later one. */
 static gboolean check_version(GError **error)
 {
@@ -110,23 +81,38 @@ static gboolean check_version(GError **error)
                     version / 1000, version % 1000 / 10, CUDA_VERSION / 1000);
 }
 
-static gpointer start_driver(gpointer unused)
+static gboolean start_driver(GError **error)
 {
-    GError *error = NULL;
-    if (find_symbols(&error) && check_version(&error) && GPP_CUDA_CALL(&error, cuInit, 0))
-        return NULL;
-    if (error->code != GPP_ERROR_UNAVAILABLE)
-        error->code = GPP_ERROR_UNFIT;
-    return error;
+    if (check_version(error) && GPP_CUDA_CALL(error, cuInit, 0))
+        return TRUE;
+    if ((*error)->code != GPP_ERROR_UNAVAILABLE)
+        (*error)->code = GPP_ERROR_UNFIT;
+    return FALSE;
 }
 
 gboolean gpp_cuda_load_driver(GError **error)
 {
-    static GOnce once = G_ONCE_INIT;
-    const GError *failure = g_once(&once, start_driver, NULL);
-    if (failure)
-        g_propagate_error(error, g_error_copy(failure));
-    return !failure;
+#define SYMBOL(function) GPP_SYMBOL(gpp_cuda, function),
+    static const GppSymbol symbols[] = {GPP_CUDA_FUNCTIONS(SYMBOL){NULL}};
+    static const char *const files[] = {LIBRARY, NULL};
+    static GppLibrary library = {"NVIDIA driver", "Install one, or choose another backend", files,
+                                 symbols, start_driver};
+    return gpp_library_load(&library, error);
+}
+
+bool gpp_machine_has_nvidia_gpu(void)
+{
+    static const char *const files[] = {
+        "/dev/nvidiactl",
+        "/proc/driver/nvidia/version", /* a server makes the device node only on first use */
+        "/dev/nvgpu",                  /* Orin */
+        "/usr/lib/wsl/lib/libcuda.so.1",
+        NULL,
+    };
+    static int found;
+    if (!g_atomic_int_get(&found) && gpp_machine_has("libcuda.so", files))
+        g_atomic_int_set(&found, true);
+    return g_atomic_int_get(&found);
 }
 
 gboolean gpp_cuda_push(CUcontext context, GError **error)

@@ -3,6 +3,7 @@
 #pragma once
 
 #include <cuda.h>
+#include <stdbool.h>
 
 #include "kernels/error.h"
 
@@ -78,6 +79,8 @@ extern GppCudaDriver gpp_cuda;
 /* Opens and starts the driver on the first call, and repeats the outcome after that. For any
  * thread. */
 gboolean gpp_cuda_load_driver(GError **error);
+/* A guess that loads nothing. */
+bool gpp_machine_has_nvidia_gpu(void);
 
 /* TRUE for CUDA_SUCCESS. Otherwise the error names `call`, and says what to do if that is known. */
 gboolean gpp_cuda_check(CUresult result, const char *call, GError **error);

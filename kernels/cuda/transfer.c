@@ -3,7 +3,7 @@
 
 #include <string.h>
 
-#include "kernels/cpu/workers.h"
+#include "kernels/workers.h"
 
 enum {
     N_BUFFERS = 4,
@@ -41,9 +41,9 @@ typedef struct Round {
 GppCudaTransfer *gpp_cuda_transfer_new(int n_threads)
 {
     GppCudaTransfer *transfer = g_new0(GppCudaTransfer, 1);
-    transfer->workers = gpp_workers_new();
     transfer->n_threads =
         n_threads > 0 ? MIN(n_threads, GPP_MAX_THREADS) : MIN(gpp_usable_cores(), USUAL_THREADS);
+    transfer->workers = gpp_workers_new(transfer->n_threads);
     return transfer;
 }
 

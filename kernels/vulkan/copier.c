@@ -4,7 +4,7 @@
 #include <glib.h>
 #include <string.h>
 
-#include "kernels/cpu/workers.h"
+#include "kernels/workers.h"
 
 enum {
     USUAL_THREADS = 8,
@@ -29,9 +29,9 @@ struct GppVulkanCopier {
 GppVulkanCopier *gpp_vulkan_copier_new(int n_threads)
 {
     GppVulkanCopier *copier = g_new0(GppVulkanCopier, 1);
-    copier->workers = gpp_workers_new();
     copier->n_threads =
         n_threads > 0 ? MIN(n_threads, GPP_MAX_THREADS) : MIN(gpp_usable_cores(), USUAL_THREADS);
+    copier->workers = gpp_workers_new(copier->n_threads);
     return copier;
 }
 

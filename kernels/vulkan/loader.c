@@ -1,22 +1,17 @@
 /* SPDX-License-Identifier: LGPL-2.1-or-later */
 #include "kernels/vulkan/loader.h"
 
-#include <gmodule.h>
-
 #include "config.h"
+#include "kernels/loader.h"
 
 PFN_vkGetInstanceProcAddr gpp_vulkan_loader(GError **error)
 {
-    gpointer get = NULL;
-    GModule *module = g_module_open("libvulkan.so.1", G_MODULE_BIND_LAZY | G_MODULE_BIND_LOCAL);
-    if (!module || !g_module_symbol(module, "vkGetInstanceProcAddr", &get)) {
-        g_set_error(error, GPP_ERROR, GPP_ERROR_UNAVAILABLE,
-                    "No Vulkan loader (%s); install libvulkan1 and your GPU's Vulkan driver",
-                    g_module_error());
-        return NULL;
-    }
-    g_module_make_resident(module);
-    return (PFN_vkGetInstanceProcAddr)get;
+    static PFN_vkGetInstanceProcAddr get;
+    static const GppSymbol symbols[] = {{"vkGetInstanceProcAddr", (void *)&get}, {NULL}};
+    static const char *const files[] = {"libvulkan.so.1", NULL};
+    static GppLibrary library = {"Vulkan loader", "Install libvulkan1 and your GPU's Vulkan driver",
+                                 files, symbols};
+    return gpp_library_load(&library, error) ? get : NULL;
 }
 
 VkInstance gpp_vulkan_instance(PFN_vkGetInstanceProcAddr get, GError **error)

@@ -1,7 +1,6 @@
 /* SPDX-License-Identifier: LGPL-2.1-or-later */
 #include "lib/memory/cuda/context.h"
 
-#include "lib/memory/cuda/machine.h"
 #include "lib/memory/cuda/routes.h"
 
 static GppBackend *open_cuda_backend(const GppRouteContext *routes)

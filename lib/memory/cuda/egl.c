@@ -1,7 +1,7 @@
 /* SPDX-License-Identifier: LGPL-2.1-or-later */
 #include "lib/memory/cuda/egl.h"
 
-#include "lib/memory/cuda/machine.h"
+#include "kernels/loader.h"
 
 enum {
     FRAME_OF_ARRAYS = 0
@@ -22,17 +22,16 @@ typedef struct Functions {
 
 static Functions cuda;
 
-static gpointer load(gpointer unused)
+static gboolean load(GError **error)
 {
     static const char *const libraries[] = {"libcuda.so.1", NULL};
     static const GppSymbol symbols[] = {
-        {"cuGraphicsEGLRegisterImage", offsetof(Functions, register_image)},
-        {"cuGraphicsResourceGetMappedEglFrame", offsetof(Functions, get_frame)},
+        {"cuGraphicsEGLRegisterImage", (void *)&cuda.register_image},
+        {"cuGraphicsResourceGetMappedEglFrame", (void *)&cuda.get_frame},
         {NULL},
     };
-    GError *error = NULL;
-    gpp_load_symbols(libraries, symbols, &cuda, &error);
-    return error;
+    static GppLibrary library = {"NVIDIA driver", "Install one", libraries, symbols};
+    return gpp_library_load(&library, error);
 }
 
 /* CUDA tells only the first plane's pitch. The back end checks the size of arrays. */
@@ -54,13 +53,11 @@ static gboolean check_frame(const EglFrame *mapped, const GppFrame *frame, const
 gboolean gpp_cuda_egl_register(void *image, const GppFrame *frame, GppPlane *planes,
                                CUgraphicsResource *resource, GError **error)
 {
-    static GOnce once = G_ONCE_INIT;
     CUgraphicsResource registered;
     EglFrame mapped;
     /* Some Jetsons refuse the read-only flag. */
-    if (!gpp_load_once(&once, load, error) ||
-        !gpp_cuda_check(cuda.register_image(&registered, image, 0), "cuGraphicsEGLRegisterImage",
-                        error))
+    if (!load(error) || !gpp_cuda_check(cuda.register_image(&registered, image, 0),
+                                        "cuGraphicsEGLRegisterImage", error))
         return FALSE;
     *resource = registered;
     if (!gpp_cuda_check(cuda.get_frame(&mapped, registered, 0, 0),

@@ -1,7 +1,7 @@
 /* SPDX-License-Identifier: LGPL-2.1-or-later */
 #include "lib/memory/cuda/gstcuda.h"
 
-#include "lib/memory/cuda/machine.h"
+#include "kernels/loader.h"
 
 GppGstCuda gpp_gst_cuda;
 
@@ -12,40 +12,38 @@ bool gpp_gst_cuda_is_possible(void)
     return minor >= 22 && gpp_machine_has_nvidia_gpu();
 }
 
-static gpointer load(gpointer unused)
+static gboolean start(GError **error)
 {
-    static const char *const libraries[] = {"libgstcuda-1.0.so.0", NULL};
-    static const GppSymbol symbols[] = {
-        {"gst_cuda_load_library", offsetof(GppGstCuda, load_library)},
-        {"gst_cuda_memory_init_once", offsetof(GppGstCuda, memory_init_once)},
-        {"gst_is_cuda_memory", offsetof(GppGstCuda, is_cuda_memory)},
-        {"gst_cuda_context_new_wrapped", offsetof(GppGstCuda, context_new_wrapped)},
-        {"gst_cuda_context_get_handle", offsetof(GppGstCuda, context_get_handle)},
-        {"gst_cuda_buffer_pool_new", offsetof(GppGstCuda, buffer_pool_new)},
-        {"gst_cuda_stream_new", offsetof(GppGstCuda, stream_new), true},
-        {"gst_cuda_stream_get_handle", offsetof(GppGstCuda, stream_get_handle), true},
-        {"gst_cuda_memory_get_stream", offsetof(GppGstCuda, memory_get_stream), true},
-        {"gst_buffer_pool_config_get_cuda_stream", offsetof(GppGstCuda, pool_config_get_stream),
-         true},
-        {"gst_buffer_pool_config_set_cuda_stream", offsetof(GppGstCuda, pool_config_set_stream),
-         true},
-        {NULL},
-    };
-    GError *error = NULL;
-    if (!gpp_cuda_load_driver(&error) ||
-        !gpp_load_symbols(libraries, symbols, &gpp_gst_cuda, &error))
-        return error;
     if (!gpp_gst_cuda.load_library())
-        return g_error_new(GPP_ERROR, GPP_ERROR_UNAVAILABLE, "%s cannot use this NVIDIA driver",
-                           libraries[0]);
+        return gpp_fail(
+            error, GPP_ERROR_UNAVAILABLE,
+            "GStreamer's CUDA library cannot use this NVIDIA driver. Update the driver");
     gpp_gst_cuda.memory_init_once();
-    return NULL;
+    return TRUE;
 }
 
 gboolean gpp_gst_cuda_load(GError **error)
 {
-    static GOnce once = G_ONCE_INIT;
-    return gpp_load_once(&once, load, error);
+    static const char *const libraries[] = {"libgstcuda-1.0.so.0", NULL};
+    static const GppSymbol symbols[] = {
+        {"gst_cuda_load_library", (void *)&gpp_gst_cuda.load_library},
+        {"gst_cuda_memory_init_once", (void *)&gpp_gst_cuda.memory_init_once},
+        {"gst_is_cuda_memory", (void *)&gpp_gst_cuda.is_cuda_memory},
+        {"gst_cuda_context_new_wrapped", (void *)&gpp_gst_cuda.context_new_wrapped},
+        {"gst_cuda_context_get_handle", (void *)&gpp_gst_cuda.context_get_handle},
+        {"gst_cuda_buffer_pool_new", (void *)&gpp_gst_cuda.buffer_pool_new},
+        {"gst_cuda_stream_new", (void *)&gpp_gst_cuda.stream_new, true},
+        {"gst_cuda_stream_get_handle", (void *)&gpp_gst_cuda.stream_get_handle, true},
+        {"gst_cuda_memory_get_stream", (void *)&gpp_gst_cuda.memory_get_stream, true},
+        {"gst_buffer_pool_config_get_cuda_stream", (void *)&gpp_gst_cuda.pool_config_get_stream,
+         true},
+        {"gst_buffer_pool_config_set_cuda_stream", (void *)&gpp_gst_cuda.pool_config_set_stream,
+         true},
+        {NULL},
+    };
+    static GppLibrary library = {"CUDA library of GStreamer", "Install gst-plugins-bad", libraries,
+                                 symbols, start};
+    return gpp_cuda_load_driver(error) && gpp_library_load(&library, error);
 }
 
 CUstream gpp_gst_cuda_memory_stream(GppGstCudaMemory *memory)

@@ -1,6 +1,5 @@
 /* SPDX-License-Identifier: LGPL-2.1-or-later */
 /* Tensors that stay on the GPU. They go downstream while their kernel is still queued. */
-#include "lib/memory/cuda/machine.h"
 #include "lib/memory/cuda/pool.h"
 #include "lib/memory/cuda/routes.h"
 #include "lib/memory/cuda/tensor.h"

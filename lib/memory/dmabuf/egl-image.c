@@ -1,7 +1,7 @@
 /* SPDX-License-Identifier: LGPL-2.1-or-later */
 #include "lib/memory/dmabuf/egl-image.h"
 
-#include "lib/memory/cuda/machine.h"
+#include "kernels/loader.h"
 
 enum {
     EGL_NONE = 0x3038,
@@ -58,24 +58,28 @@ static void *nvidia_device(void)
     return devices[0];
 }
 
-static gpointer open_display(gpointer unused)
+static gboolean open_display(GError **error)
 {
-    static const char *const libraries[] = {"libEGL.so.1", NULL};
-    static const GppSymbol symbols[] = {
-        {"eglGetProcAddress", offsetof(Egl, get_proc_address)},
-        {"eglInitialize", offsetof(Egl, initialize)},
-        {"eglGetError", offsetof(Egl, get_error)},
-        {NULL},
-    };
-    GError *error = NULL;
-    if (!gpp_load_symbols(libraries, symbols, &egl, &error))
-        return error;
     void *device = find_extensions() ? nvidia_device() : NULL;
     egl.display = device ? egl.get_platform_display(EGL_PLATFORM_DEVICE_EXT, device, NULL) : NULL;
     if (egl.display && egl.initialize(egl.display, NULL, NULL))
-        return NULL;
-    return g_error_new(GPP_ERROR, GPP_ERROR_UNAVAILABLE, "EGL has no display on a GPU (error 0x%x)",
-                       egl.get_error());
+        return TRUE;
+    return gpp_fail(error, GPP_ERROR_UNAVAILABLE, "EGL has no display on a GPU (error 0x%x)",
+                    egl.get_error());
+}
+
+static gboolean load(GError **error)
+{
+    static const char *const libraries[] = {"libEGL.so.1", NULL};
+    static const GppSymbol symbols[] = {
+        {"eglGetProcAddress", (void *)&egl.get_proc_address},
+        {"eglInitialize", (void *)&egl.initialize},
+        {"eglGetError", (void *)&egl.get_error},
+        {NULL},
+    };
+    static GppLibrary library = {"EGL library", "Install libegl1", libraries, symbols,
+                                 open_display};
+    return gpp_library_load(&library, error);
 }
 
 /* DRM names packed pixels from the highest byte down. */
@@ -126,10 +130,8 @@ static gboolean list_attributes(const GppFrame *frame, const GppDmabufPlane *pla
 
 void *gpp_egl_image_new(const GppFrame *frame, const GppDmabufPlane *planes, GError **error)
 {
-    static GOnce once = G_ONCE_INIT;
     int attributes[2 * MOST_ATTRIBUTES + 1];
-    if (!list_attributes(frame, planes, attributes, error) ||
-        !gpp_load_once(&once, open_display, error))
+    if (!list_attributes(frame, planes, attributes, error) || !load(error))
         return NULL;
     void *image = egl.create_image(egl.display, NULL, EGL_LINUX_DMA_BUF_EXT, NULL, attributes);
     if (!image)

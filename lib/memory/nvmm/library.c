@@ -1,7 +1,7 @@
 /* SPDX-License-Identifier: LGPL-2.1-or-later */
 #include "lib/memory/nvmm/library.h"
 
-#include "lib/memory/cuda/machine.h"
+#include "kernels/loader.h"
 
 #define LIBRARY "libnvbufsurface.so"
 
@@ -22,28 +22,21 @@ bool gpp_nvmm_is_installed(void)
     return gpp_machine_has(LIBRARY, libraries + 2);
 }
 
-static gpointer load(gpointer unused)
-{
-    static const GppSymbol symbols[] = {
-        {"NvBufSurfaceCreate", offsetof(GppNvmmLibrary, create)},
-        {"NvBufSurfaceDestroy", offsetof(GppNvmmLibrary, destroy)},
-        {"NvBufSurfaceMap", offsetof(GppNvmmLibrary, map)},
-        {"NvBufSurfaceUnMap", offsetof(GppNvmmLibrary, unmap)},
-        {"NvBufSurfaceSyncForCpu", offsetof(GppNvmmLibrary, sync_for_cpu)},
-        {"NvBufSurfaceMapEglImage", offsetof(GppNvmmLibrary, map_egl_image), true},
-        {"NvBufSurfaceUnMapEglImage", offsetof(GppNvmmLibrary, unmap_egl_image), true},
-        {"NvBufSurfaceMapCudaBuffer", offsetof(GppNvmmLibrary, map_cuda_buffer), true},
-        {"NvBufSurfaceUnMapCudaBuffer", offsetof(GppNvmmLibrary, unmap_cuda_buffer), true},
-        {"NvBufSurfaceGetDeviceInfo", offsetof(GppNvmmLibrary, get_device_info), true},
-        {NULL},
-    };
-    GError *error = NULL;
-    gpp_load_symbols(libraries, symbols, &gpp_nvmm, &error);
-    return error;
-}
-
 gboolean gpp_nvmm_load(GError **error)
 {
-    static GOnce once = G_ONCE_INIT;
-    return gpp_load_once(&once, load, error);
+    static const GppSymbol symbols[] = {
+        {"NvBufSurfaceCreate", (void *)&gpp_nvmm.create},
+        {"NvBufSurfaceDestroy", (void *)&gpp_nvmm.destroy},
+        {"NvBufSurfaceMap", (void *)&gpp_nvmm.map},
+        {"NvBufSurfaceUnMap", (void *)&gpp_nvmm.unmap},
+        {"NvBufSurfaceSyncForCpu", (void *)&gpp_nvmm.sync_for_cpu},
+        {"NvBufSurfaceMapEglImage", (void *)&gpp_nvmm.map_egl_image, true},
+        {"NvBufSurfaceUnMapEglImage", (void *)&gpp_nvmm.unmap_egl_image, true},
+        {"NvBufSurfaceMapCudaBuffer", (void *)&gpp_nvmm.map_cuda_buffer, true},
+        {"NvBufSurfaceUnMapCudaBuffer", (void *)&gpp_nvmm.unmap_cuda_buffer, true},
+        {"NvBufSurfaceGetDeviceInfo", (void *)&gpp_nvmm.get_device_info, true},
+        {NULL},
+    };
+    static GppLibrary library = {LIBRARY, "Install JetPack or DeepStream", libraries, symbols};
+    return gpp_library_load(&library, error);
 }

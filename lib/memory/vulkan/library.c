@@ -1,8 +1,7 @@
 /* SPDX-License-Identifier: LGPL-2.1-or-later */
 #include "lib/memory/vulkan/library.h"
 
-#include <gmodule.h>
-
+#include "kernels/loader.h"
 #include "lib/memory/route.h"
 
 #define LIBRARY "libgstvulkan-1.0.so.0"
@@ -34,37 +33,19 @@ guint gpp_gst_vulkan_input_backends(void)
     return plugin || g_type_from_name("GstVulkanDevice") ? gpp_gst_vulkan_output_backends() : 0;
 }
 
-/* Returns what is wrong, or NULL. */
-static gpointer load(gpointer unused)
-{
-    if (!structs_match())
-        return g_strdup(
-            "it differs from the one that this plugin was built for; rebuild the plugin");
-    GModule *module = g_module_open(LIBRARY, G_MODULE_BIND_LAZY | G_MODULE_BIND_LOCAL);
-    if (!module)
-        return g_strdup_printf("%s; install gst-plugins-bad with Vulkan", g_module_error());
-    g_module_make_resident(module);
-
-    static const struct {
-        const char *name;
-        gpointer *function;
-    } symbols[] = {
-#define SYMBOL(name) {#name, (gpointer *)&gpp_gstvk.name},
-        GPP_GST_VULKAN_FUNCTIONS(SYMBOL) GPP_GST_VULKAN_LOADER_FUNCTIONS(SYMBOL)
-#undef SYMBOL
-    };
-    for (size_t i = 0; i < G_N_ELEMENTS(symbols); i++)
-        if (!g_module_symbol(module, symbols[i].name, symbols[i].function))
-            return g_strdup_printf("it lacks %s", symbols[i].name);
-    return NULL;
-}
-
 gboolean gpp_gst_vulkan_load(GError **error)
 {
-    static GOnce once = G_ONCE_INIT;
-    const char *problem = g_once(&once, load, NULL);
-    return !problem || gpp_fail(error, GPP_ERROR_UNAVAILABLE,
-                                "Vulkan memory needs " LIBRARY ", but %s", problem);
+#define SYMBOL(name) GPP_SYMBOL(gpp_gstvk, name),
+    static const GppSymbol symbols[] = {GPP_GST_VULKAN_FUNCTIONS(SYMBOL)
+                                            GPP_GST_VULKAN_LOADER_FUNCTIONS(SYMBOL){NULL}};
+    static const char *const files[] = {LIBRARY, NULL};
+    static GppLibrary library = {"Vulkan library of GStreamer",
+                                 "Install gst-plugins-bad with Vulkan", files, symbols};
+    if (!structs_match())
+        return gpp_fail(error, GPP_ERROR_UNAVAILABLE,
+                        LIBRARY
+                        " differs from the one that this plugin was built for; rebuild the plugin");
+    return gpp_library_load(&library, error);
 }
 
 gboolean gpp_gst_vulkan_wait(GstVulkanDevice *device, VkFence fence, GError **error)

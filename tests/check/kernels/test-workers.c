@@ -2,7 +2,7 @@
 /* Worker threads, whether they sleep or poll between runs. */
 #include <glib.h>
 
-#include "kernels/cpu/workers.h"
+#include "kernels/workers.h"
 
 enum {
     N_RUNS = 2000,
@@ -27,7 +27,7 @@ static void count_task(void *context, int thread, int task)
 
 static void test_each_task_runs_once(void)
 {
-    GppWorkers *workers = gpp_workers_new();
+    GppWorkers *workers = gpp_workers_new(MOST_THREADS);
     for (int run = 0; run < N_RUNS; run++) {
         const int n_threads = g_test_rand_int_range(1, MOST_THREADS + 1);
         const int n_tasks = g_test_rand_int_range(0, MOST_TASKS + 1);

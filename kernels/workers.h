@@ -5,7 +5,7 @@
 #include <stdbool.h>
 
 enum {
-    GPP_MAX_THREADS = 64
+    GPP_MAX_THREADS = 1024
 };
 
 typedef struct GppWorkers GppWorkers;
@@ -13,7 +13,8 @@ typedef struct GppWorkers GppWorkers;
 /* `thread` is 0 for the caller, and below the `n_threads` of the run. */
 typedef void (*GppTaskFunc)(void *context, int thread, int task);
 
-GppWorkers *gpp_workers_new(void);
+/* No run may ask for more than `max_threads`. */
+GppWorkers *gpp_workers_new(int max_threads);
 void gpp_workers_free(GppWorkers *workers);
 
 /* Returns when all tasks are done. The caller is one of the threads, and takes over the share of

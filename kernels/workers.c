@@ -1,6 +1,6 @@
 /* SPDX-License-Identifier: LGPL-2.1-or-later */
 /* Uses pthreads rather than GMutex, whose futexes ThreadSanitizer cannot see. */
-#include "kernels/cpu/workers.h"
+#include "kernels/workers.h"
 
 #include <glib.h>
 #include <pthread.h>
@@ -19,7 +19,6 @@ typedef struct Helper {
 } Helper;
 
 struct GppWorkers {
-    Helper helpers[GPP_MAX_THREADS - 1];
     int n_started;
 
     pthread_mutex_t lock;
@@ -38,6 +37,8 @@ struct GppWorkers {
     int n_tasks;
 
     atomic_int next_task;
+
+    Helper helpers[];
 };
 
 static void take_tasks(GppWorkers *workers, int thread)
@@ -151,9 +152,9 @@ void gpp_workers_expect_more(GppWorkers *workers, bool more)
     workers->more_expected = more;
 }
 
-GppWorkers *gpp_workers_new(void)
+GppWorkers *gpp_workers_new(int max_threads)
 {
-    GppWorkers *workers = g_new0(GppWorkers, 1);
+    GppWorkers *workers = g_malloc0(sizeof *workers + (max_threads - 1) * sizeof(Helper));
     pthread_mutex_init(&workers->lock, NULL);
     pthread_cond_init(&workers->idle, NULL);
     return workers;
