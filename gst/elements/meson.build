@@ -1,6 +1,8 @@
 plugin_sources += files(
   'batch-gather.c',
   'batch-pad.c',
+  'frame-queue.c',
+  'frame-sender.c',
   'gpubatch.c',
   'gpunormalize.c',
   'gpupreproc.c',
