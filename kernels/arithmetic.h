@@ -88,3 +88,9 @@ GPP_INLINE uint32_t gpp_half_from_float_bits(uint32_t bits)
     const uint32_t dropped = subnormal ? 126 - exponent : 13;
     return sign | ((wide + (1u << (dropped - 1)) - 1 + ((wide >> dropped) & 1)) >> dropped);
 }
+
+/* The bits of a finite float32 to those of a bfloat16, rounded to nearest even. */
+GPP_INLINE uint32_t gpp_bfloat_from_float_bits(uint32_t bits)
+{
+    return (bits + 0x7fff + ((bits >> 16) & 1)) >> 16;
+}

@@ -11,50 +11,38 @@
 #define PAIRS(y, u, v) {{0, y, 2}, {0, u, 4}, {0, v, 4}}
 
 const GppFormat gpp_formats[] = {
-    {"NV12",      GPP_MODEL_YUV,  GPP_DEPTH_8,       2, 1, 1, SEMI_PLANAR(1, 0, 1)},
-    {"I420",      GPP_MODEL_YUV,  GPP_DEPTH_8,       3, 1, 1, PLANAR(1, 0, 1, 2)},
-    {"RGB",       GPP_MODEL_RGB,  GPP_DEPTH_8,       1, 0, 0, PACKED(3, 0, 1, 2)},
-    {"BGR",       GPP_MODEL_RGB,  GPP_DEPTH_8,       1, 0, 0, PACKED(3, 2, 1, 0)},
-    {"RGBA",      GPP_MODEL_RGB,  GPP_DEPTH_8,       1, 0, 0, PACKED(4, 0, 1, 2)},
-    {"BGRA",      GPP_MODEL_RGB,  GPP_DEPTH_8,       1, 0, 0, PACKED(4, 2, 1, 0)},
-    {"ARGB",      GPP_MODEL_RGB,  GPP_DEPTH_8,       1, 0, 0, PACKED(4, 1, 2, 3)},
-    {"ABGR",      GPP_MODEL_RGB,  GPP_DEPTH_8,       1, 0, 0, PACKED(4, 3, 2, 1)},
-    {"RGBx",      GPP_MODEL_RGB,  GPP_DEPTH_8,       1, 0, 0, PACKED(4, 0, 1, 2)},
-    {"BGRx",      GPP_MODEL_RGB,  GPP_DEPTH_8,       1, 0, 0, PACKED(4, 2, 1, 0)},
-    {"xRGB",      GPP_MODEL_RGB,  GPP_DEPTH_8,       1, 0, 0, PACKED(4, 1, 2, 3)},
-    {"xBGR",      GPP_MODEL_RGB,  GPP_DEPTH_8,       1, 0, 0, PACKED(4, 3, 2, 1)},
-    {"RGBP",      GPP_MODEL_RGB,  GPP_DEPTH_8,       3, 0, 0, PLANAR(1, 0, 1, 2)},
-    {"BGRP",      GPP_MODEL_RGB,  GPP_DEPTH_8,       3, 0, 0, PLANAR(1, 2, 1, 0)},
-    {"GBR",       GPP_MODEL_RGB,  GPP_DEPTH_8,       3, 0, 0, PLANAR(1, 2, 0, 1)},
-    {"ARGB64",    GPP_MODEL_RGB,  GPP_DEPTH_16_LE,   1, 0, 0, PACKED(8, 2, 4, 6)},
-    {"NV21",      GPP_MODEL_YUV,  GPP_DEPTH_8,       2, 1, 1, SEMI_PLANAR(1, 1, 0)},
-    {"NV16",      GPP_MODEL_YUV,  GPP_DEPTH_8,       2, 1, 0, SEMI_PLANAR(1, 0, 1)},
-    {"YV12",      GPP_MODEL_YUV,  GPP_DEPTH_8,       3, 1, 1, PLANAR(1, 0, 2, 1)},
-    {"A420",      GPP_MODEL_YUV,  GPP_DEPTH_8,       3, 1, 1, PLANAR(1, 0, 1, 2)},
-    {"Y42B",      GPP_MODEL_YUV,  GPP_DEPTH_8,       3, 1, 0, PLANAR(1, 0, 1, 2)},
-    {"Y444",      GPP_MODEL_YUV,  GPP_DEPTH_8,       3, 0, 0, PLANAR(1, 0, 1, 2)},
-    {"YUY2",      GPP_MODEL_YUV,  GPP_DEPTH_8,       1, 1, 0, PAIRS(0, 1, 3)},
-    {"UYVY",      GPP_MODEL_YUV,  GPP_DEPTH_8,       1, 1, 0, PAIRS(1, 0, 2)},
-    {"YVYU",      GPP_MODEL_YUV,  GPP_DEPTH_8,       1, 1, 0, PAIRS(0, 3, 1)},
-    {"P010_10LE", GPP_MODEL_YUV,  GPP_DEPTH_10_HIGH, 2, 1, 1, SEMI_PLANAR(2, 0, 2)},
-    {"I420_10LE", GPP_MODEL_YUV,  GPP_DEPTH_10_LOW,  3, 1, 1, PLANAR(2, 0, 1, 2)},
-    {"I422_10LE", GPP_MODEL_YUV,  GPP_DEPTH_10_LOW,  3, 1, 0, PLANAR(2, 0, 1, 2)},
-    {"Y444_10LE", GPP_MODEL_YUV,  GPP_DEPTH_10_LOW,  3, 0, 0, PLANAR(2, 0, 1, 2)},
-    {"GRAY8",     GPP_MODEL_GRAY, GPP_DEPTH_8,       1, 0, 0, PACKED(1, 0, 0, 0)},
-    {"GRAY16_LE", GPP_MODEL_GRAY, GPP_DEPTH_16_LE,   1, 0, 0, PACKED(2, 0, 0, 0)},
-    {"GRAY16_BE", GPP_MODEL_GRAY, GPP_DEPTH_16_BE,   1, 0, 0, PACKED(2, 0, 0, 0)},
-};
-
-static const struct {
-    int bits;
-    GppWidening widening;
-} depths[] = {
-    [GPP_DEPTH_8]       = {8,  {8, 0xff00, 1 << 14}},
-    [GPP_DEPTH_10_LOW]  = {10, {6, 0xffc0, 1 << 14}},
-    [GPP_DEPTH_10_HIGH] = {10, {0, 0xffc0, 1 << 14}},
-    /* 65535 becomes exactly GPP_WHITE, so that deep RGB needs no matrix. */
-    [GPP_DEPTH_16_LE]   = {16, {0, 0xffff, GPP_WHITE + 1}},
-    [GPP_DEPTH_16_BE]   = {16, {0, 0xffff, GPP_WHITE + 1}},
+    {"NV12",      GPP_FAMILY_YUV,  8,  0, false, 2, 1, 1, SEMI_PLANAR(1, 0, 1)},
+    {"I420",      GPP_FAMILY_YUV,  8,  0, false, 3, 1, 1, PLANAR(1, 0, 1, 2)},
+    {"RGB",       GPP_FAMILY_RGB,  8,  0, false, 1, 0, 0, PACKED(3, 0, 1, 2)},
+    {"BGR",       GPP_FAMILY_RGB,  8,  0, false, 1, 0, 0, PACKED(3, 2, 1, 0)},
+    {"RGBA",      GPP_FAMILY_RGB,  8,  0, false, 1, 0, 0, PACKED(4, 0, 1, 2)},
+    {"BGRA",      GPP_FAMILY_RGB,  8,  0, false, 1, 0, 0, PACKED(4, 2, 1, 0)},
+    {"ARGB",      GPP_FAMILY_RGB,  8,  0, false, 1, 0, 0, PACKED(4, 1, 2, 3)},
+    {"ABGR",      GPP_FAMILY_RGB,  8,  0, false, 1, 0, 0, PACKED(4, 3, 2, 1)},
+    {"RGBx",      GPP_FAMILY_RGB,  8,  0, false, 1, 0, 0, PACKED(4, 0, 1, 2)},
+    {"BGRx",      GPP_FAMILY_RGB,  8,  0, false, 1, 0, 0, PACKED(4, 2, 1, 0)},
+    {"xRGB",      GPP_FAMILY_RGB,  8,  0, false, 1, 0, 0, PACKED(4, 1, 2, 3)},
+    {"xBGR",      GPP_FAMILY_RGB,  8,  0, false, 1, 0, 0, PACKED(4, 3, 2, 1)},
+    {"RGBP",      GPP_FAMILY_RGB,  8,  0, false, 3, 0, 0, PLANAR(1, 0, 1, 2)},
+    {"BGRP",      GPP_FAMILY_RGB,  8,  0, false, 3, 0, 0, PLANAR(1, 2, 1, 0)},
+    {"GBR",       GPP_FAMILY_RGB,  8,  0, false, 3, 0, 0, PLANAR(1, 2, 0, 1)},
+    {"ARGB64",    GPP_FAMILY_RGB,  16, 0, false, 1, 0, 0, PACKED(8, 2, 4, 6)},
+    {"NV21",      GPP_FAMILY_YUV,  8,  0, false, 2, 1, 1, SEMI_PLANAR(1, 1, 0)},
+    {"NV16",      GPP_FAMILY_YUV,  8,  0, false, 2, 1, 0, SEMI_PLANAR(1, 0, 1)},
+    {"YV12",      GPP_FAMILY_YUV,  8,  0, false, 3, 1, 1, PLANAR(1, 0, 2, 1)},
+    {"A420",      GPP_FAMILY_YUV,  8,  0, false, 3, 1, 1, PLANAR(1, 0, 1, 2)},
+    {"Y42B",      GPP_FAMILY_YUV,  8,  0, false, 3, 1, 0, PLANAR(1, 0, 1, 2)},
+    {"Y444",      GPP_FAMILY_YUV,  8,  0, false, 3, 0, 0, PLANAR(1, 0, 1, 2)},
+    {"YUY2",      GPP_FAMILY_YUV,  8,  0, false, 1, 1, 0, PAIRS(0, 1, 3)},
+    {"UYVY",      GPP_FAMILY_YUV,  8,  0, false, 1, 1, 0, PAIRS(1, 0, 2)},
+    {"YVYU",      GPP_FAMILY_YUV,  8,  0, false, 1, 1, 0, PAIRS(0, 3, 1)},
+    {"P010_10LE", GPP_FAMILY_YUV,  10, 6, false, 2, 1, 1, SEMI_PLANAR(2, 0, 2)},
+    {"I420_10LE", GPP_FAMILY_YUV,  10, 0, false, 3, 1, 1, PLANAR(2, 0, 1, 2)},
+    {"I422_10LE", GPP_FAMILY_YUV,  10, 0, false, 3, 1, 0, PLANAR(2, 0, 1, 2)},
+    {"Y444_10LE", GPP_FAMILY_YUV,  10, 0, false, 3, 0, 0, PLANAR(2, 0, 1, 2)},
+    {"GRAY8",     GPP_FAMILY_GRAY, 8,  0, false, 1, 0, 0, PACKED(1, 0, 0, 0)},
+    {"GRAY16_LE", GPP_FAMILY_GRAY, 16, 0, false, 1, 0, 0, PACKED(2, 0, 0, 0)},
+    {"GRAY16_BE", GPP_FAMILY_GRAY, 16, 0, true,  1, 0, 0, PACKED(2, 0, 0, 0)},
 };
 /* clang-format on */
 
@@ -68,19 +56,51 @@ const GppFormat *gpp_format_find(const char *name)
     return NULL;
 }
 
-int gpp_format_bits(const GppFormat *format)
+/* Whether the codes fit their bytes or words, and those are aligned within a pixel. */
+static bool has_whole_samples(const GppFormat *format)
 {
-    return depths[format->depth].bits;
+    const int size = gpp_format_sample_bytes(format);
+    for (int c = 0; c < 3; c++) {
+        const GppComponent component = format->component[c];
+        if (component.plane >= format->n_planes || component.offset % size ||
+            component.offset + size > component.step)
+            return false;
+    }
+    return format->bits >= 8 && format->bits + format->shift <= 8 * size;
 }
 
-GppWidening gpp_format_widening(const GppFormat *format)
+static bool has_steps(const GppFormat *format, int first, int others)
 {
-    return depths[format->depth].widening;
+    const int size = gpp_format_sample_bytes(format);
+    return format->component[0].step == first * size &&
+           format->component[1].step == others * size && format->component[2].step == others * size;
 }
 
-int32_t gpp_format_max_sample(const GppFormat *format)
+static bool is_packed(const GppFormat *format)
 {
-    return gpp_widen_word(0xffff, gpp_format_widening(format));
+    if (format->shift_y)
+        return false;
+    if (format->shift_x)
+        return has_steps(format, 2, 4);
+    return has_steps(format, 4, 4) || (format->bits == 8 && has_steps(format, 3, 3));
+}
+
+bool gpp_format_is_readable(const GppFormat *format)
+{
+    const bool yuv = format->family == GPP_FAMILY_YUV;
+    if (!has_whole_samples(format) || MAX(format->shift_x, format->shift_y) > (yuv ? 1 : 0))
+        return false;
+    if (format->family == GPP_FAMILY_GRAY)
+        return format->n_planes == 1 && has_steps(format, 1, 1);
+    if (format->n_planes == 1)
+        return is_packed(format);
+
+    const GppComponent *c = format->component;
+    if (c[0].plane == c[1].plane || c[0].plane == c[2].plane)
+        return false;
+    if (c[1].plane == c[2].plane)
+        return yuv && format->n_planes == 2 && has_steps(format, 1, 2);
+    return format->n_planes == 3 && has_steps(format, 1, 1);
 }
 
 static int subsampled(int size, int shift)

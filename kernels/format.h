@@ -1,39 +1,34 @@
 /* SPDX-License-Identifier: LGPL-2.1-or-later */
-/* The pixel formats that kernels read. */
+/* How a frame stores its pixels. A format is plain data, which its user fills in. */
 #pragma once
 
 #include <stdbool.h>
 #include <stddef.h>
-
-#include "kernels/arithmetic.h"
+#include <stdint.h>
 
 enum {
     GPP_MAX_PLANES = 3
 };
 
-typedef enum GppModel {
-    GPP_MODEL_RGB,
-    GPP_MODEL_YUV,
-    GPP_MODEL_GRAY,
-} GppModel;
-
-typedef enum GppDepth {
-    GPP_DEPTH_8,
-    GPP_DEPTH_10_LOW,  /* in the low bits of a little-endian word */
-    GPP_DEPTH_10_HIGH, /* in its high bits */
-    GPP_DEPTH_16_LE,
-    GPP_DEPTH_16_BE,
-} GppDepth;
+typedef enum GppColorFamily {
+    GPP_FAMILY_RGB,
+    GPP_FAMILY_YUV,
+    GPP_FAMILY_GRAY,
+} GppColorFamily;
 
 /* Sample j of a component begins `offset + j * step` bytes into a row of its plane. */
 typedef struct GppComponent {
     uint8_t plane, offset, step;
 } GppComponent;
 
+/* A code of 8 bits is a byte, and a deeper one lies in a 16-bit word. Alpha is not described,
+ * because it is never read. */
 typedef struct GppFormat {
-    const char *name; /* GStreamer's */
-    GppModel model;
-    GppDepth depth;
+    const char *name; /* for messages */
+    GppColorFamily family;
+    uint8_t bits;              /* of a code */
+    uint8_t shift;             /* the unused bits below the code in its word */
+    bool big_endian;           /* for words only */
     uint8_t n_planes;          /* without an alpha plane */
     uint8_t shift_x, shift_y;  /* log2 of the subsampling of components 1 and 2 */
     GppComponent component[3]; /* R,G,B or Y,U,V; grey repeats its one component */
@@ -41,15 +36,22 @@ typedef struct GppFormat {
 
 extern const GppFormat gpp_formats[];
 extern const int gpp_n_formats;
-
-/* NULL if no kernel reads that format. */
 const GppFormat *gpp_format_find(const char *name);
 
-int gpp_format_bits(const GppFormat *format);
-/* For depths above 8 bits. */
-GppWidening gpp_format_widening(const GppFormat *format);
-/* The sample that the highest code widens to. */
-int32_t gpp_format_max_sample(const GppFormat *format);
+/* Whether every back end reads such frames in place; no other format may reach one. They read 8 to
+ * 16 bits at any shift and in either byte order, with chroma halved on one axis, both or neither,
+ * laid out in one of these ways:
+ *
+ *   planar        a plane for each component                       I420, GBR_12LE, GRAY8
+ *   semi-planar   luma, and a plane in which the chromas alternate NV12, NV24, P016_LE
+ *   packed        pixels of three or four bytes, or of four words  RGB, AYUV, ARGB64
+ *   packed pairs  two pixels in four bytes, or in four words       YUY2, Y210 */
+bool gpp_format_is_readable(const GppFormat *format);
+
+static inline int gpp_format_sample_bytes(const GppFormat *format)
+{
+    return format->bits > 8 ? 2 : 1;
+}
 
 /* The extent of one plane of a frame. A row holds whole pixels, or whole pairs for YUY2's kind. */
 size_t gpp_format_row_bytes(const GppFormat *format, int plane, int width);

@@ -38,11 +38,34 @@ typedef enum GppColorMatrix {
     GPP_MATRIX_SMPTE240M,
 } GppColorMatrix;
 
-/* Read for YUV only. */
+typedef enum GppTransfer {
+    GPP_TRANSFER_SDR,
+    GPP_TRANSFER_PQ,
+    GPP_TRANSFER_HLG,
+} GppTransfer;
+
+typedef enum GppPrimaries {
+    GPP_PRIMARIES_BT709, /* and all others that are left as they are */
+    GPP_PRIMARIES_BT2020,
+    GPP_PRIMARIES_DISPLAY_P3, /* SMPTE EG 432-1 */
+    GPP_PRIMARIES_DCI_P3,     /* SMPTE RP 431-2 */
+} GppPrimaries;
+
+/* What a frame's codes mean. */
 typedef struct GppColor {
+    /* For YUV. */
     GppColorMatrix matrix;
     bool full_range;
     bool cosited_x, cosited_y;
+
+    /* For grey. A window's two codes become 0 and 255, whatever the range. */
+    bool limited_gray;
+    uint16_t window_low, window_high; /* there is no window unless high is above low */
+
+    /* With `tone_map`, the picture becomes sRGB. Without, the other two are not read. */
+    bool tone_map;
+    GppTransfer transfer;
+    GppPrimaries primaries;
 } GppColor;
 
 /* Every row of every plane lies within its block. */
@@ -76,10 +99,12 @@ typedef struct GppSlot {
     const GppFrame *frame; /* NULL: nothing but padding. Slots may share a frame. */
     /* The format's, permuted so that the colours come out in the output's order. */
     GppComponent component[3];
-    GppMatrix matrix; /* for YUV */
+    GppWidening widening; /* for words */
+    int32_t max_sample;   /* what the highest code widens to */
+    GppMatrix matrix;     /* for YUV */
 
     GppFilter filter;
-    bool clamp_between_passes; /* to 0..gpp_format_max_sample() */
+    bool clamp_between_passes; /* to 0..max_sample */
     GppAxis x[2], y[2];        /* for component 0, and for components 1 and 2 */
     int32_t columns, rows;
 

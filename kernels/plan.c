@@ -8,7 +8,17 @@ static int32_t matrix_coefficient(double value)
     return (int32_t)lround(ldexp(value, GPP_MATRIX_BITS));
 }
 
-static GppMatrix plan_matrix(const GppFrame *frame, bool blue_first)
+/* YUV codes only move, which keeps black and neutral chroma where they are at 8 bits. Others are
+ * scaled so that the highest becomes exactly GPP_WHITE, and they need no matrix. */
+static GppWidening plan_widening(const GppFormat *format)
+{
+    const uint32_t mask = 0xffff & 0xffff << (16 - format->bits);
+    const uint32_t gain = format->family == GPP_FAMILY_YUV ? 1 << (8 + GPP_SAMPLE_BITS)
+                                                           : ((GPP_WHITE << 16) + mask - 1) / mask;
+    return (GppWidening){16 - format->bits - format->shift, mask, gain};
+}
+
+static GppMatrix plan_matrix(const GppFrame *frame, int32_t max_sample, bool blue_first)
 {
     static const struct {
         double red, blue;
@@ -23,7 +33,7 @@ static GppMatrix plan_matrix(const GppFrame *frame, bool blue_first)
     const double middle = 1 - red - blue;
 
     const bool full = frame->color.full_range;
-    const double full_gain = (double)GPP_WHITE / gpp_format_max_sample(frame->format);
+    const double full_gain = (double)GPP_WHITE / max_sample;
     const double chroma_gain = full ? full_gain : 255.0 / 224;
     GppMatrix m = {
         /* Rounded up, so that white reaches the clamp and comes out exact. */
@@ -46,8 +56,10 @@ static GppMatrix plan_matrix(const GppFrame *frame, bool blue_first)
 static void plan_color(const GppSlotRequest *request, GppSlot *slot)
 {
     const GppFormat *format = request->frame->format;
-    const bool yuv = format->model == GPP_MODEL_YUV, blue_first = request->order == GPP_ORDER_BGR;
+    const bool yuv = format->family == GPP_FAMILY_YUV, blue_first = request->order == GPP_ORDER_BGR;
 
+    slot->widening = plan_widening(format);
+    slot->max_sample = gpp_widen_word(0xffff, slot->widening);
     for (int c = 0; c < 3; c++)
         slot->component[c] = format->component[c];
     if (blue_first) {
@@ -56,7 +68,7 @@ static void plan_color(const GppSlotRequest *request, GppSlot *slot)
         slot->component[2] = format->component[swapped_with_last];
     }
     if (yuv)
-        slot->matrix = plan_matrix(request->frame, blue_first);
+        slot->matrix = plan_matrix(request->frame, slot->max_sample, blue_first);
 }
 
 /* The stretch of the scaled picture that shows in the output, along one axis of the frame. */

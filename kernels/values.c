@@ -15,6 +15,31 @@ enum {
     MAX_QUANTIZER_SHIFT = 22
 };
 
+const GppOrderInfo gpp_orders[GPP_N_ORDERS] = {
+    [GPP_ORDER_RGB] = {"rgb", 3},
+    [GPP_ORDER_BGR] = {"bgr", 3},
+    [GPP_ORDER_GRAY] = {"gray", 1},
+};
+
+const GppTypeInfo gpp_types[GPP_N_TYPES] = {
+    [GPP_TYPE_FLOAT32] = {"float32", 4, GPP_KIND_FLOAT},
+    [GPP_TYPE_FLOAT16] = {"float16", 2, GPP_KIND_FLOAT},
+    [GPP_TYPE_UINT8] = {"uint8", 1, GPP_KIND_UNSIGNED},
+    [GPP_TYPE_INT8] = {"int8", 1, GPP_KIND_SIGNED},
+    [GPP_TYPE_BFLOAT16] = {"bfloat16", 2, GPP_KIND_BFLOAT},
+};
+
+bool gpp_type_from_name(const char *name, GppType *type)
+{
+    for (int i = 0; i < GPP_N_TYPES; i++) {
+        if (!g_strcmp0(name, gpp_types[i].name)) {
+            *type = i;
+            return true;
+        }
+    }
+    return false;
+}
+
 GppValues gpp_values_default(GppChannelOrder order, GppType type)
 {
     GppValues values = {.order = order, .type = type};
@@ -26,11 +51,12 @@ GppValues gpp_values_default(GppChannelOrder order, GppType type)
     return values;
 }
 
-static uint32_t encode_float(GppType type, float value)
+static uint32_t float_bits(int32_t sample, GppNormalizer normalizer)
 {
+    const float value = gpp_normalize(sample, normalizer);
     uint32_t bits;
     memcpy(&bits, &value, sizeof bits);
-    return type == GPP_TYPE_FLOAT16 ? gpp_half_from_float_bits(bits) : bits;
+    return bits;
 }
 
 static uint32_t encode_integer(GppType type, uint32_t unsigned_level)
@@ -40,9 +66,19 @@ static uint32_t encode_integer(GppType type, uint32_t unsigned_level)
 
 uint32_t gpp_encode(const GppEncoding *encoding, int channel, int32_t sample)
 {
-    if (gpp_type_bytes(encoding->type) == 1)
+    const GppNormalizer normalizer = encoding->normalizer[channel];
+    switch (encoding->type) {
+    case GPP_TYPE_FLOAT32:
+        return float_bits(sample, normalizer);
+    case GPP_TYPE_FLOAT16:
+        return gpp_half_from_float_bits(float_bits(sample, normalizer));
+    case GPP_TYPE_BFLOAT16:
+        return gpp_bfloat_from_float_bits(float_bits(sample, normalizer));
+    case GPP_TYPE_UINT8:
+    case GPP_TYPE_INT8:
         return encode_integer(encoding->type, gpp_quantize(sample, encoding->quantizer[channel]));
-    return encode_float(encoding->type, gpp_normalize(sample, encoding->normalizer[channel]));
+    }
+    g_assert_not_reached();
 }
 
 /* The unsigned level that stands for 0. */
@@ -83,7 +119,7 @@ static int32_t pad_sample(const GppValues *values, int channel)
 
 static gboolean plan_channel(const GppValues *values, int c, GppEncoding *encoding, GError **error)
 {
-    const bool integer = gpp_type_bytes(values->type) == 1;
+    const bool integer = gpp_type_is_integer(values->type);
     const double bias = values->mean[c] / values->scale[c] * SAMPLES_PER_LEVEL;
     const double divisor = values->std[c] * (integer ? values->quant_scale[c] : 1);
     const double gain = values->scale[c] / divisor / SAMPLES_PER_LEVEL;

@@ -18,7 +18,35 @@ typedef enum GppType {
     GPP_TYPE_FLOAT16,
     GPP_TYPE_UINT8,
     GPP_TYPE_INT8,
+    GPP_TYPE_BFLOAT16,
 } GppType;
+
+enum {
+    GPP_N_ORDERS = GPP_ORDER_GRAY + 1,
+    GPP_N_TYPES = GPP_TYPE_BFLOAT16 + 1,
+};
+
+typedef enum GppNumberKind {
+    GPP_KIND_FLOAT,  /* IEEE 754 */
+    GPP_KIND_BFLOAT, /* the upper half of a float32 */
+    GPP_KIND_UNSIGNED,
+    GPP_KIND_SIGNED,
+} GppNumberKind;
+
+typedef struct GppOrderInfo {
+    const char *name;
+    int channels;
+} GppOrderInfo;
+
+typedef struct GppTypeInfo {
+    const char *name; /* as in tensor caps */
+    int bytes;
+    GppNumberKind kind;
+} GppTypeInfo;
+
+extern const GppOrderInfo gpp_orders[GPP_N_ORDERS];
+/* Kernels choose their encoder by the type itself, never by its size. */
+extern const GppTypeInfo gpp_types[GPP_N_TYPES];
 
 /* out = (pixel * scale - mean) / std; integers hold floor(out / quant_scale + zero_point + 0.5).
  * These four arrays are in the output's channel order. */
@@ -42,13 +70,21 @@ typedef struct GppEncoding {
 
 static inline int gpp_type_bytes(GppType type)
 {
-    return type == GPP_TYPE_FLOAT32 ? 4 : type == GPP_TYPE_FLOAT16 ? 2 : 1;
+    return gpp_types[type].bytes;
+}
+
+static inline bool gpp_type_is_integer(GppType type)
+{
+    return gpp_types[type].kind == GPP_KIND_UNSIGNED || gpp_types[type].kind == GPP_KIND_SIGNED;
 }
 
 static inline int gpp_order_channels(GppChannelOrder order)
 {
-    return order == GPP_ORDER_GRAY ? 1 : 3;
+    return gpp_orders[order].channels;
 }
+
+/* False if no type has that name, which may be NULL. */
+bool gpp_type_from_name(const char *name, GppType *type);
 
 /* Pixels as 0..1 for float types and as themselves for integer types, on black. */
 GppValues gpp_values_default(GppChannelOrder order, GppType type);

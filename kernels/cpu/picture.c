@@ -25,8 +25,8 @@ static void group_components(Tile *tile)
 {
     const GppFormat *format = tile->slot->frame->format;
     const GppComponent *component = tile->slot->component;
-    for (int c = 0; c < (format->model == GPP_MODEL_GRAY ? 1 : 3); c++) {
-        const bool first_chroma = c == 1 && format->model == GPP_MODEL_YUV;
+    for (int c = 0; c < (format->family == GPP_FAMILY_GRAY ? 1 : 3); c++) {
+        const bool first_chroma = c == 1 && format->family == GPP_FAMILY_YUV;
         if (c == 0 || first_chroma || component[c].plane != component[c - 1].plane)
             tile->group[tile->n_groups++].first = c;
         tile->group[tile->n_groups - 1].count++;
@@ -57,7 +57,7 @@ static GppWriter plan_writer(const GppJob *job, const GppSlot *slot)
     GppWriter writer = {
         .encoding = &job->encoding,
         .target = &job->target,
-        .matrix = slot->frame->format->model == GPP_MODEL_YUV ? &slot->matrix : NULL,
+        .matrix = slot->frame->format->family == GPP_FAMILY_YUV ? &slot->matrix : NULL,
         .ahead = prefetch_distance(job, slot),
         .plain_levels = true,
     };

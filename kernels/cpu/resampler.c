@@ -145,7 +145,8 @@ static GppRowShape describe_row(const GppSlot *slot, GppSpan components, GppRect
         .ramp = x->ramp,
         .table_id = x->table ? x->table->id : 0,
         .filter = slot->filter,
-        .depth = slot->frame->format->depth,
+        .sample_bytes = gpp_format_sample_bytes(slot->frame->format),
+        .big_endian = slot->frame->format->big_endian,
         .n_samples = x->n_samples,
         .from = area.x,
         .count = area.width,
@@ -155,8 +156,7 @@ static GppRowShape describe_row(const GppSlot *slot, GppSpan components, GppRect
     };
     for (int c = 0; c < components.count; c++) {
         shape.offset[c] = component[c].offset - lowest_offset(component, components.count);
-        const int32_t end = shape.offset[c] + (shape.depth == GPP_DEPTH_8 ? 1 : 2);
-        shape.pixel_bytes = MAX(shape.pixel_bytes, end);
+        shape.pixel_bytes = MAX(shape.pixel_bytes, shape.offset[c] + shape.sample_bytes);
     }
     return shape;
 }
@@ -164,12 +164,11 @@ static GppRowShape describe_row(const GppSlot *slot, GppSpan components, GppRect
 /* Derives the filter's tables anew only if its shape has changed. */
 static bool prepare_filter(GppResampler *r, const GppSlot *slot, GppSpan components, GppRect area)
 {
-    const GppFormat *format = slot->frame->format;
     GppRowFilter *filter = &r->filter;
     filter->table = slot->x[components.first > 0].table;
-    filter->widening = gpp_format_widening(format);
+    filter->widening = slot->widening;
     filter->low = slot->clamp_between_passes ? 0 : INT16_MIN;
-    filter->high = slot->clamp_between_passes ? gpp_format_max_sample(format) : INT16_MAX;
+    filter->high = slot->clamp_between_passes ? slot->max_sample : INT16_MAX;
     filter->pitch = gpp_round_up(area.width, GPP_COLUMN_GROUP);
 
     const GppRowShape shape = describe_row(slot, components, area);
@@ -204,8 +203,7 @@ bool gpp_resampler_start(GppResampler *r, const GppStages *stages, const GppSlot
     r->table = y->table;
     r->batch_rows = y->table ? GPP_TABLE_BATCH : GPP_RAMP_BATCH;
     r->halves = stages->halve_rows && slot->filter == GPP_FILTER_LINEAR &&
-                slot->frame->format->depth == GPP_DEPTH_8 &&
-                axis_halves(x, area.x, area.x + area.width) &&
+                slot->frame->format->bits == 8 && axis_halves(x, area.x, area.x + area.width) &&
                 axis_halves(y, area.y, area.y + area.height);
     if (!prepare_filter(r, slot, components, area))
         return false;

@@ -7,10 +7,10 @@
 static int32_t stored_sample(const GppRowFilter *filter, const uint8_t *row, int c, int32_t index)
 {
     const uint8_t *p = row + index * filter->shape.step + filter->shape.offset[c];
-    if (filter->shape.depth == GPP_DEPTH_8)
+    if (filter->shape.sample_bytes == 1)
         return gpp_widen_byte(p[0]);
-    const bool big_endian = filter->shape.depth == GPP_DEPTH_16_BE;
-    return gpp_widen_word(big_endian ? p[0] << 8 | p[1] : p[1] << 8 | p[0], filter->widening);
+    const uint32_t word = filter->shape.big_endian ? p[0] << 8 | p[1] : p[1] << 8 | p[0];
+    return gpp_widen_word(word, filter->widening);
 }
 
 static int16_t ramp_sample(const GppRowFilter *filter, const uint8_t *row, int c, int32_t i)
@@ -104,9 +104,9 @@ void gpp_store_pixel(const GppEncoding *encoding, const GppTarget *target, const
 {
     for (int c = 0; c < gpp_order_channels(encoding->order); c++) {
         uint8_t *element = pixel + target->offset[c];
-        if (encoding->type == GPP_TYPE_FLOAT32)
+        if (gpp_type_bytes(encoding->type) == sizeof(uint32_t))
             memcpy(element, &bits[c], sizeof(uint32_t));
-        else if (encoding->type == GPP_TYPE_FLOAT16)
+        else if (gpp_type_bytes(encoding->type) == sizeof(uint16_t))
             memcpy(element, &(uint16_t){bits[c]}, sizeof(uint16_t));
         else
             *element = bits[c];

@@ -30,7 +30,7 @@ typedef struct GppRowShape {
     GppRamp ramp;
     uint64_t table_id;
     int32_t filter; /* GppFilter */
-    int32_t depth;  /* GppDepth */
+    int16_t sample_bytes, big_endian;
     int32_t n_samples;
     int32_t from, count; /* the resampled columns that are wanted */
     int32_t origin;      /* the stored sample at which the rows that a stage gets begin */

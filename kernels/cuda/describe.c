@@ -7,8 +7,6 @@
 #include "kernels/plan.h"
 
 enum {
-    KEEP_BYTE_ORDER = 0x4410,
-    SWAP_BYTE_ORDER = 0x4401,
     /* With more to write, a ramp is bound by memory too, and halving on a canvas gains nothing. */
     MOST_CANVAS_PIXEL_BYTES = 6,
 };
@@ -26,6 +24,22 @@ static void describe_padding(const GppEncoding *encoding, GppCudaOutput *output)
     }
 }
 
+static GppCudaEncoder encoder_of(GppType type)
+{
+    switch (type) {
+    case GPP_TYPE_FLOAT32:
+        return GPP_CUDA_FLOAT32;
+    case GPP_TYPE_FLOAT16:
+        return GPP_CUDA_FLOAT16;
+    case GPP_TYPE_BFLOAT16:
+        return GPP_CUDA_BFLOAT16;
+    case GPP_TYPE_UINT8:
+    case GPP_TYPE_INT8:
+        return GPP_CUDA_QUANTIZED;
+    }
+    g_assert_not_reached();
+}
+
 void gpp_cuda_describe_output(const GppTarget *target, const GppEncoding *encoding,
                               GppCudaOutput *output)
 {
@@ -36,6 +50,7 @@ void gpp_cuda_describe_output(const GppTarget *target, const GppEncoding *encodi
         .height = target->height,
         .n_channels = n_channels,
         .n_planes = target->pixel_elements == 1 ? n_channels : 1,
+        .encoder = encoder_of(encoding->type),
         .element_bytes = gpp_type_bytes(encoding->type),
         .pixel_bytes = gpp_type_bytes(encoding->type) * target->pixel_elements,
         .in_host_memory = target->block.data != NULL,
@@ -64,7 +79,7 @@ bool gpp_cuda_skips_rows(const GppSlot *slot, const GppAxis *y)
 
 static bool is_packed(const GppFormat *format)
 {
-    return format->model == GPP_MODEL_RGB && format->depth == GPP_DEPTH_8 && format->n_planes == 1;
+    return format->family == GPP_FAMILY_RGB && format->bits == 8 && format->n_planes == 1;
 }
 
 static bool is_cached(const GppCudaPlane *plane)
@@ -119,10 +134,10 @@ GppCudaKernel gpp_cuda_choose_kernel(const GppJob *job, const GppSlot *slot,
             return GPP_CUDA_UNALIGNED_HALVING;
     }
     /* The cached kernel starts sooner but does more work, and would read grey three times. */
-    if (job->n_slots > 1 || format->model == GPP_MODEL_GRAY)
+    if (job->n_slots > 1 || format->family == GPP_FAMILY_GRAY)
         return GPP_CUDA_RAMP;
 
-    const uint64_t word = is_packed(format) ? 4 : format->depth == GPP_DEPTH_8 ? 1 : 2;
+    const uint64_t word = is_packed(format) ? 4 : gpp_format_sample_bytes(format);
     for (int p = 0; p < format->n_planes; p++) {
         const GppCudaPlane *plane = &frame->plane[p];
         if (!is_cached(plane) ||
@@ -197,15 +212,16 @@ static void describe_component(const GppSlot *slot, int c, GppCudaSlot *describe
 static void describe_source(const GppSlot *slot, GppCudaSlot *described)
 {
     const GppFormat *format = slot->frame->format;
-    described->yuv = format->model == GPP_MODEL_YUV;
-    described->gray = format->model == GPP_MODEL_GRAY;
-    described->deep = format->depth != GPP_DEPTH_8;
+    described->yuv = format->family == GPP_FAMILY_YUV;
+    described->gray = format->family == GPP_FAMILY_GRAY;
+    described->deep = format->bits > 8;
     described->packed = is_packed(format);
     described->n_planes = format->n_planes;
-    described->byte_order = format->depth == GPP_DEPTH_16_BE ? SWAP_BYTE_ORDER : KEEP_BYTE_ORDER;
-    described->widening = gpp_format_widening(format);
+    described->byte_order =
+        format->big_endian ? GPP_CUDA_SWAP_BYTE_ORDER : GPP_CUDA_KEEP_BYTE_ORDER;
+    described->widening = slot->widening;
     described->clamps = slot->clamp_between_passes;
-    described->highest = gpp_format_max_sample(format);
+    described->highest = slot->max_sample;
     described->matrix = slot->matrix;
     for (int c = 0; c < (described->gray ? 1 : 3); c++)
         describe_component(slot, c, described);

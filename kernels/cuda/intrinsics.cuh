@@ -2,7 +2,7 @@
 /* The instructions that CUDA C++ has no plain name for. */
 #pragma once
 
-#include <stdint.h>
+#include "kernels/arithmetic.h"
 
 #define GPP_DEVICE static __device__ __forceinline__
 
@@ -71,6 +71,17 @@ GPP_DEVICE uint16_t half_bits(float value)
     uint16_t bits;
     asm("cvt.rn.f16.f32 %0, %1;" : "=h"(bits) : "f"(value));
     return bits;
+}
+
+GPP_DEVICE uint16_t bfloat_bits(float value)
+{
+#if __CUDA_ARCH__ >= 800
+    uint16_t bits;
+    asm("cvt.rn.bf16.f32 %0, %1;" : "=h"(bits) : "f"(value));
+    return bits;
+#else
+    return gpp_bfloat_from_float_bits(__float_as_uint(value));
+#endif
 }
 
 /* Starts copying an aligned chunk into shared memory. Past the first-level cache (.cg), pinned

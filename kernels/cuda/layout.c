@@ -8,8 +8,6 @@ enum {
     /* Taps are read in whole words, or 32 samples at a time, which may end past the last row. */
     RAMP_OVERREAD_BYTES = 64,
     TABLE_OVERREAD_BYTES = 32 * 8 + GPP_CUDA_CHUNK,
-    /* How far luma and chroma in one plane can be out of step. */
-    INTERLEAVED_SKEW_BYTES = 8,
 };
 
 /* As a pitch, so that rows start in different banks. */
@@ -100,7 +98,9 @@ int gpp_cuda_lay_out_ramp(const GppCudaOutput *output, GppCudaSlot *tiled)
         const int columns = 1 << tiled->tile_shift;
         const int bytes = MAX(strip->step[0] * ramp_reach(&tiled->x[0], columns),
                               strip->step[1] * ramp_reach(&tiled->x[1], columns));
-        strip->pitch = pitch_for(bytes + INTERLEAVED_SKEW_BYTES);
+        /* Luma and chroma in one plane can be this far out of step. */
+        const int skew = 2 * MAX(strip->step[1], 4);
+        strip->pitch = pitch_for(bytes + skew);
         const int rows = strip->picks ? strip->picks * tiled->tile_rows
                                       : ramp_reach(&tiled->y[strip->y_axis], tiled->tile_rows);
         strip->at = take(&used, rows * strip->pitch);

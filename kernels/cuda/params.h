@@ -27,6 +27,19 @@ typedef enum GppCudaKernel {
     GPP_CUDA_N_KERNELS,
 } GppCudaKernel;
 
+typedef enum GppCudaEncoder {
+    GPP_CUDA_FLOAT32,
+    GPP_CUDA_FLOAT16,
+    GPP_CUDA_BFLOAT16,
+    GPP_CUDA_QUANTIZED,
+} GppCudaEncoder;
+
+/* Permutations that make a stored 16-bit word little-endian. */
+enum {
+    GPP_CUDA_KEEP_BYTE_ORDER = 0x4410,
+    GPP_CUDA_SWAP_BYTE_ORDER = 0x4401,
+};
+
 typedef struct GppCudaPlane {
     uint64_t origin; /* of row 0 */
     int64_t stride;
@@ -115,7 +128,7 @@ typedef struct GppCudaSlot {
     uint8_t untiled;        /* the filter is too long for shared memory, and a tile is one pixel */
     uint8_t clamps;         /* between a table's two passes, from 0 to `highest` */
     uint8_t n_planes, n_lane_sets;
-    uint32_t byte_order; /* a permutation that makes 16-bit words little-endian */
+    uint32_t byte_order;
     GppWidening widening;
     int32_t highest;
     GppMatrix matrix;
@@ -139,8 +152,8 @@ typedef struct GppCudaOutput {
     int32_t row_stride;
     int32_t width, height;
     int32_t n_channels, n_planes;
-    int32_t element_bytes; /* 4: float32, 2: float16, 1: an integer */
-    int32_t pixel_bytes;
+    int32_t encoder; /* GppCudaEncoder */
+    int32_t element_bytes, pixel_bytes;
     uint32_t sign_flip;
     int32_t in_host_memory;
     GppNormalizer normalizer[3];

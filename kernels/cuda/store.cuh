@@ -76,14 +76,16 @@ template <typename Use> GPP_DEVICE void with_encoder(const GppCudaOutput &output
     const auto as_float = [&](int32_t sample, int c) {
         return gpp_normalize(sample, output.normalizer[c]);
     };
-    if (output.element_bytes == 4)
+    if (output.encoder == GPP_CUDA_FLOAT32)
         use(as_float);
-    else if (output.element_bytes == 2)
-        use([&](int32_t sample, int c) { return half_bits(as_float(sample, c)); });
-    else
+    else if (output.encoder == GPP_CUDA_QUANTIZED)
         use([&](int32_t sample, int c) -> uint8_t {
             return gpp_quantize(sample, output.quantizer[c]) ^ output.sign_flip;
         });
+    else if (output.encoder == GPP_CUDA_FLOAT16)
+        use([&](int32_t sample, int c) { return half_bits(as_float(sample, c)); });
+    else
+        use([&](int32_t sample, int c) { return bfloat_bits(as_float(sample, c)); });
 }
 
 /* Draws from row y of the tile downwards. Pixels past `last_y` must repeat the one there, and RGB

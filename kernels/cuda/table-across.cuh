@@ -19,10 +19,10 @@ template <typename WidenPair> GPP_DEVICE void widen_words(Span bytes, WidenPair 
 GPP_DEVICE void widen_strip(const GppCudaSlot &slot, Span bytes)
 {
     const GppWidening widening = slot.widening;
-    /* Ten bits only move, which two words can do together. */
-    if (widening.gain == 1 << 14)
+    /* YUV codes only move, which two words can do together. */
+    if (widening.gain == 1 << 14 && slot.byte_order == GPP_CUDA_KEEP_BYTE_ORDER)
         widen_words(bytes, [&](uint32_t pair) {
-            return (pair << widening.shift & widening.mask * 0x10001u) >> 2;
+            return (pair << widening.shift & (widening.mask & ~3) * 0x10001u) >> 2;
         });
     else
         widen_words(bytes, [&](uint32_t pair) -> uint32_t {

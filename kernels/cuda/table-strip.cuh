@@ -132,11 +132,12 @@ GPP_DEVICE void filter_strip(const GppCudaSlot &slot, const GppCudaLanes &lanes,
 GPP_DEVICE void filter_any_strip(const GppCudaSlot &slot, const GppCudaLanes &lanes,
                                  const Pass &pass, int rows_before, int n_rows)
 {
+    /* Rare sets, such as AYUV's luma, take a form with more lanes, which repeat their last. */
     if (lanes.step == 1)
         filter_strip<1, 1>(slot, lanes, pass, rows_before, n_rows);
     else if (lanes.step == 3)
         filter_strip<3, 3>(slot, lanes, pass, rows_before, n_rows);
-    else if (lanes.count == 1)
+    else if (lanes.step == 2 && lanes.count == 1)
         filter_strip<2, 1>(slot, lanes, pass, rows_before, n_rows);
     else if (lanes.step == 2)
         filter_strip<2, 2>(slot, lanes, pass, rows_before, n_rows);

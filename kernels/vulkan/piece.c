@@ -2,9 +2,13 @@
 #include "kernels/vulkan/piece.h"
 
 G_STATIC_ASSERT(sizeof(GppVulkanPiece) % 16 == 0);
-G_STATIC_ASSERT(GPP_VULKAN_MODEL_YUV == GPP_MODEL_YUV && GPP_VULKAN_MODEL_GRAY == GPP_MODEL_GRAY);
+G_STATIC_ASSERT(GPP_VULKAN_FAMILY_YUV == GPP_FAMILY_YUV &&
+                GPP_VULKAN_FAMILY_GRAY == GPP_FAMILY_GRAY);
 G_STATIC_ASSERT(GPP_VULKAN_TYPE_FLOAT32 == GPP_TYPE_FLOAT32 &&
-                GPP_VULKAN_TYPE_INT8 == GPP_TYPE_INT8);
+                GPP_VULKAN_TYPE_INT8 == GPP_TYPE_INT8 &&
+                GPP_VULKAN_TYPE_BFLOAT16 == GPP_TYPE_BFLOAT16);
+/* A new type needs its own branch in encode() of target.glsl. */
+G_STATIC_ASSERT(GPP_N_TYPES == 5);
 
 static bool has_images(const GppSlot *slot)
 {
@@ -19,11 +23,11 @@ static bool are_neighbours(GppComponent a, GppComponent b)
 static int choose_loader(const GppSlot *slot)
 {
     const GppFormat *format = slot->frame->format;
-    if (has_images(slot) || format->depth != GPP_DEPTH_8)
+    if (has_images(slot) || format->bits > 8)
         return GPP_VULKAN_LOADER_WORDS;
     if (!are_neighbours(slot->component[1], slot->component[2]))
         return GPP_VULKAN_LOADER_BYTES;
-    if (format->model == GPP_MODEL_YUV)
+    if (format->family == GPP_FAMILY_YUV)
         return GPP_VULKAN_LOADER_PAIRS;
     return are_neighbours(slot->component[0], slot->component[1]) ? GPP_VULKAN_LOADER_PACKED
                                                                   : GPP_VULKAN_LOADER_BYTES;
@@ -51,8 +55,11 @@ static bool is_aligned(const GppSlot *slot, const GppVulkanSource *source, int l
         const GppComponent from = slot->component[c];
         const GppVulkanPlane *plane = &source->plane[from.plane];
         const uint64_t period = MIN(from.step, 4), first = plane->offset + first_offset(slot, c);
-        /* Pixels of three bytes straddle words wherever they start, and are loaded accordingly. */
-        if (plane->stride % 4 || (period != 3 && first % period + load_bytes[loader][c] > period))
+        /* Pixels of three bytes straddle words wherever they start. Only RGB's loader expects it.
+         */
+        const bool fits = period == 3 ? loader == GPP_VULKAN_LOADER_PACKED
+                                      : first % period + load_bytes[loader][c] <= period;
+        if (plane->stride % 4 || !fits)
             return false;
     }
     return true;
@@ -141,16 +148,16 @@ GppSpan gpp_vulkan_scratch_reads(const GppAxis *axis, const struct GppVulkanScra
 static void describe_samples(const GppSlot *slot, GppVulkanPiece *piece)
 {
     const GppFormat *format = slot->frame->format;
-    const GppWidening widening = gpp_format_widening(format);
-    piece->model = format->model;
+    const GppWidening widening = slot->widening;
+    piece->family = format->family;
     piece->word_shift = widening.shift;
     piece->word_mask = widening.mask;
     piece->word_gain = widening.gain;
-    piece->big_endian = format->depth == GPP_DEPTH_16_BE;
+    piece->big_endian = format->big_endian && format->bits > 8;
     piece->reversed = slot->component[1].offset > slot->component[2].offset;
     piece->weight_mask = slot->filter == GPP_FILTER_LINEAR ? ~0 : 0;
     piece->lowest = slot->clamp_between_passes ? 0 : INT16_MIN;
-    piece->highest = slot->clamp_between_passes ? gpp_format_max_sample(format) : INT16_MAX;
+    piece->highest = slot->clamp_between_passes ? slot->max_sample : INT16_MAX;
 
     piece->luma = slot->matrix.luma;
     piece->first_from_2 = slot->matrix.first_from_2;
@@ -186,7 +193,7 @@ GppVulkanPiece gpp_vulkan_piece(const GppSlot *slot, GppRect area, const GppVulk
     piece.first_column = x.shown.first;
     piece.n_columns = x.shown.count;
 
-    const int n_groups = slot->frame->format->model == GPP_MODEL_GRAY ? 1 : 2;
+    const int n_groups = slot->frame->format->family == GPP_FAMILY_GRAY ? 1 : 2;
     for (int group = 0; group < n_groups; group++) {
         piece.x[group] = describe_axis(&slot->x[group], x, tables);
         piece.y[group] = describe_axis(&slot->y[group], y, tables);
@@ -215,7 +222,7 @@ struct GppVulkanComponent gpp_vulkan_image_component(const GppSlot *slot, int c)
         if (slot->component[other].plane == from.plane)
             texel_bytes = MIN(texel_bytes, slot->component[other].step);
 
-    const int channel_bytes = slot->frame->format->depth == GPP_DEPTH_8 ? 1 : 2;
+    const int channel_bytes = gpp_format_sample_bytes(slot->frame->format);
     const int step = from.step / texel_bytes;
     return (struct GppVulkanComponent){from.offset % texel_bytes / channel_bytes,
                                        from.offset / texel_bytes + slot->x[c > 0].first * step,

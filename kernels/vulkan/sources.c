@@ -41,7 +41,7 @@ void gpp_vulkan_plane_add(GppVulkanPlane *plane, const GppSlot *slot, int compon
                           GppSpan columns, GppSpan rows)
 {
     const GppComponent from = slot->component[component];
-    const int sample_bytes = slot->frame->format->depth == GPP_DEPTH_8 ? 1 : 2;
+    const int sample_bytes = gpp_format_sample_bytes(slot->frame->format);
     const int32_t first_byte = from.offset + columns.first * from.step;
     const bool empty = !plane->end_row;
     plane->first_row = empty ? rows.first : MIN(plane->first_row, rows.first);

@@ -65,7 +65,7 @@ static void draw_component(const BenchWorkload *workload, int c, uint8_t *frame)
     const BenchLayout layout = bench_workload_layout(workload);
     const int columns = ((workload->width - 1) >> (c ? format->shift_x : 0)) + 1;
     const int rows = gpp_format_plane_rows(format, component.plane, workload->height);
-    const double amplitude = format->model != GPP_MODEL_YUV ? 60 : c ? 12 : 25;
+    const double amplitude = format->family != GPP_FAMILY_YUV ? 60 : c ? 12 : 25;
 
     int *across = g_new(int, columns);
     for (int x = 0; x < columns; x++)

@@ -37,14 +37,40 @@ const RefFormat ref_formats[] = {
     {"I420_10LE", {"Y", "U", "V"},      10, 2, 2},
     {"I422_10LE", {"Y", "U", "V"},      10, 2, 1},
     {"Y444_10LE", {"Y", "U", "V"},      10, 1, 1},
+
+    {"NV24",      {"Y", "UV"},          8,  1, 1},
+    {"NV61",      {"Y", "VU"},          8,  2, 1},
+    {"VYUY",      {"VYUY"},             8,  2, 1},
+    {"AYUV",      {"xYUV"},             8,  1, 1},
+    {"VUYA",      {"VUYx"},             8,  1, 1},
+    {"v308",      {"YUV"},              8,  1, 1},
+    {"IYU2",      {"UYV"},              8,  1, 1},
+    {"Y210",      {"YUYV"},             10, 2, 1, .unused_low_bits = 6},
+    {"Y212_BE",   {"YUYV"},             12, 2, 1, .unused_low_bits = 4, .big_endian = true},
+    {"v216",      {"UYVY"},             16, 2, 1},
+    {"AYUV64",    {"xYUV"},             16, 1, 1},
+    {"Y412_LE",   {"UYVx"},             12, 1, 1, .unused_low_bits = 4},
+    {"P012_LE",   {"Y", "UV"},          12, 2, 2, .unused_low_bits = 4},
+    {"P016_LE",   {"Y", "UV"},          16, 2, 2},
+    {"P016_BE",   {"Y", "UV"},          16, 2, 2, .big_endian = true},
+    {"I420_12LE", {"Y", "U", "V"},      12, 2, 2},
+    {"I422_10BE", {"Y", "U", "V"},      10, 2, 1, .big_endian = true},
+    {"A444_10LE", {"Y", "U", "V", "x"}, 10, 1, 1},
+    {"GBR_10LE",  {"G", "B", "R"},      10, 1, 1},
+    {"GBR_12BE",  {"G", "B", "R"},      12, 1, 1, .big_endian = true},
+    {"BGRA64_BE", {"BGRx"},             16, 1, 1, .big_endian = true},
+    /* GStreamer has no such formats, but their descriptions are readable. */
+    {"4:4:0",     {"Y", "V", "U"},      8,  1, 2},
+    {"shifted",   {"Y", "VU"},          9,  1, 1, .unused_low_bits = 3},
+    {"deep grey", {"L"},                14, 1, 1, .unused_low_bits = 1, .big_endian = true},
 };
 /* clang-format on */
 
-const int ref_n_formats = G_N_ELEMENTS(ref_formats);
+const int ref_n_formats = 32, ref_n_kernel_formats = G_N_ELEMENTS(ref_formats);
 
 const RefFormat *ref_format_find(const char *name)
 {
-    for (int i = 0; i < ref_n_formats; i++)
+    for (int i = 0; i < ref_n_kernel_formats; i++)
         if (g_str_equal(ref_formats[i].name, name))
             return &ref_formats[i];
     g_error("The reference has no format %s", name);
@@ -132,6 +158,52 @@ static int occurrences(const char *letters, size_t length, char letter)
 static int word_bytes(const RefFormat *format)
 {
     return format->bits > 8 ? 2 : 1;
+}
+
+static GppComponent find_component(const RefFormat *format, const char *names)
+{
+    for (int p = 0; format->planes[p]; p++) {
+        const char *letters = format->planes[p], *found = strpbrk(letters, names);
+        const size_t length = strlen(letters);
+        if (found)
+            return (GppComponent){p, (found - letters) * word_bytes(format),
+                                  length / occurrences(letters, length, *found) *
+                                      word_bytes(format)};
+    }
+    g_error("%s has none of the components %s", format->name, names);
+}
+
+static GppFormat describe_for_kernels(const RefFormat *format)
+{
+    static const char *const names[3] = {"RYL", "GUL", "BVL"};
+    GppFormat described = {
+        .name = format->name,
+        .family = strchr(format->planes[0], 'Y')   ? GPP_FAMILY_YUV
+                  : strchr(format->planes[0], 'L') ? GPP_FAMILY_GRAY
+                                                   : GPP_FAMILY_RGB,
+        .bits = format->bits,
+        .shift = format->unused_low_bits,
+        .big_endian = format->big_endian,
+        .shift_x = format->columns_per_chroma / 2,
+        .shift_y = format->rows_per_chroma / 2,
+    };
+    for (int c = 0; c < 3; c++) {
+        described.component[c] = find_component(format, names[c]);
+        described.n_planes = MAX(described.n_planes, described.component[c].plane + 1);
+    }
+    return described;
+}
+
+const GppFormat *ref_kernel_format(const char *name)
+{
+    static GppFormat formats[G_N_ELEMENTS(ref_formats)];
+    static gsize described;
+    if (g_once_init_enter(&described)) {
+        for (size_t i = 0; i < G_N_ELEMENTS(formats); i++)
+            formats[i] = describe_for_kernels(&ref_formats[i]);
+        g_once_init_leave(&described, true);
+    }
+    return &formats[ref_format_find(name) - ref_formats];
 }
 
 static int repeats_in_row(const RefPicture *picture, const char *letters)

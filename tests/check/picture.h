@@ -1,6 +1,6 @@
 /* SPDX-License-Identifier: LGPL-2.1-or-later */
-/* Seeded test pictures, and how each pixel format stores them. The formats are described here a
- * second time on purpose, so that a wrong row in kernels/format.c shows. */
+/* Seeded test pictures, and how each pixel format stores them. The formats are described here
+ * without GStreamer's help on purpose, so that a wrong description in the library shows. */
 #pragma once
 
 #include "kernels/job.h"
@@ -24,8 +24,10 @@ typedef struct RefFormat {
     bool big_endian;
 } RefFormat;
 
+/* The first `ref_n_formats` are the common ones, which tests send through every kind of memory.
+ * The others complete the layouts that kernels read. */
 extern const RefFormat ref_formats[];
-extern const int ref_n_formats;
+extern const int ref_n_formats, ref_n_kernel_formats;
 
 /* R,G,B or Y,U,V or grey, each at its own resolution. Tests may overwrite the codes. */
 typedef struct RefComponent {
@@ -42,8 +44,9 @@ typedef struct RefPicture {
     RefComponent component[3];
 } RefPicture;
 
-/* Aborts on an unknown name. */
+/* Both abort on an unknown name. */
 const RefFormat *ref_format_find(const char *name);
+const GppFormat *ref_kernel_format(const char *name);
 
 RefPicture *ref_picture_new(const char *format, int width, int height, RefPattern pattern,
                             uint32_t seed);
@@ -54,7 +57,7 @@ int ref_picture_n_planes(const RefPicture *picture);
 int ref_picture_rows(const RefPicture *picture, int plane);
 size_t ref_picture_row_bytes(const RefPicture *picture, int plane);
 
-/* Alpha, filling and the unused bits of 10-bit words get junk. */
+/* Alpha, filling and the unused bits of words get junk. */
 void ref_picture_store(const RefPicture *picture, int plane, uint8_t *row_0, ptrdiff_t stride);
 
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(RefPicture, ref_picture_free)

@@ -49,6 +49,10 @@ double ref_read(const RefOutput *output, const void *buffer, int slot, int chann
     case GPP_TYPE_FLOAT16:
         memcpy(&half, element, sizeof half);
         return ref_half_to_double(half);
+    case GPP_TYPE_BFLOAT16:
+        memcpy(&half, element, sizeof half);
+        memcpy(&single, &(uint32_t){(uint32_t)half << 16}, sizeof single);
+        return single;
     case GPP_TYPE_INT8:
         return (int8_t)*element;
     default:
@@ -84,6 +88,8 @@ static double rounding_allowance(const GppValues *values, double stored)
 {
     if (values->type == GPP_TYPE_FLOAT16)
         return ldexp(1, MAX(ilogb(stored), -14) - 11);
+    if (values->type == GPP_TYPE_BFLOAT16)
+        return ldexp(1, MAX(ilogb(stored), -126) - 8);
     return is_integer(values) ? 0.5 : 0;
 }
 

@@ -209,6 +209,18 @@ VEC_INLINE void vec_store_float16(uint8_t *p, const VecFloat v[2])
     _mm_storeu_si128((void *)(p + 16), _mm256_cvtps_ph(v[1], _MM_FROUND_TO_NEAREST_INT));
 }
 
+VEC_INLINE void vec_store_bfloat16(uint8_t *p, const VecFloat v[2])
+{
+    Vec upper[2];
+    VEC_UNROLL
+    for (int half = 0; half < 2; half++) {
+        const Vec bits = _mm256_castps_si256(v[half]);
+        const Vec odd = vec_and(vec_shift32(bits, 16), vec_splat32(1));
+        upper[half] = vec_shift32(vec_add32(vec_add32(bits, vec_splat32(0x7fff)), odd), 16);
+    }
+    vec_store(p, vec_join_lanes(vec_narrow(upper[0], upper[1])));
+}
+
 /* These three take levels from 0 to 255, in 16-bit elements. */
 VEC_INLINE void vec_store_levels(uint8_t *p, Vec v)
 {

@@ -197,6 +197,17 @@ VEC_INLINE void vec_store_float16(uint8_t *p, const VecFloat v[2])
     vec_store(p, (Vec)vcvt_high_f16_f32(vcvt_f16_f32(v[0]), v[1]));
 }
 
+VEC_INLINE void vec_store_bfloat16(uint8_t *p, const VecFloat v[2])
+{
+    uint32x4_t bits[2], rounding[2];
+    VEC_UNROLL
+    for (int half = 0; half < 2; half++) {
+        bits[half] = vreinterpretq_u32_f32(v[half]);
+        rounding[half] = vsraq_n_u32(vdupq_n_u32(0x7fff), vshlq_n_u32(bits[half], 15), 31);
+    }
+    vec_store(p, (Vec)vaddhn_high_u32(vaddhn_u32(bits[0], rounding[0]), bits[1], rounding[1]));
+}
+
 VEC_INLINE void vec_store_levels(uint8_t *p, Vec v)
 {
     vst1_u8(p, vmovn_u16(as_u16(v)));

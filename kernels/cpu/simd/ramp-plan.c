@@ -37,7 +37,7 @@ VEC_INLINE void fill_plan(const GppRowFilter *filter, const int n_windows)
 
 static Arithmetic choose_arithmetic(const GppRowFilter *filter, int16_t *weights)
 {
-    if (filter->shape.depth != GPP_DEPTH_8)
+    if (filter->shape.sample_bytes == 2)
         return ARITHMETIC_WORDS;
 
     const int count = gpp_round_up(filter->shape.count, VEC_SAMPLES);

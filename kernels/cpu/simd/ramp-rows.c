@@ -193,7 +193,7 @@ void gpp_simd_halve_rows(const GppRowFilter *filter, const uint8_t *const *rows,
     else if (filter->shape.step == 2)
         halve(filter, rows, out, 2, n_components);
     else if (filter->shape.step == 3)
-        halve(filter, rows, out, 3, 3);
+        halve(filter, rows, out, 3, n_components);
     else
         halve(filter, rows, out, 4, n_components);
 }

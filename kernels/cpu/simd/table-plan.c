@@ -24,7 +24,7 @@ static void sort_window(const GppRowShape *shape, int window_pairs, uint8_t indi
     for (int i = 0; i < window_pairs * shape->n_components; i++) {
         const uint16_t first = shuffle_indices(shape, i % shape->n_components) +
                                shuffle_advance(i / shape->n_components * 2 * shape->step);
-        if (shape->depth == GPP_DEPTH_8) {
+        if (shape->sample_bytes == 1) {
             indices[2 * i - i % 2] = first & 0xff;
             indices[2 * i - i % 2 + 2] = first >> 8;
         } else {

@@ -54,21 +54,31 @@ VEC_INLINE void transpose_windows(const GppRowFilter *filter, const uint8_t *con
     }
 }
 
+VEC_INLINE void choose_samples(const GppRowFilter *filter, const uint8_t *const *rows, Strip strip,
+                               bool words, const int n_elements)
+{
+    if (words)
+        transpose_windows(filter, rows, strip, true, n_elements);
+    else
+        transpose_windows(filter, rows, strip, false, n_elements);
+}
+
 /* Neither this nor filter_strip() is inlined, because each needs all registers. */
 __attribute__((noinline)) static void transpose_strip(const GppRowFilter *filter,
                                                       const uint8_t *const *rows, Strip strip)
 {
     const GppRowShape *shape = &filter->shape;
-    if (shape->depth != GPP_DEPTH_8 && shape->n_components == 3)
-        transpose_windows(filter, rows, strip, true, 3);
-    else if (shape->depth != GPP_DEPTH_8)
-        transpose_windows(filter, rows, strip, true, 4);
-    else if (shape->n_components == 3)
-        transpose_windows(filter, rows, strip, false, 3);
-    else if (shape->n_components == shape->step)
-        transpose_windows(filter, rows, strip, false, 4);
+    const TablePlan *plan = filter->plan.data;
+    const bool words = shape->sample_bytes == 2;
+    const int n_elements = plan->window_pairs * shape->n_components / (words ? 1 : 2);
+    if (n_elements == 4)
+        choose_samples(filter, rows, strip, words, 4);
+    else if (n_elements == 3)
+        choose_samples(filter, rows, strip, words, 3);
+    else if (n_elements == 2)
+        choose_samples(filter, rows, strip, words, 2);
     else
-        transpose_windows(filter, rows, strip, false, 2);
+        choose_samples(filter, rows, strip, words, 1);
 }
 
 /* Takes 32-bit results as [column][row], and stores them as [pair of rows][column][row]. */
@@ -130,8 +140,7 @@ VEC_INLINE void filter_columns(const GppRowFilter *filter, const uint8_t *const 
     const int n_columns = n_components == 1 ? BLOCK_COLUMNS : STORED_COLUMNS;
     const TablePlan plan = *(const TablePlan *)filter->plan.data;
     const Vec low = vec_splat16(filter->low), high = vec_splat16(filter->high);
-    const int bits =
-        filter->table->bits - (filter->shape.depth == GPP_DEPTH_8 ? GPP_SAMPLE_BITS : 0);
+    const int bits = filter->table->bits - (filter->shape.sample_bytes == 1 ? GPP_SAMPLE_BITS : 0);
     const ptrdiff_t pitch = 2 * filter->pitch;
 
     /* The same strip of the next batch is prefetched bit by bit, while memory has nothing to do. */
@@ -158,7 +167,7 @@ VEC_INLINE void filter_columns(const GppRowFilter *filter, const uint8_t *const 
 VEC_INLINE void choose_width(const GppRowFilter *filter, const uint8_t *const *ahead, int32_t x,
                              Strip strip, int16_t *out, const int n_components)
 {
-    if (filter->shape.depth == GPP_DEPTH_8 || filter->table->bits <= GPP_NARROW_BITS)
+    if (filter->shape.sample_bytes == 1 || filter->table->bits <= GPP_NARROW_BITS)
         filter_columns(filter, ahead, x, strip, out, n_components, false);
     else
         filter_columns(filter, ahead, x, strip, out, n_components, true);

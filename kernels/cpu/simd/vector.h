@@ -57,9 +57,9 @@ VEC_INLINE void vec_transpose32(const Vec in[4], Vec out[4])
 static inline uint16_t shuffle_indices(const GppRowShape *shape, int component)
 {
     const int first = shape->offset[component];
-    if (shape->depth == GPP_DEPTH_16_BE)
-        return (first + 1) | first << 8;
-    return first | (first + (shape->depth == GPP_DEPTH_8 ? shape->step : 1)) << 8;
+    if (shape->sample_bytes == 1)
+        return first | (first + shape->step) << 8;
+    return shape->big_endian ? (first + 1) | first << 8 : first | (first + 1) << 8;
 }
 
 /* Added to shuffle_indices(), moves both on by some bytes. */

@@ -10,6 +10,7 @@ enum {
 typedef enum Elements {
     ELEMENTS_FLOAT32,
     ELEMENTS_FLOAT16,
+    ELEMENTS_BFLOAT16,
     ELEMENTS_LEVELS,    /* 8 bits, only rounded */
     ELEMENTS_QUANTIZED, /* 8 bits */
 } Elements;
@@ -32,6 +33,11 @@ typedef struct Run {
     GppQuantizer quantizer[3];
     bool blends;
 } Run;
+
+VEC_INLINE bool are_bytes(const Elements elements)
+{
+    return elements == ELEMENTS_LEVELS || elements == ELEMENTS_QUANTIZED;
+}
 
 VEC_INLINE Run start_run(const GppWriter *writer, const GppBlend row[3], uint8_t *pixel,
                          const bool yuv, const Layout layout)
@@ -106,8 +112,10 @@ VEC_INLINE void store_floats(const Run *run, ptrdiff_t x, Vec v[3], const Elemen
         prefetch_target(out, run->ahead);
         if (elements == ELEMENTS_FLOAT32)
             vec_store_float32(out, values);
-        else
+        else if (elements == ELEMENTS_FLOAT16)
             vec_store_float16(out, values);
+        else
+            vec_store_bfloat16(out, values);
     }
 }
 
@@ -153,10 +161,10 @@ VEC_INLINE void write_run(const GppWriter *writer, const GppBlend row[3], int co
             load_colors(&run, x, v, yuv);
             if (layout == LAYOUT_GRAY)
                 v[0] = vec_to_gray(v);
-            if (elements == ELEMENTS_FLOAT32 || elements == ELEMENTS_FLOAT16)
-                store_floats(&run, x, v, elements, layout);
-            else
+            if (are_bytes(elements))
                 store_bytes(&run, x, v, elements, layout);
+            else
+                store_floats(&run, x, v, elements, layout);
             x += VEC_SAMPLES;
         } while (x <= last);
     }
@@ -165,12 +173,11 @@ VEC_INLINE void write_run(const GppWriter *writer, const GppBlend row[3], int co
 VEC_INLINE void choose_layout(const GppWriter *writer, const GppBlend row[3], int count,
                               uint8_t *pixel, const bool yuv, const Elements elements)
 {
-    const bool bytes = elements == ELEMENTS_LEVELS || elements == ELEMENTS_QUANTIZED;
     if (writer->encoding->order == GPP_ORDER_GRAY)
         write_run(writer, row, count, pixel, yuv, elements, LAYOUT_GRAY);
     else if (writer->target->pixel_elements == 1)
         write_run(writer, row, count, pixel, yuv, elements, LAYOUT_PLANAR);
-    else if (bytes && writer->target->pixel_elements == 4)
+    else if (are_bytes(elements) && writer->target->pixel_elements == 4)
         write_run(writer, row, count, pixel, yuv, elements, LAYOUT_FOUR_BYTES);
     else
         write_run(writer, row, count, pixel, yuv, elements, LAYOUT_INTERLEAVED);
@@ -179,14 +186,24 @@ VEC_INLINE void choose_layout(const GppWriter *writer, const GppBlend row[3], in
 VEC_INLINE void choose_elements(const GppWriter *writer, const GppBlend row[3], int count,
                                 uint8_t *pixel, const bool yuv)
 {
-    if (writer->encoding->type == GPP_TYPE_FLOAT32)
+    switch (writer->encoding->type) {
+    case GPP_TYPE_FLOAT32:
         choose_layout(writer, row, count, pixel, yuv, ELEMENTS_FLOAT32);
-    else if (writer->encoding->type == GPP_TYPE_FLOAT16)
+        break;
+    case GPP_TYPE_FLOAT16:
         choose_layout(writer, row, count, pixel, yuv, ELEMENTS_FLOAT16);
-    else if (writer->plain_levels)
-        choose_layout(writer, row, count, pixel, yuv, ELEMENTS_LEVELS);
-    else
-        choose_layout(writer, row, count, pixel, yuv, ELEMENTS_QUANTIZED);
+        break;
+    case GPP_TYPE_BFLOAT16:
+        choose_layout(writer, row, count, pixel, yuv, ELEMENTS_BFLOAT16);
+        break;
+    case GPP_TYPE_UINT8:
+    case GPP_TYPE_INT8:
+        if (writer->plain_levels)
+            choose_layout(writer, row, count, pixel, yuv, ELEMENTS_LEVELS);
+        else
+            choose_layout(writer, row, count, pixel, yuv, ELEMENTS_QUANTIZED);
+        break;
+    }
 }
 
 void gpp_simd_write(const GppWriter *writer, const GppBlend row[3], int count, uint8_t *pixel)

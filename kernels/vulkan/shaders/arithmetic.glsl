@@ -79,9 +79,9 @@ ivec3 yuv_to_color(ivec3 yuv)
 
 ivec3 to_color(ivec3 samples)
 {
-    if (piece.model == GPP_VULKAN_MODEL_YUV)
+    if (piece.family == GPP_VULKAN_FAMILY_YUV)
         return yuv_to_color(samples);
-    return clamp(piece.model == GPP_VULKAN_MODEL_GRAY ? samples.xxx : samples, 0, WHITE);
+    return clamp(piece.family == GPP_VULKAN_FAMILY_GRAY ? samples.xxx : samples, 0, WHITE);
 }
 
 int to_gray(ivec3 rgb)

@@ -32,11 +32,12 @@ typedef uint32_t uint;
 #define GPP_VULKAN_LOADER_PACKED 2 /* all three are */
 #define GPP_VULKAN_LOADER_WORDS 3  /* 16-bit words, or the texels of an image */
 
-/* GppModel and GppType. */
-#define GPP_VULKAN_MODEL_YUV 1
-#define GPP_VULKAN_MODEL_GRAY 2
+/* GppColorFamily and GppType. */
+#define GPP_VULKAN_FAMILY_YUV 1
+#define GPP_VULKAN_FAMILY_GRAY 2
 #define GPP_VULKAN_TYPE_FLOAT32 0
 #define GPP_VULKAN_TYPE_INT8 3
+#define GPP_VULKAN_TYPE_BFLOAT16 4
 
 /* In a buffer, sample (x, y) begins at byte start + x * step + y * stride of source `binding`.
  * In an image, it is channel `binding` of texel (start + x * step, stride + y). */
@@ -75,7 +76,7 @@ struct GppVulkanPiece {
 #endif
     int width, height, first_column, n_columns;
     int left, top, right, bottom; /* of the picture; the rest is padding */
-    int target_0, target_1, target_2, model;
+    int target_0, target_1, target_2, family;
     int luma, first_from_2, middle_from_1, middle_from_2;
     int last_from_1, offset_0, offset_1, offset_2;
     uint word_shift, word_mask, word_gain, big_endian;

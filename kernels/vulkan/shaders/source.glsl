@@ -157,7 +157,7 @@ ivec3 load_group(int group, int x, int y)
 bool has_second_group()
 {
     return LOADER == GPP_VULKAN_LOADER_PAIRS ||
-           (LOADER != GPP_VULKAN_LOADER_PACKED && piece.model != GPP_VULKAN_MODEL_GRAY);
+           (LOADER != GPP_VULKAN_LOADER_PACKED && piece.family != GPP_VULKAN_FAMILY_GRAY);
 }
 
 ivec3 in_slot_order(ivec3 samples)

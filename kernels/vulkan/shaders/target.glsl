@@ -63,6 +63,9 @@ uvec3 encode(ivec3 color)
     const uvec3 bits = floatBitsToUint(values);
     if (UNIT_BYTES != 2)
         return bits;
+    DONT_FLATTEN
+    if (encoding.type == GPP_VULKAN_TYPE_BFLOAT16)
+        return (bits + 0x7fff + (bits >> 16 & 1)) >> 16;
     return uvec3(half_from_float_bits(bits.x), half_from_float_bits(bits.y),
                  half_from_float_bits(bits.z));
 }

@@ -57,7 +57,7 @@ void compute_colors(int u, int top, out ivec3 colors[ROWS])
     for (int r = 0; r < ROWS; r++)
         v[r] = clamp(top + r, piece.top, piece.bottom - 1);
     filter_group(0, u, v, colors);
-    if (piece.model != GPP_VULKAN_MODEL_GRAY) {
+    if (piece.family != GPP_VULKAN_FAMILY_GRAY) {
         ivec3 others[ROWS];
         filter_group(1, u, v, others);
         UNROLL

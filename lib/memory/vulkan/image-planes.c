@@ -74,7 +74,7 @@ static gboolean describe_plane(const GppFrame *frame, int index, int part, GppIm
     plane->texel_bytes = texel_bytes;
     plane->blue_first = format->blue_first;
     plane->sampleable = plane->image->usage & VK_IMAGE_USAGE_SAMPLED_BIT &&
-                        format->channel_bytes == (frame->format->depth == GPP_DEPTH_8 ? 1 : 2);
+                        format->channel_bytes == gpp_format_sample_bytes(frame->format);
     return TRUE;
 }
 

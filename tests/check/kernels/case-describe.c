@@ -52,13 +52,12 @@ static void describe_list(GString *text, const char *name, const double list[3])
 
 static void describe_values(GString *text, const GppValues *v)
 {
-    static const char *const orders[] = {"rgb", "bgr", "gray"};
-    static const char *const types[] = {"float32", "float16", "uint8", "int8"};
-    g_string_append_printf(text, "  values: %s %s", types[v->type], orders[v->order]);
+    g_string_append_printf(text, "  values: %s %s", gpp_types[v->type].name,
+                           gpp_orders[v->order].name);
     describe_list(text, "scale", v->scale);
     describe_list(text, "mean", v->mean);
     describe_list(text, "std", v->std);
-    if (gpp_type_bytes(v->type) == 1) {
+    if (gpp_type_is_integer(v->type)) {
         describe_list(text, "quant-scale", v->quant_scale);
         g_string_append_printf(text, " zero-point=%d", v->zero_point);
     }

@@ -80,7 +80,8 @@ static GppValues draw_values(GRand *rand)
     static const GppChannelOrder orders[] = {GPP_ORDER_RGB, GPP_ORDER_RGB, GPP_ORDER_BGR,
                                              GPP_ORDER_GRAY};
     static const GppType types[] = {GPP_TYPE_FLOAT32, GPP_TYPE_FLOAT32, GPP_TYPE_FLOAT16,
-                                    GPP_TYPE_UINT8,   GPP_TYPE_UINT8,   GPP_TYPE_INT8};
+                                    GPP_TYPE_UINT8,   GPP_TYPE_UINT8,   GPP_TYPE_INT8,
+                                    GPP_TYPE_BFLOAT16};
     const GppChannelOrder order = PICK(rand, orders);
     GppValues values = gpp_values_default(order, PICK(rand, types));
 
@@ -132,7 +133,7 @@ static void draw_content(GRand *rand, CaseFrame *frame)
         REF_PATTERN_NOISE,    REF_PATTERN_NOISE,    REF_PATTERN_NOISE,   REF_PATTERN_NOISE,
         REF_PATTERN_EXTREMES, REF_PATTERN_EXTREMES, REF_PATTERN_STRIPES, REF_PATTERN_FLAT};
     frame->format = one_in(rand, 3) ? PICK(rand, common)
-                                    : ref_formats[between(rand, 0, ref_n_formats - 1)].name;
+                                    : ref_formats[between(rand, 0, ref_n_kernel_formats - 1)].name;
     frame->pattern = PICK(rand, patterns);
     frame->color.matrix = between(rand, GPP_MATRIX_BT601, GPP_MATRIX_SMPTE240M);
     frame->color.full_range = one_in(rand, 3);

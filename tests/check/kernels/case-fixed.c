@@ -78,7 +78,7 @@ static void add_halving(GPtrArray *list, const char *format, GppType type, int l
 /* Exactly half the size has code of its own, for aligned rows and for others. */
 static void add_halvings(GPtrArray *list)
 {
-    for (GppType type = GPP_TYPE_FLOAT32; type <= GPP_TYPE_INT8; type++) {
+    for (int type = 0; type < GPP_N_TYPES; type++) {
         for (int layout = 0; layout < 5; layout++) {
             add_halving(list, "RGB", type, layout, false);
             add_halving(list, layout % 2 ? "xRGB" : "BGRA", type, layout, false);
@@ -89,7 +89,7 @@ static void add_halvings(GPtrArray *list)
 
 static void add_every_format(GPtrArray *list, GppScaling filter)
 {
-    for (int i = 0; i < ref_n_formats; i++)
+    for (int i = 0; i < ref_n_kernel_formats; i++)
         add(list, "every format", ref_formats[i].name, 101, 23, 43, 10)->scaling = filter;
 }
 
@@ -98,8 +98,8 @@ static void add_every_turn(GPtrArray *list, GppScaling filter)
 {
     for (GppDirection direction = 0; direction <= GPP_DIRECTION_UR_LL; direction++) {
         const bool wide = list->len / 8 % 2;
-        Case *c = add(list, "every turn", ref_formats[list->len % ref_n_formats].name, 90, 131,
-                      wide ? 77 : 35, wide ? 35 : 77);
+        Case *c = add(list, "every turn", ref_formats[list->len % ref_n_kernel_formats].name, 90,
+                      131, wide ? 77 : 35, wide ? 35 : 77);
         c->scaling = filter;
         c->scaling.fit = GPP_FIT_LETTERBOX;
         c->slots[0].direction = direction;
@@ -171,6 +171,8 @@ GPtrArray *case_list_fixed(void)
         add_extreme_ratios(list, filters[i]);
         add_largest_sums(list, filters[i]);
     }
+    for (int i = 0; i < ref_n_kernel_formats; i++)
+        add(list, "every format, halved", ref_formats[i].name, 100, 24, 50, 12);
     add_halvings(list);
     add_full_batches(list);
     add_workloads(list);

@@ -65,8 +65,8 @@ void source_init(Source *source, const CaseFrame *description, uint32_t seed)
     const CaseFrame *d = description;
     *source = (Source){d, ref_picture_new(d->format, d->width, d->height, d->pattern, seed)};
     source->picture->color = d->color;
-    source->frame = (GppFrame){gpp_format_find(d->format), d->width, d->height, d->color};
-    g_assert_nonnull(source->frame.format);
+    source->frame = (GppFrame){ref_kernel_format(d->format), d->width, d->height, d->color};
+    g_assert_true(gpp_format_is_readable(source->frame.format));
 
     const int n_planes = MIN(ref_picture_n_planes(source->picture), GPP_MAX_PLANES);
     source->n_blocks = d->separate_blocks ? n_planes : 1;

@@ -12,7 +12,7 @@ static const GppScaling bilinear = {.method = GPP_METHOD_BILINEAR};
 static void *process(const RefPicture *picture, const GppScaling *scaling, const GppValues *values,
                      int width, int height)
 {
-    GppFrame frame = {gpp_format_find(picture->format->name), picture->width, picture->height,
+    GppFrame frame = {ref_kernel_format(picture->format->name), picture->width, picture->height,
                       picture->color};
     g_autoptr(GPtrArray) planes = g_ptr_array_new_with_free_func(g_free);
     for (int p = 0; p < frame.format->n_planes; p++) {
@@ -78,8 +78,8 @@ static void assert_gray_becomes(const RefFormat *format, bool full_range, int co
 
 static void test_black_and_white_in_every_format(void)
 {
-    g_assert_cmpint(ref_n_formats, ==, gpp_n_formats);
-    for (const RefFormat *format = ref_formats; format < ref_formats + ref_n_formats; format++) {
+    for (const RefFormat *format = ref_formats; format < ref_formats + ref_n_kernel_formats;
+         format++) {
         assert_gray_becomes(format, true, 0, 0);
         assert_gray_becomes(format, true, (1 << format->bits) - 1, 1);
         if (strchr(format->planes[0], 'Y')) {
@@ -198,7 +198,7 @@ static void test_tensors_are_unpadded(void)
     g_assert_cmpuint(
         gpp_plan_tensor(299, 299, GPP_LAYOUT_NHWC, GPP_ORDER_RGB, GPP_TYPE_UINT8).slot_stride, ==,
         268203);
-    for (int i = 0; i < 2 * 3 * 4; i++) {
+    for (int i = 0; i < 2 * GPP_N_ORDERS * GPP_N_TYPES; i++) {
         const GppLayout layout = i % 2;
         const GppValues values = gpp_values_default(i / 2 % 3, i / 6);
         const GppTarget got = gpp_plan_tensor(7, 5, layout, values.order, values.type);
@@ -212,8 +212,8 @@ static void test_tensors_are_unpadded(void)
 
 static void test_plane_extents(void)
 {
-    for (int i = 0; i < gpp_n_formats * 2; i++) {
-        const GppFormat *format = &gpp_formats[i / 2];
+    for (int i = 0; i < ref_n_kernel_formats * 2; i++) {
+        const GppFormat *format = ref_kernel_format(ref_formats[i / 2].name);
         g_autoptr(RefPicture) picture =
             ref_picture_new(format->name, 6 + i % 2, 4 + i % 2, REF_PATTERN_FLAT, 0);
         for (int p = 0; p < format->n_planes; p++) {
@@ -223,6 +223,22 @@ static void test_plane_extents(void)
                             ref_picture_rows(picture, p));
         }
     }
+}
+
+static void test_other_layouts_are_not_readable(void)
+{
+    static const GppFormat formats[] = {
+        {"RGB16", GPP_FAMILY_RGB, 5, 11, false, 1, 0, 0, {{0, 0, 2}, {0, 0, 2}, {0, 0, 2}}},
+        {"r210", GPP_FAMILY_RGB, 10, 0, true, 1, 0, 0, {{0, 0, 4}, {0, 0, 4}, {0, 0, 4}}},
+        {"RGB48", GPP_FAMILY_RGB, 16, 0, false, 1, 0, 0, {{0, 0, 6}, {0, 2, 6}, {0, 4, 6}}},
+        {"v210", GPP_FAMILY_YUV, 10, 0, false, 1, 1, 0},
+        {"Y41B", GPP_FAMILY_YUV, 8, 0, false, 3, 2, 0, {{0, 0, 1}, {1, 0, 1}, {2, 0, 1}}},
+        {"overfull", GPP_FAMILY_GRAY, 12, 6, false, 1, 0, 0, {{0, 0, 2}, {0, 0, 2}, {0, 0, 2}}},
+        {"no plane", GPP_FAMILY_YUV, 8, 0, false, 2, 1, 1, {{0, 0, 1}, {1, 0, 1}, {2, 0, 1}}},
+    };
+    for (size_t i = 0; i < G_N_ELEMENTS(formats); i++)
+        if (gpp_format_is_readable(&formats[i]))
+            g_error("%s counts as readable", formats[i].name);
 }
 
 /* The comparison that all other tests lean on notices one wrong element, and a slight bias. */
@@ -260,6 +276,7 @@ int main(int argc, char **argv)
     g_test_add_func("/known/clipping", test_clipping_never_overflows);
     g_test_add_func("/known/tensors-are-unpadded", test_tensors_are_unpadded);
     g_test_add_func("/known/plane-extents", test_plane_extents);
+    g_test_add_func("/known/other-layouts", test_other_layouts_are_not_readable);
     g_test_add_func("/known/reference-objects", test_reference_objects);
     return g_test_run();
 }

@@ -3,6 +3,7 @@
 #include <math.h>
 
 #include "kernels/plan.h"
+#include "tests/check/picture.h"
 
 /* Small sizes are as likely as large ones. */
 static int32_t random_size(void)
@@ -76,7 +77,7 @@ static int32_t picked_sample(const GppAxis *axis, int32_t i)
 /* `span` pixels from `origin` are scaled to `box`, and the middle `width` of those is kept. */
 static void check_nearest(GppTableCache *tables, int origin, int span, int box, int width)
 {
-    const GppFrame frame = {gpp_format_find("NV12"), origin + span, 1};
+    const GppFrame frame = {ref_kernel_format("NV12"), origin + span, 1};
     const GppScaling scaling = {.fit_width = box, .method = GPP_METHOD_NEAREST};
     const GppSlotRequest request = {
         &frame, {origin, 0, span, 1}, 1, GPP_DIRECTION_IDENTITY, &scaling, width, 1};

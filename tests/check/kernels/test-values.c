@@ -34,6 +34,16 @@ static void test_half_rounds_to_nearest_even(void)
         g_assert_cmphex(to_half(ldexpf(1, exponent)), ==, 0);
 }
 
+static void test_bfloat_rounds_to_nearest_even(void)
+{
+    for (uint32_t upper = 0; upper < 0x7f7f; upper++) {
+        const uint32_t midpoint = upper << 16 | 0x8000;
+        g_assert_cmphex(gpp_bfloat_from_float_bits(midpoint - 1), ==, upper);
+        g_assert_cmphex(gpp_bfloat_from_float_bits(midpoint), ==, upper + upper % 2);
+        g_assert_cmphex(gpp_bfloat_from_float_bits((midpoint + 1) | 1u << 31), ==, upper + 0x8001);
+    }
+}
+
 static GppEncoding planned(const GppValues *values)
 {
     g_autoptr(GError) error = NULL;
@@ -123,7 +133,7 @@ static void test_black_and_white_are_exact(void)
 
 static void test_mean_padding_is_zero(void)
 {
-    for (GppType type = GPP_TYPE_FLOAT32; type <= GPP_TYPE_INT8; type++) {
+    for (int type = 0; type < GPP_N_TYPES; type++) {
         GppValues values = gpp_values_default(GPP_ORDER_BGR, type);
         values.pad_with_mean = true;
         values.zero_point = 37;
@@ -132,7 +142,7 @@ static void test_mean_padding_is_zero(void)
         const GppEncoding encoding = planned(&values);
         for (int c = 0; c < 3; c++)
             g_assert_cmpfloat(number_in(&values, encoding.padding[c]), ==,
-                              gpp_type_bytes(type) == 1 ? values.zero_point : 0);
+                              gpp_type_is_integer(type) ? values.zero_point : 0);
     }
 }
 
@@ -174,5 +184,6 @@ int main(int argc, char **argv)
     g_test_add_func("/values/mean-padding-is-zero", test_mean_padding_is_zero);
     g_test_add_func("/values/out-of-range-is-refused", test_values_out_of_range_are_refused);
     g_test_add_func("/values/quantizer-follows-the-formula", test_quantizer_follows_the_formula);
+    g_test_add_func("/values/bfloat16", test_bfloat_rounds_to_nearest_even);
     return g_test_run();
 }

@@ -44,7 +44,7 @@ static GppPlane mirror_as_array(Mirror *mirror, const GppFrame *frame, int p)
     const GppPlane *plane = &frame->plane[p];
     const size_t row_bytes = gpp_format_row_bytes(frame->format, p, frame->width);
     const size_t rows = gpp_format_plane_rows(frame->format, p, frame->height);
-    const unsigned channel_bytes = frame->format->depth == GPP_DEPTH_8 ? 1 : 2;
+    const unsigned channel_bytes = gpp_format_sample_bytes(frame->format);
     const unsigned channels = 1 << (n_jobs / N_MEMORIES + p) % 3;
     const size_t texel = channels * channel_bytes, width = (row_bytes + texel - 1) / texel;
 

@@ -181,7 +181,7 @@ static VkFormat image_format(const GppFormat *format, int plane)
     static const VkFormat words[] = {VK_FORMAT_R16_UNORM, VK_FORMAT_R16G16_UNORM,
                                      VK_FORMAT_R16G16B16_UNORM, VK_FORMAT_R16G16B16A16_UNORM};
     const int size = texel_bytes(format, plane);
-    return format->depth == GPP_DEPTH_8 ? bytes[size - 1] : words[size / 2 - 1];
+    return format->bits == 8 ? bytes[size - 1] : words[size / 2 - 1];
 }
 
 static void create_image(Image *image, VkFormat format, VkExtent3D extent)
@@ -269,8 +269,8 @@ static bool can_sample(const GppFormat *format)
 
 static void test_images(GppBackend **backend, gconstpointer unused)
 {
-    for (int i = 0; i < 2 * gpp_n_formats; i++) {
-        const GppFormat *format = &gpp_formats[i / 2];
+    for (int i = 0; i < 2 * ref_n_kernel_formats; i++) {
+        const GppFormat *format = ref_kernel_format(ref_formats[i / 2].name);
         if (!can_sample(format)) {
             g_test_message("The device has no images for %s", format->name);
             continue;
