@@ -29,5 +29,10 @@ static inline gboolean gpp_error_is_unsupported(const GError *error)
            g_error_matches(error, GPP_ERROR, GPP_ERROR_UNFIT);
 }
 
+/* A double as text for a message's "%s", the same in every locale. It lives as long as the block.
+ */
+#define GPP_NUMBER(number) \
+    g_ascii_formatd((char[G_ASCII_DTOSTR_BUF_SIZE]){0}, G_ASCII_DTOSTR_BUF_SIZE, "%.10g", number)
+
 /* Sets `error` and returns FALSE, so that a check can end in `return gpp_fail(...)`. */
 #define gpp_fail(error, code, ...) (g_set_error(error, GPP_ERROR, code, __VA_ARGS__), FALSE)

@@ -129,9 +129,9 @@ static gboolean plan_channel(const GppValues *values, int c, GppEncoding *encodi
     /* Written so that NaN fails. */
     if (!(fabs(gain) >= SMALLEST_GAIN && fabs(bias) <= LARGEST_FLOAT && largest <= limit))
         return gpp_fail(error, GPP_ERROR_SETTINGS,
-                        "scale=%g, mean=%g and std=%g give values too %s for the dtype%s",
-                        values->scale[c], values->mean[c], values->std[c],
-                        fabs(gain) < SMALLEST_GAIN ? "small" : "large",
+                        "scale=%s, mean=%s and std=%s give values too %s for the dtype%s",
+                        GPP_NUMBER(values->scale[c]), GPP_NUMBER(values->mean[c]),
+                        GPP_NUMBER(values->std[c]), fabs(gain) < SMALLEST_GAIN ? "small" : "large",
                         integer ? " at this quant-scale" : "");
 
     const double zero_point = unsigned_zero_point(values);

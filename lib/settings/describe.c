@@ -70,9 +70,13 @@ static void take_numbers(int number[GPP_N_KEYS], const GppModelInput *model)
 static bool worth_stating(GppKey key, const GppSettings *settings, const GppModelInput *model)
 {
     if (key == GPP_KEY_QUANT_SCALE || key == GPP_KEY_ZERO_POINT)
-        return gpp_type_bytes(model->values.type) == 1;
+        return gpp_type_is_integer(model->values.type);
     if (gpp_keys[key].group & (GPP_GROUP_GEOMETRY | GPP_GROUP_VALUES | GPP_GROUP_BATCH))
         return true;
+    if (key == GPP_KEY_REGIONS && gpp_settings_number(settings, key) != GPP_REGIONS_FRAME)
+        return true;
+    if (key == GPP_KEY_REGION_LIST)
+        return settings->region_list->len;
     return gpp_keys[key].group != GPP_GROUP_RECIPE && gpp_settings_given(settings, key);
 }
 

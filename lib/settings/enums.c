@@ -68,6 +68,7 @@ static const GEnumValue types[] = {
     {GPP_TYPE_FLOAT16, "16-bit float", "float16"},
     {GPP_TYPE_UINT8, "Unsigned 8-bit integer", "uint8"},
     {GPP_TYPE_INT8, "Signed 8-bit integer", "int8"},
+    {GPP_TYPE_BFLOAT16, "The upper half of a 32-bit float", "bfloat16"},
     {0},
 };
 static const GEnumValue region_sources[] = {

@@ -4,6 +4,9 @@
 #include <math.h>
 #include <string.h>
 
+/* A range such as 0..1 or -1..1 is in the model's real units, and has yet to be quantised. */
+#define FEWEST_INTEGER_LEVELS 16
+
 const GppStatistics gpp_statistics_imagenet = {{0.485, 0.456, 0.406}, {0.229, 0.224, 0.225}};
 const GppStatistics gpp_statistics_clip = {{0.48145466, 0.4578275, 0.40821073},
                                            {0.26862954, 0.26130258, 0.27577711}};
@@ -81,4 +84,29 @@ void gpp_model_input_normalize(GppModelInput *input, const GppStatistics *statis
 {
     memcpy(input->values.mean, statistics->mean, sizeof statistics->mean);
     memcpy(input->values.std, statistics->std, sizeof statistics->std);
+}
+
+static bool in_integer_units(GppType type, double black, double white)
+{
+    const double middle = type == GPP_TYPE_INT8 ? -0.5 : 127.5;
+    return gpp_type_is_integer(type) && fabs(white - black) >= FEWEST_INTEGER_LEVELS &&
+           fabs(black - middle) <= 128 && fabs(white - middle) <= 128;
+}
+
+void gpp_model_input_set_linear(GppModelInput *input, const double gain[3], const double bias[3])
+{
+    GppValues *values = &input->values;
+    bool stored_as_is = true;
+    for (int c = 0; c < 3; c++) {
+        values->scale[c] = gain[c];
+        values->mean[c] = 0 - bias[c]; /* never -0 */
+        values->std[c] = 1;
+        stored_as_is &= in_integer_units(values->type, bias[c], 255 * gain[c] + bias[c]);
+    }
+    input->has_scale = true;
+    if (stored_as_is) {
+        gpp_fill_channels(values->quant_scale, 1);
+        values->zero_point = 0;
+        input->has_quant_scale = input->has_zero_point = input->quantization_is_implied = true;
+    }
 }

@@ -28,9 +28,10 @@ typedef struct GppModelInput {
     int32_t batch_size; /* 0: unset */
     GppScaling scaling;
     GppLayout layout;
-    GppValues values; /* the next two flags say whether its quantisation is set */
-    bool has_quant_scale, has_zero_point;
+    GppValues values;
+    bool has_scale, has_quant_scale, has_zero_point; /* whether anything has set these */
     bool quantization_is_implied; /* by a config's type and values, so it holds only with those */
+    bool filter_is_ambiguous;     /* the config names another filter on a Jetson than elsewhere */
 } GppModelInput;
 
 GppModelInput gpp_model_input_default(void);
@@ -47,6 +48,10 @@ typedef struct GppStatistics {
 extern const GppStatistics gpp_statistics_imagenet, gpp_statistics_clip, gpp_statistics_half;
 
 void gpp_model_input_normalize(GppModelInput *input, const GppStatistics *statistics);
+
+/* out = pixel * gain + bias. Set the type first: for an integer type, a result that is plainly in
+ * the integer's own units is stored as it is. */
+void gpp_model_input_set_linear(GppModelInput *input, const double gain[3], const double bias[3]);
 
 static inline void gpp_fill_channels(double channels[3], double value)
 {

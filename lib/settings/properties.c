@@ -84,13 +84,12 @@ const GppSettings *gpp_properties_settings(GppProperties *properties, GError **e
 {
     G_GNUC_UNUSED g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&properties->lock);
     if (!properties->settings) {
-        const GppModelInput *preset = properties->earlier ? &properties->earlier->preset : NULL;
         GppKeyValues keys = properties->committed;
         if (uses_fallback(properties)) {
             keys.text[GPP_KEY_RECIPE] = properties->fallback_recipe;
             keys.text[GPP_KEY_CONFIG] = properties->fallback_config;
         }
-        properties->settings = gpp_settings_new(&keys, preset, error);
+        properties->settings = gpp_settings_new(&keys, properties->earlier, error);
         if (!properties->settings)
             return NULL;
         if (!properties->earlier)

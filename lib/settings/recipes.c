@@ -64,6 +64,7 @@ static void apply(const Recipe *recipe, GppModelInput *input)
     if (recipe->raw_bgr) {
         input->values.order = GPP_ORDER_BGR;
         gpp_fill_channels(input->values.scale, 1);
+        input->has_scale = true;
     }
     if (recipe->pad_level)
         gpp_fill_channels(input->values.pad_color, recipe->pad_level);

@@ -5,8 +5,11 @@
 #include <math.h>
 
 #include "lib/settings/config/config.h"
-#include "lib/settings/numbers.h"
 #include "lib/settings/recipes.h"
+#include "lib/settings/text/numbers.h"
+
+/* No standard deviation of pixels from 0 to 1 comes near this, and those from 0 to 255 pass it. */
+#define LEAST_STD_IN_LEVELS 16
 
 typedef gboolean (*TextReader)(const char *text, GppSettings *settings, GError **error);
 
@@ -17,7 +20,7 @@ static gboolean read_recipe(const char *text, GppSettings *settings, GError **er
 
 static gboolean read_config(const char *text, GppSettings *settings, GError **error)
 {
-    return gpp_config_apply(text, &settings->preset, error);
+    return gpp_config_apply(text, &settings->preset, &settings->deepstream, error);
 }
 
 static gboolean read_nonzero(const char *text, double channels[3], GError **error)
@@ -31,6 +34,7 @@ static gboolean read_nonzero(const char *text, double channels[3], GError **erro
 
 static gboolean read_scale(const char *text, GppSettings *settings, GError **error)
 {
+    settings->model.has_scale = true;
     return read_nonzero(text, settings->model.values.scale, error);
 }
 
@@ -104,10 +108,11 @@ static gboolean read_region_list(const char *text, GppSettings *settings, GError
 
 static gboolean read_region_labels(const char *text, GppSettings *settings, GError **error)
 {
-    settings->region_labels = g_strsplit(text, ",", -1);
+    bool any = false;
+    settings->region_labels = g_strsplit_set(text, ",;\n", -1);
     for (char **label = settings->region_labels; *label; label++)
-        g_strstrip(*label);
-    return TRUE;
+        any |= *g_strstrip(*label);
+    return any || gpp_fail(error, GPP_ERROR_SETTINGS, "it names no label; unset it to take all");
 }
 
 static gboolean read_text(GppSettings *settings, GppKey key, TextReader read, GError **error)
@@ -162,13 +167,94 @@ static void apply_numbers(const GppKeyValues *keys, GppModelInput *model)
     model->batch_size = given_or(keys, GPP_KEY_BATCH_SIZE, model->batch_size);
 }
 
-static gboolean read_settings(GppSettings *s, const GppModelInput *preset, GError **error)
+static const struct {
+    GppKey key;
+    GppRegionSource regions;
+} implying_keys[] = {
+    {GPP_KEY_REGION_LIST, GPP_REGIONS_LIST},   {GPP_KEY_REGION_LABEL, GPP_REGIONS_META},
+    {GPP_KEY_TILE_COLUMNS, GPP_REGIONS_TILES}, {GPP_KEY_TILE_ROWS, GPP_REGIONS_TILES},
+    {GPP_KEY_TILE_OVERLAP, GPP_REGIONS_TILES},
+};
+
+bool gpp_settings_regions_from_config(const GppSettings *settings)
 {
-    s->preset = preset ? *preset : gpp_model_input_default();
+    bool chosen = settings->keys.given[GPP_KEY_REGIONS];
+    for (size_t i = 0; i < G_N_ELEMENTS(implying_keys); i++)
+        chosen |= settings->keys.given[implying_keys[i].key];
+    return settings->deepstream && !chosen;
+}
+
+const GppSourceRules *gpp_settings_sole_source(const GppSettings *settings)
+{
+    if (!gpp_settings_regions_from_config(settings))
+        return NULL;
+    const GppSourceRules *first = gpp_deepstream_source(settings->deepstream, 0);
+    return first ? first : &g_array_index(settings->deepstream->sources, GppSourceRules, 0);
+}
+
+static gboolean take_config_regions(GppSettings *s, const GppSourceRules *rules, GError **error)
+{
+    if (rules->rects && !rules->rects->len)
+        return gpp_fail(
+            error, GPP_ERROR_SETTINGS,
+            "config=%.1000s: source %d needs regions; add roi-params-src-%d to its group",
+            s->keys.text[GPP_KEY_CONFIG], rules->source, rules->source);
+    if (s->deepstream->on_objects) {
+        s->keys.number[GPP_KEY_REGIONS] = GPP_REGIONS_META;
+    } else if (rules->rects) {
+        s->keys.number[GPP_KEY_REGIONS] = GPP_REGIONS_LIST;
+        g_array_append_vals(s->region_list, rules->rects->data, rules->rects->len);
+    }
+    return TRUE;
+}
+
+static gboolean imply_regions(GppSettings *s, GError **error)
+{
+    const GppSourceRules *rules = gpp_settings_sole_source(s);
+    if (rules)
+        return take_config_regions(s, rules, error);
+
+    GppKeyValues *keys = &s->keys;
+    const char *implied_by = NULL;
+    for (size_t i = 0; i < G_N_ELEMENTS(implying_keys) && !keys->given[GPP_KEY_REGIONS]; i++) {
+        if (!keys->given[implying_keys[i].key])
+            continue;
+        const char *name = gpp_keys[implying_keys[i].key].name;
+        if (implied_by && keys->number[GPP_KEY_REGIONS] != (int)implying_keys[i].regions)
+            return gpp_fail(error, GPP_ERROR_SETTINGS,
+                            "%s and %s choose different regions; unset one, or set regions",
+                            implied_by, name);
+        implied_by = name;
+        keys->number[GPP_KEY_REGIONS] = implying_keys[i].regions;
+    }
+    return TRUE;
+}
+
+/* A mean or std in pixel levels, with pixels scaled to 0..1, gives a nearly flat tensor. */
+static gboolean check_units(const GppModelInput *model, GError **error)
+{
+    const GppValues *values = &model->values;
+    for (int c = 0; c < 3 && !model->has_scale; c++) {
+        const bool is_mean = fabs(values->mean[c]) > 1;
+        if (is_mean || fabs(values->std[c]) >= LEAST_STD_IN_LEVELS)
+            return gpp_fail(error, GPP_ERROR_SETTINGS,
+                            "%s=%s suits pixels from 0 to 255, but scale is unset and brings them "
+                            "to 0..1; set scale=1, or scale=1/255 if that is meant",
+                            is_mean ? "mean" : "std",
+                            GPP_NUMBER(is_mean ? values->mean[c] : values->std[c]));
+    }
+    return TRUE;
+}
+
+static gboolean read_settings(GppSettings *s, const GppSettings *earlier, GError **error)
+{
+    s->preset = earlier ? earlier->preset : gpp_model_input_default();
+    if (earlier && earlier->deepstream)
+        s->deepstream = gpp_deepstream_ref(earlier->deepstream);
     if (!check_numbers(&s->keys, error))
         return FALSE;
-    if (!preset && !(read_text(s, GPP_KEY_RECIPE, read_recipe, error) &&
-                     read_text(s, GPP_KEY_CONFIG, read_config, error)))
+    if (!earlier && !(read_text(s, GPP_KEY_RECIPE, read_recipe, error) &&
+                      read_text(s, GPP_KEY_CONFIG, read_config, error)))
         return FALSE;
 
     /* No list is no regions: an application may set one later. */
@@ -183,15 +269,15 @@ static gboolean read_settings(GppSettings *s, const GppModelInput *preset, GErro
            read_text(s, GPP_KEY_CROP, read_crop, error) &&
            read_text(s, GPP_KEY_WINDOW, read_window, error) &&
            read_text(s, GPP_KEY_REGION_LIST, read_region_list, error) &&
-           read_text(s, GPP_KEY_REGION_LABEL, read_region_labels, error);
+           read_text(s, GPP_KEY_REGION_LABEL, read_region_labels, error) && imply_regions(s, error);
 }
 
-const GppSettings *gpp_settings_new(const GppKeyValues *keys, const GppModelInput *preset,
+const GppSettings *gpp_settings_new(const GppKeyValues *keys, const GppSettings *earlier,
                                     GError **error)
 {
     GppSettings *settings = g_atomic_rc_box_new0(GppSettings);
     gpp_key_values_copy(&settings->keys, keys);
-    if (read_settings(settings, preset, error))
+    if (read_settings(settings, earlier, error))
         return settings;
     gpp_settings_unref(settings);
     return NULL;
@@ -207,6 +293,7 @@ static void clear_settings(gpointer data)
     GppSettings *settings = data;
     gpp_key_values_clear(&settings->keys);
     g_clear_pointer(&settings->region_list, g_array_unref);
+    g_clear_pointer(&settings->deepstream, gpp_deepstream_unref);
     g_strfreev(settings->region_labels);
 }
 
@@ -220,9 +307,10 @@ static gboolean check_gray(const char *name, const double channels[3], GError **
     if (channels[0] == channels[1] && channels[1] == channels[2])
         return TRUE;
     return gpp_fail(error, GPP_ERROR_SETTINGS,
-                    "%s=%g,%g,%g has three values, but channel-order=gray has one channel; set %s "
+                    "%s=%s,%s,%s has three values, but channel-order=gray has one channel; set %s "
                     "to one number",
-                    name, channels[0], channels[1], channels[2], name);
+                    name, GPP_NUMBER(channels[0]), GPP_NUMBER(channels[1]), GPP_NUMBER(channels[2]),
+                    name);
 }
 
 static gboolean complete_quantization(GppModelInput *model, GError **error)
@@ -236,13 +324,34 @@ static gboolean complete_quantization(GppModelInput *model, GError **error)
 
     for (int c = 0; c < 3; c++) {
         values->quant_scale[c] = values->scale[c];
-        if (gpp_type_bytes(values->type) == 1 && (values->mean[c] != 0 || values->std[c] != 1))
+        if (gpp_type_is_integer(values->type) && (values->mean[c] != 0 || values->std[c] != 1))
             return gpp_fail(error, GPP_ERROR_SETTINGS,
-                            "dtype=%s with mean=%g and std=%g needs quant-scale, or values would "
+                            "dtype=%s with mean=%s and std=%s needs quant-scale, or values would "
                             "saturate; set it to the model's, or set mean=0 std=1 for pixels",
-                            dtype, values->mean[c], values->std[c]);
+                            dtype, GPP_NUMBER(values->mean[c]), GPP_NUMBER(values->std[c]));
     }
     return TRUE;
+}
+
+static double integer_code(const GppValues *values, int c, double pixel)
+{
+    const double least = values->type == GPP_TYPE_INT8 ? -128 : 0;
+    const double out = (pixel * values->scale[c] - values->mean[c]) / values->std[c];
+    return CLAMP(floor(out / values->quant_scale[c] + values->zero_point + 0.5), least,
+                 least + 255);
+}
+
+static gboolean check_contrast(const GppValues *values, GError **error)
+{
+    for (int c = 0; c < 3; c++)
+        if (!gpp_type_is_integer(values->type) ||
+            integer_code(values, c, 0) != integer_code(values, c, 255))
+            return TRUE;
+    return gpp_fail(error, GPP_ERROR_SETTINGS,
+                    "With dtype=%s, quant-scale=%s and zero-point=%d, black and white both become "
+                    "%s; set quant-scale and zero-point to the model's",
+                    gpp_enum_nick(GPP_ENUM_DTYPE, values->type), GPP_NUMBER(values->quant_scale[0]),
+                    values->zero_point, GPP_NUMBER(integer_code(values, 0, 0)));
 }
 
 static bool same_type_and_values(const GppValues *a, const GppValues *b)
@@ -261,9 +370,34 @@ gboolean gpp_settings_complete_values(const GppSettings *settings, GppModelInput
         model->has_quant_scale = settings->keys.text[GPP_KEY_QUANT_SCALE] != NULL;
         model->has_zero_point = settings->keys.given[GPP_KEY_ZERO_POINT];
     }
-    return complete_quantization(model, error) &&
+    return complete_quantization(model, error) && check_contrast(values, error) &&
            (values->order != GPP_ORDER_GRAY ||
             (check_gray("scale", values->scale, error) && check_gray("mean", values->mean, error) &&
              check_gray("std", values->std, error) &&
-             check_gray("quant-scale", values->quant_scale, error)));
+             check_gray("quant-scale", values->quant_scale, error))) &&
+           check_units(model, error);
+}
+
+static bool is_for_other_order(const GppSettings *settings, GppKey key, const double channels[3])
+{
+    return !settings->keys.given[key] && channels[0] != channels[2];
+}
+
+const char *gpp_settings_warning(const GppSettings *settings, const GppModelInput *model)
+{
+    const bool *given = settings->keys.given;
+    const GppValues *values = &model->values;
+    if (values->order != settings->preset.values.order &&
+        (is_for_other_order(settings, GPP_KEY_MEAN, values->mean) ||
+         is_for_other_order(settings, GPP_KEY_STD, values->std)))
+        return "channel-order is not the recipe's or config's, but their mean and std keep their "
+               "places; set mean and std in the new order";
+    if ((given[GPP_KEY_QUANT_SCALE] || given[GPP_KEY_ZERO_POINT]) && !given[GPP_KEY_DTYPE] &&
+        !gpp_type_is_integer(values->type))
+        return "quant-scale and zero-point do nothing to a float tensor; set dtype";
+    if (model->filter_is_ambiguous && !given[GPP_KEY_METHOD])
+        return "The config's scaling-filter is taken as the GPU's, but on a Jetson DeepStream "
+               "gives it to the VIC, whose filters differ; set method, or the file's compute-hw "
+               "key to 1";
+    return NULL;
 }

@@ -3,6 +3,7 @@
 #include <math.h>
 
 #include "lib/settings/config/config.h"
+#include "lib/settings/text/file.h"
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size);
 
@@ -85,7 +86,9 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
     g_log_set_always_fatal(G_LOG_LEVEL_CRITICAL | G_LOG_LEVEL_WARNING);
     GppModelInput input = gpp_model_input_default();
     g_autoptr(GError) error = NULL;
-    if (gpp_config_apply_contents(contents, NULL, &input, &error))
+    const char *bytes = g_bytes_get_data(contents, &size);
+    g_autofree char *text = gpp_decode_text(size ? bytes : "", size, &error);
+    if (text && gpp_config_apply_text(text, NULL, &input, NULL, &error))
         check_settings(&input);
     else
         g_assert_true(g_utf8_validate(error->message, -1, NULL));

@@ -2,7 +2,7 @@
 /* Any text gives finite numbers or a readable error. */
 #include <math.h>
 
-#include "lib/settings/numbers.h"
+#include "lib/settings/text/numbers.h"
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size);
 

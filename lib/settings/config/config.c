@@ -1,72 +1,37 @@
 /* SPDX-License-Identifier: LGPL-2.1-or-later */
 #include "lib/settings/config/config.h"
 
-#include <string.h>
-
-#include "lib/settings/config/file.h"
 #include "lib/settings/config/readers.h"
-#include "lib/settings/config/syntax.h"
+#include "lib/settings/text/file.h"
 
-typedef enum Syntax {
-    SYNTAX_JSON,
-    SYNTAX_INI,
-    SYNTAX_YAML,
-} Syntax;
+enum {
+    MAX_MEBIBYTES = 1
+};
 
-static const char *skip_preamble(const char *at)
+void gpp_read_statistics(const GppSection *keys, const char *mean_key, const char *std_key,
+                         GppValues *values)
 {
-    for (size_t comment = 1; comment; at += comment) {
-        at += strspn(at, " \n");
-        comment = *at == ';' ? strcspn(at, "\n") : gpp_config_comment_length(at);
-    }
-    return at;
+    const int n_channels = gpp_order_channels(values->order);
+    gpp_section_channels(keys, mean_key, n_channels, values->mean);
+    gpp_section_channels(keys, std_key, n_channels, values->std);
+    for (int c = 0; c < 3; c++)
+        if (values->std[c] < 1e-9)
+            gpp_section_refuse(keys, std_key, "a standard deviation must be above 0");
 }
 
-static Syntax syntax_of(const char *text)
+static GppSection top_level(GppNode *tree, GError **error)
 {
-    const char *first = skip_preamble(text);
-    if (*first == '[')
-        return strchr("[{\"\n", first[1]) ? SYNTAX_JSON : SYNTAX_INI;
-    if (*first == '{')
-        return SYNTAX_JSON;
-    return first[strcspn(first, ":=")] == '=' ? SYNTAX_INI : SYNTAX_YAML;
-}
-
-static JsonNode *parse(GBytes *contents, Syntax *syntax, GError **error)
-{
-    g_autofree char *text = gpp_config_decode(contents, error);
-    if (!text)
-        return NULL;
-    if (!*skip_preamble(text)) {
-        g_set_error(error, GPP_ERROR, GPP_ERROR_SETTINGS, "the file is empty");
-        return NULL;
-    }
-    *syntax = syntax_of(text);
-    if (*syntax == SYNTAX_JSON)
-        return gpp_config_parse_json(text, error);
-    if (*syntax == SYNTAX_INI)
-        return gpp_config_parse_ini(text, error);
-    return gpp_config_parse_yaml(text, error);
-}
-
-static GppSection top_keys(JsonNode *root, Syntax syntax, GError **error)
-{
-    return (GppSection){
-        .object = root && JSON_NODE_HOLDS_OBJECT(root) ? json_node_get_object(root) : NULL,
-        .untyped = syntax != SYNTAX_JSON,
-        .error = error,
-    };
+    return (GppSection){tree && tree->kind == GPP_NODE_GROUP ? tree : NULL, error};
 }
 
 /* NULL unless the folder has a readable config.json that names one. */
 static char *model_type_in(const char *folder)
 {
     g_autofree char *path = g_build_filename(folder, "config.json", NULL);
-    g_autoptr(GBytes) contents = gpp_config_read_file(path, NULL);
-    Syntax syntax = SYNTAX_JSON;
-    g_autoptr(JsonNode) root = contents ? parse(contents, &syntax, NULL) : NULL;
+    g_autofree char *text = gpp_read_text_file(path, MAX_MEBIBYTES, NULL);
+    g_autoptr(GppNode) tree = text ? gpp_parse_tree(text, NULL, NULL) : NULL;
     g_autoptr(GError) ignored = NULL;
-    const GppSection keys = top_keys(root, syntax, &ignored);
+    const GppSection keys = top_level(tree, &ignored);
     return g_strdup(gpp_section_string(&keys, "model_type", NULL));
 }
 
@@ -86,32 +51,37 @@ static bool read_json_kind(const GppSection *root, const char *folder, GppModelI
     return true;
 }
 
-static bool read_grouped_kind(const GppSection *root, GppModelInput *input)
+static bool read_grouped_kind(const GppSection *root, GppModelInput *input,
+                              const GppDeepStream **deepstream)
 {
     if (gpp_is_modelinfo(root))
         gpp_read_modelinfo(root, input);
     else if (gpp_is_nvdspreprocess(root))
-        gpp_read_nvdspreprocess(root, input);
+        *deepstream = gpp_read_nvdspreprocess(root, input);
     else if (gpp_is_nvinfer(root))
-        gpp_read_nvinfer(root, input);
+        *deepstream = gpp_read_nvinfer(root, input);
     else
         return false;
     return true;
 }
 
-gboolean gpp_config_apply_contents(GBytes *contents, const char *folder, GppModelInput *input,
-                                   GError **error)
+gboolean gpp_config_apply_text(const char *text, const char *folder, GppModelInput *input,
+                               const GppDeepStream **deepstream, GError **error)
 {
-    Syntax syntax;
-    g_autoptr(JsonNode) tree = parse(contents, &syntax, error);
+    bool is_json;
+    g_autoptr(GppNode) tree = gpp_parse_tree(text, &is_json, error);
     if (!tree)
         return FALSE;
 
     GError *failure = NULL;
-    const GppSection root = top_keys(tree, syntax, &failure);
+    const GppSection root = top_level(tree, &failure);
     GppModelInput result = *input;
-    const bool known = syntax == SYNTAX_JSON ? read_json_kind(&root, folder, &result)
-                                             : read_grouped_kind(&root, &result);
+    const GppDeepStream *rest = NULL;
+    const bool known =
+        is_json ? read_json_kind(&root, folder, &result) : read_grouped_kind(&root, &result, &rest);
+    if (!failure && deepstream)
+        *deepstream = g_steal_pointer(&rest);
+    g_clear_pointer(&rest, gpp_deepstream_unref);
     if (failure) {
         g_propagate_error(error, failure);
         return FALSE;
@@ -125,9 +95,10 @@ gboolean gpp_config_apply_contents(GBytes *contents, const char *folder, GppMode
     return TRUE;
 }
 
-gboolean gpp_config_apply(const char *path, GppModelInput *input, GError **error)
+gboolean gpp_config_apply(const char *path, GppModelInput *input, const GppDeepStream **deepstream,
+                          GError **error)
 {
-    g_autoptr(GBytes) contents = gpp_config_read_file(path, error);
+    g_autofree char *text = gpp_read_text_file(path, MAX_MEBIBYTES, error);
     g_autofree char *folder = g_path_get_dirname(path);
-    return contents && gpp_config_apply_contents(contents, folder, input, error);
+    return text && gpp_config_apply_text(text, folder, input, deepstream, error);
 }

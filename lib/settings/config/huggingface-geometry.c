@@ -30,9 +30,9 @@ static GppHfSize read_size_object(const GppSection *keys, const char *key)
     size.max_height = gpp_section_integer(&fields, "max_height", 1, GPP_MAX_SIDE, 0);
 
     int n_given = 0;
-    g_autoptr(GList) names = json_object_get_members(fields.object);
-    for (const GList *name = names; name; name = name->next)
-        n_given += gpp_section_node(&fields, name->data) != NULL;
+    const char *name;
+    for (guint i = 0; (name = gpp_section_key(&fields, i)); i++)
+        n_given += gpp_section_node(&fields, name) != NULL;
     const bool pair = (size.width && size.height) || (size.max_width && size.max_height) ||
                       (size.shortest_edge && size.longest_edge);
     if (pair ? n_given == 2 : n_given == 1 && (size.shortest_edge || size.longest_edge))
@@ -46,8 +46,8 @@ static GppHfSize read_size_object(const GppSection *keys, const char *key)
 static GppHfSize read_size(const GppSection *keys, const char *key, bool integer_is_edge,
                            GppHfSize fallback)
 {
-    JsonNode *node = gpp_section_node(keys, key);
-    if (node && JSON_NODE_HOLDS_OBJECT(node))
+    const GppNode *node = gpp_section_node(keys, key);
+    if (node && node->kind == GPP_NODE_GROUP)
         return read_size_object(keys, key);
 
     double sides[2];
@@ -117,8 +117,8 @@ static void adjust_dpt(const GppSection *keys, GppHfSize *size, GppModelInput *i
 
 static void adjust_detr(const GppSection *keys, GppHfSize *size)
 {
-    JsonNode *node = gpp_section_node(keys, "size");
-    if (node && JSON_NODE_HOLDS_VALUE(node))
+    const GppNode *node = gpp_section_node(keys, "size");
+    if (node && !node->children)
         size->longest_edge =
             gpp_section_integer(keys, "max_size", 1, GPP_MAX_SIDE, DETR_LONGEST_EDGE);
 }

@@ -3,7 +3,7 @@
 #pragma once
 
 #include "lib/settings/config/huggingface-classes.h"
-#include "lib/settings/config/section.h"
+#include "lib/settings/text/section.h"
 
 /* `steps` are the GppHfStep that the file and the class turn on. */
 void gpp_read_hf_geometry(const GppSection *keys, const GppHfClass *class, unsigned steps,

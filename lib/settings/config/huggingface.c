@@ -3,7 +3,6 @@
  */
 #include "lib/settings/config/huggingface-geometry.h"
 #include "lib/settings/config/readers.h"
-#include "lib/settings/config/values.h"
 
 #define SET_BY_HAND "describe the model's input with properties instead"
 
@@ -58,7 +57,7 @@ bool gpp_is_huggingface(const GppSection *root)
                                            "image_std",
                                            "size",
                                            NULL};
-    return gpp_section_any(root, own_keys);
+    return gpp_section_has_any(root, own_keys);
 }
 
 /* Early files name no class. Those are ViT's, unless they crop: then the class changes the meaning.
@@ -71,11 +70,11 @@ static const GppHfClass *unnamed_class(const GppSection *keys, const char *model
             keys, "image_processor_type",
             "it is missing, and the model_type \"%s\" in config.json is not supported", model_type);
 
-    JsonNode *size = gpp_section_node(keys, "size");
+    const GppNode *size = gpp_section_node(keys, "size");
     const bool says_crop = gpp_section_node(keys, "do_center_crop");
-    const bool ambiguous = says_crop ? gpp_section_active(keys, "do_center_crop") &&
-                                           (!size || JSON_NODE_HOLDS_VALUE(size))
-                                     : gpp_section_active(keys, "crop_size");
+    const bool ambiguous =
+        says_crop ? gpp_section_active(keys, "do_center_crop") && (!size || !size->children)
+                  : gpp_section_active(keys, "crop_size");
     if (!model_type && (ambiguous || gpp_section_active(keys, "crop_pct")))
         gpp_section_refuse(
             keys, "image_processor_type",
@@ -109,22 +108,25 @@ static bool is_understood(const char *key, const GppHfClass *class)
                                          "do_convert_rgb",   "do_convert_annotations",
                                          "do_reduce_labels", NULL};
     for (size_t i = 0; i < G_N_ELEMENTS(switches); i++)
-        if (g_str_equal(key, switches[i].key))
+        if (gpp_key_is(key, switches[i].key))
             return switches[i].step & (class->steps | class->optional_steps);
     for (size_t i = 0; i < G_N_ELEMENTS(options); i++)
-        if (g_str_equal(key, options[i].key))
+        if (gpp_key_is(key, options[i].key))
             return options[i].families & FAMILY(class->family);
-    return !g_str_has_prefix(key, "do_") || g_strv_contains(common, key);
+    for (const char *const *name = common; *name; name++)
+        if (gpp_key_is(key, *name))
+            return true;
+    return !g_regex_match_simple("^(?i:do)[^a-z]", key, 0, 0);
 }
 
 static void refuse_other_steps(const GppSection *keys, const GppHfClass *class)
 {
     static const char *const layouts[] = {"channels_first", NULL};
     gpp_section_choice(keys, "data_format", layouts, 0);
-    g_autoptr(GList) names = json_object_get_members(keys->object);
-    for (const GList *name = names; name; name = name->next)
-        if (gpp_section_active(keys, name->data) && !is_understood(name->data, class))
-            gpp_section_refuse(keys, name->data,
+    const char *name;
+    for (guint i = 0; (name = gpp_section_key(keys, i)); i++)
+        if (!is_understood(name, class) && gpp_section_active(keys, name))
+            gpp_section_refuse(keys, name,
                                "this step is not supported for %sImageProcessor; " SET_BY_HAND,
                                class->name);
 }
@@ -170,6 +172,9 @@ static void read_values(const GppSection *keys, const GppHfClass *class, unsigne
                       rescaled ? gpp_section_number(keys, "rescale_factor", 1e-9, 1e6, 1.0 / 255)
                                : 1);
 
+    input->has_scale = !rescaled || gpp_section_has(keys, "rescale_factor") ||
+                       gpp_section_has(keys, "rescale_offset");
+
     gpp_model_input_normalize(input, steps & GPP_HF_NORMALIZE ? class->statistics : &unchanged);
     if (steps & GPP_HF_NORMALIZE)
         gpp_read_statistics(keys, "image_mean", "image_std", values);
@@ -181,12 +186,13 @@ void gpp_read_huggingface(const GppSection *root, const char *model_type, GppMod
 {
     /* A processor's config nests its image processor's. */
     const GppSection nested = gpp_section_group(root, "image_processor");
-    const GppSection *keys = nested.object ? &nested : root;
+    const GppSection *keys = nested.node ? &nested : root;
     const GppHfClass *class = read_class(keys, model_type);
     if (!class)
         return;
-    refuse_other_steps(keys, class);
     const unsigned steps = read_steps(keys, class);
     gpp_read_hf_geometry(keys, class, steps, input);
     read_values(keys, class, steps, input);
+    refuse_other_steps(keys, class);
+    gpp_section_refuse_strays(keys, root, 0);
 }

@@ -1,7 +1,6 @@
 /* SPDX-License-Identifier: LGPL-2.1-or-later */
 /* GStreamer's .modelinfo: a group for each tensor. It says nothing of fit or channel order. */
 #include "lib/settings/config/readers.h"
-#include "lib/settings/config/values.h"
 
 enum {
     DYNAMIC = -1,
@@ -10,7 +9,7 @@ enum {
 
 bool gpp_is_modelinfo(const GppSection *root)
 {
-    return gpp_section_node(root, "modelinfo");
+    return gpp_section_has(root, "modelinfo");
 }
 
 static void check_version(const GppSection *root)
@@ -33,17 +32,18 @@ static bool is_image_input(const GppSection *tensor)
 static GppSection find_image_input(const GppSection *root)
 {
     GppSection found = {.error = root->error};
-    g_autoptr(GList) names = json_object_get_members(root->object);
-    for (const GList *name = names; name; name = name->next) {
-        const GppSection tensor = gpp_section_group(root, name->data);
+    const char *name;
+    for (guint i = 0; (name = gpp_section_key(root, i)); i++) {
+        const GppSection tensor = gpp_section_group(root, name);
         if (!is_image_input(&tensor))
             continue;
-        if (found.object)
+        if (found.node)
             gpp_section_refuse(&tensor, "dir",
-                               "%s is an image input too; give a file with only one", found.name);
+                               "%s is an image input too; give a file with only one",
+                               found.node->key);
         found = tensor;
     }
-    if (!found.object)
+    if (!found.node)
         gpp_section_refuse(root, "dir", "no tensor has dir=input and the dims of an image");
     return found;
 }
@@ -103,7 +103,7 @@ static void read_ranges(const GppSection *tensor, GppModelInput *input)
         gain[c] = (range[1] - range[0]) / 255;
         bias[c] = range[0];
     }
-    gpp_set_linear_values(input, gain, bias);
+    gpp_model_input_set_linear(input, gain, bias);
 }
 
 void gpp_read_modelinfo(const GppSection *root, GppModelInput *input)
@@ -118,4 +118,5 @@ void gpp_read_modelinfo(const GppSection *root, GppModelInput *input)
     input->values.type = gpp_section_choice(&tensor, "type", types, input->values.type);
     read_dims(&tensor, input);
     read_ranges(&tensor, input);
+    gpp_section_refuse_strays(&tensor, root, 0);
 }

@@ -2,8 +2,13 @@
 /* One reader for each kind of file. Each takes the file's top level, and reports through it. */
 #pragma once
 
-#include "lib/settings/config/section.h"
+#include "lib/settings/config/deepstream.h"
 #include "lib/settings/model.h"
+#include "lib/settings/text/section.h"
+
+/* A mean and a standard deviation. An absent key keeps what `values` has. */
+void gpp_read_statistics(const GppSection *keys, const char *mean_key, const char *std_key,
+                         GppValues *values);
 
 bool gpp_is_huggingface(const GppSection *root);
 /* `model_type` is from the model's config.json, or NULL. */
@@ -13,10 +18,10 @@ bool gpp_is_timm(const GppSection *root);
 void gpp_read_timm(const GppSection *root, GppModelInput *input);
 
 bool gpp_is_nvinfer(const GppSection *root);
-void gpp_read_nvinfer(const GppSection *root, GppModelInput *input);
+const GppDeepStream *gpp_read_nvinfer(const GppSection *root, GppModelInput *input);
 
 bool gpp_is_nvdspreprocess(const GppSection *root);
-void gpp_read_nvdspreprocess(const GppSection *root, GppModelInput *input);
+const GppDeepStream *gpp_read_nvdspreprocess(const GppSection *root, GppModelInput *input);
 
 bool gpp_is_modelinfo(const GppSection *root);
 void gpp_read_modelinfo(const GppSection *root, GppModelInput *input);

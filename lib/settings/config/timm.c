@@ -3,7 +3,6 @@
 #include <math.h>
 
 #include "lib/settings/config/readers.h"
-#include "lib/settings/config/values.h"
 
 typedef enum CropMode {
     CROP_CENTER,
@@ -14,9 +13,9 @@ typedef enum CropMode {
 bool gpp_is_timm(const GppSection *root)
 {
     static const char *const groups[] = {"pretrained_cfg", "data_config", NULL};
-    return gpp_section_any(root, groups) ||
-           (gpp_section_node(root, "input_size") && !gpp_is_huggingface(root) &&
-            !gpp_section_node(root, "model_type"));
+    return gpp_section_has_any(root, groups) ||
+           (gpp_section_has(root, "input_size") && !gpp_is_huggingface(root) &&
+            !gpp_section_has(root, "model_type"));
 }
 
 static GppSection data_keys(const GppSection *root)
@@ -32,8 +31,8 @@ static GppSection data_keys(const GppSection *root)
 static GppChannelOrder order_of(const GppSection *keys, const char *key, double n_channels)
 {
     if (n_channels != 1 && n_channels != 3)
-        gpp_section_refuse(keys, key, "it asks for %g channels, and video gives 1 or 3",
-                           n_channels);
+        gpp_section_refuse(keys, key, "it asks for %s channels, and video gives 1 or 3",
+                           GPP_NUMBER(n_channels));
     return n_channels == 1 ? GPP_ORDER_GRAY : GPP_ORDER_RGB;
 }
 
@@ -92,6 +91,7 @@ static void read_values(const GppSection *keys, CropMode mode, GppModelInput *in
 {
     GppValues *values = &input->values;
     gpp_fill_channels(values->scale, 1.0 / 255);
+    input->has_scale = false;
     gpp_model_input_normalize(input, &gpp_statistics_imagenet);
     gpp_read_statistics(keys, "mean", "std", values);
     values->pad_with_mean = false;
@@ -113,4 +113,5 @@ void gpp_read_timm(const GppSection *root, GppModelInput *input)
     read_model_args(root, &keys, input);
     input->scaling = read_scaling(&keys, mode, input);
     read_values(&keys, mode, input);
+    gpp_section_refuse_strays(&keys, root, 0);
 }

@@ -26,11 +26,10 @@ void gpp_test_config_cases(const char *recipe, const GppConfigCase *cases, size_
     g_autofree char *untouched = gpp_test_describe_model(&start);
 
     for (size_t i = 0; i < n_cases; i++) {
-        char *file = g_strdelimit(g_strdup(cases[i].file), "'", '"');
-        g_autoptr(GBytes) contents = g_bytes_new_take(file, strlen(file));
+        g_autofree char *text = g_strdelimit(g_strdup(cases[i].file), "'", '"');
         GppModelInput input = start;
         GError *error = NULL;
-        if (!gpp_config_apply_contents(contents, NULL, &input, &error))
+        if (!gpp_config_apply_text(text, NULL, &input, NULL, &error))
             gpp_test_check_config(&input, NULL, untouched);
         gpp_test_check_config(&input, error, cases[i].expected);
     }

@@ -32,7 +32,7 @@ static void check_path(const char *path, const char *expected)
 {
     GppModelInput input = gpp_model_input_default();
     GError *error = NULL;
-    gpp_config_apply(path, &input, &error);
+    gpp_config_apply(path, &input, NULL, &error);
     gpp_test_check_config(&input, error, expected);
 }
 
@@ -47,11 +47,8 @@ static void check_file(const char *contents, gssize size, const char *expected)
 
 static void check_encodings(const char *text, const char *expected)
 {
-    static const char *const forms[][2] = {{"UTF-8", ""},
-                                           {"UTF-8", "\ufeff"},
-                                           {"UTF-16LE", "\ufeff"},
-                                           {"UTF-16BE", "\ufeff"},
-                                           {"UTF-16LE", ""}};
+    static const char *const forms[][2] = {
+        {"UTF-8", ""}, {"UTF-8", "\ufeff"}, {"UTF-16LE", "\ufeff"}, {"UTF-16BE", "\ufeff"}};
     for (size_t i = 0; i < G_N_ELEMENTS(forms); i++) {
         g_autofree char *marked = g_strconcat(forms[i][1], text, NULL);
         size_t size;
@@ -93,7 +90,8 @@ static void test_bad_syntax(void)
         {"Not found", "!none of the known kinds"},
     };
     gpp_test_config_cases(NULL, cases, G_N_ELEMENTS(cases));
-    check_file("\x08\x07\x12\0\0", 5, "!not UTF-8 or UTF-16 text");
+    check_file("\x08\x07\x12\0\0", 5, "!not text in UTF-8");
+    check_file("{\0}\0", 4, "!UTF-16 with a byte-order mark");
 }
 
 static void check_filled(const char *start, size_t size, char filler, const char *expected)

@@ -10,10 +10,11 @@
 static void test_nvinfer(void)
 {
     static const GppConfigCase cases[] = {
-        {NVINFER "batch-size=16\n[class-attrs-all]\noffsets=9", "nearest scale=1"},
+        {NVINFER "batch-size=16\n[class-attrs-all]\ntopk=9", "nearest scale=1"},
         {NVINFER "net-scale-factor=0.5\noffsets=2;4;6\nmodel-color-format=1\ninfer-dims=3;48;64",
          "64x48 nearest bgr scale=0.5 mean=1,2,3"},
-        {"property:\n  net-scale-factor: 0.5\n  offsets: 2;4;6\n  infer-dims: [3, 48, 64]\n",
+        {"# Licence\n%YAML:1.0\nproperty:\n  net-scale-factor: 0.5\n  offsets: 2;4;6\n  "
+         "infer-dims: [3, 48, 64]\n",
          "64x48 nearest scale=0.5 mean=1,2,3"},
         {NVINFER "maintain-aspect-ratio=1\nscaling-filter=3",
          "letterbox down top-left area scale=1"},
@@ -62,8 +63,43 @@ static void test_nvdspreprocess(void)
         {PREPROCESS "custom-tensor-preparation-function=Warp",
          "!custom-tensor-preparation-function"},
         {PREPROCESS "[group-1]\nprocess-on-roi=1", "!process-on-roi=1 in group-1"},
-        {PREPROCESS "[user-configs]\ngamma=2.2", "!gamma"},
+        {PREPROCESS "[group-1]\nprocess-on-roi=1\nroi-params-src-0=1;2;3;4;5", "!roi-params-src-0"},
+        {PREPROCESS "[group-0]\nsrc-ids=0\n[group-1]\nsrc-ids=0", "!listed twice"},
+        {PREPROCESS "tensor-data-type=7\n[user-configs]\nstride=1\npixel-normalization-factor=-1",
+         "64x48 nearest float16 scale=-1 batch=4"},
+        {PREPROCESS "[user-configs]\npixel-normalisation-factor=2", "!pixel-normalisation-factor"},
         {"[property]\nnetwork-input-shape=2000;3;8;8", "!1024"},
+    };
+    gpp_test_config_cases(NULL, cases, G_N_ELEMENTS(cases));
+}
+
+static void test_no_key_is_lost(void)
+{
+    static const GppConfigCase cases[] = {
+        {NVINFER "net_scale_factor=2", "nearest scale=2"},
+        {NVINFER "NetScaleFactor=2", "nearest scale=2"},
+        {NVINFER "net\u2011scale\u2013factor=2", "nearest scale=2"},
+        {NVINFER "net-scale-factor=2\n[Property]\nmodel-color-format=1", "nearest bgr scale=2"},
+        {NVINFER "net-scale-factor=2\nnet-scale-factor=2\ngie-unique-id=2", "nearest scale=2"},
+        {NVINFER "net-scale-factor=2\nnet-scale-factor=3",
+         "!net-scale-factor=2 in property: it is given again, as 3"},
+        {NVINFER "offsets=2\n[property]\nOffsets=3", "!given again"},
+        {NVINFER "[class-attrs-all]\noffsets=9",
+         "!offsets=9 in class-attrs-all: it is not read here"},
+        {NVINFER "pixel-normalization-factor=2", "!a key of nvdspreprocess"},
+        {"property:\n  offsets: 1\n  offsets: 2", "!given again"},
+        {"property:\n  offsets: 1\nproperty:\n  Net_Scale_Factor: 2", "nearest scale=2 mean=2"},
+        {"property:\n  offsets: 1\nnet-scale-factor: 2", "!it belongs in property"},
+        {"property:\n  offsets: 1\n  more:\n    net-scale-factor: 2", "!it belongs in property"},
+        {"property:\n  offsets: 1\n---\nproperty:\n  net-scale-factor: 2", "!second document"},
+        {PREPROCESS "pixel-normalization-factor=2", "!it belongs in user-configs"},
+        {"property:\n  processing-width: 8\nuser-configs:\noffsets: 2",
+         "!it belongs in user-configs"},
+        {PREPROCESS "process-on-roi=1", "!it belongs in group-0"},
+        {PREPROCESS "[group-0]\nmaintain-aspect-ratio=1", "!it belongs in property"},
+        {PREPROCESS "net-scale-factor=2", "!a key of nvinfer"},
+        {PREPROCESS "[User_Configs]\noffsets=2", "64x48 nearest scale=1 mean=2 batch=4"},
+        {MODELINFO "dims=48,64\nRanges=0,1\nranges=0,2", "!given again"},
     };
     gpp_test_config_cases(NULL, cases, G_N_ELEMENTS(cases));
 }
@@ -110,6 +146,7 @@ int main(int argc, char **argv)
     g_test_init(&argc, &argv, NULL);
     g_test_add_func("/config/nvinfer", test_nvinfer);
     g_test_add_func("/config/nvdspreprocess", test_nvdspreprocess);
+    g_test_add_func("/config/no-key-is-lost", test_no_key_is_lost);
     g_test_add_func("/config/modelinfo", test_modelinfo);
     g_test_add_func("/config/over-a-recipe", test_over_a_recipe);
     return g_test_run();

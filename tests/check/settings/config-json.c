@@ -130,12 +130,33 @@ static void test_timm(void)
     gpp_test_config_cases("yolox", cases, G_N_ELEMENTS(cases));
 }
 
+static void test_no_key_is_lost(void)
+{
+    static const GppConfigCase cases[] = {
+        {HF("ViT", "'Size': 8, 'do-normalize': false, 'rescaleFactor': 2,"),
+         "8x8 antialias scale=2"},
+        {HF("ViT", "'size': 8, 'size': 8, 'note': 1, 'note': 2,"), "8x8 antialias " HALF_TEXT},
+        {HF("ViT", "'size': 8, 'size': 9,"), "!size=8: it is given again, as 9"},
+        {HF("ViT", "'image_mean': null, 'image-mean': [0, 0, 0],"), "!given again"},
+        {HF("ViT", "'size': {'height': 8, 'width': 8}, 'size': {'height': 9, 'width': 8},"),
+         "!given again"},
+        {HF("ViT", "'Do-Thumbnail': true,"), "!Do-Thumbnail=true"},
+        {HF("ViT", "'Size-Divisor': 32,"), "!Size-Divisor=32"},
+        {"{'image_mean': 0, 'image_processor': " HF("ViT", "") "}",
+         "!it belongs in image_processor"},
+        {"{'mean': 0.5, 'pretrained_cfg': {'mean': 0.4}}", "!it belongs in pretrained_cfg"},
+        {TIMM("'crop_pct': 1, 'crop_pct': 0.9"), "!given again"},
+    };
+    gpp_test_config_cases(NULL, cases, G_N_ELEMENTS(cases));
+}
+
 int main(int argc, char **argv)
 {
     g_test_init(&argc, &argv, NULL);
     g_test_add_func("/config/huggingface/class-defaults", test_class_defaults);
     g_test_add_func("/config/huggingface/keys", test_huggingface_keys);
     g_test_add_func("/config/huggingface/refusals", test_huggingface_refusals);
+    g_test_add_func("/config/json/no-key-is-lost", test_no_key_is_lost);
     g_test_add_func("/config/timm", test_timm);
     return g_test_run();
 }

@@ -4,3 +4,5 @@ foreach name : ['numbers', 'recipes', 'config-files', 'config-groups', 'config-j
   test(name, executable(name, name + '.c', dependencies: settings_dep, link_with: config_cases_lib),
     args: '--tap', protocol: 'tap', suite: 'settings')
 endforeach
+test('settings', executable('settings', 'settings.c', dependencies: engine_dep),
+  args: '--tap', protocol: 'tap', suite: 'settings')

@@ -1,8 +1,7 @@
 /* SPDX-License-Identifier: LGPL-2.1-or-later */
-#include <locale.h>
 #include <string.h>
 
-#include "lib/settings/numbers.h"
+#include "lib/settings/text/numbers.h"
 
 static void assert_cause(GError **error, const char *cause)
 {
@@ -27,16 +26,6 @@ static void test_spellings(void)
         g_assert_no_error(error);
         g_assert_cmpmem(channels, sizeof channels, expected, sizeof expected);
     }
-}
-
-static void test_decimal_comma_locale(void)
-{
-    if (!setlocale(LC_NUMERIC, "de_DE.UTF-8")) {
-        g_test_skip("the de_DE.UTF-8 locale is not installed");
-        return;
-    }
-    test_spellings();
-    setlocale(LC_NUMERIC, "C");
 }
 
 static void test_counts(void)
@@ -89,8 +78,13 @@ static void test_refusals(void)
 
 static void test_rects(void)
 {
-    static const char *const texts[] = {"-1,2,3,4;5,6,7,0", "-1 2 3 4 5 6 7 0", "-1;2;3;4;5;6;7;0",
-                                        "<-1,2,3,4; 5,6,7,0;>"};
+    static const char *const texts[] = {"-1,2,3,4;5,6,7,0",
+                                        "-1 2 3 4 5 6 7 0",
+                                        "-1;2;3;4;5;6;7;0",
+                                        "<-1,2,3,4; 5,6,7,0;>",
+                                        "-1;2;3;4\r\n\r\n5;6;7;0;\r\n",
+                                        "-1 2 3 4; 5 6 7 0",
+                                        "[\n-1,2,3,4,\n5,6,7,0,\n]"};
     const GppRect expected[] = {{-1, 2, 3, 4}, {5, 6, 7, 0}};
     for (size_t i = 0; i < G_N_ELEMENTS(texts); i++) {
         g_autoptr(GArray) rects = gpp_parse_rects(texts[i], NULL);
@@ -101,9 +95,15 @@ static void test_rects(void)
 static void test_rect_refusals(void)
 {
     static const char *const cases[][2] = {
-        {"1,2,3", "3 numbers"},        {"1,2,3;4,5,6,7,8", "rectangle 1 has 3"},
-        {"0,0,1.5,2", "whole"},        {"0,0,-1,2", "negative"},
-        {"0,0,1,4294967297", "limit"}, {"0,0,w,h", "not a number"},
+        {"1,2,3", "3 numbers"},
+        {"1,2,3;4,5,6,7,8", "rectangle 1 has 3"},
+        {"1 2 3 4 5;1 2 3 4 5;1 2 3 4 5;1 2 3 4 5", "rectangle 1 has 5"},
+        {"1,2,3,4,5\n1,2,3,4,5\n1,2,3,4,5\n1,2,3,4,5", "rectangle 1 has 5"},
+        {"1;2;3;4\r1;2;3;4;5\r1;2;3", "rectangle 2 has 5"},
+        {"0,0,1.5,2", "whole"},
+        {"0,0,-1,2", "negative"},
+        {"0,0,1,4294967297", "limit"},
+        {"0,0,w,h", "not a number"},
     };
     for (size_t i = 0; i < G_N_ELEMENTS(cases); i++) {
         g_autoptr(GError) error = NULL;
@@ -116,7 +116,6 @@ int main(int argc, char **argv)
 {
     g_test_init(&argc, &argv, NULL);
     g_test_add_func("/numbers/spellings", test_spellings);
-    g_test_add_func("/numbers/decimal-comma-locale", test_decimal_comma_locale);
     g_test_add_func("/numbers/counts", test_counts);
     g_test_add_func("/numbers/refusals", test_refusals);
     g_test_add_func("/numbers/rects", test_rects);

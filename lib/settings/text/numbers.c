@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: LGPL-2.1-or-later */
-#include "lib/settings/numbers.h"
+#include "lib/settings/text/numbers.h"
 
 #include <math.h>
 #include <string.h>
@@ -112,11 +112,11 @@ static gboolean make_rect(const double numbers[4], GppRect *rect, GError **error
 {
     for (int i = 0; i < 4; i++) {
         if (numbers[i] != floor(numbers[i]))
-            return gpp_fail(error, GPP_ERROR_SETTINGS, "%g is not a whole number of pixels",
-                            numbers[i]);
+            return gpp_fail(error, GPP_ERROR_SETTINGS, "%s is not a whole number of pixels",
+                            GPP_NUMBER(numbers[i]));
         if (fabs(numbers[i]) > INT32_MAX)
-            return gpp_fail(error, GPP_ERROR_SETTINGS, "%.12g is past the limit of %d", numbers[i],
-                            INT32_MAX);
+            return gpp_fail(error, GPP_ERROR_SETTINGS, "%s is past the limit of %d",
+                            GPP_NUMBER(numbers[i]), INT32_MAX);
     }
     *rect = (GppRect){(int32_t)numbers[0], (int32_t)numbers[1], (int32_t)numbers[2],
                       (int32_t)numbers[3]};
@@ -126,42 +126,75 @@ static gboolean make_rect(const double numbers[4], GppRect *rect, GError **error
     return TRUE;
 }
 
-/* "1,2,3;4,5,6,7,8" has eight numbers, but does not mean two rectangles. */
-static gboolean check_groups(const char *text, GError **error)
+/* Whether `separators` split the text into rows, rather than stand between all of its numbers. */
+static bool has_rows(const char *text, const char *separators)
 {
-    g_autofree char *inner = strip_brackets(text, NULL);
-    g_auto(GStrv) groups = g_strsplit(inner, ";", -1);
-    for (guint i = 0; groups[i] && strchr(inner, ','); i++) {
-        g_autoptr(GArray) numbers = gpp_parse_numbers(groups[i], error);
+    for (const char *at = text + strspn(text, SEPARATORS); *at;) {
+        at += strcspn(at, SEPARATORS);
+        const size_t gap = strspn(at, SEPARATORS);
+        size_t plain = 0;
+        while (plain < gap && !strchr(separators, at[plain]))
+            plain++;
+        if (at[gap] && plain == gap)
+            return true;
+        at += gap;
+    }
+    return false;
+}
+
+/* Rows of five, such as boxes with a class, must never be regrouped in fours. Rows end at line
+ * ends, and within a line at semicolons. */
+static gboolean check_rows(const char *text, const char *separators, guint *n_rects, GError **error)
+{
+    const bool by_line = *separators != ';', in_rows = has_rows(text, separators);
+    if (!in_rows && by_line)
+        return TRUE;
+    for (const char *at = text; *at; at += strspn(at, separators)) {
+        const size_t length = in_rows ? strcspn(at, separators) : strlen(at);
+        g_autofree char *row = g_strndup(at, length);
+        at += length;
+        if (by_line) {
+            if (!check_rows(row, ";", n_rects, error))
+                return FALSE;
+            continue;
+        }
+        g_autoptr(GArray) numbers = gpp_parse_numbers(row + strspn(row, SEPARATORS), error);
         if (!numbers)
             return FALSE;
         if (numbers->len % 4)
             return gpp_fail(error, GPP_ERROR_SETTINGS,
-                            "rectangle %u has %u numbers instead of four: x,y,w,h", i + 1,
+                            "rectangle %u has %u numbers instead of four: x,y,w,h", *n_rects + 1,
                             numbers->len);
+        *n_rects += numbers->len / 4;
     }
     return TRUE;
 }
 
-static gboolean read_rects(const char *text, GArray *rects, GError **error)
+GArray *gpp_rects_from_numbers(const GArray *numbers, GError **error)
 {
-    g_autoptr(GArray) numbers = gpp_parse_numbers(text, error);
-    if (!numbers || (numbers->len > 4 && !check_groups(text, error)))
-        return FALSE;
-    if (numbers->len % 4)
-        return gpp_fail(error, GPP_ERROR_SETTINGS,
-                        "there are %u numbers, but a rectangle takes four: x,y,w,h", numbers->len);
+    if (numbers->len % 4) {
+        g_set_error(error, GPP_ERROR, GPP_ERROR_SETTINGS,
+                    "there are %u numbers, but a rectangle takes four: x,y,w,h", numbers->len);
+        return NULL;
+    }
+    g_autoptr(GArray) rects = g_array_new(FALSE, FALSE, sizeof(GppRect));
     for (guint i = 0; i < numbers->len; i += 4) {
         GppRect rect;
         if (!make_rect(&g_array_index(numbers, double, i), &rect, error))
-            return FALSE;
+            return NULL;
         g_array_append_val(rects, rect);
     }
-    return TRUE;
+    return g_steal_pointer(&rects);
 }
 
 GArray *gpp_parse_rects(const char *text, GError **error)
 {
-    g_autoptr(GArray) rects = g_array_new(FALSE, FALSE, sizeof(GppRect));
-    return read_rects(text, rects, error) ? g_steal_pointer(&rects) : NULL;
+    g_autoptr(GArray) numbers = gpp_parse_numbers(text, error);
+    if (!numbers)
+        return NULL;
+    g_autofree char *inner = strip_brackets(text, NULL);
+    guint n_rects = 0;
+    if (numbers->len > 4 && !check_rows(inner, "\r\n", &n_rects, error))
+        return NULL;
+    return gpp_rects_from_numbers(numbers, error);
 }

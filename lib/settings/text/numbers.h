@@ -12,5 +12,7 @@ GArray *gpp_parse_numbers(const char *text, GError **error);
 /* One number for all channels, or three. */
 gboolean gpp_parse_channels(const char *text, double channels[3], GError **error);
 
-/* Groups of four whole numbers x,y,w,h, with no negative size, as GppRect. */
+/* Groups of four whole numbers x,y,w,h, with no negative size, as GppRect. Where semicolons
+ * or line ends make rows, each row has whole rectangles. */
 GArray *gpp_parse_rects(const char *text, GError **error);
+GArray *gpp_rects_from_numbers(const GArray *numbers, GError **error);
