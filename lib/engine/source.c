@@ -2,12 +2,12 @@
 #include "lib/engine/source.h"
 
 #include "lib/engine/video-caps.h"
-#include "lib/log.h"
 
 void gpp_source_reset(GppSource *source)
 {
     g_clear_pointer(&source->settings, gpp_settings_unref);
     gst_clear_caps(&source->caps);
+    gst_clear_tag_list(&source->orientation_tags);
     *source = (GppSource){0};
 }
 
@@ -21,37 +21,45 @@ gboolean gpp_source_set_caps(GppSource *source, GstElement *element, const GstCa
     gst_caps_replace(&source->caps, (GstCaps *)caps);
     source->visible = (GppRect){0, 0, source->video.info.width, source->video.info.height};
 
-    if (gpp_caps_are_hdr(caps) && !source->warned_of_hdr) {
-        source->warned_of_hdr = true;
-        GST_ELEMENT_WARNING(element, STREAM, FORMAT,
-                            ("HDR video is not tone-mapped, so a model will see it washed out"),
-                            (NULL));
-    }
+    const GstVideoColorimetry stated = gpp_stated_colorimetry(caps);
+    source->states_matrix = stated.matrix > GST_VIDEO_COLOR_MATRIX_RGB;
+    source->states_range = stated.range != GST_VIDEO_COLOR_RANGE_UNKNOWN;
     return TRUE;
 }
 
+/* A direction that is set leaves the tag for downstream, unless it is the tag's own. */
+static GppDirection left_for_downstream(const GppSource *source)
+{
+    return gpp_source_direction(source) == source->tagged ? GPP_DIRECTION_IDENTITY : source->tagged;
+}
+
+static GstEvent *new_tag_event(const GstTagList *tags, bool upright)
+{
+    GstTagList *copy = gst_tag_list_copy(tags);
+    if (upright)
+        gst_tag_list_add(copy, GST_TAG_MERGE_REPLACE, GST_TAG_IMAGE_ORIENTATION, "rotate-0", NULL);
+    return gst_event_new_tag(copy);
+}
+
+/* A list without an orientation changes nothing: parsers send those to update a bit rate. */
 static GstEvent *handle_tags(GppSource *source, GstEvent *event)
 {
     GstTagList *tags;
     GstVideoOrientationMethod method;
     gst_event_parse_tag(event, &tags);
-
-    /* A list replaces the one before it of the same scope. */
-    const bool tagged = gst_video_orientation_from_tag(tags, &method);
-    const GppDirection direction = tagged ? (GppDirection)method : GPP_DIRECTION_IDENTITY;
-    if (gst_tag_list_get_scope(tags) == GST_TAG_SCOPE_STREAM) {
-        source->stream_tag = direction;
-        source->has_stream_tag = tagged;
-    } else {
-        source->global_tag = direction;
-    }
-    if (!tagged || gpp_settings_number(source->settings, GPP_KEY_VIDEO_DIRECTION) !=
-                       GST_VIDEO_ORIENTATION_AUTO)
+    if (!gst_video_orientation_from_tag(tags, &method))
         return event;
 
-    tags = gst_tag_list_copy(tags);
-    gst_tag_list_add(tags, GST_TAG_MERGE_REPLACE, GST_TAG_IMAGE_ORIENTATION, "rotate-0", NULL);
-    GstEvent *upright = gst_event_new_tag(tags);
+    if (!source->orientation_tags || gst_tag_list_get_scope(tags) == GST_TAG_SCOPE_STREAM ||
+        gst_tag_list_get_scope(source->orientation_tags) == GST_TAG_SCOPE_GLOBAL) {
+        gst_tag_list_replace(&source->orientation_tags, tags);
+        source->tagged = (GppDirection)method;
+        source->passed_on = left_for_downstream(source);
+    }
+    if (left_for_downstream(source) != GPP_DIRECTION_IDENTITY)
+        return event;
+
+    GstEvent *upright = new_tag_event(tags, true);
     gst_event_set_seqnum(upright, gst_event_get_seqnum(event));
     gst_event_unref(event);
     return upright;
@@ -62,13 +70,38 @@ GstEvent *gpp_source_handle_event(GppSource *source, GstEvent *event)
     if (GST_EVENT_TYPE(event) == GST_EVENT_TAG)
         return handle_tags(source, event);
     if (GST_EVENT_TYPE(event) == GST_EVENT_STREAM_START) {
-        source->has_stream_tag = false;
-        source->global_tag = GPP_DIRECTION_IDENTITY;
+        gst_clear_tag_list(&source->orientation_tags);
+        source->tagged = source->passed_on = GPP_DIRECTION_IDENTITY;
     }
     return event;
 }
 
-gboolean gpp_source_see_buffer(GppSource *source, GstBuffer *buffer, GError **error)
+GstEvent *gpp_source_tag_update(GppSource *source)
+{
+    const GppDirection left = left_for_downstream(source);
+    if (left == source->passed_on)
+        return NULL;
+    source->passed_on = left;
+    return new_tag_event(source->orientation_tags, left == GPP_DIRECTION_IDENTITY);
+}
+
+static gboolean check_window(const GppSource *source, GError **error)
+{
+    const GppSettings *settings = source->settings;
+    const GppFormat *format = source->video.format;
+    const int top_code = (1 << format->bits) - 1;
+    if (!gpp_settings_given(settings, GPP_KEY_WINDOW))
+        return TRUE;
+    if (format->family != GPP_FAMILY_GRAY)
+        return gpp_fail(error, GPP_ERROR_SETTINGS, "window=%s is for grey input, but this is %s",
+                        settings->keys.text[GPP_KEY_WINDOW], format->name);
+    if (settings->window_high > top_code)
+        return gpp_fail(error, GPP_ERROR_SETTINGS, "window=%s goes past %d, the highest code of %s",
+                        settings->keys.text[GPP_KEY_WINDOW], top_code, format->name);
+    return TRUE;
+}
+
+static gboolean find_visible(GppSource *source, GstBuffer *buffer, GError **error)
 {
     const GstVideoInfo *info = &source->video.info;
     const GstVideoMeta *stored = gst_buffer_get_video_meta(buffer);
@@ -95,12 +128,15 @@ gboolean gpp_source_see_buffer(GppSource *source, GstBuffer *buffer, GError **er
     return TRUE;
 }
 
+gboolean gpp_source_see_buffer(GppSource *source, GstBuffer *buffer, GError **error)
+{
+    return check_window(source, error) && find_visible(source, buffer, error);
+}
+
 GppDirection gpp_source_direction(const GppSource *source)
 {
     const int named = gpp_settings_number(source->settings, GPP_KEY_VIDEO_DIRECTION);
-    if (named != GST_VIDEO_ORIENTATION_AUTO)
-        return named;
-    return source->has_stream_tag ? source->stream_tag : source->global_tag;
+    return named == GST_VIDEO_ORIENTATION_AUTO ? source->tagged : (GppDirection)named;
 }
 
 double gpp_source_pixel_aspect(const GppSource *source)
@@ -115,8 +151,38 @@ void gpp_source_override_color(const GppSource *source, GppColor *color)
     const int range = gpp_settings_number(source->settings, GPP_KEY_COLOR_RANGE);
     if (matrix != GPP_AUTO)
         color->matrix = matrix - 1;
-    if (range != GPP_AUTO)
+    if (range != GPP_AUTO) {
         color->full_range = range - 1 == GPP_RANGE_FULL;
+        color->limited_gray = !color->full_range;
+    }
+    color->tone_map = gpp_settings_number(source->settings, GPP_KEY_TONE_MAP);
+    if (gpp_settings_given(source->settings, GPP_KEY_WINDOW)) {
+        color->window_low = source->settings->window_low;
+        color->window_high = source->settings->window_high;
+    }
+}
+
+GppColorInUse gpp_source_color_in_use(const GppSource *source, const GppFrame *frame)
+{
+    static const char *const matrices[] = {
+        [GPP_MATRIX_BT601] = "bt601",         [GPP_MATRIX_BT709] = "bt709",
+        [GPP_MATRIX_BT2020] = "bt2020",       [GPP_MATRIX_FCC] = "fcc",
+        [GPP_MATRIX_SMPTE240M] = "smpte240m",
+    };
+    const GppColor *color = &frame->color, *by_caps = &source->video.color;
+    const GppColorFamily family = frame->format->family;
+    const bool yuv = family == GPP_FAMILY_YUV;
+    const bool limited =
+        yuv ? !color->full_range : family == GPP_FAMILY_GRAY && color->limited_gray;
+    return (GppColorInUse){
+        .matrix = yuv ? matrices[color->matrix] : "none",
+        .range = limited ? "limited" : "full",
+        .matrix_guessed = yuv && !source->states_matrix && color->matrix == by_caps->matrix &&
+                          gpp_settings_number(source->settings, GPP_KEY_COLOR_MATRIX) == GPP_AUTO,
+        .range_guessed = family != GPP_FAMILY_RGB && !source->states_range &&
+                         color->full_range == by_caps->full_range &&
+                         gpp_settings_number(source->settings, GPP_KEY_COLOR_RANGE) == GPP_AUTO,
+    };
 }
 
 gboolean gpp_source_crop(const GppSource *source, GppRect *crop, GError **error)

@@ -1,43 +1,86 @@
 /* SPDX-License-Identifier: LGPL-2.1-or-later */
 #include "lib/engine/video-caps.h"
 
+#include "lib/memory/formats.h"
+
 enum {
     MOST_SD_ROWS = 576
 };
 
+/* Sources take the first format on offer, and so must find these before any other, in this order.
+ */
+#define COMMON_FORMATS                                                                          \
+    "{ NV12, I420, RGB, BGR, RGBA, BGRA, ARGB, ABGR, RGBx, BGRx, xRGB, xBGR, RGBP, BGRP, GBR, " \
+    "ARGB64, NV21, NV16, YV12, A420, Y42B, Y444, YUY2, UYVY, YVYU, P010_10LE, I420_10LE, "      \
+    "I422_10LE, Y444_10LE, GRAY8, GRAY16_LE, GRAY16_BE }"
+
+typedef enum Tier {
+    TIER_COMMON,
+    TIER_IN_PLACE, /* the others that kernels read */
+    TIER_UNPACKED,
+    N_TIERS,
+} Tier;
+
 /* Sizes past the limit pass, so that the error can name it. */
-static GstCaps *new_format_caps(void)
+static GstCaps *new_format_caps(Tier tier)
 {
-    GValue formats = G_VALUE_INIT, format = G_VALUE_INIT;
-    gst_value_list_init(&formats, gpp_n_formats);
-    for (int i = 0; i < gpp_n_formats; i++) {
-        g_value_set_static_string(g_value_init(&format, G_TYPE_STRING), gpp_formats[i].name);
-        gst_value_list_append_and_take_value(&formats, &format);
+    GstCaps *caps = gst_caps_from_string("video/x-raw, format=" COMMON_FORMATS
+                                         ", width=[1, max], height=[1, max]");
+    if (tier == TIER_COMMON)
+        return caps;
+
+    GstStructure *structure = gst_caps_get_structure(caps, 0);
+    GValue names = G_VALUE_INIT;
+    guint n_formats;
+    const GstVideoFormat *formats = gst_video_formats_raw(&n_formats);
+    gst_value_list_init(&names, n_formats);
+    for (guint i = 0; i < n_formats; i++) {
+        g_auto(GValue) name = G_VALUE_INIT;
+        g_value_set_static_string(g_value_init(&name, G_TYPE_STRING),
+                                  gst_video_format_to_string(formats[i]));
+        if (gpp_video_format(formats[i]) &&
+            gpp_video_format_needs_unpacking(formats[i]) == (tier == TIER_UNPACKED) &&
+            !gst_value_intersect(NULL, &name, gst_structure_get_value(structure, "format")))
+            gst_value_list_append_value(&names, &name);
     }
-    GstCaps *caps = gst_caps_new_empty_simple("video/x-raw");
-    gst_structure_take_value(gst_caps_get_structure(caps, 0), "format", &formats);
-    gst_caps_set_simple(caps, "width", GST_TYPE_INT_RANGE, 1, G_MAXINT, "height",
-                        GST_TYPE_INT_RANGE, 1, G_MAXINT, NULL);
+    gst_structure_take_value(structure, "format", &names);
     return caps;
+}
+
+static const GstCaps *format_caps(Tier tier)
+{
+    static GstCaps *caps[N_TIERS];
+    if (g_once_init_enter(&caps[tier])) {
+        GstCaps *made = new_format_caps(tier);
+        GST_MINI_OBJECT_FLAG_SET(made, GST_MINI_OBJECT_FLAG_MAY_BE_LEAKED);
+        g_once_init_leave(&caps[tier], made);
+    }
+    return caps[tier];
+}
+
+static gboolean has_formats(GstCapsFeatures *features, GstStructure *structure, gpointer unused)
+{
+    const GValue *formats = gst_structure_get_value(structure, "format");
+    return !GST_VALUE_HOLDS_LIST(formats) || gst_value_list_get_size(formats);
 }
 
 static GstCaps *importer_caps(const GppImporter *importer, const GstCaps *formats)
 {
-    if (importer->caps)
-        return importer->caps(formats);
-    GstCaps *caps = gst_caps_copy(formats);
-    if (importer != &gpp_system_importer)
+    GstCaps *caps = importer->caps ? importer->caps(formats) : gst_caps_copy(formats);
+    if (!importer->caps && importer != &gpp_system_importer)
         gst_caps_set_features(caps, 0, gst_caps_features_from_string(importer->feature));
+    gst_caps_filter_and_map_in_place(caps, has_formats, NULL);
     return caps;
 }
 
 static GstCaps *new_caps(const guint *backends)
 {
-    g_autoptr(GstCaps) formats = new_format_caps();
     GstCaps *caps = gst_caps_new_empty();
-    for (const GppImporter *const *importer = gpp_importers; *importer; importer++)
-        if (!backends || (*importer)->backends() & *backends)
-            gst_caps_append(caps, importer_caps(*importer, formats));
+    for (Tier tier = TIER_COMMON; tier < TIER_UNPACKED; tier++)
+        for (const GppImporter *const *importer = gpp_importers; *importer; importer++)
+            if (!backends || (*importer)->backends() & *backends)
+                gst_caps_append(caps, importer_caps(*importer, format_caps(tier)));
+    gst_caps_append(caps, gst_caps_copy(format_caps(TIER_UNPACKED)));
     return caps;
 }
 
@@ -52,6 +95,32 @@ GstCaps *gpp_video_usable_caps(const GppSettings *settings)
     return new_caps(&backends);
 }
 
+static Tier tier_of(const GstStructure *offer)
+{
+    for (Tier tier = TIER_COMMON; tier < TIER_UNPACKED; tier++)
+        if (gst_value_intersect(
+                NULL, gst_structure_get_value(offer, "format"),
+                gst_structure_get_value(gst_caps_get_structure(format_caps(tier), 0), "format")))
+            return tier;
+    /* What remains may be dma-bufs, which name their formats in another field. */
+    return gst_structure_has_field(offer, "drm-format") ? TIER_COMMON : TIER_UNPACKED;
+}
+
+GstCaps *gpp_video_filter_caps(GstCaps *possible, GstCaps *filter)
+{
+    if (!filter)
+        return gst_caps_ref(possible);
+    g_autoptr(GstCaps) allowed =
+        gst_caps_intersect_full(filter, possible, GST_CAPS_INTERSECT_FIRST);
+    GstCaps *tiers[N_TIERS] = {gst_caps_new_empty(), gst_caps_new_empty(), gst_caps_new_empty()};
+    for (guint i = 0; i < gst_caps_get_size(allowed); i++)
+        gst_caps_append(tiers[tier_of(gst_caps_get_structure(allowed, i))],
+                        gst_caps_copy_nth(allowed, i));
+    gst_caps_append(tiers[TIER_COMMON], tiers[TIER_IN_PLACE]);
+    gst_caps_append(tiers[TIER_COMMON], tiers[TIER_UNPACKED]);
+    return tiers[TIER_COMMON];
+}
+
 guint gpp_settings_backends(const GppSettings *settings)
 {
     const int named = gpp_settings_number(settings, GPP_KEY_BACKEND);
@@ -59,9 +128,10 @@ guint gpp_settings_backends(const GppSettings *settings)
 }
 
 /* GstVideoInfo replaces partial colorimetry with defaults, and loses full range that way. */
-static GstVideoColorimetry stated_colorimetry(const GstStructure *structure)
+GstVideoColorimetry gpp_stated_colorimetry(const GstCaps *caps)
 {
-    const char *text = gst_structure_get_string(structure, "colorimetry");
+    const char *text =
+        caps ? gst_structure_get_string(gst_caps_get_structure(caps, 0), "colorimetry") : NULL;
     GstVideoColorimetry colorimetry = {0};
     if (!text || !gst_video_colorimetry_from_string(&colorimetry, text))
         return (GstVideoColorimetry){0};
@@ -86,10 +156,35 @@ static GppColorMatrix color_matrix(GstVideoColorMatrix stated, int height)
     }
 }
 
-static GppColor stated_color(const GstStructure *structure, int height)
+static GppTransfer transfer_of(GstVideoColorimetry stated)
 {
-    const GstVideoColorimetry colorimetry = stated_colorimetry(structure);
-    const char *site_name = gst_structure_get_string(structure, "chroma-site");
+    if (stated.transfer == GST_VIDEO_TRANSFER_SMPTE2084)
+        return GPP_TRANSFER_PQ;
+    return stated.transfer == GST_VIDEO_TRANSFER_ARIB_STD_B67 ? GPP_TRANSFER_HLG : GPP_TRANSFER_SDR;
+}
+
+static GppPrimaries primaries_of(GstVideoColorimetry stated)
+{
+    switch (stated.primaries) {
+    case GST_VIDEO_COLOR_PRIMARIES_BT2020:
+        return GPP_PRIMARIES_BT2020;
+    case GST_VIDEO_COLOR_PRIMARIES_SMPTEEG432:
+        return GPP_PRIMARIES_DISPLAY_P3;
+    case GST_VIDEO_COLOR_PRIMARIES_SMPTERP431:
+        return GPP_PRIMARIES_DCI_P3;
+    case GST_VIDEO_COLOR_PRIMARIES_UNKNOWN:
+        /* BT.2100 defines HDR with these primaries alone. */
+        return transfer_of(stated) == GPP_TRANSFER_SDR ? GPP_PRIMARIES_BT709 : GPP_PRIMARIES_BT2020;
+    default:
+        return GPP_PRIMARIES_BT709;
+    }
+}
+
+static GppColor stated_color(const GstCaps *caps, int height)
+{
+    const GstVideoColorimetry colorimetry = gpp_stated_colorimetry(caps);
+    const char *site_name =
+        gst_structure_get_string(gst_caps_get_structure(caps, 0), "chroma-site");
     GstVideoChromaSite site = site_name ? gst_video_chroma_site_from_string(site_name) : 0;
     if (site == GST_VIDEO_CHROMA_SITE_UNKNOWN)
         site = GST_VIDEO_CHROMA_SITE_MPEG2;
@@ -98,14 +193,10 @@ static GppColor stated_color(const GstStructure *structure, int height)
         .full_range = colorimetry.range == GST_VIDEO_COLOR_RANGE_0_255,
         .cosited_x = site & GST_VIDEO_CHROMA_SITE_H_COSITED,
         .cosited_y = site & GST_VIDEO_CHROMA_SITE_V_COSITED,
+        .limited_gray = colorimetry.range == GST_VIDEO_COLOR_RANGE_16_235,
+        .transfer = transfer_of(colorimetry),
+        .primaries = primaries_of(colorimetry),
     };
-}
-
-bool gpp_caps_are_hdr(const GstCaps *caps)
-{
-    const GstVideoTransferFunction transfer =
-        stated_colorimetry(gst_caps_get_structure(caps, 0)).transfer;
-    return transfer == GST_VIDEO_TRANSFER_SMPTE2084 || transfer == GST_VIDEO_TRANSFER_ARIB_STD_B67;
 }
 
 static const GppImporter *importer_for_caps(const GstCaps *caps)
@@ -145,13 +236,19 @@ gboolean gpp_video_from_caps(GppVideo *video, const GstCaps *caps, GError **erro
         parsed.info.finfo = NULL;
     }
 
-    parsed.format = parsed.info.finfo ? gpp_format_find(parsed.info.finfo->name) : NULL;
-    if (!parsed.format) {
+    const GstVideoFormat format = parsed.info.finfo ? parsed.info.finfo->format : 0;
+    const bool unpacked = gpp_video_format_needs_unpacking(format);
+    parsed.format = gpp_video_format(format);
+    if (!parsed.format || (unpacked && parsed.importer != &gpp_system_importer)) {
         g_autofree char *text = gst_caps_to_string(caps);
-        return gpp_fail(error, GPP_ERROR_NEGOTIATION,
-                        "Cannot read video with the caps %s; put videoconvert in front", text);
+        return gpp_fail(error, GPP_ERROR_NEGOTIATION, "Cannot read video with the caps %s; %s",
+                        text,
+                        unpacked ? "ask for system memory with a video/x-raw filter"
+                                 : "put a converter in front");
     }
-    parsed.color = stated_color(structure, parsed.info.height);
+    if (unpacked)
+        parsed.importer = &gpp_unpacking_importer;
+    parsed.color = stated_color(caps, parsed.info.height);
     *video = parsed;
     return TRUE;
 }

@@ -9,9 +9,14 @@
 GstCaps *gpp_video_template_caps(void);
 /* Only the memory that the settings' back end can take on this machine. `settings` may be NULL. */
 GstCaps *gpp_video_usable_caps(const GppSettings *settings);
+/* The answer to a caps query. It keeps the filter's order, but for the common formats, which come
+ * before all others. `filter` may be NULL. */
+GstCaps *gpp_video_filter_caps(GstCaps *possible, GstCaps *filter);
 
 /* Bits of the back ends that the `backend` property allows. */
 guint gpp_settings_backends(const GppSettings *settings);
 
 gboolean gpp_video_from_caps(GppVideo *video, const GstCaps *caps, GError **error);
-bool gpp_caps_are_hdr(const GstCaps *caps);
+
+/* What the caps themselves say, with no defaults filled in. `caps` may be NULL. */
+GstVideoColorimetry gpp_stated_colorimetry(const GstCaps *caps);

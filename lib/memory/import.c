@@ -22,7 +22,8 @@ static gboolean describe_frame(const GppVideo *video, GstBuffer *buffer, GppFram
     /* Under DMA_DRM caps the meta may name no pixel format of its own. */
     const GstVideoFormatInfo *format = gst_video_format_get_info(meta->format);
     const bool comparable = format && format->n_components;
-    if ((comparable && format != video->info.finfo) || meta->n_planes < video->format->n_planes)
+    const guint planes_read = MIN(video->format->n_planes, video->info.finfo->n_planes);
+    if ((comparable && format != video->info.finfo) || meta->n_planes < planes_read)
         return gpp_fail(error, GPP_ERROR_FRAME,
                         "The buffer's video meta says %s in %u planes, but its caps say %s",
                         format ? format->name : "no known format", meta->n_planes,

@@ -1,4 +1,12 @@
-engine_sources += files('host-pool.c', 'import.c', 'routes.c', 'system-export.c', 'system-import.c')
+engine_sources += files(
+  'formats.c',
+  'host-pool.c',
+  'import.c',
+  'routes.c',
+  'system-export.c',
+  'system-import.c',
+  'unpack-import.c',
+)
 subdir('dmabuf')
 subdir('vulkan')
 if have_cuda

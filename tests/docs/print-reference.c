@@ -28,11 +28,16 @@ static void print_formats(const GstStructure *structure)
 static void print_pad(GstPadTemplate *template)
 {
     g_print("- `%s`: ", template->name_template);
-    for (guint i = 0; i < gst_caps_get_size(template->caps); i++) {
+    for (guint i = 0, listed = 0; i < gst_caps_get_size(template->caps); i++) {
         const GstStructure *structure = gst_caps_get_structure(template->caps, i);
         if (!gst_caps_features_is_equal(gst_caps_get_features(template->caps, i),
                                         GST_CAPS_FEATURES_MEMORY_SYSTEM_MEMORY))
             continue;
+        /* The list of the other formats depends on GStreamer's version. */
+        if (listed++) {
+            g_print(", and [every other raw format](elements.md#formats)");
+            break;
+        }
         g_print("`%s`", gst_structure_get_name(structure));
         print_formats(structure);
     }

@@ -4,7 +4,6 @@
 #include <gst/allocators/allocators.h>
 
 #include "kernels/error.h"
-#include "kernels/format.h"
 
 #if GST_CHECK_VERSION(1, 24, 0)
 enum {
@@ -15,10 +14,11 @@ enum {
 static GstCaps *drm_caps(const GstCaps *formats)
 {
     GValue names = G_VALUE_INIT, name = G_VALUE_INIT;
-    gst_value_list_init(&names, gpp_n_formats);
-    for (int i = 0; i < gpp_n_formats; i++) {
-        const guint32 fourcc =
-            gst_video_dma_drm_fourcc_from_format(gst_video_format_from_string(gpp_formats[i].name));
+    const GValue *all = gst_structure_get_value(gst_caps_get_structure(formats, 0), "format");
+    gst_value_list_init(&names, gst_value_list_get_size(all));
+    for (guint i = 0; i < gst_value_list_get_size(all); i++) {
+        const guint32 fourcc = gst_video_dma_drm_fourcc_from_format(
+            gst_video_format_from_string(g_value_get_string(gst_value_list_get_value(all, i))));
         if (!fourcc)
             continue;
         g_value_take_string(g_value_init(&name, G_TYPE_STRING),

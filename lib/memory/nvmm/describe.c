@@ -1,6 +1,8 @@
 /* SPDX-License-Identifier: LGPL-2.1-or-later */
 #include "lib/memory/nvmm/describe.h"
 
+#include "lib/memory/formats.h"
+
 enum {
     /* No producer comes near these; pixels that are read as a surface pass them. */
     MOST_GPUS = 64,
@@ -163,7 +165,7 @@ gboolean gpp_nvmm_describe(const GppNvmmSurface *surface, GppFrame *frame, GErro
                         "The NVMM surface is %ux%u, outside the limit of 1 to %d on a side",
                         stored->width, stored->height, GPP_MAX_SIDE);
 
-    frame->format = gpp_format_find(formats[stored->format].name);
+    frame->format = gpp_video_format(gst_video_format_from_string(formats[stored->format].name));
     frame->width = (int32_t)stored->width;
     frame->height = (int32_t)stored->height;
     frame->color.matrix = formats[stored->format].matrix;

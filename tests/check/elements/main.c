@@ -29,6 +29,7 @@ static const struct {
     {"batch", add_batch_tests},          {"batch-timing", add_batch_timing_tests},
     {"broken", add_broken_buffer_tests}, {"running", add_running_tests},
     {"stress", add_stress_tests},        {"soak", add_soak_tests},
+    {"formats", add_format_tests},
 };
 
 guint number_from_environment(const char *name, guint otherwise)

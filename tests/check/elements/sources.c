@@ -76,20 +76,8 @@ GST_START_TEST(test_colorimetry)
         rig_check_plain(rig, whole(picture), colors[i].fields, 16, colors[i].height);
     }
 
-    g_autoptr(RefPicture) always_full = noise("GRAY8", 16, 16);
-    rig_check_plain(rig, whole(always_full), "colorimetry=2:4:0:0", 16, 16);
-}
-GST_END_TEST
-
-GST_START_TEST(test_hdr_warns_once)
-{
-    g_autoptr(RefPicture) picture = noise("P010_10LE", 16, 16);
-    g_autoptr(Rig) rig = rig_new("gpupreproc", NULL);
-    picture->color.matrix = GPP_MATRIX_BT2020;
-    rig_check_plain(rig, whole(picture), "colorimetry=bt2100-pq", 16, 16);
-    g_autoptr(GstMessage) warning = gst_bus_pop_filtered(rig->bus, GST_MESSAGE_WARNING);
-    check_words(warning, "HDR");
-    rig_check_plain(rig, whole(picture), "colorimetry=bt2100-hlg", 16, 16);
+    g_autoptr(RefPicture) always_full = noise("RGB", 16, 16);
+    rig_check_plain(rig, whole(always_full), "colorimetry=2:1:0:0", 16, 16);
 }
 GST_END_TEST
 
@@ -167,10 +155,12 @@ GST_START_TEST(test_orientation_tags)
         check_tag_comes_out(rig, "rotate-0");
     }
 
-    gst_harness_push_event(rig->harness, gst_event_new_tag(gst_tag_list_new_empty()));
-    rig_check_plain(rig, whole(picture), NULL, 30, 20);
-
+    slot.direction = GPP_DIRECTION_90R;
     gst_harness_push_event(rig->harness, orientation_event("rotate-90"));
+    gst_harness_push_event(rig->harness,
+                           gst_event_new_tag(gst_tag_list_new(GST_TAG_BITRATE, 1000, NULL)));
+    rig_check_plain(rig, slot, NULL, 20, 30);
+
     gst_harness_push_event(rig->harness, gst_event_new_stream_start("untagged"));
     rig_check_plain(rig, whole(picture), NULL, 30, 20);
 }
@@ -206,7 +196,6 @@ void add_source_tests(TCase *tests)
     tcase_add_test(tests, test_every_format_however_it_is_stored);
     tcase_add_test(tests, test_plane_in_two_memories);
     tcase_add_test(tests, test_colorimetry);
-    tcase_add_test(tests, test_hdr_warns_once);
     tcase_add_test(tests, test_crop_meta);
     tcase_add_test(tests, test_pixel_aspect);
     tcase_add_test(tests, test_orientation_tags);

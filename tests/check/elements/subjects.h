@@ -14,6 +14,7 @@ void add_linking_tests(TCase *tests);
 void add_refusal_tests(TCase *tests);
 void add_buffer_tests(TCase *tests);
 void add_source_tests(TCase *tests);
+void add_format_tests(TCase *tests);
 void add_recipe_tests(TCase *tests);
 void add_random_tests(TCase *tests);
 void add_resize_tests(TCase *tests);
