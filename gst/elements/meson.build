@@ -1,6 +1,8 @@
 plugin_sources += files(
   'batch-gather.c',
   'batch-pad.c',
+  'codec-data.c',
+  'exif.c',
   'frame-queue.c',
   'frame-sender.c',
   'gpubatch.c',
@@ -10,4 +12,9 @@ plugin_sources += files(
   'gputensorview.c',
   'transform-frame.c',
   'transform.c',
+  'upstream.c',
 )
+
+codecparsers_dep = dependency('gstreamer-codecparsers-1.0', version: gst_version, required: false)
+config.set('HAVE_CODECPARSERS', codecparsers_dep.found())
+plugin_deps += [dependency('gstreamer-tag-1.0', version: gst_version), codecparsers_dep]

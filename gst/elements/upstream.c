@@ -1,0 +1,463 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
+/* A pad probe that corrects caps and tags by looking at the elements that made them:
+ *
+ *   filesrc ! qtdemux ! h264parse ! decoder ! queue ! videoflip ! watched pad
+ *   `------ coded: headers, URI ---'`------- raw: who changed what? ------'
+ *
+ * Each correction follows from what is found there, never from GStreamer's version, so that it
+ * does nothing where an element has been fixed. */
+#include "gst/elements/upstream.h"
+
+#include <stdbool.h>
+#include <string.h>
+
+#include "gst/elements/media-headers.h"
+#include "lib/engine/video-caps.h"
+#include "lib/log.h"
+
+enum {
+    MOST_HOPS = 256 /* ends the walk in a pipeline with a loop */
+};
+
+/* Only the pad's streaming thread uses it. */
+typedef struct Watch {
+    char *stream_id;
+    GstCaps *caps, *corrected_caps; /* as they came, and as they went on */
+    GstTagList *tags;               /* the stream's latest */
+    bool has_frames, has_orientation;
+    bool inserting; /* the file's orientation, which no element upstream has seen */
+    /* A parser tags each picture of a sequence that has an orientation, and says nothing of the
+     * others. */
+    bool tagged_by_picture, picture_is_tagged;
+} Watch;
+
+static G_DEFINE_QUARK(gpp - upstream - watch, watch)
+
+/* One source pad on the frames' way here. Its peer stores an event only after handling it, so a
+ * source pad is the one that knows the latest. */
+typedef struct Hop {
+    GstPad *pad;
+    GstElement *element; /* NULL inside a ghost pad */
+    GstCaps *caps;       /* NULL if it has none */
+} Hop;
+
+/* From the watched pad upstream, as far as the latest encoder or another watched pad. */
+typedef struct Path {
+    Hop hops[MOST_HOPS];
+    int n_hops;
+    int n_raw; /* the first hops, up to the decoder's */
+    bool reaches_source;
+} Path;
+
+static void path_clear(Path *path)
+{
+    for (int i = 0; i < path->n_hops; i++) {
+        gst_object_unref(path->hops[i].pad);
+        gst_clear_object(&path->hops[i].element);
+        gst_clear_caps(&path->hops[i].caps);
+    }
+}
+G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Path, path_clear)
+
+static bool is_watched(GstPad *pad)
+{
+    return g_object_get_qdata(G_OBJECT(pad), watch_quark());
+}
+
+static bool has_type(const GstCaps *caps, const char *type)
+{
+    return caps && gst_structure_has_name(gst_caps_get_structure(caps, 0), type);
+}
+
+static bool is_made_by(const Hop *hop, const char *name)
+{
+    GstElementFactory *factory = hop->element ? gst_element_get_factory(hop->element) : NULL;
+    return factory && g_str_equal(GST_OBJECT_NAME(factory), name);
+}
+
+static bool carries_stream(GstPad *pad, const char *stream_id)
+{
+    g_autofree char *id = pad ? gst_pad_get_stream_id(pad) : NULL;
+    return !g_strcmp0(id, stream_id);
+}
+
+static gint compare_input_stream(gconstpointer input, gconstpointer stream_id)
+{
+    g_autoptr(GstPad) peer = gst_pad_get_peer(g_value_get_object(input));
+    return !carries_stream(peer, stream_id);
+}
+
+/* The sink pad whose data leaves by `output`: the element's only one, else the one that has this
+ * stream, as with concat. NULL for a source, and for a mixer, which starts a stream of its own. */
+static GstPad *find_input(GstPad *output, const Hop *hop, const char *stream_id)
+{
+    GstIterator *inputs = gst_pad_iterate_internal_links(output);
+    if (!inputs)
+        return NULL;
+    g_auto(GValue) input = G_VALUE_INIT;
+    const bool chooses = hop->element && hop->element->numsinkpads > 1 && !GST_IS_GHOST_PAD(output);
+    const bool found =
+        chooses ? gst_iterator_find_custom(inputs, compare_input_stream, &input, (char *)stream_id)
+                : gst_iterator_next(inputs, &input) == GST_ITERATOR_OK;
+    gst_iterator_free(inputs);
+    return found ? g_value_dup_object(&input) : NULL;
+}
+
+static void path_trace(Path *path, GstPad *watched, const Watch *watch)
+{
+    *path = (Path){0};
+    GstPad *pad = GST_PAD_IS_SRC(watched) ? gst_object_ref(watched) : gst_pad_get_peer(watched);
+    while (pad && path->n_hops < MOST_HOPS) {
+        Hop hop = {pad, NULL, gst_pad_get_current_caps(pad)};
+        GstObject *parent = gst_pad_get_parent(pad);
+        if (GST_IS_ELEMENT(parent))
+            hop.element = GST_ELEMENT(g_steal_pointer(&parent));
+        gst_clear_object(&parent);
+
+        g_autoptr(GstPad) input = find_input(pad, &hop, watch->stream_id);
+        const bool in_raw_part = path->n_raw == path->n_hops;
+        /* Before its caps, a raw pad has none; a coded pad may never have any. */
+        const bool raw = has_type(hop.caps, "video/x-raw") || (in_raw_part && !hop.caps);
+        if ((pad != watched && is_watched(pad)) || (input && is_watched(input)) ||
+            (raw && !in_raw_part)) {
+            gst_clear_object(&hop.element);
+            gst_clear_caps(&hop.caps);
+            break;
+        }
+        path->hops[path->n_hops++] = hop;
+        path->n_raw += raw;
+        path->reaches_source = hop.element && !hop.element->numsinkpads && !input;
+        pad = input ? gst_pad_get_peer(input) : NULL;
+    }
+    gst_clear_object(&pad);
+}
+
+/* The decoder's input. NULL if there is no decoder, or if behind a queue it has moved on to
+ * another stream. */
+static const GstCaps *coded_caps(const Path *path, const Watch *watch)
+{
+    if (!path->n_raw || path->n_raw == path->n_hops ||
+        !carries_stream(path->hops[path->n_raw - 1].pad, watch->stream_id))
+        return NULL;
+    return path->hops[path->n_raw].caps;
+}
+
+/* Colour */
+
+/* Whether the samples still are the decoder's, and its label nobody's deliberate choice. */
+static bool keeps_decoded_color(const Path *path, const GstVideoColorimetry *label)
+{
+    for (int i = 0; i < path->n_hops; i++) {
+        const Hop *hop = &path->hops[i];
+        const GstVideoColorimetry there = gpp_stated_colorimetry(hop->caps);
+        if (i < path->n_raw && memcmp(&there, label, sizeof there) != 0)
+            return false;
+        if (!is_made_by(hop, "capssetter"))
+            continue;
+        g_autoptr(GstCaps) set = NULL;
+        g_object_get(hop->element, "caps", &set, NULL);
+        if (set && gst_caps_get_size(set) &&
+            gst_structure_has_field(gst_caps_get_structure(set, 0), "colorimetry"))
+            return false;
+    }
+    return true;
+}
+
+static void fill_unknown(GstVideoColorimetry *color, GstVideoColorimetry from)
+{
+    color->range = color->range ? color->range : from.range;
+    color->matrix = color->matrix ? color->matrix : from.matrix;
+    color->transfer = color->transfer ? color->transfer : from.transfer;
+    color->primaries = color->primaries ? color->primaries : from.primaries;
+}
+
+/* The container's word counts, then the parameter sets', then the decoder's, which may be a mere
+ * default. Range is the exception: qtdemux says limited where the container has no word for it. */
+static GstVideoColorimetry coded_colorimetry(const Path *path, GstVideoColorimetry decoded)
+{
+    const char *type =
+        gst_structure_get_name(gst_caps_get_structure(path->hops[path->n_raw].caps, 0));
+    GstVideoColorimetry container = {0};
+    const GstCaps *configured = NULL;
+    for (int i = path->n_raw; i < path->n_hops && has_type(path->hops[i].caps, type); i++) {
+        const GstCaps *caps = path->hops[i].caps;
+        GstVideoColorimetry further = gpp_stated_colorimetry(caps);
+        fill_unknown(&further, container);
+        container = further;
+        if (!configured && gst_structure_has_field(gst_caps_get_structure(caps, 0), "codec_data"))
+            configured = caps;
+    }
+    const GstVideoColorimetry parameter_sets =
+        configured ? gpp_codec_data_colorimetry(configured) : (GstVideoColorimetry){0};
+
+    GstVideoColorimetry color = container;
+    fill_unknown(&color, parameter_sets);
+    fill_unknown(&color, decoded);
+    if (parameter_sets.range == GST_VIDEO_COLOR_RANGE_0_255 ||
+        decoded.range == GST_VIDEO_COLOR_RANGE_0_255)
+        color.range = GST_VIDEO_COLOR_RANGE_0_255;
+    return color;
+}
+
+/* JFIF is full-range BT.601 at any size. jpegdec says so of colour, but lets grey inherit the label
+ * of its input, which cameras get wrong. */
+static GstVideoColorimetry jpeg_colorimetry(GstVideoColorimetry decoded, bool gray)
+{
+    fill_unknown(&decoded,
+                 (GstVideoColorimetry){GST_VIDEO_COLOR_RANGE_0_255, GST_VIDEO_COLOR_MATRIX_BT601});
+    if (gray)
+        decoded.range = GST_VIDEO_COLOR_RANGE_0_255;
+    return decoded;
+}
+
+static GstCaps *correct_caps(GstPad *pad, const Watch *watch)
+{
+    g_auto(Path) path;
+    path_trace(&path, pad, watch);
+    GstCaps *caps = gst_caps_ref(watch->caps);
+    const GstCaps *coded = coded_caps(&path, watch);
+    const GstVideoColorimetry label = gpp_stated_colorimetry(caps);
+    if (!coded || !keeps_decoded_color(&path, &label))
+        return caps;
+
+    const char *name = gst_structure_get_string(gst_caps_get_structure(caps, 0), "format");
+    const GstVideoFormatInfo *format =
+        gst_video_format_get_info(name ? gst_video_format_from_string(name) : 0);
+    GstVideoColorimetry color = has_type(coded, "image/jpeg")
+                                    ? jpeg_colorimetry(label, GST_VIDEO_FORMAT_INFO_IS_GRAY(format))
+                                    : coded_colorimetry(&path, label);
+    /* Whoever made RGB has used up the range and the matrix. */
+    if (GST_VIDEO_FORMAT_INFO_IS_RGB(format)) {
+        color.range = label.range;
+        color.matrix = label.matrix;
+    }
+    if (!memcmp(&color, &label, sizeof color))
+        return caps;
+
+    g_autofree char *text = gst_video_colorimetry_to_string(&color);
+    GST_INFO_OBJECT(pad, "The coded stream has colorimetry %s, unlike the caps", text);
+    caps = gst_caps_make_writable(caps);
+    gst_caps_set_simple(caps, "colorimetry", G_TYPE_STRING, text, NULL);
+    return caps;
+}
+
+static GstEvent *handle_caps(GstPad *pad, Watch *watch, GstEvent *event)
+{
+    GstCaps *caps;
+    gst_event_parse_caps(event, &caps);
+    gst_caps_replace(&watch->caps, caps);
+    gst_clear_caps(&watch->corrected_caps);
+    watch->corrected_caps = correct_caps(pad, watch);
+    return watch->corrected_caps == caps ? NULL : gst_event_new_caps(watch->corrected_caps);
+}
+
+/* Orientation */
+
+/* How this element turns frames. One that is no GstVideoDirection, as on a Jetson, counts as
+ * custom. */
+static GstVideoOrientationMethod direction_of(const Hop *hop)
+{
+    int direction = GST_VIDEO_ORIENTATION_IDENTITY;
+    if (GST_IS_VIDEO_DIRECTION(hop->element)) {
+        g_object_get(hop->element, "video-direction", &direction, NULL);
+    } else if (is_made_by(hop, "nvvidconv") || is_made_by(hop, "nvvideoconvert")) {
+        g_object_get(hop->element, "flip-method", &direction, NULL);
+        return direction ? GST_VIDEO_ORIENTATION_CUSTOM : GST_VIDEO_ORIENTATION_IDENTITY;
+    }
+    return direction;
+}
+
+static bool has_sent_orientation(GstPad *pad, GstVideoOrientationMethod orientation)
+{
+    for (guint i = 0;; i++) {
+        g_autoptr(GstEvent) event = gst_pad_get_sticky_event(pad, GST_EVENT_TAG, i);
+        GstTagList *tags;
+        GstVideoOrientationMethod sent;
+        if (!event)
+            return false;
+        gst_event_parse_tag(event, &tags);
+        if (gst_video_orientation_from_tag(tags, &sent) && sent == orientation)
+            return true;
+    }
+}
+
+/* Whether an element that this tag has passed turned the frames by it, or as it asks. */
+static bool is_already_turned(const Path *path, GstVideoOrientationMethod tagged)
+{
+    for (int i = 0; i < path->n_raw; i++) {
+        const Hop *hop = &path->hops[i];
+        if (is_made_by(hop, "taginject") &&
+            !(i + 1 < path->n_hops && has_sent_orientation(path->hops[i + 1].pad, tagged)))
+            return false;
+        const GstVideoOrientationMethod direction = direction_of(hop);
+        if (direction == GST_VIDEO_ORIENTATION_AUTO || direction == tagged)
+            return true;
+    }
+    return false;
+}
+
+static bool is_turned_by_hand(const Path *path)
+{
+    for (int i = 0; i < path->n_raw; i++) {
+        const GstVideoOrientationMethod direction = direction_of(&path->hops[i]);
+        if (direction != GST_VIDEO_ORIENTATION_IDENTITY && direction != GST_VIDEO_ORIENTATION_AUTO)
+            return true;
+    }
+    return false;
+}
+
+/* `tags` may be NULL. */
+static GstEvent *new_orientation_event(const GstTagList *tags, const char *orientation)
+{
+    GstTagList *list = tags ? gst_tag_list_copy(tags) : gst_tag_list_new_empty();
+    gst_tag_list_add(list, GST_TAG_MERGE_REPLACE, GST_TAG_IMAGE_ORIENTATION, orientation, NULL);
+    return gst_event_new_tag(list);
+}
+
+static GstEvent *handle_tags(GstPad *pad, Watch *watch, GstEvent *event)
+{
+    GstTagList *tags;
+    GstVideoOrientationMethod tagged;
+    gst_event_parse_tag(event, &tags);
+    if (gst_tag_list_get_scope(tags) == GST_TAG_SCOPE_STREAM)
+        gst_tag_list_replace(&watch->tags, tags);
+    if (!gst_video_orientation_from_tag(tags, &tagged))
+        return NULL;
+    watch->has_orientation = watch->picture_is_tagged = true;
+    if (tagged == GST_VIDEO_ORIENTATION_IDENTITY)
+        return NULL;
+
+    g_auto(Path) path;
+    path_trace(&path, pad, watch);
+    if (!is_already_turned(&path, tagged))
+        return NULL;
+    GST_INFO_OBJECT(pad, "An element upstream has turned the frames, and left their tag");
+    return new_orientation_event(tags, "rotate-0");
+}
+
+/* The orientation in the local file that the frames are decoded from, or NULL. */
+static char *file_orientation(const Path *path, const Watch *watch)
+{
+    const GstCaps *coded = coded_caps(path, watch);
+    if (!coded || !path->reaches_source || is_turned_by_hand(path) ||
+        !g_str_has_prefix(gst_structure_get_name(gst_caps_get_structure(coded, 0)), "image/"))
+        return NULL;
+
+    g_autoptr(GstQuery) query = gst_query_new_uri();
+    g_autofree char *uri = NULL;
+    if (gst_pad_query(path->hops[path->n_hops - 1].pad, query))
+        gst_query_parse_uri(query, &uri);
+    g_autofree char *file = uri ? g_filename_from_uri(uri, NULL, NULL) : NULL;
+    return file ? gpp_exif_orientation(file) : NULL;
+}
+
+/* Whether each frame is another file, with the tags that jpegparse found in it. */
+static bool is_parsed_sequence(const Path *path)
+{
+    bool parsed = false;
+    for (int i = 0; i < path->n_hops; i++) {
+        const Hop *hop = &path->hops[i];
+        if (is_made_by(hop, "videorate") || is_made_by(hop, "imagefreeze") ||
+            is_made_by(hop, "taginject"))
+            return false;
+        parsed |= is_made_by(hop, "jpegparse");
+        if (is_made_by(hop, "multifilesrc") || is_made_by(hop, "imagesequencesrc"))
+            return parsed;
+        if (i >= path->n_raw && hop->caps && !has_type(hop->caps, "image/jpeg"))
+            return false;
+    }
+    return false;
+}
+
+/* The probe */
+
+/* The event passes the probe like any other. */
+static void insert_event(GstPad *pad, GstEvent *event)
+{
+    if (GST_PAD_IS_SRC(pad))
+        gst_pad_push_event(pad, event);
+    else
+        gst_pad_send_event(pad, event);
+}
+
+/* By now every tag for the first frame has come. */
+static void begin_frames(GstPad *pad, Watch *watch)
+{
+    /* A decoder that goes on to another stream sends no caps that it takes for the same. */
+    g_autoptr(GstCaps) caps = watch->caps ? correct_caps(pad, watch) : NULL;
+    if (caps && !gst_caps_is_equal(caps, watch->corrected_caps))
+        insert_event(pad, gst_event_new_caps(watch->caps));
+
+    g_auto(Path) path;
+    path_trace(&path, pad, watch);
+    watch->tagged_by_picture = is_parsed_sequence(&path);
+    g_autofree char *orientation = watch->has_orientation ? NULL : file_orientation(&path, watch);
+    if (!orientation)
+        return;
+    GST_INFO_OBJECT(pad, "The file's EXIF orientation is %s", orientation);
+    watch->inserting = true;
+    insert_event(pad, new_orientation_event(watch->tags, orientation));
+    watch->inserting = false;
+}
+
+static void handle_frame(GstPad *pad, Watch *watch)
+{
+    if (!watch->has_frames)
+        begin_frames(pad, watch);
+    else if (watch->tagged_by_picture && watch->has_orientation && !watch->picture_is_tagged)
+        insert_event(pad, new_orientation_event(watch->tags, "rotate-0"));
+    watch->has_frames = true;
+    watch->picture_is_tagged = false;
+}
+
+static void start_stream(Watch *watch, GstEvent *event)
+{
+    const char *stream_id;
+    gst_event_parse_stream_start(event, &stream_id);
+    g_free(watch->stream_id);
+    gst_clear_tag_list(&watch->tags);
+    *watch = (Watch){g_strdup(stream_id), watch->caps, watch->corrected_caps};
+}
+
+static GstPadProbeReturn probe(GstPad *pad, GstPadProbeInfo *info, gpointer data)
+{
+    Watch *watch = data;
+    if (!(info->type & GST_PAD_PROBE_TYPE_EVENT_DOWNSTREAM)) {
+        handle_frame(pad, watch);
+        return GST_PAD_PROBE_OK;
+    }
+
+    GstEvent *event = info->data, *corrected = NULL;
+    if (GST_EVENT_TYPE(event) == GST_EVENT_STREAM_START)
+        start_stream(watch, event);
+    else if (GST_EVENT_TYPE(event) == GST_EVENT_CAPS)
+        corrected = handle_caps(pad, watch, event);
+    else if (GST_EVENT_TYPE(event) == GST_EVENT_TAG && !watch->inserting)
+        corrected = handle_tags(pad, watch, event);
+    if (corrected) {
+        gst_event_set_seqnum(corrected, gst_event_get_seqnum(event));
+        gst_event_unref(event);
+        info->data = corrected;
+    }
+    return GST_PAD_PROBE_OK;
+}
+
+static void watch_free(gpointer data)
+{
+    Watch *watch = data;
+    g_free(watch->stream_id);
+    gst_clear_caps(&watch->caps);
+    gst_clear_caps(&watch->corrected_caps);
+    gst_clear_tag_list(&watch->tags);
+    g_free(watch);
+}
+
+void gpp_upstream_watch(GstPad *pad)
+{
+    Watch *watch = g_new0(Watch, 1);
+    g_object_set_qdata(G_OBJECT(pad), watch_quark(), watch);
+    gst_pad_add_probe(pad,
+                      GST_PAD_PROBE_TYPE_EVENT_DOWNSTREAM | GST_PAD_PROBE_TYPE_BUFFER |
+                          GST_PAD_PROBE_TYPE_BUFFER_LIST,
+                      probe, watch, watch_free);
+}
