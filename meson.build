@@ -40,6 +40,7 @@ gst_video_dep = dependency('gstreamer-video-1.0', version: gst_version)
 config = configuration_data()
 config.set_quoted('PACKAGE', meson.project_name())
 config.set_quoted('VERSION', meson.project_version())
+config.set_quoted('PACKAGE_ORIGIN', get_option('package-origin'))
 
 subdir('kernels')
 subdir('lib')

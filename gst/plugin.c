@@ -1,12 +1,12 @@
 /* SPDX-License-Identifier: LGPL-2.1-or-later */
 #include "config.h"
 #include "gst/elements/elements.h"
-#include "lib/engine/meta.h"
 #include "lib/log.h"
+#include "lib/meta.h"
 
 static gboolean plugin_init(GstPlugin *plugin)
 {
-    GST_DEBUG_CATEGORY_INIT(gpp_debug, "gpupreproc", 0, "Video to tensors");
+    gpp_log_init();
     gpp_meta_register();
     return GST_ELEMENT_REGISTER(gpupreproc, plugin) && GST_ELEMENT_REGISTER(gpuresize, plugin) &&
            GST_ELEMENT_REGISTER(gpunormalize, plugin) && GST_ELEMENT_REGISTER(gpubatch, plugin) &&
@@ -15,4 +15,4 @@ static gboolean plugin_init(GstPlugin *plugin)
 
 GST_PLUGIN_DEFINE(GST_VERSION_MAJOR, GST_VERSION_MINOR, gpupreproc,
                   "Turns video frames into tensors, on CUDA, Vulkan or the CPU", plugin_init,
-                  VERSION, "LGPL", PACKAGE, "Unknown package origin")
+                  VERSION, "LGPL", PACKAGE, PACKAGE_ORIGIN)

@@ -2,13 +2,8 @@
 /* Works out, once and for every back end, how a slot is computed. */
 #pragma once
 
-#include "kernels/job.h"
+#include "kernels/shape.h"
 #include "kernels/table-cache.h"
-
-typedef enum GppLayout {
-    GPP_LAYOUT_NCHW,
-    GPP_LAYOUT_NHWC,
-} GppLayout;
 
 typedef struct GppSlotRequest {
     const GppFrame *frame; /* its planes are not read, and may change while the slot lives */

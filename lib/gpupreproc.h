@@ -10,6 +10,18 @@ G_BEGIN_DECLS
 #define GST_GPU_PREPROC_API __attribute__((visibility("default")))
 
 struct DLManagedTensor;
+struct DLManagedTensorVersioned;
+
+#define GST_GPU_PREPROC_TYPE_SLOT (gst_gpu_preproc_slot_get_type())
+
+/**
+ * GstGpuPreprocSlot:
+ *
+ * One picture of a tensor, and where it came from. It is immutable, and does not hold the tensor.
+ * In a slot and in a frame, pixel j spans j to j + 1. Frame coordinates are those of the visible
+ * frame as it is stored, before any orientation is applied.
+ */
+typedef struct _GstGpuPreprocSlot GstGpuPreprocSlot;
 
 #define GST_GPU_PREPROC_TYPE_TENSOR (gst_gpu_preproc_tensor_get_type())
 
@@ -35,19 +47,42 @@ GST_GPU_PREPROC_API
 GstGpuPreprocTensor *gst_gpu_preproc_tensor_new_from_sample(GstSample *sample, GError **error);
 
 /**
- * gst_gpu_preproc_tensor_get_shape:
+ * gst_gpu_preproc_tensor_copy_to_host:
+ * @tensor: a tensor
+ * @error: says why the data cannot be read
+ *
+ * Unlike @tensor, the copy keeps no buffer from its pool, and DLPack consumers may write to it.
+ *
+ * Returns: (transfer full): a tensor in system memory of its own, or %NULL with @error set
+ */
+GST_GPU_PREPROC_API
+GstGpuPreprocTensor *gst_gpu_preproc_tensor_copy_to_host(GstGpuPreprocTensor *tensor,
+                                                         GError **error);
+
+/**
+ * gst_gpu_preproc_tensor_get_shape: (skip)
  * @tensor: a tensor
  *
- * Returns: (array fixed-size=4) (transfer none): N,C,H,W or N,H,W,C, as the layout says
+ * Returns: a size for each axis, slowest first: N,C,H,W for "nchw" and N,H,W,C for "nhwc"
  */
 GST_GPU_PREPROC_API
 const gint64 *gst_gpu_preproc_tensor_get_shape(GstGpuPreprocTensor *tensor);
 
 /**
+ * gst_gpu_preproc_tensor_get_shape_and_rank: (rename-to gst_gpu_preproc_tensor_get_shape)
+ * @tensor: a tensor
+ * @rank: (out): the number of axes
+ *
+ * Returns: (array length=rank) (transfer none): a size for each axis, slowest first
+ */
+GST_GPU_PREPROC_API
+const gint64 *gst_gpu_preproc_tensor_get_shape_and_rank(GstGpuPreprocTensor *tensor, gsize *rank);
+
+/**
  * gst_gpu_preproc_tensor_get_layout:
  * @tensor: a tensor
  *
- * Returns: "nchw" or "nhwc"
+ * Returns: a value of the `layout` property, such as "nchw"
  */
 GST_GPU_PREPROC_API
 const gchar *gst_gpu_preproc_tensor_get_layout(GstGpuPreprocTensor *tensor);
@@ -56,7 +91,7 @@ const gchar *gst_gpu_preproc_tensor_get_layout(GstGpuPreprocTensor *tensor);
  * gst_gpu_preproc_tensor_get_dtype:
  * @tensor: a tensor
  *
- * Returns: "float32", "float16", "uint8" or "int8"
+ * Returns: a value of the `dtype` property, such as "float32"
  */
 GST_GPU_PREPROC_API
 const gchar *gst_gpu_preproc_tensor_get_dtype(GstGpuPreprocTensor *tensor);
@@ -126,18 +161,194 @@ struct DLManagedTensor *gst_gpu_preproc_tensor_to_dlpack(GstGpuPreprocTensor *te
                                                          gpointer stream, GError **error);
 
 /**
+ * gst_gpu_preproc_tensor_to_dlpack_versioned:
+ * @tensor: a tensor
+ * @stream: (nullable): as for gst_gpu_preproc_tensor_to_dlpack()
+ * @error: says why the data cannot be reached
+ *
+ * The same for DLPack 1, whose flags say that the data is read-only or, from
+ * gst_gpu_preproc_tensor_copy_to_host(), a copy.
+ *
+ * Returns: (type gpointer) (transfer none): a `DLManagedTensorVersioned`, or %NULL with @error set
+ */
+GST_GPU_PREPROC_API
+struct DLManagedTensorVersioned *
+gst_gpu_preproc_tensor_to_dlpack_versioned(GstGpuPreprocTensor *tensor, gpointer stream,
+                                           GError **error);
+
+/**
+ * gst_gpu_preproc_tensor_get_n_slots:
+ * @tensor: a tensor
+ *
+ * Returns: how many slots are in use; the rest of the batch is padding
+ */
+GST_GPU_PREPROC_API
+guint gst_gpu_preproc_tensor_get_n_slots(GstGpuPreprocTensor *tensor);
+
+/**
+ * gst_gpu_preproc_tensor_get_slot:
+ * @tensor: a tensor
+ * @nth: counts the slots in use, which is not the index in the batch if a camera is absent
+ *
+ * Returns: (transfer full) (nullable): the slot, or %NULL past the last
+ */
+GST_GPU_PREPROC_API
+GstGpuPreprocSlot *gst_gpu_preproc_tensor_get_slot(GstGpuPreprocTensor *tensor, guint nth);
+
+/**
+ * gst_gpu_preproc_buffer_get_n_slots:
+ * @buffer: a tensor's buffer, video from gpuresize, or what a model made of either
+ *
+ * Returns: as gst_gpu_preproc_tensor_get_n_slots(); 0 for any other buffer
+ */
+GST_GPU_PREPROC_API
+guint gst_gpu_preproc_buffer_get_n_slots(GstBuffer *buffer);
+
+/**
+ * gst_gpu_preproc_buffer_get_slot:
+ * @buffer: as for gst_gpu_preproc_buffer_get_n_slots()
+ * @nth: as for gst_gpu_preproc_tensor_get_slot()
+ *
+ * Returns: (transfer full) (nullable): the slot, or %NULL past the last
+ */
+GST_GPU_PREPROC_API
+GstGpuPreprocSlot *gst_gpu_preproc_buffer_get_slot(GstBuffer *buffer, guint nth);
+
+GST_GPU_PREPROC_API
+GType gst_gpu_preproc_slot_get_type(void);
+
+/**
+ * gst_gpu_preproc_slot_copy:
+ * @slot: a slot
+ *
+ * Returns: (transfer full): a copy
+ */
+GST_GPU_PREPROC_API
+GstGpuPreprocSlot *gst_gpu_preproc_slot_copy(const GstGpuPreprocSlot *slot);
+
+/**
+ * gst_gpu_preproc_slot_free:
+ * @slot: (transfer full): a slot
+ */
+GST_GPU_PREPROC_API
+void gst_gpu_preproc_slot_free(GstGpuPreprocSlot *slot);
+
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(GstGpuPreprocSlot, gst_gpu_preproc_slot_free)
+
+/**
+ * gst_gpu_preproc_slot_get_index:
+ * @slot: a slot
+ *
+ * Returns: its index in the batch
+ */
+GST_GPU_PREPROC_API
+gint gst_gpu_preproc_slot_get_index(const GstGpuPreprocSlot *slot);
+
+/**
+ * gst_gpu_preproc_slot_get_stream:
+ * @slot: a slot
+ *
+ * Returns: its camera: the number of gpubatch's pad, else 0
+ */
+GST_GPU_PREPROC_API
+gint gst_gpu_preproc_slot_get_stream(const GstGpuPreprocSlot *slot);
+
+/**
+ * gst_gpu_preproc_slot_get_region_id:
+ * @slot: a slot
+ *
+ * Returns: the index of its region, or the id of the region's meta
+ */
+GST_GPU_PREPROC_API
+gint gst_gpu_preproc_slot_get_region_id(const GstGpuPreprocSlot *slot);
+
+/**
+ * gst_gpu_preproc_slot_get_pts:
+ * @slot: a slot
+ *
+ * Returns: its frame's timestamp; of a clip, the first frame's
+ */
+GST_GPU_PREPROC_API
+GstClockTime gst_gpu_preproc_slot_get_pts(const GstGpuPreprocSlot *slot);
+
+/**
+ * gst_gpu_preproc_slot_get_source_rect:
+ * @slot: a slot
+ * @x: (out): the left edge
+ * @y: (out): the top edge
+ * @width: (out): the width
+ * @height: (out): the height
+ *
+ * Gives the rectangle of the frame that the slot shows.
+ */
+GST_GPU_PREPROC_API
+void gst_gpu_preproc_slot_get_source_rect(const GstGpuPreprocSlot *slot, gint *x, gint *y,
+                                          gint *width, gint *height);
+
+/**
+ * gst_gpu_preproc_slot_get_matrix:
+ * @slot: a slot
+ *
+ * The matrix takes (x, y, 1) in the slot to (x', y', w), which is (x' / w, y' / w) in the frame.
+ * Like the source rectangle it is for the frame that entered the element, also where a gpuresize
+ * had made that frame.
+ *
+ * Returns: (array fixed-size=9) (transfer none): three rows of three
+ */
+GST_GPU_PREPROC_API
+const gdouble *gst_gpu_preproc_slot_get_matrix(const GstGpuPreprocSlot *slot);
+
+/**
+ * gst_gpu_preproc_slot_get_frame:
+ * @slot: a slot
+ *
+ * Returns: (transfer none) (nullable): the frame, or of a clip the last one, if `keep-frames` is
+ * set
+ */
+GST_GPU_PREPROC_API
+GstSample *gst_gpu_preproc_slot_get_frame(const GstGpuPreprocSlot *slot);
+
+/**
+ * gst_gpu_preproc_slot_points_to_frame:
+ * @slot: a slot
+ * @points: (type gpointer): x and y of each point
+ * @n_points: how many points
+ *
+ * Maps points in place, as gst_gpu_preproc_point_to_frame() does. One that it refuses becomes NaN.
+ *
+ * Returns: how many were mapped
+ */
+GST_GPU_PREPROC_API
+gsize gst_gpu_preproc_slot_points_to_frame(const GstGpuPreprocSlot *slot, gdouble *points,
+                                           gsize n_points);
+
+/**
+ * gst_gpu_preproc_slot_boxes_to_frame:
+ * @slot: a slot
+ * @boxes: (type gpointer): x, y, width and height of each box
+ * @n_boxes: how many boxes
+ *
+ * Maps boxes in place, as gst_gpu_preproc_box_to_frame() does. One that it refuses becomes NaN.
+ *
+ * Returns: how many were mapped
+ */
+GST_GPU_PREPROC_API
+gsize gst_gpu_preproc_slot_boxes_to_frame(const GstGpuPreprocSlot *slot, gdouble *boxes,
+                                          gsize n_boxes);
+
+/**
  * gst_gpu_preproc_point_to_frame:
  * @buffer: a buffer with a `GstGpuPreprocMeta`: a tensor, or what a model made of one
  * @slot: index in the batch
  * @x: (inout): in the slot, where pixel j spans j to j + 1
  * @y: (inout): likewise
  *
- * Maps a point back through letterbox, scaling, turn and crop, to the visible stored frame. If that
- * frame came from gpuresize, it goes on to that element's frame. A point in the padding lands
- * outside the source rectangle.
+ * Maps a point back through letterbox, scaling, orientation and crop, to the visible stored frame.
+ * If that frame came from gpuresize, it goes on to that element's frame. A point in the padding
+ * lands outside the source rectangle.
  *
- * Returns: %FALSE, with the point unchanged, if there is no such meta, the slot is not in use, or
- *   another element changed the picture's size after gpuresize
+ * Returns: %FALSE, with the point unchanged, if there is no such meta, the slot is not in use, the
+ *   point is not finite, or another element may have moved the picture after gpuresize
  */
 GST_GPU_PREPROC_API
 gboolean gst_gpu_preproc_point_to_frame(GstBuffer *buffer, gint slot, gdouble *x, gdouble *y);
@@ -152,9 +363,8 @@ gboolean gst_gpu_preproc_point_to_frame(GstBuffer *buffer, gint slot, gdouble *x
  * @height: (inout): the height
  *
  * Maps a box as gst_gpu_preproc_point_to_frame() maps points, and clips it to the source rectangle.
- * A box that lies wholly in the padding comes back with no area.
  *
- * Returns: %FALSE, with the box unchanged, in the same cases
+ * Returns: %FALSE, with the box unchanged, in the same cases, and if it lies wholly in the padding
  */
 GST_GPU_PREPROC_API
 gboolean gst_gpu_preproc_box_to_frame(GstBuffer *buffer, gint slot, gdouble *x, gdouble *y,

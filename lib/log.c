@@ -3,7 +3,12 @@
 
 GST_DEBUG_CATEGORY(gpp_debug);
 
-GstFlowReturn gpp_post_error(gpointer element, GError *error)
+void gpp_log_init(void)
+{
+    GST_DEBUG_CATEGORY_INIT(gpp_debug, "gpupreproc", 0, "Video to tensors");
+}
+
+GError *gpp_error_to_public(GError *error)
 {
     const struct {
         GQuark domain;
@@ -18,12 +23,29 @@ GstFlowReturn gpp_post_error(gpointer element, GError *error)
         [GPP_ERROR_DEVICE] = {GST_RESOURCE_ERROR, GST_RESOURCE_ERROR_FAILED},
     };
     const GppError kind = error->domain == GPP_ERROR ? error->code : GPP_ERROR_SETTINGS;
-
-    GST_WARNING_OBJECT(element, "%s", error->message);
     /* The message quotes what users typed, which need not be UTF-8. */
-    gst_element_message_full(element, GST_MESSAGE_ERROR, kinds[kind].domain, kinds[kind].code,
-                             g_utf8_make_valid(error->message, -1), NULL, __FILE__, GST_FUNCTION,
-                             __LINE__);
+    g_autofree char *text = g_utf8_make_valid(error->message, -1);
     g_error_free(error);
-    return kind == GPP_ERROR_NEGOTIATION ? GST_FLOW_NOT_NEGOTIATED : GST_FLOW_ERROR;
+    return g_error_new_literal(kinds[kind].domain, kinds[kind].code, text);
+}
+
+static gboolean describe_pad(GstElement *element, GstPad *pad, gpointer text)
+{
+    g_autoptr(GstCaps) caps = gst_pad_get_current_caps(pad);
+    g_autofree char *described = caps ? gst_caps_to_string(caps) : g_strdup("no caps");
+    g_string_append_printf(text, "%s: %s\n", GST_OBJECT_NAME(pad), described);
+    return TRUE;
+}
+
+GstFlowReturn gpp_post_error_at(gpointer element, GError *error, const char *file,
+                                const char *function, int line)
+{
+    g_autoptr(GError) posted = gpp_error_to_public(error);
+    GString *debug = g_string_new(NULL);
+    gst_element_foreach_pad(element, describe_pad, debug);
+    GST_WARNING_OBJECT(element, "%s", posted->message);
+    gst_element_message_full(element, GST_MESSAGE_ERROR, posted->domain, posted->code,
+                             g_strdup(posted->message), g_strchomp(g_string_free(debug, FALSE)),
+                             file, function, line);
+    return posted->domain == GST_CORE_ERROR ? GST_FLOW_NOT_NEGOTIATED : GST_FLOW_ERROR;
 }

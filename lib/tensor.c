@@ -1,16 +1,34 @@
 /* SPDX-License-Identifier: LGPL-2.1-or-later */
 #include <dlpack/dlpack.h>
 
+#include "kernels/backend.h"
 #include "lib/engine/tensor-caps.h"
 #include "lib/gpupreproc.h"
 #include "lib/memory/cuda-tensor-memory.h"
+
+/* Debian 12 and Ubuntu 22.04 have the header of DLPack 0.6. This part of 1.0 is frozen. */
+#ifndef DLPACK_MAJOR_VERSION
+#define DLPACK_FLAG_BITMASK_READ_ONLY 1
+#define DLPACK_FLAG_BITMASK_IS_COPIED 2
+struct DLManagedTensorVersioned {
+    struct {
+        uint32_t major, minor;
+    } version;
+    void *manager_ctx;
+    void (*deleter)(struct DLManagedTensorVersioned *self);
+    uint64_t flags;
+    DLTensor dl_tensor;
+};
+#endif
 
 struct _GstGpuPreprocTensor {
     GObject parent;
     GstBuffer *buffer;
     GppTensorInfo info;
-    gint64 shape[4];
+    int rank;
+    gint64 shape[GPP_MAX_RANK], strides[GPP_MAX_RANK];
     GppCudaTensorMemory *cuda; /* NULL in any other memory */
+    bool is_copy;
 
     GMutex lock;
     GstMapInfo map;     /* no data until somebody asks */
@@ -54,31 +72,49 @@ static gboolean read_sample(GstSample *sample, GppTensorInfo *info, GError **err
            gpp_tensor_info_check_buffer(info, buffer, error);
 }
 
+static GstGpuPreprocTensor *gpp_tensor_new(GstBuffer *buffer, GppTensorInfo info)
+{
+    GstGpuPreprocTensor *self = g_object_new(GST_GPU_PREPROC_TYPE_TENSOR, NULL);
+    self->buffer = gst_buffer_ref(buffer);
+    self->info = info;
+    self->rank = gpp_shape_sizes(info.shape, self->shape);
+    for (int axis = self->rank - 1; axis >= 0; axis--)
+        self->strides[axis] =
+            axis == self->rank - 1 ? 1 : self->strides[axis + 1] * self->shape[axis + 1];
+
+    GstMemory *memory = gst_buffer_n_memory(buffer) == 1 ? gst_buffer_peek_memory(buffer, 0) : NULL;
+    if (memory && gst_memory_is_type(memory, GPP_CUDA_TENSOR_MEMORY_TYPE))
+        self->cuda = (GppCudaTensorMemory *)memory;
+    return self;
+}
+
 GstGpuPreprocTensor *gst_gpu_preproc_tensor_new_from_sample(GstSample *sample, GError **error)
 {
     g_return_val_if_fail(GST_IS_SAMPLE(sample), NULL);
 
     GppTensorInfo info;
     g_autoptr(GError) cause = NULL;
-    if (!read_sample(sample, &info, &cause)) {
-        g_set_error_literal(error, GST_STREAM_ERROR, GST_STREAM_ERROR_FORMAT, cause->message);
+    if (read_sample(sample, &info, &cause))
+        return gpp_tensor_new(gst_sample_get_buffer(sample), info);
+    g_set_error_literal(error, GST_STREAM_ERROR, GST_STREAM_ERROR_FORMAT, cause->message);
+    return NULL;
+}
+
+GstGpuPreprocTensor *gst_gpu_preproc_tensor_copy_to_host(GstGpuPreprocTensor *tensor,
+                                                         GError **error)
+{
+    gconstpointer data = gst_gpu_preproc_tensor_get_host_pointer(tensor, error);
+    if (!data)
         return NULL;
-    }
+    const GstAllocationParams aligned = {.align = GPP_BLOCK_ALIGNMENT - 1};
+    g_autoptr(GstBuffer) buffer =
+        gst_buffer_new_allocate(NULL, tensor->info.size, (GstAllocationParams *)&aligned);
+    gst_buffer_fill(buffer, 0, data, tensor->info.size);
+    gst_buffer_copy_into(buffer, tensor->buffer, GST_BUFFER_COPY_METADATA, 0, -1);
 
-    GstGpuPreprocTensor *self = g_object_new(GST_GPU_PREPROC_TYPE_TENSOR, NULL);
-    self->buffer = gst_buffer_ref(gst_sample_get_buffer(sample));
-    self->info = info;
-    const bool interleaved = info.layout == GPP_LAYOUT_NHWC;
-    self->shape[0] = info.shape.batch_size;
-    self->shape[interleaved ? 3 : 1] = info.shape.channels;
-    self->shape[interleaved ? 1 : 2] = info.shape.height;
-    self->shape[interleaved ? 2 : 3] = info.shape.width;
-
-    GstMemory *memory = gst_buffer_peek_memory(self->buffer, 0);
-    if (gst_buffer_n_memory(self->buffer) == 1 &&
-        gst_memory_is_type(memory, GPP_CUDA_TENSOR_MEMORY_TYPE))
-        self->cuda = (GppCudaTensorMemory *)memory;
-    return self;
+    GstGpuPreprocTensor *copy = gpp_tensor_new(buffer, tensor->info);
+    copy->is_copy = true;
+    return copy;
 }
 
 const gint64 *gst_gpu_preproc_tensor_get_shape(GstGpuPreprocTensor *tensor)
@@ -87,16 +123,35 @@ const gint64 *gst_gpu_preproc_tensor_get_shape(GstGpuPreprocTensor *tensor)
     return tensor->shape;
 }
 
+const gint64 *gst_gpu_preproc_tensor_get_shape_and_rank(GstGpuPreprocTensor *tensor, gsize *rank)
+{
+    g_return_val_if_fail(GST_GPU_PREPROC_IS_TENSOR(tensor) && rank, NULL);
+    *rank = tensor->rank;
+    return tensor->shape;
+}
+
+guint gst_gpu_preproc_tensor_get_n_slots(GstGpuPreprocTensor *tensor)
+{
+    g_return_val_if_fail(GST_GPU_PREPROC_IS_TENSOR(tensor), 0);
+    return gst_gpu_preproc_buffer_get_n_slots(tensor->buffer);
+}
+
+GstGpuPreprocSlot *gst_gpu_preproc_tensor_get_slot(GstGpuPreprocTensor *tensor, guint nth)
+{
+    g_return_val_if_fail(GST_GPU_PREPROC_IS_TENSOR(tensor), NULL);
+    return gst_gpu_preproc_buffer_get_slot(tensor->buffer, nth);
+}
+
 const gchar *gst_gpu_preproc_tensor_get_layout(GstGpuPreprocTensor *tensor)
 {
     g_return_val_if_fail(GST_GPU_PREPROC_IS_TENSOR(tensor), NULL);
-    return tensor->info.layout == GPP_LAYOUT_NHWC ? "nhwc" : "nchw";
+    return gpp_layout_name(tensor->info.shape.layout);
 }
 
 const gchar *gst_gpu_preproc_tensor_get_dtype(GstGpuPreprocTensor *tensor)
 {
     g_return_val_if_fail(GST_GPU_PREPROC_IS_TENSOR(tensor), NULL);
-    return gpp_tensor_type_name(tensor->info.type);
+    return gpp_types[tensor->info.type].name;
 }
 
 gsize gst_gpu_preproc_tensor_get_size(GstGpuPreprocTensor *tensor)
@@ -149,6 +204,30 @@ gconstpointer gst_gpu_preproc_tensor_get_cuda_pointer(GstGpuPreprocTensor *tenso
     return (gconstpointer)(guintptr)(cuda->pointer + cuda->parent.offset);
 }
 
+static gboolean describe_for_dlpack(GstGpuPreprocTensor *tensor, gpointer stream, DLTensor *view,
+                                    GError **error)
+{
+    static const uint8_t codes[] = {
+        [GPP_KIND_FLOAT] = kDLFloat,
+        [GPP_KIND_BFLOAT] = kDLBfloat,
+        [GPP_KIND_UNSIGNED] = kDLUInt,
+        [GPP_KIND_SIGNED] = kDLInt,
+    };
+    const GppTypeInfo *type = &gpp_types[tensor->info.type];
+    gconstpointer data = tensor->cuda
+                             ? gst_gpu_preproc_tensor_get_cuda_pointer(tensor, stream, error)
+                             : gst_gpu_preproc_tensor_get_host_pointer(tensor, error);
+    *view = (DLTensor){
+        .data = (void *)data,
+        .device = {tensor->cuda ? kDLCUDA : kDLCPU, tensor->cuda ? tensor->cuda->device : 0},
+        .ndim = tensor->rank,
+        .dtype = {codes[type->kind], 8 * type->bytes, 1},
+        .shape = tensor->shape,
+        .strides = tensor->strides,
+    };
+    return data != NULL;
+}
+
 static void delete_export(DLManagedTensor *export)
 {
     g_object_unref(export->manager_ctx);
@@ -160,25 +239,32 @@ struct DLManagedTensor *gst_gpu_preproc_tensor_to_dlpack(GstGpuPreprocTensor *te
 {
     g_return_val_if_fail(GST_GPU_PREPROC_IS_TENSOR(tensor), NULL);
 
-    gconstpointer data = tensor->cuda
-                             ? gst_gpu_preproc_tensor_get_cuda_pointer(tensor, stream, error)
-                             : gst_gpu_preproc_tensor_get_host_pointer(tensor, error);
-    if (!data)
+    DLManagedTensor export = {.deleter = delete_export};
+    if (!describe_for_dlpack(tensor, stream, &export.dl_tensor, error))
         return NULL;
+    export.manager_ctx = g_object_ref(tensor);
+    return g_memdup2(&export, sizeof export);
+}
 
-    const GppType type = tensor->info.type;
-    const uint8_t code = type == GPP_TYPE_UINT8  ? kDLUInt
-                         : type == GPP_TYPE_INT8 ? kDLInt
-                                                 : kDLFloat;
-    DLManagedTensor *export = g_new0(DLManagedTensor, 1);
-    export->dl_tensor = (DLTensor){
-        .data = (void *)data,
-        .device = {tensor->cuda ? kDLCUDA : kDLCPU, tensor->cuda ? tensor->cuda->device : 0},
-        .ndim = G_N_ELEMENTS(tensor->shape),
-        .dtype = {code, 8 * gpp_type_bytes(type), 1},
-        .shape = tensor->shape,
+static void delete_versioned_export(struct DLManagedTensorVersioned *export)
+{
+    g_object_unref(export->manager_ctx);
+    g_free(export);
+}
+
+struct DLManagedTensorVersioned *
+gst_gpu_preproc_tensor_to_dlpack_versioned(GstGpuPreprocTensor *tensor, gpointer stream,
+                                           GError **error)
+{
+    g_return_val_if_fail(GST_GPU_PREPROC_IS_TENSOR(tensor), NULL);
+
+    struct DLManagedTensorVersioned export = {
+        .version = {1, 0},
+        .deleter = delete_versioned_export,
+        .flags = tensor->is_copy ? DLPACK_FLAG_BITMASK_IS_COPIED : DLPACK_FLAG_BITMASK_READ_ONLY,
     };
-    export->manager_ctx = g_object_ref(tensor);
-    export->deleter = delete_export;
-    return export;
+    if (!describe_for_dlpack(tensor, stream, &export.dl_tensor, error))
+        return NULL;
+    export.manager_ctx = g_object_ref(tensor);
+    return g_memdup2(&export, sizeof export);
 }

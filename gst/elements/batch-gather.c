@@ -2,7 +2,6 @@
 /* Which frames make up the next batch, and when it goes out. All times are running times. */
 #include "gst/elements/batch.h"
 #include "lib/log.h"
-#include "lib/memory/import.h"
 
 /* Timestamps are rounded to nanoseconds or, in many containers, to milliseconds. Without this
  * margin a frame that begins just as the window ends would sometimes count as within it. */
@@ -72,7 +71,7 @@ static bool drop_outdated(GstGpuBatch *self, GstClockTime start)
             dropped |= gst_aggregator_pad_drop_buffer(&pad->parent);
         if (late) {
             GST_DEBUG_OBJECT(pad, "Dropping a frame older than the latest batch");
-            gpp_stats_add(&self->engine.stats, &(GppTally){.dropped = 1});
+            gpp_stats_add(&self->client.engine.stats, &(GppTally){.dropped = 1});
         }
     }
     return dropped;
@@ -119,91 +118,64 @@ static GstFlowReturn finish_gap(GstGpuBatch *self, Survey survey)
     return finish(self, gst_buffer_new(), start, survey.gap_end - start);
 }
 
-static gboolean take_frame(GstGpuBatch *self, guint slot, GError **error)
+/* A flush may have taken the frame since the survey. */
+static gboolean take_frame(GstGpuBatch *self, guint slot, bool *taken, GError **error)
 {
+    GppEngine *engine = &self->client.engine;
     GstGpuBatchPad *pad = self->pads->pdata[slot];
-    GppPick *pick = &self->engine.picks[slot];
-    GstBuffer *frame = gst_aggregator_pad_pop_buffer(&pad->parent);
+    g_autoptr(GstBuffer) frame = gst_aggregator_pad_pop_buffer(&pad->parent);
     if (!frame)
         return TRUE;
-    g_ptr_array_add(self->frames, frame);
-    g_ptr_array_add(self->sources, &pad->source);
-    *pick = (GppPick){.source = &pad->source, .stream = gpp_batch_pad_number(pad)};
-
+    *taken = true;
     if (!pad->source.video.format)
         return gpp_fail(error, GPP_ERROR_NEGOTIATION, "%s got a frame without usable caps",
                         GST_OBJECT_NAME(pad));
     if (!gpp_batch_pad_refresh(pad, error))
         return FALSE;
+
+    const bool whole = gpp_settings_number(engine->settings, GPP_KEY_REGIONS) == GPP_REGIONS_FRAME;
+    const GppInput input = {&pad->source, frame, &pad->parent.segment, gpp_batch_pad_number(pad),
+                            .first_slot = whole ? (int)slot : 0};
+    GppIntake intake;
     if (gpp_source_see_buffer(&pad->source, frame, error) &&
-        gpp_source_crop(&pad->source, &pick->crop, error))
+        gpp_engine_push(engine, &input, &intake, error))
         return TRUE;
     g_prefix_error(error, "%s: ", GST_OBJECT_NAME(pad));
     return FALSE;
 }
 
-static gboolean take_frames(GstGpuBatch *self, GstClockTime start, GError **error)
+static gboolean take_frames(GstGpuBatch *self, GstClockTime start, bool *taken, GError **error)
 {
     const GstClockTime end = start + self->window - MIN(TIMESTAMP_SLACK, self->window / 2);
     for (guint slot = 0; slot < self->pads->len; slot++) {
         const GppWaiting waiting = gpp_batch_pad_peek(self->pads->pdata[slot]);
         const bool due = !GST_CLOCK_TIME_IS_VALID(waiting.start) || waiting.start <= end;
-        if (waiting.kind == GPP_WAITING_FRAME && due && !take_frame(self, slot, error))
+        if (waiting.kind == GPP_WAITING_FRAME && due && !take_frame(self, slot, taken, error))
             return FALSE;
     }
     return TRUE;
 }
 
-static gboolean import_frames(GstGpuBatch *self, GError **error)
-{
-    GppEngine *engine = &self->engine;
-    GstBuffer *const *frames = (GstBuffer *const *)self->frames->pdata;
-    /* The choice lasts, so cameras that miss this batch count too. */
-    for (guint slot = 0; slot < self->pads->len; slot++) {
-        GstGpuBatchPad *pad = self->pads->pdata[slot];
-        if (!engine->picks[slot].source && pad->source.video.format)
-            g_ptr_array_add(self->sources, &pad->source);
-    }
-    if (!gpp_engine_choose_backend(engine, (const GppSource *const *)self->sources->pdata,
-                                   (int)self->sources->len, frames, (int)self->frames->len, error))
-        return FALSE;
-    for (guint slot = 0; slot < self->pads->len; slot++) {
-        GppPick *pick = &engine->picks[slot];
-        if (pick->source &&
-            !(pick->import = gpp_engine_import(engine, pick->source, *frames++, error)))
-            return FALSE;
-    }
-    return TRUE;
-}
-
-static void release_frames(GstGpuBatch *self)
-{
-    for (guint slot = 0; slot < self->pads->len; slot++) {
-        GppPick *pick = &self->engine.picks[slot];
-        g_clear_pointer(&pick->import, gpp_import_unref);
-        pick->source = NULL;
-    }
-    g_ptr_array_set_size(self->frames, 0);
-    g_ptr_array_set_size(self->sources, 0);
-}
-
+/* Frames with many regions give several tensors, and those with none a gap. */
 static GstFlowReturn finish_batch(GstGpuBatch *self, GstClockTime start)
 {
     GError *error = NULL;
     GstBuffer *batch = NULL;
-    GstFlowReturn flow = GST_FLOW_OK;
-    /* A flush may have taken the frames since the survey. */
-    if (take_frames(self, start, &error) && self->frames->len && import_frames(self, &error) &&
-        gpp_engine_plan(&self->engine, &error))
-        flow = gpp_engine_run(&self->engine, &batch);
-    release_frames(self);
-    if (!batch)
-        return error ? gpp_post_error(self, error) : flow;
-
-    if (GST_CLOCK_TIME_IS_VALID(self->last_start))
-        start = MAX(start, self->last_start);
-    self->last_start = start;
-    return finish(self, batch, start, self->window);
+    bool taken = false;
+    GstFlowReturn flow = take_frames(self, start, &taken, &error)
+                             ? gpp_client_pull(&self->client, &batch)
+                             : gpp_post_error(self, error);
+    if (flow == GST_FLOW_OK && taken) {
+        if (GST_CLOCK_TIME_IS_VALID(self->last_start))
+            start = MAX(start, self->last_start);
+        self->last_start = start;
+        batch = batch ? batch : gst_buffer_new();
+    }
+    while (batch &&
+           (flow = finish(self, g_steal_pointer(&batch), start, self->window)) == GST_FLOW_OK)
+        flow = gpp_client_pull(&self->client, &batch);
+    gpp_engine_flush(&self->client.engine);
+    return flow;
 }
 
 GstFlowReturn gpp_batch_aggregate(GstAggregator *aggregator, gboolean timeout)

@@ -4,25 +4,10 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "lib/engine/object.h"
+
 G_DEFINE_TYPE_WITH_CODE(GstGpuBatchPad, gst_gpu_batch_pad, GST_TYPE_AGGREGATOR_PAD,
                         G_IMPLEMENT_INTERFACE(GST_TYPE_VIDEO_DIRECTION, NULL))
-
-static void set_property(GObject *object, guint id, const GValue *value, GParamSpec *spec)
-{
-    gpp_properties_set(&((GstGpuBatchPad *)object)->properties, id, value);
-}
-
-static void get_property(GObject *object, guint id, GValue *value, GParamSpec *spec)
-{
-    gpp_properties_get(&((GstGpuBatchPad *)object)->properties, id, value);
-}
-
-static void dispatch_properties_changed(GObject *object, guint n_changed, GParamSpec **changed)
-{
-    gpp_properties_commit(&((GstGpuBatchPad *)object)->properties, n_changed, changed);
-    G_OBJECT_CLASS(gst_gpu_batch_pad_parent_class)
-        ->dispatch_properties_changed(object, n_changed, changed);
-}
 
 static void finalize(GObject *object)
 {
@@ -34,12 +19,8 @@ static void finalize(GObject *object)
 
 static void gst_gpu_batch_pad_class_init(GstGpuBatchPadClass *klass)
 {
-    GObjectClass *object_class = G_OBJECT_CLASS(klass);
-    object_class->set_property = set_property;
-    object_class->get_property = get_property;
-    object_class->dispatch_properties_changed = dispatch_properties_changed;
-    object_class->finalize = finalize;
-    gpp_keys_install(object_class, GPP_GROUP_SOURCE);
+    G_OBJECT_CLASS(klass)->finalize = finalize;
+    gpp_object_install_properties(klass, GPP_GROUP_SOURCE, offsetof(GstGpuBatchPad, properties));
 }
 
 static void gst_gpu_batch_pad_init(GstGpuBatchPad *pad)

@@ -3,17 +3,15 @@
 #pragma once
 
 #include "gst/elements/batch-pad.h"
-#include "lib/engine/engine.h"
+#include "gst/elements/client.h"
 
 typedef struct GstGpuBatch {
     GstAggregator parent;
-    GppEngine engine;
+    GppClient client;
     gint pads_changed; /* atomic: one came, went or got new caps */
 
     /* The aggregator's thread's. */
     GPtrArray *pads;         /* by number, as negotiated */
-    GPtrArray *sources;      /* first those of the pads that give a frame to this batch */
-    GPtrArray *frames;       /* and those frames */
     GstClockTime window;     /* one output frame's duration */
     GstClockTime last_start; /* running time of the latest batch */
 } GstGpuBatch;

@@ -2,13 +2,14 @@
 /* Pads, properties and negotiation of gpubatch. */
 #include "gst/elements/batch.h"
 #include "gst/elements/elements.h"
-#include "lib/engine/offers.h"
-#include "lib/engine/video-caps.h"
 #include "lib/log.h"
 
-#define GROUPS                                                                       \
-    (GPP_GROUP_EXECUTION | GPP_GROUP_GEOMETRY | GPP_GROUP_VALUES | GPP_GROUP_BATCH | \
-     GPP_GROUP_RECIPE)
+static const GppRole role = {
+    GPP_GROUP_EXECUTION | GPP_GROUP_GEOMETRY | GPP_GROUP_VALUES | GPP_GROUP_REGIONS |
+        GPP_GROUP_BATCH | GPP_GROUP_RECIPE,
+    .many_sources = true,
+};
+
 #define WINDOW_WITHOUT_RATE (GST_SECOND / 30)
 #define GPU_BATCH(object) ((GstGpuBatch *)(object))
 
@@ -44,22 +45,6 @@ G_DEFINE_TYPE_WITH_CODE(GstGpuBatch, gst_gpu_batch, GST_TYPE_AGGREGATOR,
 GST_ELEMENT_REGISTER_DEFINE(gpubatch, "gpubatch", GST_RANK_NONE, gst_gpu_batch_get_type());
 #define parent_class gst_gpu_batch_parent_class
 
-static void set_property(GObject *object, guint id, const GValue *value, GParamSpec *spec)
-{
-    gpp_properties_set(&GPU_BATCH(object)->engine.properties, id, value);
-}
-
-static void get_property(GObject *object, guint id, GValue *value, GParamSpec *spec)
-{
-    gpp_engine_get_property(&GPU_BATCH(object)->engine, id, value);
-}
-
-static void dispatch_properties_changed(GObject *object, guint n_changed, GParamSpec **changed)
-{
-    gpp_properties_commit(&GPU_BATCH(object)->engine.properties, n_changed, changed);
-    G_OBJECT_CLASS(parent_class)->dispatch_properties_changed(object, n_changed, changed);
-}
-
 static GstPad *request_new_pad(GstElement *element, GstPadTemplate *template, const char *name,
                                const GstCaps *caps)
 {
@@ -86,14 +71,10 @@ static void pad_removed(GstElement *element, GstPad *pad)
 static gboolean start(GstAggregator *aggregator)
 {
     GstGpuBatch *self = GPU_BATCH(aggregator);
-    GError *error = NULL;
     self->last_start = GST_CLOCK_TIME_NONE;
     self->window = 0;
     g_atomic_int_set(&self->pads_changed, true);
-    if (gpp_engine_start(&self->engine, &error))
-        return TRUE;
-    gpp_post_error(self, error);
-    return FALSE;
+    return gpp_client_start(&self->client);
 }
 
 static gboolean reset_pad(GstElement *element, GstPad *pad, gpointer unused)
@@ -104,9 +85,9 @@ static gboolean reset_pad(GstElement *element, GstPad *pad, gpointer unused)
 
 static gboolean stop(GstAggregator *aggregator)
 {
+    gpp_client_stop(&GPU_BATCH(aggregator)->client);
     gst_element_foreach_sink_pad(GST_ELEMENT(aggregator), reset_pad, NULL);
     g_ptr_array_set_size(GPU_BATCH(aggregator)->pads, 0);
-    gpp_engine_stop(&GPU_BATCH(aggregator)->engine);
     return TRUE;
 }
 
@@ -144,10 +125,7 @@ static void list_pads(GstGpuBatch *self)
 static GppDemand take_stock_of_pads(GstGpuBatch *self)
 {
     list_pads(self);
-    GppDemand demand = {.sizing = GPP_SIZING_NO_SOURCE,
-                        .n_slots = MAX((int)self->pads->len, 1),
-                        .n_pads = (int)self->pads->len,
-                        .fps_d = 1};
+    GppDemand demand = gpp_engine_demand_of_many(&self->client.engine, (int)self->pads->len, 0, 1);
     for (guint i = 0; i < self->pads->len; i++) {
         const GppVideo *video = &((GstGpuBatchPad *)self->pads->pdata[i])->source.video;
         if (video->format && gst_util_fraction_compare(video->info.fps_n, video->info.fps_d,
@@ -192,8 +170,7 @@ static gboolean sink_event(GstAggregator *aggregator, GstAggregatorPad *base_pad
 
 static gboolean answer_caps_query(GstGpuBatch *self, GstQuery *query)
 {
-    g_autoptr(GppSettingsRef) settings = gpp_properties_settings(&self->engine.properties, NULL);
-    g_autoptr(GstCaps) usable = gpp_video_usable_caps(settings);
+    g_autoptr(GstCaps) usable = gpp_client_sink_caps(&self->client);
     GstCaps *asked;
     if (GST_QUERY_TYPE(query) == GST_QUERY_ACCEPT_CAPS) {
         gst_query_parse_accept_caps(query, &asked);
@@ -215,10 +192,10 @@ static gboolean sink_query(GstAggregator *aggregator, GstAggregatorPad *pad, Gst
     case GST_QUERY_ACCEPT_CAPS:
         return answer_caps_query(self, query);
     case GST_QUERY_ALLOCATION:
-        gpp_engine_propose_allocation(&self->engine, query);
+        gpp_client_propose_allocation(&self->client, query);
         return TRUE;
     case GST_QUERY_CONTEXT:
-        if (gpp_routes_answer_context_query(GST_ELEMENT(self), query))
+        if (gpp_client_answer_context_query(&self->client, query))
             return TRUE;
         break;
     default:
@@ -229,20 +206,27 @@ static gboolean sink_query(GstAggregator *aggregator, GstAggregatorPad *pad, Gst
 
 static gboolean src_query(GstAggregator *aggregator, GstQuery *query)
 {
-    if (GST_QUERY_TYPE(query) == GST_QUERY_CONTEXT &&
-        gpp_routes_answer_context_query(GST_ELEMENT(aggregator), query))
+    if (gpp_client_answer_context_query(&GPU_BATCH(aggregator)->client, query))
         return TRUE;
     return GST_AGGREGATOR_CLASS(parent_class)->src_query(aggregator, query);
 }
 
 static gboolean decide_output(GstGpuBatch *self, GError **error)
 {
+    GppOutput output;
+    const gboolean consulted = gpp_client_consult_model(&self->client, error);
     const GppDemand demand = take_stock_of_pads(self);
-    if (gpp_engine_negotiate(&self->engine, GST_AGGREGATOR_SRC_PAD(self), &demand, error))
-        return TRUE;
-    /* The old output may not suit these pads, and a seek starts the task again. */
-    g_atomic_int_set(&self->pads_changed, true);
-    return FALSE;
+    if (!consulted || !gpp_client_negotiate(&self->client, &demand, &output, error)) {
+        /* The old output may not suit these pads, and a seek starts the task again. */
+        g_atomic_int_set(&self->pads_changed, true);
+        return FALSE;
+    }
+
+    g_autofree GppSource **sources = g_new(GppSource *, self->pads->len);
+    for (guint i = 0; i < self->pads->len; i++)
+        sources[i] = &((GstGpuBatchPad *)self->pads->pdata[i])->source;
+    gpp_engine_set_output(&self->client.engine, &output, &demand, sources, (int)self->pads->len);
+    return TRUE;
 }
 
 static GstFlowReturn update_src_caps(GstAggregator *aggregator, GstCaps *offered, GstCaps **caps)
@@ -251,70 +235,49 @@ static GstFlowReturn update_src_caps(GstAggregator *aggregator, GstCaps *offered
     GError *error = NULL;
     if (!decide_output(self, &error))
         return gpp_post_error(self, error);
-    *caps = gst_caps_ref(self->engine.output.product.caps);
+    *caps = gst_caps_ref(self->client.engine.output.product.caps);
     return GST_FLOW_OK;
 }
 
 static gboolean decide_allocation(GstAggregator *aggregator, GstQuery *query)
 {
-    gpp_engine_decide_allocation(&GPU_BATCH(aggregator)->engine, query);
+    gpp_memory_decide_allocation(&GPU_BATCH(aggregator)->client.engine.memory, query);
     return TRUE;
 }
 
 GstFlowReturn gpp_batch_configure(GstGpuBatch *self)
 {
-    GstPad *src_pad = GST_AGGREGATOR_SRC_PAD(self);
+    GppEngine *engine = &self->client.engine;
     GError *error = NULL;
-    bool changed = g_atomic_int_get(&self->pads_changed);
-    if (!gpp_engine_refresh(&self->engine, &changed, &error) ||
-        (changed && !decide_output(self, &error)))
+    if (!gpp_engine_refresh(engine, &error))
         return gpp_post_error(self, error);
-    if (!changed)
+    if (!g_atomic_int_get(&self->pads_changed) && !gpp_engine_is_stale(engine, &(GppDemand){0}))
         return GST_FLOW_OK;
-
-    g_autoptr(GstCaps) current = gst_pad_get_current_caps(src_pad);
-    if ((current && gst_caps_is_equal(current, self->engine.output.product.caps)) ||
-        gst_aggregator_negotiate(GST_AGGREGATOR(self)))
+    if (!decide_output(self, &error))
+        return gpp_post_error(self, error);
+    if (!gpp_client_needs_new_caps(&self->client) || gst_aggregator_negotiate(GST_AGGREGATOR(self)))
         return GST_FLOW_OK;
-    return GST_PAD_IS_FLUSHING(src_pad) ? GST_FLOW_FLUSHING : GST_FLOW_NOT_NEGOTIATED;
+    return GST_PAD_IS_FLUSHING(self->client.src_pad) ? GST_FLOW_FLUSHING : GST_FLOW_NOT_NEGOTIATED;
 }
 
 static void finalize(GObject *object)
 {
     GstGpuBatch *self = GPU_BATCH(object);
     g_ptr_array_unref(self->pads);
-    g_ptr_array_unref(self->sources);
-    g_ptr_array_unref(self->frames);
-    gpp_engine_clear(&self->engine);
+    gpp_engine_clear(&self->client.engine);
     G_OBJECT_CLASS(parent_class)->finalize(object);
-}
-
-static void add_pad_templates(GstElementClass *klass)
-{
-    g_autoptr(GstCaps) input = gpp_video_template_caps();
-    g_autoptr(GstCaps) output = gpp_output_template_caps(false);
-    gst_element_class_add_pad_template(
-        klass, gst_pad_template_new_with_gtype("sink_%u", GST_PAD_SINK, GST_PAD_REQUEST, input,
-                                               GPP_TYPE_BATCH_PAD));
-    gst_element_class_add_pad_template(
-        klass, gst_pad_template_new_with_gtype("src", GST_PAD_SRC, GST_PAD_ALWAYS, output,
-                                               GST_TYPE_AGGREGATOR_PAD));
 }
 
 static void gst_gpu_batch_class_init(GstGpuBatchClass *klass)
 {
-    GObjectClass *object_class = G_OBJECT_CLASS(klass);
-    object_class->set_property = set_property;
-    object_class->get_property = get_property;
-    object_class->dispatch_properties_changed = dispatch_properties_changed;
-    object_class->finalize = finalize;
-    gpp_engine_install_properties(object_class, GROUPS);
+    G_OBJECT_CLASS(klass)->finalize = finalize;
+    gpp_object_install_properties(klass, role.groups, offsetof(GstGpuBatch, client));
 
     GstElementClass *element_class = GST_ELEMENT_CLASS(klass);
     element_class->request_new_pad = request_new_pad;
     element_class->release_pad = release_pad;
     element_class->pad_removed = pad_removed;
-    add_pad_templates(element_class);
+    gpp_client_add_pad_templates(klass, role, GPP_TYPE_BATCH_PAD, GST_TYPE_AGGREGATOR_PAD);
     gst_element_class_set_static_metadata(
         element_class, "Video streams to one tensor", "Filter/Converter/Video/Muxer",
         "Resizes, converts and normalises a frame of each stream into one batch", GPP_AUTHOR);
@@ -334,12 +297,9 @@ static void gst_gpu_batch_class_init(GstGpuBatchClass *klass)
 
 static void gst_gpu_batch_init(GstGpuBatch *self)
 {
-    gpp_engine_init(&self->engine, GST_ELEMENT(self), GROUPS);
-    self->engine.counts_dropped = true;
+    gpp_client_init(&self->client, self, role, self->parent.srcpad);
     /* Added now, it runs before any probe of the application's. */
     gst_pad_add_probe(self->parent.srcpad, GST_PAD_PROBE_TYPE_BUFFER, gpp_batch_send_empty_as_gap,
                       NULL, NULL);
     self->pads = g_ptr_array_new_with_free_func(gst_object_unref);
-    self->sources = g_ptr_array_new();
-    self->frames = g_ptr_array_new_with_free_func((GDestroyNotify)gst_buffer_unref);
 }

@@ -6,8 +6,7 @@
 #include <string.h>
 
 #include "gst/elements/elements.h"
-#include "lib/engine/carry.h"
-#include "lib/engine/meta.h"
+#include "lib/engine/meta-transform.h"
 #include "lib/engine/source.h"
 #include "lib/engine/tensor-caps.h"
 #include "lib/log.h"
@@ -15,7 +14,8 @@
 typedef struct Sheet {
     GppTensorInfo info;
     GppTarget tensor;
-    int columns; /* of slots */
+    int n_pictures; /* each frame of each slot */
+    int columns;
     GstVideoInfo video;
 } Sheet;
 
@@ -37,7 +37,7 @@ static GstStaticPadTemplate sink_template =
 static GstStaticPadTemplate src_template = GST_STATIC_PAD_TEMPLATE(
     "src", GST_PAD_SRC, GST_PAD_ALWAYS, GST_STATIC_CAPS(GST_VIDEO_CAPS_MAKE("RGB")));
 
-/* Slots lie side by side, and go on in a new row where the picture would pass the size limit. */
+/* Pictures lie side by side, and go on in a new row where the sheet would pass the size limit. */
 static gboolean lay_out_sheet(const GstCaps *caps, Sheet *sheet, GError **error)
 {
     const GppTensorInfo *info = &sheet->info;
@@ -45,14 +45,14 @@ static gboolean lay_out_sheet(const GstCaps *caps, Sheet *sheet, GError **error)
         return FALSE;
 
     const GppShape shape = info->shape;
-    sheet->tensor =
-        gpp_plan_tensor(shape.width, shape.height, info->layout, info->order, info->type);
-    sheet->columns = MIN(shape.batch_size, GPP_MAX_SIDE / shape.width);
-    const int rows = (shape.batch_size + sheet->columns - 1) / sheet->columns;
+    sheet->tensor = gpp_shape_target(shape, info->type);
+    sheet->n_pictures = shape.batch_size * shape.clip_length;
+    sheet->columns = MIN(sheet->n_pictures, GPP_MAX_SIDE / shape.width);
+    const int rows = (sheet->n_pictures + sheet->columns - 1) / sheet->columns;
     if (!gst_video_info_set_format(&sheet->video, GST_VIDEO_FORMAT_RGB,
                                    sheet->columns * shape.width, rows * shape.height))
         return gpp_fail(error, GPP_ERROR_NEGOTIATION, "%d slots of %dx%d do not fit one picture",
-                        shape.batch_size, shape.width, shape.height);
+                        sheet->n_pictures, shape.width, shape.height);
     gst_structure_get_fraction(gst_caps_get_structure(caps, 0), "framerate", &sheet->video.fps_n,
                                &sheet->video.fps_d);
     return TRUE;
@@ -115,7 +115,10 @@ static gboolean decide_allocation(GstBaseTransform *base, GstQuery *query)
 
 static gboolean copy_metadata(GstBaseTransform *base, GstBuffer *tensor, GstBuffer *picture)
 {
-    gpp_carry_plain_metas(picture, tensor);
+    gpointer state = NULL;
+    for (GstMeta *meta; (meta = gst_buffer_iterate_meta(tensor, &state));)
+        if (gpp_meta_is_plain(meta))
+            gpp_meta_copy(picture, meta, tensor);
     return gst_buffer_copy_into(picture, tensor, GST_BUFFER_COPY_FLAGS | GST_BUFFER_COPY_TIMESTAMPS,
                                 0, -1);
 }
@@ -128,7 +131,7 @@ static double half_to_double(guint16 bits)
     return bits & 0x8000 ? -magnitude : magnitude;
 }
 
-static double read_value(const GppValues *values, const guint8 *element)
+static double read_value(const GppValues *values, int channel, const guint8 *element)
 {
     float single;
     guint16 half;
@@ -139,10 +142,14 @@ static double read_value(const GppValues *values, const guint8 *element)
     case GPP_TYPE_FLOAT16:
         memcpy(&half, element, sizeof half);
         return half_to_double(half);
+    case GPP_TYPE_BFLOAT16:
+        memcpy(&half, element, sizeof half);
+        memcpy(&single, &(guint32){(guint32)half << 16}, sizeof single);
+        return single;
     case GPP_TYPE_INT8:
-        return ((double)(gint8)*element - values->zero_point) * values->quant_scale[0];
+        return ((double)(gint8)*element - values->zero_point) * values->quant_scale[channel];
     default:
-        return ((double)*element - values->zero_point) * values->quant_scale[0];
+        return ((double)*element - values->zero_point) * values->quant_scale[channel];
     }
 }
 
@@ -154,7 +161,7 @@ static void draw_row(const Sheet *sheet, const GppValues *values, const guint8 *
             const int c = sheet->info.order == GPP_ORDER_GRAY  ? 0
                           : sheet->info.order == GPP_ORDER_BGR ? 2 - shown
                                                                : shown;
-            const double value = read_value(values, row + sheet->tensor.offset[c] + x * step);
+            const double value = read_value(values, c, row + sheet->tensor.offset[c] + x * step);
             const double level = (value * values->std[c] + values->mean[c]) / values->scale[c];
             /* NaN shows as black. */
             *rgb++ = level > 0 ? (guint8)MIN(level + 0.5, 255) : 0;
@@ -165,15 +172,19 @@ static void draw_row(const Sheet *sheet, const GppValues *values, const guint8 *
 static void draw_sheet(const Sheet *sheet, GstBuffer *tensor, const guint8 *data, guint8 *picture)
 {
     const GppShape shape = sheet->info.shape;
-    GppValues values = gpp_values_default(sheet->info.order, sheet->info.type);
-    gpp_meta_read_values(tensor, &values);
+    const GppGeometry *geometry = gpp_meta_get(tensor);
+    const size_t frame_stride = gpp_shape_stride(shape, 't') * gpp_type_bytes(sheet->info.type);
+    GppValues values =
+        geometry ? geometry->values : gpp_values_default(sheet->info.order, sheet->info.type);
+    values.type = sheet->info.type;
     memset(picture, 0, sheet->video.size);
-    for (int slot = 0; slot < shape.batch_size; slot++) {
-        const size_t left = (size_t)(slot % sheet->columns) * shape.width;
-        const size_t top = (size_t)(slot / sheet->columns) * shape.height;
+    for (int i = 0; i < sheet->n_pictures; i++) {
+        const guint8 *first_row = data + i / shape.clip_length * sheet->tensor.slot_stride +
+                                  i % shape.clip_length * frame_stride;
+        const size_t left = (size_t)(i % sheet->columns) * shape.width;
+        const size_t top = (size_t)(i / sheet->columns) * shape.height;
         for (int y = 0; y < shape.height; y++)
-            draw_row(sheet, &values,
-                     data + slot * sheet->tensor.slot_stride + y * sheet->tensor.row_stride,
+            draw_row(sheet, &values, first_row + y * sheet->tensor.row_stride,
                      picture + (top + y) * sheet->video.stride[0] + 3 * left);
     }
 }

@@ -1,16 +1,14 @@
 plugin_sources += files(
   'batch-gather.c',
   'batch-pad.c',
+  'client.c',
   'codec-data.c',
   'exif.c',
   'frame-queue.c',
   'frame-sender.c',
   'gpubatch.c',
-  'gpunormalize.c',
   'gpupreproc.c',
-  'gpuresize.c',
   'gputensorview.c',
-  'transform-frame.c',
   'transform.c',
   'upstream.c',
 )

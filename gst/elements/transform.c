@@ -1,33 +1,21 @@
 /* SPDX-License-Identifier: LGPL-2.1-or-later */
-/* Properties, events and negotiation of the elements with one video input. */
+/* Pads, events and time of the elements with one video input. */
 #include "gst/elements/transform.h"
 
-#include "lib/engine/offers.h"
-#include "lib/engine/regions.h"
-#include "lib/engine/video-caps.h"
 #include "lib/log.h"
+
+#define GPP_TRANSFORM(object) ((GppTransform *)(object))
 
 static GstBaseTransformClass *parent_class;
 
+static GppEngine *engine_of(gpointer self)
+{
+    return &GPP_TRANSFORM(self)->client.engine;
+}
+
 static bool scales(GppTransform *self)
 {
-    return GPP_TRANSFORM_GET_CLASS(self)->groups & GPP_GROUP_GEOMETRY;
-}
-
-static void set_property(GObject *object, guint id, const GValue *value, GParamSpec *spec)
-{
-    gpp_properties_set(&GPP_TRANSFORM(object)->engine.properties, id, value);
-}
-
-static void get_property(GObject *object, guint id, GValue *value, GParamSpec *spec)
-{
-    gpp_engine_get_property(&GPP_TRANSFORM(object)->engine, id, value);
-}
-
-static void dispatch_properties_changed(GObject *object, guint n_changed, GParamSpec **changed)
-{
-    gpp_properties_commit(&GPP_TRANSFORM(object)->engine.properties, n_changed, changed);
-    G_OBJECT_CLASS(parent_class)->dispatch_properties_changed(object, n_changed, changed);
+    return engine_of(self)->role.groups & GPP_GROUP_GEOMETRY;
 }
 
 static gboolean report(GppTransform *self, GError *error)
@@ -43,14 +31,18 @@ static bool is_running(GppTransform *self)
     return gst_pad_is_active(GST_BASE_TRANSFORM_SINK_PAD(self)) && self->source.settings;
 }
 
+static void share_settings_with_source(GppTransform *self)
+{
+    g_clear_pointer(&self->source.settings, gpp_settings_unref);
+    self->source.settings = gpp_settings_ref(engine_of(self)->settings);
+}
+
 static gboolean start(GstBaseTransform *base)
 {
-    GppTransform *self = GPP_TRANSFORM(base);
-    GError *error = NULL;
-    if (!gpp_engine_start(&self->engine, &error))
-        return report(self, error);
+    if (!gpp_client_start(&GPP_TRANSFORM(base)->client))
+        return FALSE;
     GST_PAD_STREAM_LOCK(base->sinkpad);
-    self->source.settings = gpp_settings_ref(self->engine.settings);
+    share_settings_with_source(GPP_TRANSFORM(base));
     GST_PAD_STREAM_UNLOCK(base->sinkpad);
     return TRUE;
 }
@@ -58,8 +50,7 @@ static gboolean start(GstBaseTransform *base)
 static gboolean stop(GstBaseTransform *base)
 {
     GppTransform *self = GPP_TRANSFORM(base);
-    gpp_transform_drop_pending(self);
-    gpp_engine_stop(&self->engine);
+    gpp_client_stop(&self->client);
     gpp_source_reset(&self->source);
     g_atomic_int_set(&self->transposed, false);
     return TRUE;
@@ -67,15 +58,31 @@ static gboolean stop(GstBaseTransform *base)
 
 static gboolean refresh_settings(GppTransform *self, GError **error)
 {
-    if (!gpp_engine_refresh(&self->engine, &self->settings_changed, error))
+    if (!gpp_engine_refresh(engine_of(self), error))
         return FALSE;
-    gpp_settings_unref(self->source.settings);
-    self->source.settings = gpp_settings_ref(self->engine.settings);
+    share_settings_with_source(self);
     return TRUE;
 }
 
-/* Frame rates pass upstream unchanged. */
-static GstCaps *keep_frame_rates(GstCaps *ours, const GstCaps *downstream)
+/* The rate of frames that gives downstream its rate of outputs. Only a plain fraction is scaled. */
+static void ask_for_rate(const GppSettings *settings, const GValue *rate, GstCaps *ours)
+{
+    int frames = 1, outputs = 1, fps_n, fps_d;
+    if (settings && !gpp_frames_per_output(
+                        settings, gpp_settings_number(settings, GPP_KEY_BATCH_SIZE),
+                        gpp_settings_number(settings, GPP_KEY_CLIP_LENGTH), &frames, &outputs))
+        return;
+    if (frames == outputs)
+        gst_caps_set_value(ours, "framerate", rate);
+    else if (GST_VALUE_HOLDS_FRACTION(rate) &&
+             gst_util_fraction_multiply(gst_value_get_fraction_numerator(rate),
+                                        gst_value_get_fraction_denominator(rate), frames, outputs,
+                                        &fps_n, &fps_d))
+        gst_caps_set_simple(ours, "framerate", GST_TYPE_FRACTION, fps_n, fps_d, NULL);
+}
+
+static GstCaps *pass_rates_upstream(const GppSettings *settings, const GstCaps *downstream,
+                                    GstCaps *ours)
 {
     GstCaps *rates = gst_caps_new_empty();
     for (guint i = 0; i < gst_caps_get_size(downstream); i++) {
@@ -83,7 +90,7 @@ static GstCaps *keep_frame_rates(GstCaps *ours, const GstCaps *downstream)
             gst_structure_get_value(gst_caps_get_structure(downstream, i), "framerate");
         GstCaps *with_rate = gst_caps_copy(ours);
         if (rate)
-            gst_caps_set_value(with_rate, "framerate", rate);
+            ask_for_rate(settings, rate, with_rate);
         rates = gst_caps_merge(rates, with_rate);
     }
     if (!gst_caps_is_empty(rates))
@@ -110,13 +117,12 @@ static void pass_size_upstream(GppTransform *self, const GppSettings *settings,
 
 static GstCaps *sink_caps(GppTransform *self, const GstCaps *downstream)
 {
-    g_autoptr(GppSettingsRef) settings = gpp_properties_settings(&self->engine.properties, NULL);
-    GstCaps *caps = gpp_video_usable_caps(settings);
-    if (!downstream)
-        return caps;
+    g_autoptr(GppSettingsRef) settings =
+        gpp_properties_settings(&engine_of(self)->properties, NULL);
+    GstCaps *caps = gpp_client_sink_caps(&self->client);
     if (settings && !scales(self))
         pass_size_upstream(self, settings, downstream, caps);
-    return keep_frame_rates(caps, downstream);
+    return pass_rates_upstream(settings, downstream, caps);
 }
 
 /* Properties do not narrow these caps. A clash with a neighbour would then fail the link with no
@@ -135,65 +141,120 @@ static GstCaps *transform_caps(GstBaseTransform *base, GstPadDirection direction
 static gboolean accept_caps(GstBaseTransform *base, GstPadDirection direction, GstCaps *caps)
 {
     g_autoptr(GstCaps) possible = direction == GST_PAD_SINK
-                                      ? sink_caps(GPP_TRANSFORM(base), NULL)
+                                      ? gpp_client_sink_caps(&GPP_TRANSFORM(base)->client)
                                       : gst_pad_get_pad_template_caps(base->srcpad);
     return gst_caps_can_intersect(caps, possible);
 }
 
-static GppFollowed followed_now(GppTransform *self)
+/* Sends the batch that is being filled. No frame waits for the flow, and the next one meets
+ * whatever refused this. */
+static void drain(GppTransform *self)
 {
-    const GppSource *source = &self->source;
-    return (GppFollowed){source->visible.width, source->visible.height,
-                         gpp_direction_turn(gpp_source_direction(source)).transpose};
+    GstBuffer *batch;
+    gpp_engine_drain(engine_of(self));
+    if (gpp_client_pull(&self->client, &batch) == GST_FLOW_OK && batch)
+        gst_pad_push(self->client.src_pad, batch);
 }
 
-static gboolean negotiate(GppTransform *self, bool transposed, GError **error)
+static void update_latency(GppTransform *self)
 {
-    const GppSource *source = &self->source;
-    const GppSettings *settings = self->engine.settings;
-    GppRect crop;
-    if (!gpp_source_crop(source, &crop, error))
+    const GppEngine *engine = engine_of(self);
+    const GstVideoInfo *video = &self->source.video.info;
+    const GppShape shape = engine->output.shape;
+    const int n_regions = MAX(gpp_regions_count(engine->settings), 1);
+    const guint64 frames = engine->gatherer.policy.batch_frames
+                               ? (shape.batch_size + n_regions - 1) / n_regions
+                               : shape.clip_length;
+    const guint64 wait = (frames - 1) * gpp_settings_number(engine->settings, GPP_KEY_INTERVAL);
+    const GstClockTime latency =
+        video->fps_n ? gst_util_uint64_scale(wait, GST_SECOND * video->fps_d, video->fps_n) : 0;
+
+    GST_OBJECT_LOCK(self);
+    const bool changed = self->latency != latency;
+    self->latency = latency;
+    GST_OBJECT_UNLOCK(self);
+    if (changed)
+        gst_element_post_message(GST_ELEMENT(self), gst_message_new_latency(GST_OBJECT(self)));
+}
+
+static gboolean negotiate(GppTransform *self, GppDirection orientation, GError **error)
+{
+    GppEngine *engine = engine_of(self);
+    GppSource *source = &self->source;
+    GppDemand demand;
+    GppOutput output;
+    if (!gpp_client_consult_model(&self->client, error))
+        return FALSE;
+    share_settings_with_source(self);
+    if (!gpp_engine_demand(engine, source, orientation, &demand, error) ||
+        !gpp_client_negotiate(&self->client, &demand, &output, error))
         return FALSE;
 
-    const GppDemand demand = {
-        .video = GPP_TRANSFORM_GET_CLASS(self)->makes_video,
-        .sizing = scales(self) ? GPP_SIZING_FREE : GPP_SIZING_SOURCE,
-        .source = gpp_shown_extent(gpp_regions_typical(settings, crop),
-                                   scales(self) ? gpp_source_pixel_aspect(source) : 1,
-                                   transposed ? GPP_DIRECTION_90R : GPP_DIRECTION_IDENTITY),
-        .n_slots = gpp_regions_count(settings),
-        .fps_n = source->video.info.fps_n,
-        .fps_d = source->video.info.fps_d,
-        .input = &source->video,
-    };
-    if (!gpp_engine_negotiate(&self->engine, GST_BASE_TRANSFORM_SRC_PAD(self), &demand, error))
-        return FALSE;
-    self->negotiated_for = followed_now(self);
-    self->negotiated_for.transposed = transposed;
-    self->settings_changed = false;
+    if (!gpp_engine_can_continue(engine, &output))
+        drain(self);
+    gpp_engine_set_output(engine, &output, &demand, &source, 1);
+    update_latency(self);
     return TRUE;
+}
+
+static bool is_transposed(GppTransform *self)
+{
+    return gpp_direction_turn(gpp_source_direction(&self->source)).transpose;
 }
 
 static GstCaps *fixate_caps(GstBaseTransform *base, GstPadDirection direction, GstCaps *caps,
                             GstCaps *offered)
 {
     GppTransform *self = GPP_TRANSFORM(base);
-    const bool transposed = followed_now(self).transposed;
     const bool tag_may_follow =
-        gpp_settings_number(self->engine.settings, GPP_KEY_VIDEO_DIRECTION) ==
+        gpp_settings_number(engine_of(self)->settings, GPP_KEY_VIDEO_DIRECTION) ==
         GST_VIDEO_ORIENTATION_AUTO;
     GError *error = NULL;
     gst_caps_unref(offered);
 
-    /* The orientation tag comes after the caps. If only a turned picture would suit downstream,
-     * the first frame shows whether it is one. */
-    if (!negotiate(self, transposed, &error) && tag_may_follow &&
-        !gst_pad_has_current_caps(base->srcpad) && negotiate(self, !transposed, NULL))
+    /* The orientation tag comes after the caps. If only a picture on its side would suit
+     * downstream, the first frame shows whether it is one. */
+    if (!negotiate(self, gpp_source_direction(&self->source), &error) && tag_may_follow &&
+        !gst_pad_has_current_caps(base->srcpad) &&
+        negotiate(self, is_transposed(self) ? GPP_DIRECTION_IDENTITY : GPP_DIRECTION_90R, NULL))
         g_clear_error(&error);
     if (!error)
-        return gst_caps_ref(self->engine.output.product.caps);
+        return gst_caps_ref(engine_of(self)->output.product.caps);
     gpp_post_error(self, error);
     return gst_caps_new_empty();
+}
+
+/* Whether frames before and after the event can share an output. */
+static bool ends_run_of_frames(GppTransform *self, GstEvent *event)
+{
+    const GstSegment *segment;
+    if (GST_EVENT_TYPE(event) != GST_EVENT_SEGMENT)
+        return GST_EVENT_TYPE(event) == GST_EVENT_EOS ||
+               GST_EVENT_TYPE(event) == GST_EVENT_SEGMENT_DONE;
+    gst_event_parse_segment(event, &segment);
+    GstSegment current = self->parent.segment;
+    current.position = segment->position;
+    return !gst_segment_is_equal(segment, &current);
+}
+
+static gboolean follow_event(GppTransform *self, GstEvent *event, GError **error)
+{
+    const GstEventType type = GST_EVENT_TYPE(event);
+    GstCaps *caps;
+    /* Regions are left over if downstream has refused one of their frame's buffers. */
+    gpp_gatherer_drop_frames(&engine_of(self)->gatherer);
+    if (ends_run_of_frames(self, event))
+        drain(self);
+    if (type == GST_EVENT_FLUSH_STOP) {
+        gpp_engine_flush(engine_of(self));
+        self->source.n_frames = 0;
+    }
+    if ((type == GST_EVENT_CAPS || type == GST_EVENT_TAG) && !refresh_settings(self, error))
+        return FALSE;
+    if (type != GST_EVENT_CAPS)
+        return TRUE;
+    gst_event_parse_caps(event, &caps);
+    return gpp_source_set_caps(&self->source, GST_ELEMENT(self), caps, error);
 }
 
 static gboolean sink_event(GstBaseTransform *base, GstEvent *event)
@@ -201,77 +262,80 @@ static gboolean sink_event(GstBaseTransform *base, GstEvent *event)
     GppTransform *self = GPP_TRANSFORM(base);
     const GstEventType type = GST_EVENT_TYPE(event);
     GError *error = NULL;
-    if (GST_EVENT_IS_SERIALIZED(event)) {
-        if (!is_running(self)) {
-            gst_event_unref(event);
-            return FALSE;
-        }
-        gpp_transform_drop_pending(self);
-    }
-    if ((type == GST_EVENT_CAPS || type == GST_EVENT_TAG) && refresh_settings(self, &error) &&
-        type == GST_EVENT_CAPS) {
-        GstCaps *caps;
-        gst_event_parse_caps(event, &caps);
-        gpp_source_set_caps(&self->source, GST_ELEMENT(self), caps, &error);
-    }
-    if (error) {
+    if (!GST_EVENT_IS_SERIALIZED(event))
+        return parent_class->sink_event(base, event);
+    if (!is_running(self) || !follow_event(self, event, &error)) {
         gst_event_unref(event);
-        return report(self, error);
+        return error && report(self, error);
+    }
+    /* The output that is being filled began before this gap, and covers it. */
+    if (type == GST_EVENT_GAP && gpp_gatherer_is_filling(&engine_of(self)->gatherer)) {
+        gst_event_unref(event);
+        return TRUE;
     }
 
     event = gpp_source_handle_event(&self->source, event);
     if (type == GST_EVENT_TAG) {
-        const bool transposed = followed_now(self).transposed;
         const bool was_transposed = g_atomic_int_get(&self->transposed);
-        g_atomic_int_set(&self->transposed, transposed);
-        if (transposed != was_transposed && !scales(self))
+        g_atomic_int_set(&self->transposed, is_transposed(self));
+        if (is_transposed(self) != was_transposed && !scales(self))
             gst_base_transform_reconfigure_sink(base);
     }
     return parent_class->sink_event(base, event);
 }
 
+static void add_latency(GppTransform *self, GstQuery *query)
+{
+    gboolean live;
+    GstClockTime least, most;
+    gst_query_parse_latency(query, &live, &least, &most);
+    GST_OBJECT_LOCK(self);
+    gst_query_set_latency(query, live, least + self->latency,
+                          GST_CLOCK_TIME_IS_VALID(most) ? most + self->latency : most);
+    GST_OBJECT_UNLOCK(self);
+}
+
 static gboolean query(GstBaseTransform *base, GstPadDirection direction, GstQuery *question)
 {
-    if (GST_QUERY_IS_SERIALIZED(question) && !is_running(GPP_TRANSFORM(base)))
+    GppTransform *self = GPP_TRANSFORM(base);
+    if (GST_QUERY_IS_SERIALIZED(question) && !is_running(self))
         return FALSE;
-    if (GST_QUERY_TYPE(question) == GST_QUERY_CONTEXT &&
-        gpp_routes_answer_context_query(GST_ELEMENT(base), question))
+    if (gpp_client_answer_context_query(&self->client, question))
         return TRUE;
-    return parent_class->query(base, direction, question);
+    if (gpp_query_is_preprocessing(question) || !parent_class->query(base, direction, question))
+        return FALSE;
+    if (GST_QUERY_TYPE(question) == GST_QUERY_LATENCY && direction == GST_PAD_SRC)
+        add_latency(self, question);
+    return TRUE;
 }
 
 static gboolean decide_allocation(GstBaseTransform *base, GstQuery *answer)
 {
-    gpp_engine_decide_allocation(&GPP_TRANSFORM(base)->engine, answer);
+    gpp_memory_decide_allocation(&engine_of(base)->memory, answer);
     return TRUE;
 }
 
 static gboolean propose_allocation(GstBaseTransform *base, GstQuery *downstream, GstQuery *question)
 {
-    GppTransform *self = GPP_TRANSFORM(base);
-    const GppSource *source = &self->source;
-    /* A back end that fails here fails again on the first frame, which reports it. */
-    if (self->engine.output.exporter && source->video.format)
-        gpp_engine_choose_backend(&self->engine, &source, 1, NULL, 0, NULL);
-    gpp_engine_propose_allocation(&self->engine, question);
+    gpp_client_propose_allocation(&GPP_TRANSFORM(base)->client, question);
     return TRUE;
 }
 
 /* Decides again when the properties or the source have changed. New caps need an allocation query,
  * which drains every queue downstream, so that happens only if the caps do differ. */
-static gboolean follow_changes(GppTransform *self, GError **error)
+static gboolean follow_frame(GppTransform *self, GstBuffer *frame, GError **error)
 {
-    GstBaseTransform *base = GST_BASE_TRANSFORM(self);
-    const GppFollowed now = followed_now(self), then = self->negotiated_for;
-    if (!self->settings_changed && now.width == then.width && now.height == then.height &&
-        now.transposed == then.transposed)
-        return TRUE;
-    if (!negotiate(self, now.transposed, error))
+    GppSource *source = &self->source;
+    GppDemand demand;
+    if (!refresh_settings(self, error) || !gpp_source_see_buffer(source, frame, error) ||
+        !gpp_engine_demand(engine_of(self), source, gpp_source_direction(source), &demand, error))
         return FALSE;
-
-    g_autoptr(GstCaps) current = gst_pad_get_current_caps(base->srcpad);
-    if (!current || !gst_caps_is_equal(current, self->engine.output.product.caps))
-        gst_base_transform_reconfigure_src(base);
+    if (!gpp_engine_is_stale(engine_of(self), &demand))
+        return TRUE;
+    if (!negotiate(self, gpp_source_direction(source), error))
+        return FALSE;
+    if (gpp_client_needs_new_caps(&self->client))
+        gst_base_transform_reconfigure_src(&self->parent);
     return TRUE;
 }
 
@@ -279,14 +343,50 @@ static GstFlowReturn submit_input_buffer(GstBaseTransform *base, gboolean discon
 {
     GppTransform *self = GPP_TRANSFORM(base);
     GError *error = NULL;
-    gpp_transform_drop_pending(self);
+    gpp_gatherer_drop_frames(&engine_of(self)->gatherer);
     if (self->source.video.format && !gpp_buffer_is_gap(frame) &&
-        !(refresh_settings(self, &error) && gpp_source_see_buffer(&self->source, frame, &error) &&
-          follow_changes(self, &error))) {
+        !follow_frame(self, frame, &error)) {
         gst_buffer_unref(frame);
         return gpp_post_error(self, error);
     }
     return parent_class->submit_input_buffer(base, discont, frame);
+}
+
+static GstFlowReturn push_gap(GstBaseTransform *base, GstBuffer *frame)
+{
+    const GstClockTime time =
+        GST_BUFFER_PTS_IS_VALID(frame) ? GST_BUFFER_PTS(frame) : base->segment.start;
+    if (gpp_gatherer_is_filling(&engine_of(base)->gatherer) ||
+        gst_pad_push_event(base->srcpad, gst_event_new_gap(time, GST_BUFFER_DURATION(frame))))
+        return GST_FLOW_OK;
+    return GST_PAD_IS_FLUSHING(base->srcpad) ? GST_FLOW_FLUSHING : GST_FLOW_OK;
+}
+
+static GstFlowReturn push_frame(GppTransform *self, GstBuffer *frame)
+{
+    const GppInput input = {&self->source, frame, &self->parent.segment};
+    GppIntake intake;
+    GError *error = NULL;
+    if (!self->source.video.format || !engine_of(self)->negotiated_settings)
+        return GST_FLOW_NOT_NEGOTIATED;
+    if (gpp_buffer_is_gap(frame))
+        return push_gap(&self->parent, frame);
+    if (!gpp_engine_push(engine_of(self), &input, &intake, &error))
+        return gpp_post_error(self, error);
+    return intake.is_empty ? push_gap(&self->parent, frame) : GST_FLOW_OK;
+}
+
+/* One frame becomes no buffer, one or several. The base class calls this until it gives none, or
+ * downstream refuses one. */
+static GstFlowReturn generate_output(GstBaseTransform *base, GstBuffer **output)
+{
+    GstFlowReturn flow = GST_FLOW_OK;
+    *output = NULL;
+    if (base->queued_buf) {
+        g_autoptr(GstBuffer) frame = g_steal_pointer(&base->queued_buf);
+        flow = push_frame(GPP_TRANSFORM(base), frame);
+    }
+    return flow == GST_FLOW_OK ? gpp_client_pull(&GPP_TRANSFORM(base)->client, output) : flow;
 }
 
 /* Never called, but without it the base class would assume passthrough. */
@@ -297,7 +397,7 @@ static GstFlowReturn transform_unused(GstBaseTransform *base, GstBuffer *in, Gst
 
 static void finalize(GObject *object)
 {
-    gpp_engine_clear(&GPP_TRANSFORM(object)->engine);
+    gpp_engine_clear(engine_of(object));
     gpp_source_reset(&GPP_TRANSFORM(object)->source);
     G_OBJECT_CLASS(parent_class)->finalize(object);
 }
@@ -308,7 +408,6 @@ static void class_init(gpointer klass, gpointer unused)
     GstBaseTransformClass *transform_class = klass;
     parent_class = g_type_class_peek_parent(klass);
 
-    object_class->dispatch_properties_changed = dispatch_properties_changed;
     object_class->finalize = finalize;
     transform_class->start = start;
     transform_class->stop = stop;
@@ -320,17 +419,16 @@ static void class_init(gpointer klass, gpointer unused)
     transform_class->decide_allocation = decide_allocation;
     transform_class->propose_allocation = propose_allocation;
     transform_class->submit_input_buffer = submit_input_buffer;
-    transform_class->generate_output = gpp_transform_generate_output;
+    transform_class->generate_output = generate_output;
     transform_class->transform = transform_unused;
 }
 
 static void instance_init(GTypeInstance *instance, gpointer klass)
 {
-    GppTransform *self = GPP_TRANSFORM(instance);
-    const GppGroup groups = ((GppTransformClass *)klass)->groups;
-    gpp_engine_init(&self->engine, GST_ELEMENT(self), groups);
-    self->engine.square_pixels = !(groups & GPP_GROUP_GEOMETRY);
-    gst_base_transform_set_prefer_passthrough(GST_BASE_TRANSFORM(self), FALSE);
+    GstBaseTransform *base = (GstBaseTransform *)instance;
+    gpp_client_init(&GPP_TRANSFORM(base)->client, base, ((GppTransformClass *)klass)->role,
+                    base->srcpad);
+    gst_base_transform_set_prefer_passthrough(base, FALSE);
 }
 
 /* Not G_DEFINE_TYPE, whose instance_init does not see the subclass. */
@@ -345,20 +443,10 @@ GType gpp_transform_get_type(void)
     return type;
 }
 
-void gpp_transform_class_setup(GppTransformClass *klass, GppGroup groups, bool makes_video)
+void gpp_transform_class_setup(GppTransformClass *klass, GppRole role)
 {
-    GObjectClass *object_class = G_OBJECT_CLASS(klass);
-    klass->groups = groups;
-    klass->makes_video = makes_video;
-    object_class->set_property = set_property;
-    object_class->get_property = get_property;
-    gpp_engine_install_properties(object_class, groups);
-
-    g_autoptr(GstCaps) input = gpp_video_template_caps();
-    g_autoptr(GstCaps) output = gpp_output_template_caps(makes_video);
-    gst_element_class_add_pad_template(
-        GST_ELEMENT_CLASS(klass),
-        gst_pad_template_new("sink", GST_PAD_SINK, GST_PAD_ALWAYS, input));
-    gst_element_class_add_pad_template(
-        GST_ELEMENT_CLASS(klass), gst_pad_template_new("src", GST_PAD_SRC, GST_PAD_ALWAYS, output));
+    klass->role = role;
+    gpp_object_install_properties(klass, role.groups, offsetof(GppTransform, client));
+    gpp_client_add_pad_templates(klass, role, GST_TYPE_PAD, GST_TYPE_PAD);
+    gst_type_mark_as_plugin_api(GPP_TYPE_TRANSFORM, 0);
 }

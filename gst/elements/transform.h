@@ -4,51 +4,26 @@
 
 #include <gst/base/gstbasetransform.h>
 
-#include "lib/engine/engine.h"
-#include "lib/engine/regions.h"
+#include "gst/elements/client.h"
 
 #define GPP_TYPE_TRANSFORM (gpp_transform_get_type())
-#define GPP_TRANSFORM(object) ((GppTransform *)(object))
-#define GPP_TRANSFORM_GET_CLASS(object) ((GppTransformClass *)G_OBJECT_GET_CLASS(object))
-
-/* What the output's size follows. */
-typedef struct GppFollowed {
-    int32_t width, height;
-    bool transposed;
-} GppFollowed;
-
-/* A frame with regions that are still to go out. */
-typedef struct GppPending {
-    GppImport *import; /* NULL: there is none */
-    GppRegionWalk walk;
-    GppRegion next;
-} GppPending;
 
 typedef struct GppTransform {
     GstBaseTransform parent;
-    GppEngine engine;
+    GppClient client;
     GppSource source;
-    GppPending pending;
-    GppFollowed negotiated_for;
-    bool settings_changed;
-    gint transposed; /* atomic: the same, for caps queries */
+
+    /* For queries, which come on any thread. */
+    gint transposed;      /* atomic: whether the orientation swaps width and height */
+    GstClockTime latency; /* object lock: how long a frame waits for the rest of its output */
 } GppTransform;
 
 typedef struct GppTransformClass {
     GstBaseTransformClass parent;
-    GppGroup groups;
-    bool makes_video;
+    GppRole role;
 } GppTransformClass;
 
 GType gpp_transform_get_type(void);
 
 /* For a subclass's class_init: installs its properties and pads. */
-void gpp_transform_class_setup(GppTransformClass *klass, GppGroup groups, bool makes_video);
-
-/* For a subclass's G_DEFINE_TYPE_WITH_CODE, once the class has a `video-direction` property. */
-#define GPP_IMPLEMENT_VIDEO_DIRECTION G_IMPLEMENT_INTERFACE(GST_TYPE_VIDEO_DIRECTION, NULL)
-
-/* transform-frame.c */
-GstFlowReturn gpp_transform_generate_output(GstBaseTransform *base, GstBuffer **output);
-/* Forgets the rest of a frame, which remains when downstream has refused one of its buffers. */
-void gpp_transform_drop_pending(GppTransform *self);
+void gpp_transform_class_setup(GppTransformClass *klass, GppRole role);

@@ -1,9 +1,79 @@
 /* SPDX-License-Identifier: LGPL-2.1-or-later */
 #include "lib/engine/choice.h"
 
-#include "lib/engine/estimate.h"
+#include "kernels/workers.h"
 #include "lib/log.h"
 #include "lib/memory/import.h"
+
+/* One CPU thread, in bytes or filter taps a microsecond. */
+#define CPU_BYTES 12000.0
+#define CPU_TAPS 35000.0
+/* Threads share the memory bus, so each further one adds less. */
+#define CPU_THREAD_GAIN 0.6
+#define CPU_MOST_THREADS 8
+
+/* A GPU across PCIe: a launch with its wait, and bytes a microsecond. Upstream may not take our
+ * pool, so frames count as pageable. Their parts go in while results come out. */
+#define GPU_FIXED 60.0
+#define GPU_BYTES_IN 24000.0
+#define GPU_BYTES_OUT 40000.0
+
+/* Starting a driver takes a quarter of a second; this repays it within a thousand frames. */
+#define LEAST_SAVING 250.0
+
+static double frame_bytes(const GppSource *source)
+{
+    const GppFormat *format = source->video.format;
+    double bytes = 0;
+    for (int plane = 0; plane < format->n_planes; plane++)
+        bytes += (double)gpp_format_row_bytes(format, plane, source->visible.width) *
+                 gpp_format_plane_rows(format, plane, source->visible.height);
+    return bytes;
+}
+
+static int filter_width(GppMethod method)
+{
+    static const int widths[] = {
+        [GPP_METHOD_NEAREST] = 1, [GPP_METHOD_BILINEAR] = 2, [GPP_METHOD_BICUBIC] = 4,
+        [GPP_METHOD_LANCZOS] = 6, [GPP_METHOD_AREA] = 2,
+    };
+    return widths[method];
+}
+
+/* Microseconds for one output buffer between system memory and system memory, transfers included.
+ * docs/performance.md says how the rates were measured. */
+typedef struct Estimate {
+    double cpu, gpu;
+} Estimate;
+
+static Estimate estimate_time(const GppChoice *choice, int n_threads)
+{
+    const GppSource *const *sources = choice->sources;
+    const int n_sources = choice->n_sources;
+    const GppModelInput *model = &choice->output->model;
+    const GppMethod method = model->scaling.method;
+    const bool widens = method == GPP_METHOD_LANCZOS || method == GPP_METHOD_AREA ||
+                        (model->scaling.antialias && method != GPP_METHOD_NEAREST);
+    const int width = filter_width(method);
+
+    const double samples_out = 3.0 * model->width * model->height * model->batch_size;
+    double bytes_in = 0, taps = 2 * width * samples_out;
+    for (int i = 0; i < n_sources; i++) {
+        const double bytes = frame_bytes(sources[i]);
+        const double rows_read = (double)width * model->height * model->batch_size / n_sources;
+        bytes_in += widens ? bytes : bytes * MIN(rows_read / sources[i]->visible.height, 1);
+        taps += widens ? width * bytes : 0;
+    }
+
+    const int cores = gpp_usable_cores();
+    const int threads = MIN(n_threads ? MIN(n_threads, cores) : cores, CPU_MOST_THREADS);
+    const double bytes_out = (double)choice->output->product.size;
+    return (Estimate){
+        .cpu = ((bytes_in + bytes_out) / CPU_BYTES + taps / CPU_TAPS) /
+               (1 + CPU_THREAD_GAIN * (threads - 1)),
+        .gpu = GPU_FIXED + MAX(bytes_in / GPU_BYTES_IN, bytes_out / GPU_BYTES_OUT),
+    };
+}
 
 static const GppImporter *importer_of(const GppChoice *choice, int i)
 {
@@ -58,7 +128,8 @@ static guint gpus_for_memory(const GppChoice *choice, const char **feature)
     guint wanted = 0;
     for (int i = 0; i < choice->n_sources; i++) {
         const GppImporter *importer = importer_of(choice, i);
-        const guint backends = importer == &gpp_system_importer ? 0 : importer->backends();
+        const guint backends =
+            g_str_equal(importer->feature, gpp_system_importer.feature) ? 0 : importer->backends();
         const bool needs_gpu = backends && !(backends & ~gpus);
         const guint likely = importer->likely_gpus ? importer->likely_gpus() : backends & gpus;
         if (needs_gpu || (!wanted && likely)) {
@@ -74,13 +145,12 @@ static guint gpus_for_memory(const GppChoice *choice, const char **feature)
 static guint gpus_for_speed(GppRouteContext *context, const GppChoice *choice)
 {
     /* Stills have no frame rate, and one picture never repays the start of a driver. */
-    const GppEstimate estimate = gpp_estimate(choice->sources, choice->n_sources, choice->output,
-                                              context->options.n_threads);
+    const Estimate estimate = estimate_time(choice, context->options.n_threads);
     bool moving = false;
     for (int i = 0; i < choice->n_sources; i++)
         moving |= choice->sources[i]->video.info.fps_n > 0;
 
-    const bool gpu = moving && gpp_estimate_favours_gpu(estimate);
+    const bool gpu = moving && estimate.cpu - estimate.gpu >= LEAST_SAVING;
     GST_INFO_OBJECT(context->element,
                     "backend=auto expects %.0f us a buffer on the CPU and %.0f us on a GPU, so %s",
                     estimate.cpu, estimate.gpu,
@@ -102,10 +172,8 @@ static GppBackend *try_gpu(GppRouteContext *context, const GppChoice *choice, Gp
     *failed |= GPP_BACKEND_BIT(kind);
     GST_INFO_OBJECT(context->element, "No %s: %s", gpp_backend_kind_name(kind), error->message);
     if (!g_error_matches(error, GPP_ERROR, GPP_ERROR_UNAVAILABLE) || context->options.device >= 0)
-        GST_ELEMENT_WARNING(context->element, RESOURCE, FAILED,
-                            ("backend=auto goes on without %s, which failed to start: %s",
-                             gpp_backend_kind_name(kind), error->message),
-                            (NULL));
+        gpp_warn(context->element, "backend=auto goes on without %s, which failed to start: %s",
+                 gpp_backend_kind_name(kind), error->message);
     return NULL;
 }
 

@@ -1,83 +1,43 @@
 /* SPDX-License-Identifier: LGPL-2.1-or-later */
-/* The engine's life and configuration. Frames go through process.c. */
+/* The engine's life and configuration. A frame's way through it is in frame.c. */
 #include "lib/engine/engine.h"
 
 #include "lib/engine/choice.h"
-#include "lib/engine/video-caps.h"
 #include "lib/log.h"
-#include "lib/memory/import.h"
 #include "lib/settings/describe.h"
 
 enum {
-    PROP_ACTIVE_BACKEND = GPP_N_KEYS,
-    PROP_STATS,
+    DEFAULT_BATCH_SIZE = 8
 };
 
-void gpp_engine_init(GppEngine *engine, GstElement *element, GppGroup groups)
+void gpp_engine_init(GppEngine *engine, GppRole role, GstElement *element)
 {
-    *engine = (GppEngine){.groups = groups, .routes.element = element};
+    gpp_log_init();
+    gpp_meta_register();
+    *engine = (GppEngine){
+        .role = role,
+        .element = element,
+        .sources = g_ptr_array_new(),
+        .slots = g_array_new(FALSE, TRUE, sizeof(GppSlot)),
+        .imports = g_ptr_array_new(),
+    };
+    g_array_set_clear_func(engine->slots, (GDestroyNotify)gpp_slot_clear);
     gpp_properties_init(&engine->properties);
     gpp_stats_init(&engine->stats);
-    engine->spare_imports = gst_atomic_queue_new(4);
+    gpp_gatherer_init(&engine->gatherer);
+    gpp_memory_init(&engine->memory, element);
 }
 
 void gpp_engine_clear(GppEngine *engine)
 {
     gpp_engine_stop(engine);
-    gpp_import_spares_free(engine->spare_imports);
+    gpp_memory_clear(&engine->memory);
+    gpp_gatherer_clear(&engine->gatherer);
     gpp_stats_clear(&engine->stats);
     gpp_properties_clear(&engine->properties);
-}
-
-void gpp_engine_install_properties(GObjectClass *klass, GppGroup groups)
-{
-    const GParamFlags flags = G_PARAM_READABLE | G_PARAM_STATIC_STRINGS;
-    gpp_keys_install(klass, groups);
-    g_object_class_install_property(
-        klass, PROP_ACTIVE_BACKEND,
-        g_param_spec_string("active-backend", NULL,
-                            "What runs now, such as cpu/avx2 or cuda/NVIDIA H100", NULL, flags));
-    g_object_class_install_property(
-        klass, PROP_STATS,
-        g_param_spec_boxed("stats", NULL,
-                           "Totals since the start, and the memory routes of the latest frame",
-                           GST_TYPE_STRUCTURE, flags));
-}
-
-void gpp_engine_get_property(GppEngine *engine, guint id, GValue *value)
-{
-    if (id == PROP_ACTIVE_BACKEND)
-        g_value_take_string(value, gpp_stats_dup_backend(&engine->stats));
-    else if (id == PROP_STATS)
-        g_value_take_boxed(value, gpp_stats_to_structure(&engine->stats, engine->counts_dropped));
-    else
-        gpp_properties_get(&engine->properties, id, value);
-}
-
-static void drop_pool(GppEngine *engine)
-{
-    if (engine->pool)
-        gst_buffer_pool_set_active(engine->pool, FALSE);
-    gst_clear_object(&engine->pool);
-}
-
-static void drop_backend(GppEngine *engine)
-{
-    g_datalist_clear(&engine->routes.state);
-    drop_pool(engine);
-    g_clear_pointer(&engine->routes.backend, gpp_backend_unref);
-    engine->backend_settled = false;
-}
-
-static void drop_output(GppEngine *engine)
-{
-    for (int i = 0; engine->slots && i < engine->output.model.batch_size; i++)
-        gpp_slot_clear(&engine->slots[i]);
-    g_clear_pointer(&engine->picks, g_free);
-    g_clear_pointer(&engine->slots, g_free);
-    g_clear_pointer(&engine->placements, g_free);
-    g_clear_pointer(&engine->imports, g_free);
-    gpp_output_clear(&engine->output);
+    g_ptr_array_unref(engine->imports);
+    g_array_unref(engine->slots);
+    g_ptr_array_unref(engine->sources);
 }
 
 gboolean gpp_engine_start(GppEngine *engine, GError **error)
@@ -92,169 +52,196 @@ gboolean gpp_engine_start(GppEngine *engine, GError **error)
 
 void gpp_engine_stop(GppEngine *engine)
 {
-    drop_backend(engine);
-    drop_output(engine);
-    gst_clear_query(&engine->allocation);
+    gpp_engine_flush(engine);
+    gpp_memory_stop(&engine->memory);
+    gpp_output_clear(&engine->output);
+    g_ptr_array_set_size(engine->sources, 0);
     g_clear_pointer(&engine->tables, gpp_table_cache_free);
     g_clear_pointer(&engine->settings, gpp_settings_unref);
+    g_clear_pointer(&engine->negotiated_settings, gpp_settings_unref);
     engine->failed_backends = 0;
-    engine->pool_offered = engine->warned_of_copy = false;
-    engine->routes.asked_for_cuda_context = false;
+    engine->backend_settled = engine->warned_of_spare_slots = false;
 }
 
-static bool execution_differs(const GppSettings *a, const GppSettings *b)
+gboolean gpp_engine_refresh(GppEngine *engine, GError **error)
 {
-    static const GppKey keys[] = {GPP_KEY_BACKEND, GPP_KEY_DEVICE, GPP_KEY_N_THREADS};
-    for (size_t i = 0; i < G_N_ELEMENTS(keys); i++)
-        if (gpp_settings_number(a, keys[i]) != gpp_settings_number(b, keys[i]))
-            return true;
-    return false;
+    bool changed = false;
+    return gpp_properties_refresh(&engine->properties, &engine->settings, &changed, error);
 }
 
-gboolean gpp_engine_refresh(GppEngine *engine, bool *changed, GError **error)
+static bool batches_frames(const GppSettings *settings)
 {
-    g_autoptr(GppSettingsRef) before = gpp_settings_ref(engine->settings);
-    if (!gpp_properties_refresh(&engine->properties, &engine->settings, changed, error))
+    return gpp_settings_number(settings, GPP_KEY_BATCH_FRAMES);
+}
+
+static int default_batch_size(const GppSettings *settings, int n_sources)
+{
+    const gint64 n_regions = (gint64)gpp_regions_count(settings) * n_sources;
+    return n_regions && !batches_frames(settings) ? (int)MIN(n_regions, G_MAXINT)
+                                                  : DEFAULT_BATCH_SIZE;
+}
+
+gboolean gpp_engine_demand(const GppEngine *engine, const GppSource *source,
+                           GppDirection orientation, GppDemand *demand, GError **error)
+{
+    const bool scales = engine->role.groups & GPP_GROUP_GEOMETRY;
+    GppRect crop;
+    if (!gpp_source_crop(source, &crop, error))
         return FALSE;
-    if (execution_differs(before, engine->settings)) {
-        drop_backend(engine);
-        engine->failed_backends = 0;
-    }
+    *demand = (GppDemand){
+        .video = engine->role.makes_video,
+        .sizing = scales ? GPP_SIZING_FREE : GPP_SIZING_SOURCE,
+        .source = gpp_shown_extent(gpp_regions_typical(engine->settings, crop),
+                                   scales ? gpp_source_pixel_aspect(source) : 1, orientation),
+        .n_slots = default_batch_size(engine->settings, 1),
+        .fps_n = source->video.info.fps_n,
+        .fps_d = source->video.info.fps_d,
+        .input = &source->video,
+    };
     return TRUE;
 }
 
-static void log_settings(GppEngine *engine)
+GppDemand gpp_engine_demand_of_many(const GppEngine *engine, int n_sources, int fps_n, int fps_d)
+{
+    const bool whole = gpp_settings_number(engine->settings, GPP_KEY_REGIONS) == GPP_REGIONS_FRAME;
+    return (GppDemand){
+        .sizing = GPP_SIZING_NO_SOURCE,
+        .n_slots = default_batch_size(engine->settings, MAX(n_sources, 1)),
+        .n_pads = whole ? n_sources : 0,
+        .fps_n = fps_n,
+        .fps_d = fps_d,
+    };
+}
+
+bool gpp_engine_is_stale(const GppEngine *engine, const GppDemand *demand)
+{
+    return engine->settings != engine->negotiated_settings ||
+           demand->source.width != engine->negotiated_source.width ||
+           demand->source.height != engine->negotiated_source.height;
+}
+
+static bool has_changed(const GppEngine *engine, GppKey key)
+{
+    return !engine->negotiated_settings ||
+           gpp_settings_number(engine->settings, key) !=
+               gpp_settings_number(engine->negotiated_settings, key);
+}
+
+static bool execution_has_changed(const GppEngine *engine)
+{
+    return has_changed(engine, GPP_KEY_BACKEND) || has_changed(engine, GPP_KEY_DEVICE) ||
+           has_changed(engine, GPP_KEY_N_THREADS);
+}
+
+/* Encodings are straight lines, so two samples tell. */
+static bool encode_alike(const GppEncoding *a, const GppEncoding *b)
+{
+    bool alike = true;
+    for (int c = 0; c < gpp_order_channels(a->order); c++)
+        alike &= gpp_encode(a, c, 0) == gpp_encode(b, c, 0) &&
+                 gpp_encode(a, c, GPP_WHITE) == gpp_encode(b, c, GPP_WHITE);
+    return alike;
+}
+
+bool gpp_engine_can_continue(const GppEngine *engine, const GppOutput *output)
+{
+    const GppOutput *now = &engine->output;
+    return !execution_has_changed(engine) && !has_changed(engine, GPP_KEY_BATCH_FRAMES) &&
+           now->clip_step == output->clip_step &&
+           gst_caps_is_equal(now->product.caps, output->product.caps) &&
+           encode_alike(&now->encoding, &output->encoding);
+}
+
+static void log_settings(const GppEngine *engine)
 {
     if (gst_debug_category_get_threshold(GST_CAT_DEFAULT) < GST_LEVEL_INFO)
         return;
-    GstElement *element = engine->routes.element;
+    GstElementFactory *factory = engine->element ? gst_element_get_factory(engine->element) : NULL;
     g_autofree char *line =
-        gpp_settings_describe(GST_OBJECT_NAME(gst_element_get_factory(element)), engine->groups,
-                              engine->settings, &engine->output.model);
-    GST_INFO_OBJECT(element, "Effective settings: %s", line);
+        gpp_settings_describe(factory ? GST_OBJECT_NAME(factory) : "gpupreproc",
+                              engine->role.groups, engine->settings, &engine->output.model);
+    GST_INFO_OBJECT(engine->element, "Effective settings: %s", line);
 }
 
-gboolean gpp_engine_negotiate(GppEngine *engine, GstPad *src_pad, const GppDemand *demand,
-                              GError **error)
+/* A video model's time axis looks like a batch. A list of regions may grow, and pads may come. */
+static void warn_of_spare_slots(GppEngine *engine)
 {
-    GppOutput output;
-    g_autoptr(GstCaps) peer = gst_pad_peer_query_caps(src_pad, NULL);
-    if (!gpp_negotiate(engine->settings, demand, peer, &output, error))
-        return FALSE;
+    const int mode = gpp_settings_number(engine->settings, GPP_KEY_REGIONS);
+    const int n_regions = gpp_regions_count(engine->settings);
+    const int n_slots = engine->output.shape.batch_size;
+    if (engine->warned_of_spare_slots || !(engine->role.groups & GPP_GROUP_TIME) ||
+        batches_frames(engine->settings) || n_regions >= n_slots ||
+        (mode != GPP_REGIONS_FRAME && mode != GPP_REGIONS_TILES))
+        return;
+    engine->warned_of_spare_slots = true;
+    gpp_warn(engine->element,
+             "The tensor has %d slots, but only %d will ever be filled. Set clip-length for a "
+             "video model, or batch-frames=true to fill them from consecutive frames",
+             n_slots, n_regions);
+}
 
-    const GstCaps *before = engine->output.product.caps;
-    if (!before || !gst_caps_is_equal(before, output.product.caps)) {
-        drop_pool(engine);
-        gst_clear_query(&engine->allocation);
+void gpp_engine_set_output(GppEngine *engine, GppOutput *output, const GppDemand *demand,
+                           GppSource *const *sources, int n_sources)
+{
+    if (!gpp_engine_can_continue(engine, output)) {
+        gpp_engine_flush(engine);
+        gpp_gatherer_set_policy(&engine->gatherer,
+                                (GppGatherPolicy){output->shape.batch_size,
+                                                  batches_frames(engine->settings),
+                                                  output->shape.clip_length, output->clip_step});
     }
-    drop_output(engine);
-    engine->output = output;
-    engine->picks = g_new0(GppPick, output.model.batch_size);
-    engine->slots = g_new0(GppSlot, output.model.batch_size);
-    engine->placements = g_new0(GppPlacement, output.model.batch_size);
-    engine->imports = g_new0(GppImport *, output.model.batch_size);
+    if (execution_has_changed(engine)) {
+        gpp_memory_set_backend(&engine->memory, NULL);
+        engine->failed_backends = 0;
+    }
     engine->backend_settled = false;
+
+    gpp_output_clear(&engine->output);
+    engine->output = *output;
+    gpp_memory_set_output(&engine->memory, output->exporter, &output->product);
+    g_clear_pointer(&engine->negotiated_settings, gpp_settings_unref);
+    engine->negotiated_settings = gpp_settings_ref(engine->settings);
+    engine->negotiated_source = demand->source;
+    g_ptr_array_set_size(engine->sources, 0);
+    for (int i = 0; i < n_sources; i++)
+        g_ptr_array_add(engine->sources, sources[i]);
     log_settings(engine);
-    return TRUE;
+    warn_of_spare_slots(engine);
 }
 
-void gpp_engine_decide_allocation(GppEngine *engine, GstQuery *query)
+gboolean gpp_engine_choose_backend(GppEngine *engine, GError **error)
 {
-    /* A tensor pool owes nothing to downstream, and pinned memory is slow to allocate again. */
-    if (engine->output.product.is_video)
-        drop_pool(engine);
-    gst_clear_query(&engine->allocation);
-    engine->allocation = gst_query_new_allocation(engine->output.product.caps, TRUE);
-
-    if (gst_query_find_allocation_meta(query, GST_VIDEO_META_API_TYPE, NULL))
-        gst_query_add_allocation_meta(engine->allocation, GST_VIDEO_META_API_TYPE, NULL);
-    while (gst_query_get_n_allocation_pools(query)) {
-        g_autoptr(GstBufferPool) pool = NULL;
-        guint size, min_buffers, max_buffers;
-        gst_query_parse_nth_allocation_pool(query, 0, &pool, &size, &min_buffers, &max_buffers);
-        gst_query_add_allocation_pool(engine->allocation, pool, size, min_buffers, max_buffers);
-        gst_query_remove_nth_allocation_pool(query, 0);
-    }
-}
-
-static gboolean ask_upstream_to_reconfigure(GstElement *element, GstPad *pad, gpointer unused)
-{
-    gst_pad_push_event(pad, gst_event_new_reconfigure());
-    return TRUE;
-}
-
-static void adopt_backend(GppEngine *engine, GppBackend *backend)
-{
-    GstElement *element = engine->routes.element;
-    drop_backend(engine);
-    engine->routes.backend = gpp_backend_ref(backend);
-    GST_INFO_OBJECT(element, "Running on %s", backend->name);
-    gpp_stats_set_backend(&engine->stats, backend->name);
-    g_object_notify(G_OBJECT(element), "active-backend");
-
-    /* What upstream was offered is another back end's memory, or nothing. */
-    if (engine->pool_offered && backend->kind != GPP_BACKEND_CPU)
-        gst_element_foreach_sink_pad(element, ask_upstream_to_reconfigure, NULL);
-}
-
-gboolean gpp_engine_choose_backend(GppEngine *engine, const GppSource *const *sources,
-                                   int n_sources, GstBuffer *const *frames, int n_frames,
-                                   GError **error)
-{
-    if (engine->backend_settled)
+    /* An output that has been begun stays with its back end. */
+    if (engine->backend_settled || engine->buffer)
         return TRUE;
-    const GppChoice choice = {engine->settings, &engine->output, sources,
-                              n_sources,        frames,          n_frames};
+
+    /* The choice lasts, so sources with no frame at hand count too. */
+    const GArray *queued = engine->gatherer.frames;
+    g_autoptr(GPtrArray) sources = g_ptr_array_new();
+    g_autoptr(GPtrArray) frames = g_ptr_array_new();
+    for (guint i = 0; i < queued->len; i++) {
+        g_ptr_array_add(sources, (gpointer)g_array_index(queued, GppQueuedFrame, i).source);
+        g_ptr_array_add(frames, g_array_index(queued, GppQueuedFrame, i).buffer);
+    }
+    for (guint i = 0; i < engine->sources->len; i++) {
+        GppSource *source = engine->sources->pdata[i];
+        if (source->video.format && !g_ptr_array_find(sources, source, NULL))
+            g_ptr_array_add(sources, source);
+    }
+
+    const GppChoice choice = {engine->negotiated_settings, &engine->output,
+                              (gpointer)sources->pdata,    (int)sources->len,
+                              (gpointer)frames->pdata,     (int)frames->len};
     g_autoptr(GppBackend) backend =
-        gpp_choose_backend(&engine->routes, &choice, &engine->failed_backends, error);
+        gpp_choose_backend(&engine->memory.routes, &choice, &engine->failed_backends, error);
     if (!backend)
         return FALSE;
-    if (backend != engine->routes.backend)
-        adopt_backend(engine, backend);
-    engine->backend_settled = n_frames > 0;
+    if (backend != engine->memory.routes.backend) {
+        GST_INFO_OBJECT(engine->element, "Running on %s", backend->name);
+        gpp_memory_set_backend(&engine->memory, backend);
+        gpp_stats_set_backend(&engine->stats, backend->name);
+        engine->backends_adopted++;
+    }
+    engine->backend_settled = frames->len > 0;
     return TRUE;
-}
-
-/* Frames that pass through stay away from their pool for as long as downstream holds them. */
-static guint frames_held_downstream(const GppEngine *engine, const GppVideo *video)
-{
-    const GstVideoInfo *output = &engine->output.product.info;
-    guint held = 0;
-    if (engine->allocation && gst_query_get_n_allocation_pools(engine->allocation) &&
-        output->finfo == video->info.finfo && output->width == video->info.width &&
-        output->height == video->info.height)
-        gst_query_parse_nth_allocation_pool(engine->allocation, 0, NULL, NULL, &held, NULL);
-    return held;
-}
-
-static void propose_pool(GppEngine *engine, GstQuery *query)
-{
-    GstCaps *caps;
-    gboolean wants_pool;
-    GppVideo video;
-    gst_query_parse_allocation(query, &caps, &wants_pool);
-    if (!wants_pool || !caps || !gst_caps_is_fixed(caps) ||
-        !gpp_video_from_caps(&video, caps, NULL) || !video.importer->new_pool)
-        return;
-    g_autoptr(GstBufferPool) pool = video.importer->new_pool(&engine->routes, &video);
-    if (!pool)
-        return;
-
-    guint size = (guint)video.info.size;
-    GstStructure *config = gst_buffer_pool_get_config(pool);
-    gst_buffer_pool_config_set_params(config, caps, size, 0, 0);
-    if (!gst_buffer_pool_set_config(pool, config))
-        return;
-    g_autoptr(GstStructure) accepted = gst_buffer_pool_get_config(pool);
-    gst_buffer_pool_config_get_params(accepted, NULL, &size, NULL, NULL);
-    gst_query_add_allocation_pool(query, pool, size, frames_held_downstream(engine, &video), 0);
-}
-
-void gpp_engine_propose_allocation(GppEngine *engine, GstQuery *query)
-{
-    gst_query_add_allocation_meta(query, GST_VIDEO_META_API_TYPE, NULL);
-    gst_query_add_allocation_meta(query, GST_VIDEO_CROP_META_API_TYPE, NULL);
-    if (engine->routes.backend)
-        propose_pool(engine, query);
-    engine->pool_offered = true;
 }

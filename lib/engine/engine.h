@@ -1,86 +1,91 @@
 /* SPDX-License-Identifier: LGPL-2.1-or-later */
-/* What all elements share: settings -> plan -> import -> one job -> output.
+/* The engine makes outputs of frames. Elements and the processor object are its clients:
  *
- * It knows no base class. Only the property functions may be called outside the streaming thread.
- */
+ *   start; for each frame { refresh; negotiate if stale; push; pull until nothing comes }; stop
+ *
+ * Only the properties and `stats` are for other threads than the one that does this. */
 #pragma once
 
+#include "lib/engine/gather.h"
 #include "lib/engine/negotiate.h"
-#include "lib/engine/placement.h"
-#include "lib/engine/source.h"
 #include "lib/engine/stats.h"
+#include "lib/memory/memory.h"
 #include "lib/settings/properties.h"
 
-/* One slot's work: a rectangle of an imported frame. */
-typedef struct GppPick {
-    GppImport *import; /* NULL: padding */
-    const GppSource *source;
-    GppRect crop; /* in the visible frame */
-    int stream, region_id;
-} GppPick;
+/* What kind of client it serves. */
+typedef struct GppRole {
+    GppGroup groups;
+    bool makes_video;
+    bool many_sources; /* so outputs follow no source's size, and inherit from no frame */
+} GppRole;
 
 typedef struct GppEngine {
-    GppProperties properties;
-    GppGroup groups;
+    GppProperties properties; /* first: see object.h */
+    GppRole role;
+    GstElement *element; /* optional: for GPU contexts and warnings */
     GppStats stats;
-    bool counts_dropped;
 
-    const GppSettings *settings; /* as of the latest frame boundary */
+    const GppSettings *settings; /* as of the latest refresh */
+
+    /* The latest negotiation. */
+    const GppSettings *negotiated_settings;
+    GppExtent negotiated_source;
+    GPtrArray *sources;
     GppOutput output;
-    bool square_pixels; /* ignore the sources' pixel aspect ratio */
+    bool warned_of_spare_slots;
 
-    GppRouteContext routes;
-    bool backend_settled, pool_offered, warned_of_copy;
-    guint failed_backends;
-    GstQuery *allocation; /* downstream's answer */
-    GstBufferPool *pool;
-    GstAtomicQueue *spare_imports;
+    bool backend_settled;
+    guint failed_backends;  /* which `auto` need not try again */
+    guint backends_adopted; /* lets a client notice a change */
+
+    GppGatherer gatherer;
+    GppMemory memory;
     GppTableCache *tables;
+    GArray *slots;      /* of GppSlot, for one job */
+    GPtrArray *imports; /* that it reads */
 
-    /* One of each for every slot of the output. */
-    GppPick *picks; /* the element's to fill */
-    GppSlot *slots;
-    GppPlacement *placements;
-    GppImport **imports;
+    /* The output that is being filled. */
+    GstBuffer *buffer;
+    GppGeometry *geometry;
 } GppEngine;
 
-void gpp_engine_init(GppEngine *engine, GstElement *element, GppGroup groups);
+void gpp_engine_init(GppEngine *engine, GppRole role, GstElement *element);
 void gpp_engine_clear(GppEngine *engine);
-
-void gpp_engine_install_properties(GObjectClass *klass, GppGroup groups);
-void gpp_engine_get_property(GppEngine *engine, guint id, GValue *value);
 
 gboolean gpp_engine_start(GppEngine *engine, GError **error);
 void gpp_engine_stop(GppEngine *engine);
 
-/* Takes up the properties that were set since the last call, and then sets `changed`. */
-gboolean gpp_engine_refresh(GppEngine *engine, bool *changed, GError **error);
+/* Takes up the properties that were set since the last call. */
+gboolean gpp_engine_refresh(GppEngine *engine, GError **error);
 
-/* Decides `output` with the peer of `src_pad`. The element sends the caps. */
-gboolean gpp_engine_negotiate(GppEngine *engine, GstPad *src_pad, const GppDemand *demand,
-                              GError **error);
+/* What one source asks of the output, if its picture is oriented that way. */
+gboolean gpp_engine_demand(const GppEngine *engine, const GppSource *source,
+                           GppDirection orientation, GppDemand *demand, GError **error);
+/* What that many sources ask, whose fastest has that rate. */
+GppDemand gpp_engine_demand_of_many(const GppEngine *engine, int n_sources, int fps_n, int fps_d);
+/* Whether the settings or the source's size have changed since the output was set. */
+bool gpp_engine_is_stale(const GppEngine *engine, const GppDemand *demand);
 
-/* Keeps downstream's answer, and takes the pools out of it: the engine runs its own. */
-void gpp_engine_decide_allocation(GppEngine *engine, GstQuery *query);
+/* Whether an output that is being filled could go on under the result of gpp_negotiate(). If not,
+ * drain first. */
+bool gpp_engine_can_continue(const GppEngine *engine, const GppOutput *output);
+/* Takes that result. The back end is chosen for all of `sources`, which must live until the next
+ * call or the stop. */
+void gpp_engine_set_output(GppEngine *engine, GppOutput *output, const GppDemand *demand,
+                           GppSource *const *sources, int n_sources);
 
-/* Makes sure of a back end for these sources. The first `n_frames` have a frame at hand.
- * Cheap unless something was negotiated since it last saw frames. */
-gboolean gpp_engine_choose_backend(GppEngine *engine, const GppSource *const *sources,
-                                   int n_sources, GstBuffer *const *frames, int n_frames,
-                                   GError **error);
+/* Chooses the back end now, so that upstream can be offered its memory. The first frames choose
+ * again. */
+gboolean gpp_engine_choose_backend(GppEngine *engine, GError **error);
 
-/* Offers a pool only once there is a back end. */
-void gpp_engine_propose_allocation(GppEngine *engine, GstQuery *query);
+/* Frames that are pushed before one pull share outputs. */
+gboolean gpp_engine_push(GppEngine *engine, const GppInput *input, GppIntake *intake,
+                         GError **error);
+/* Gives the next complete output, or NULL. A failure flushes; it has no error if downstream's pool
+ * only refused a buffer. */
+GstFlowReturn gpp_engine_pull(GppEngine *engine, GstBuffer **output, GError **error);
 
-/* The source must have seen the frame. */
-GppImport *gpp_engine_import(GppEngine *engine, const GppSource *source, GstBuffer *frame,
-                             GError **error);
-
-/* Plans `picks`, which fills `slots` and `placements`. */
-gboolean gpp_engine_plan(GppEngine *engine, GError **error);
-
-/* Runs the plan into a new buffer, which has its meta but no timestamps. Posts its own errors. */
-GstFlowReturn gpp_engine_run(GppEngine *engine, GstBuffer **output);
-
-/* Gives a buffer the meta of the plan, and posts its messages. */
-void gpp_engine_attach_meta(GppEngine *engine, GstBuffer *buffer);
+/* Makes the next pull give the batch that is being filled. An unfinished clip is dropped. */
+void gpp_engine_drain(GppEngine *engine);
+/* Drops all frames, and any unfinished output. */
+void gpp_engine_flush(GppEngine *engine);

@@ -1,5 +1,6 @@
-engine_sources += files('carry.c', 'choice.c', 'dimensions.c', 'engine.c', 'estimate.c', 'meta.c',
-  'negotiate.c', 'offers.c', 'passthrough.c', 'process.c', 'regions.c', 'source.c', 'stats.c',
+engine_sources += files('../../kernels/shape.c')
+engine_sources += files('choice.c', 'engine.c', 'frame.c', 'gather.c', 'meta-transform.c',
+  'negotiate.c', 'object.c', 'offers.c', 'package.c', 'regions.c', 'source.c', 'stats.c',
   'tensor-caps.c', 'video-caps.c')
 
 analytics_dep = dependency('gstreamer-analytics-1.0', version: '>= 1.24', required: false)

@@ -3,8 +3,9 @@
 
 #include <math.h>
 
-#include "lib/engine/dimensions.h"
 #include "lib/engine/offers.h"
+#include "lib/engine/regions.h"
+#include "lib/engine/tensor-caps.h"
 #include "lib/engine/video-caps.h"
 
 typedef struct Negotiation {
@@ -68,14 +69,50 @@ static gboolean require_fraction(Negotiation *n, const char *field, int numerato
     return refuse(n, name, text, field, error);
 }
 
+static int clip_step(const GppSettings *settings, int clip_length)
+{
+    const int step = gpp_settings_number(settings, GPP_KEY_CLIP_STEP);
+    return step ? step : clip_length;
+}
+
+bool gpp_frames_per_output(const GppSettings *settings, int batch_size, int clip_length,
+                           int *frames, int *outputs)
+{
+    const bool batches = gpp_settings_number(settings, GPP_KEY_BATCH_FRAMES);
+    const int taken = batches ? batch_size : MAX(clip_step(settings, clip_length), 1);
+    const int regions = batches ? gpp_regions_count(settings) : 1;
+    return taken && regions &&
+           gst_util_fraction_multiply(gpp_settings_number(settings, GPP_KEY_INTERVAL), 1, taken,
+                                      regions, frames, outputs);
+}
+
+static gboolean require_rate(Negotiation *n, GppShape shape, GError **error)
+{
+    int frames, outputs, fps_n, fps_d;
+    if (gpp_frames_per_output(n->settings, shape.batch_size, shape.clip_length, &frames,
+                              &outputs) &&
+        gst_util_fraction_multiply(n->demand->fps_n, n->demand->fps_d, outputs, frames, &fps_n,
+                                   &fps_d))
+        return require_fraction(n, "framerate", fps_n, fps_d, error);
+    return require_fraction(n, "framerate", 0, 1, error);
+}
+
+static bool wants_clips(const Negotiation *n)
+{
+    return gpp_settings_given(n->settings, GPP_KEY_CLIP_LENGTH) ||
+           gpp_layout_has_time(n->model.layout);
+}
+
 static gboolean require_properties(Negotiation *n, GError **error)
 {
-    static const GppKey keys[] = {GPP_KEY_LAYOUT, GPP_KEY_CHANNEL_ORDER, GPP_KEY_DTYPE,
-                                  GPP_KEY_WIDTH,  GPP_KEY_HEIGHT,        GPP_KEY_BATCH_SIZE};
+    static const GppKey keys[] = {GPP_KEY_LAYOUT,     GPP_KEY_CHANNEL_ORDER, GPP_KEY_DTYPE,
+                                  GPP_KEY_WIDTH,      GPP_KEY_HEIGHT,        GPP_KEY_BATCH_SIZE,
+                                  GPP_KEY_CLIP_LENGTH};
     for (size_t i = 0; i < G_N_ELEMENTS(keys); i++) {
         const GppKeyInfo *info = &gpp_keys[keys[i]];
         const char *field = caps_field(keys[i]);
-        const int value = gpp_settings_number(n->settings, keys[i]);
+        const int value = keys[i] == GPP_KEY_LAYOUT ? (int)n->model.layout
+                                                    : gpp_settings_number(n->settings, keys[i]);
         if (!gpp_settings_given(n->settings, keys[i]))
             continue;
         if (info->type != GPP_KEY_TYPE_ENUM) {
@@ -90,8 +127,16 @@ static gboolean require_properties(Negotiation *n, GError **error)
     return TRUE;
 }
 
-/* Where one `dimensions` string still has both readings, the first, NCHW, is the one. */
-static void drop_second_readings(Negotiation *n)
+static int layout_of(const GstStructure *offer)
+{
+    int layout = GPP_N_LAYOUTS - 1;
+    while (layout && g_strcmp0(gst_structure_get_string(offer, "layout"), gpp_layout_name(layout)))
+        layout--;
+    return layout;
+}
+
+/* Where one `dimensions` string still has several readings, the first layout is the one. */
+static void drop_later_readings(Negotiation *n)
 {
     n->offers = gst_caps_make_writable(n->offers);
     for (guint i = gst_caps_get_size(n->offers) - 1; i > 0; i--) {
@@ -99,16 +144,18 @@ static void drop_second_readings(Negotiation *n)
         const GstStructure *before = gst_caps_get_structure(n->offers, i - 1);
         const char *dimensions = gst_structure_get_string(offer, "dimensions");
         if (dimensions && !g_strcmp0(dimensions, gst_structure_get_string(before, "dimensions")) &&
-            !g_strcmp0(gst_structure_get_string(offer, "layout"), "nhwc") &&
-            !g_strcmp0(gst_structure_get_string(before, "layout"), "nchw"))
+            layout_of(offer) > layout_of(before))
             gst_caps_remove_structure(n->offers, i);
     }
 }
 
-static gboolean gather_offers(Negotiation *n, const GstCaps *peer, GError **error)
+static gboolean collect_offers(Negotiation *n, const GstCaps *peer, GError **error)
 {
-    n->offers =
-        gpp_offers_from_peer(peer, n->demand->video, gpp_settings_backends(n->settings), error);
+    GppLayout *layout = &n->model.layout;
+    if (wants_clips(n) && !gpp_layout_has_time(*layout))
+        *layout = *layout == GPP_LAYOUT_NHWC ? GPP_LAYOUT_NTHWC : GPP_LAYOUT_NTCHW;
+    n->offers = gpp_offers_from_peer(peer, n->demand->video, wants_clips(n),
+                                     gpp_settings_backends(n->settings), error);
     if (!n->offers || !require_properties(n, error))
         return FALSE;
 
@@ -120,7 +167,7 @@ static gboolean gather_offers(Negotiation *n, const GstCaps *peer, GError **erro
         return gpp_fail(
             error, GPP_ERROR_NEGOTIATION, "Downstream asks for dimensions=%s. " DYNAMIC_AXES_HINT,
             gst_structure_get_string(gst_caps_get_structure(n->offers, 0), "dimensions"));
-    drop_second_readings(n);
+    drop_later_readings(n);
     return TRUE;
 }
 
@@ -197,6 +244,9 @@ static gboolean decide_size(Negotiation *n, GError **error)
         return FALSE;
     }
 
+    /* A model's own recipe reaches an element that does not scale too, for its values. */
+    if (n->demand->sizing == GPP_SIZING_SOURCE)
+        n->model.scaling = gpp_model_input_default().scaling;
     gpp_model_input_resize(&n->model, width, height);
     if (gpp_settings_given(n->settings, GPP_KEY_FIT_WIDTH))
         n->model.scaling.fit_width = gpp_settings_number(n->settings, GPP_KEY_FIT_WIDTH);
@@ -250,6 +300,44 @@ static gboolean decide_batch_size(Negotiation *n, GError **error)
                     origin, size);
 }
 
+/* Each slot of a clip follows one rectangle through time. */
+static gboolean decide_clip_length(Negotiation *n, GppShape *shape, GError **error)
+{
+    const GppSettings *settings = n->settings;
+    const char *layout = gpp_layout_name(shape->layout);
+    if (!gpp_layout_has_time(shape->layout)) {
+        if (gpp_settings_given(settings, GPP_KEY_CLIP_LENGTH))
+            return refuse(n, "A clip has layout", "ntchw, ncthw or nthwc", "layout", error);
+        if (gpp_settings_given(settings, GPP_KEY_CLIP_STEP))
+            return gpp_fail(error, GPP_ERROR_SETTINGS, "clip-step=%d needs clip-length",
+                            clip_step(settings, 0));
+        return TRUE;
+    }
+
+    if (n->demand->sizing == GPP_SIZING_NO_SOURCE)
+        return gpp_fail(error, GPP_ERROR_SETTINGS,
+                        "layout=%s is a clip's, which only gpupreproc and gpunormalize make",
+                        layout);
+    shape->clip_length = gpp_offers_agreed_int(n->offers, "clip-length");
+    if (!shape->clip_length)
+        return gpp_fail(error, GPP_ERROR_SETTINGS, "layout=%s needs clip-length", layout);
+    if (gpp_settings_number(settings, GPP_KEY_BATCH_FRAMES))
+        return gpp_fail(error, GPP_ERROR_SETTINGS,
+                        "clip-length=%d and batch-frames=true cannot combine", shape->clip_length);
+    if (gpp_settings_number(settings, GPP_KEY_REGIONS) == GPP_REGIONS_META)
+        return gpp_fail(error, GPP_ERROR_SETTINGS,
+                        "clip-length=%d and regions=meta cannot combine: nothing says which region "
+                        "continues which",
+                        shape->clip_length);
+    if (clip_step(settings, shape->clip_length) < shape->clip_length)
+        return gpp_fail(error, GPP_ERROR_SETTINGS, "clip-step must be at least clip-length");
+    if (gpp_regions_count(settings) > shape->batch_size)
+        return gpp_fail(error, GPP_ERROR_SETTINGS,
+                        "clip-length=%d needs a slot for each of the %d regions, but batch-size=%d",
+                        shape->clip_length, gpp_regions_count(settings), shape->batch_size);
+    return TRUE;
+}
+
 static gboolean decide_tensor(Negotiation *n, GppOutput *output, GError **error)
 {
     GppModelInput *model = &n->model;
@@ -263,20 +351,21 @@ static gboolean decide_tensor(Negotiation *n, GppOutput *output, GError **error)
     model->values.order = order;
     model->values.type = type;
 
-    const GppShape shape = {model->width, model->height, gpp_order_channels(order),
-                            model->batch_size};
-    if (!gpp_shape_check(shape, type, error) ||
-        !gpp_settings_complete_values(n->settings, model, error))
+    GppShape *shape = &output->shape;
+    *shape = (GppShape){
+        layout, model->width, model->height, gpp_order_channels(order), model->batch_size, 1};
+    if (!decide_clip_length(n, shape, error) || !gpp_shape_check(*shape, type, error) ||
+        !require_rate(n, *shape, error) || !gpp_settings_complete_values(n->settings, model, error))
         return FALSE;
 
     GppProduct *product = &output->product;
-    product->target = gpp_plan_tensor(shape.width, shape.height, layout, order, type);
-    product->size = product->target.slot_stride * shape.batch_size;
+    product->target = gpp_shape_target(*shape, type);
+    product->size = gpp_shape_bytes(*shape, type);
     product->caps = first_offer(n, output);
     GstStructure *tensor = gst_caps_get_structure(product->caps, 0);
-    gst_structure_remove_fields(tensor, "width", "height", "batch-size", NULL);
+    gst_structure_remove_fields(tensor, "width", "height", "batch-size", "clip-length", NULL);
     if (!gst_structure_has_field(tensor, "dimensions")) {
-        g_autofree char *dimensions = gpp_shape_to_dimensions(shape, layout);
+        g_autofree char *dimensions = gpp_dimensions_write(*shape);
         gst_structure_set(tensor, "dimensions", G_TYPE_STRING, dimensions, NULL);
     }
     return TRUE;
@@ -301,15 +390,19 @@ static void set_pixel_values(GppValues *values, const GstVideoInfo *info)
                     : GST_VIDEO_INFO_COMP_POFFSET(info, 0) ? GPP_ORDER_BGR
                                                            : GPP_ORDER_RGB;
     values->type = GPP_TYPE_UINT8;
-    for (int c = 0; c < 3; c++)
-        values->scale[c] = values->quant_scale[c] = 1;
+    values->zero_point = 0;
+    for (int c = 0; c < 3; c++) {
+        values->scale[c] = values->quant_scale[c] = values->std[c] = 1;
+        values->mean[c] = 0;
+    }
 }
 
 static gboolean decide_video(Negotiation *n, GppOutput *output, GError **error)
 {
     const GppVideo *input = n->demand->input;
-    const GppShape shape = {n->model.width, n->model.height, 4, 1};
-    if (!gpp_shape_check(shape, GPP_TYPE_UINT8, error) ||
+    output->shape = (GppShape){GPP_LAYOUT_NHWC, n->model.width, n->model.height, 4, 1, 1};
+    if (!gpp_shape_check(output->shape, GPP_TYPE_UINT8, error) ||
+        !require_rate(n, output->shape, error) ||
         !require_fraction(n, "pixel-aspect-ratio", 1, 1, error))
         return FALSE;
     const char *kindred = input->importer->kindred_feature;
@@ -337,14 +430,19 @@ gboolean gpp_negotiate(const GppSettings *settings, const GppDemand *demand, con
 {
     Negotiation n = {settings, demand, NULL, settings->model};
     *output = (GppOutput){0};
-    const gboolean decided =
-        gather_offers(&n, peer, error) &&
-        require_fraction(&n, "framerate", demand->fps_n, demand->fps_d, error) &&
-        decide_size(&n, error) &&
-        (demand->video ? decide_video(&n, output, error) : decide_tensor(&n, output, error)) &&
-        gpp_plan_encoding(&n.model.values, &output->encoding, error);
+    gboolean decided = collect_offers(&n, peer, error);
+    if (decided) {
+        /* The rate may depend on the shape, but is mostly the input's, and then comes first. */
+        if (!wants_clips(&n) && !gpp_settings_number(settings, GPP_KEY_BATCH_FRAMES))
+            require_rate(&n, (GppShape){0}, NULL);
+        decided =
+            decide_size(&n, error) &&
+            (demand->video ? decide_video(&n, output, error) : decide_tensor(&n, output, error)) &&
+            gpp_plan_encoding(&n.model.values, &output->encoding, error);
+    }
 
     output->model = n.model;
+    output->clip_step = clip_step(settings, output->shape.clip_length);
     gst_clear_caps(&n.offers);
     if (!decided)
         gpp_output_clear(output);
@@ -361,8 +459,8 @@ gboolean gpp_peer_tensor_size(const GppSettings *settings, const GstCaps *peer, 
                               int *height)
 {
     const GppDemand demand = {.sizing = GPP_SIZING_FREE};
-    Negotiation n = {settings, &demand};
-    const gboolean gathered = gather_offers(&n, peer, NULL);
+    Negotiation n = {settings, &demand, NULL, settings->model};
+    const gboolean gathered = collect_offers(&n, peer, NULL);
     *width = gathered ? gpp_offers_agreed_int(n.offers, "width") : 0;
     *height = gathered ? gpp_offers_agreed_int(n.offers, "height") : 0;
     gst_clear_caps(&n.offers);

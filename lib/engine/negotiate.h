@@ -2,6 +2,7 @@
 /* Decides the output. Strongest first: properties, downstream's caps, config, recipe, defaults. */
 #pragma once
 
+#include "kernels/shape.h"
 #include "lib/memory/route.h"
 #include "lib/settings/settings.h"
 
@@ -15,15 +16,17 @@ typedef enum GppSizing {
 typedef struct GppDemand {
     bool video;
     GppSizing sizing;
-    GppExtent source; /* after crop, pixel aspect ratio and turn */
-    int n_slots;      /* when nobody names a batch size */
-    int n_pads;       /* each needs a slot */
-    int fps_n, fps_d;
+    GppExtent source;      /* after crop, pixel aspect ratio and turn */
+    int n_slots;           /* when nobody names a batch size */
+    int n_pads;            /* each needs a slot */
+    int fps_n, fps_d;      /* of the frames that come in */
     const GppVideo *input; /* video output keeps its format and memory where it can */
 } GppDemand;
 
 typedef struct GppOutput {
     GppModelInput model; /* with nothing left open */
+    GppShape shape;      /* of video: one interleaved slot */
+    int clip_step;       /* 1 without clips */
     GppEncoding encoding;
     const GppExporter *exporter;
     GppProduct product;
@@ -32,6 +35,11 @@ typedef struct GppOutput {
 gboolean gpp_negotiate(const GppSettings *settings, const GppDemand *demand, const GstCaps *peer,
                        GppOutput *output, GError **error);
 void gpp_output_clear(GppOutput *output);
+
+/* How many frames come in for one output, as a fraction; false if that varies or is still open.
+ * `batch_size` may be 0. */
+bool gpp_frames_per_output(const GppSettings *settings, int batch_size, int clip_length,
+                           int *frames, int *outputs);
 
 /* The size that a tensor consumer insists on, if it does. */
 gboolean gpp_peer_tensor_size(const GppSettings *settings, const GstCaps *peer, int *width,

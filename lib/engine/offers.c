@@ -1,8 +1,7 @@
 /* SPDX-License-Identifier: LGPL-2.1-or-later */
 #include "lib/engine/offers.h"
 
-#include "lib/engine/dimensions.h"
-#include "lib/settings/enums.h"
+#include "lib/engine/tensor-caps.h"
 
 /* NNStreamer prints warnings about a list of `types` in a template, so there is none. */
 #define TENSOR_CAPS "other/tensors, format=static, num_tensors=1, framerate=[0/1, 2147483647/1]"
@@ -52,34 +51,45 @@ static void add_offer(GstCaps *offers, const GstStructure *a, const GstStructure
 }
 
 static void add_reading(GstCaps *offers, const GstStructure *tensor,
-                        const GstCapsFeatures *features, const char *text, GppShape shape,
-                        GppLayout layout)
+                        const GstCapsFeatures *features, const char *text, GppShape shape)
 {
     g_autoptr(GstStructure) reading = gst_structure_new_from_string(
         shape.channels == 1 ? "other/tensors, channel-order=gray"
                             : "other/tensors, channel-order={ rgb, bgr }");
     gst_structure_set(reading, "dimensions", G_TYPE_STRING, text, "width", G_TYPE_INT, shape.width,
                       "height", G_TYPE_INT, shape.height, "batch-size", G_TYPE_INT,
-                      shape.batch_size, "layout", G_TYPE_STRING,
-                      gpp_enum_nick(GPP_ENUM_LAYOUT, layout), NULL);
+                      shape.batch_size, "layout", G_TYPE_STRING, gpp_layout_name(shape.layout),
+                      NULL);
+    if (gpp_layout_has_time(shape.layout))
+        gst_structure_set(reading, "clip-length", G_TYPE_INT, shape.clip_length, NULL);
     add_offer(offers, tensor, reading, features);
 }
 
+/* Five sizes could as well be a batch with a spare axis, so somebody has to ask for a clip. */
 static void add_readings(GstCaps *offers, const GstStructure *tensor,
-                         const GstCapsFeatures *features, const GValue *value, GError **error)
+                         const GstCapsFeatures *features, const GValue *value, bool clips,
+                         GError **error)
 {
-    GppDimensions dimensions;
     const char *text = G_VALUE_HOLDS_STRING(value) ? g_value_get_string(value) : NULL;
-    if (!gpp_dimensions_parse(text ? text : "", &dimensions, *error ? NULL : error))
-        return;
-    for (GppLayout layout = GPP_LAYOUT_NCHW; layout <= GPP_LAYOUT_NHWC; layout++)
-        if (gpp_dimensions_fit(dimensions, layout))
-            add_reading(offers, tensor, features, text, gpp_dimensions_read(dimensions, layout),
-                        layout);
+    const char *named = gst_structure_get_string(tensor, "layout");
+    g_autoptr(GError) misfit = NULL;
+    bool fits = false;
+    for (GppLayout layout = 0; layout < GPP_N_LAYOUTS; layout++) {
+        GppShape shape;
+        const bool timed = gpp_layout_has_time(layout);
+        if (timed != clips && !(timed && !g_strcmp0(named, gpp_layout_name(layout))))
+            continue;
+        if (!gpp_dimensions_read(text ? text : "", layout, &shape, misfit ? NULL : &misfit))
+            continue;
+        add_reading(offers, tensor, features, text, shape);
+        fits = true;
+    }
+    if (!fits && !*error)
+        *error = g_steal_pointer(&misfit);
 }
 
 /* `error` gets the first reason why a `dimensions` string was passed over. */
-static GstCaps *unpack_tensors(const GstCaps *tensors, GError **error)
+static GstCaps *unpack_tensors(const GstCaps *tensors, bool clips, GError **error)
 {
     GstCaps *offers = gst_caps_new_empty();
     for (guint i = 0; i < gst_caps_get_size(tensors); i++) {
@@ -89,11 +99,11 @@ static GstCaps *unpack_tensors(const GstCaps *tensors, GError **error)
         if (!dimensions)
             add_offer(offers, tensor, tensor, features);
         else if (!GST_VALUE_HOLDS_LIST(dimensions))
-            add_readings(offers, tensor, features, dimensions, error);
+            add_readings(offers, tensor, features, dimensions, clips, error);
         else
             for (guint j = 0; j < gst_value_list_get_size(dimensions); j++)
                 add_readings(offers, tensor, features, gst_value_list_get_value(dimensions, j),
-                             error);
+                             clips, error);
     }
     return offers;
 }
@@ -116,11 +126,13 @@ static GstCaps *writable_offers(const GstCaps *peer, bool video, guint backends)
     return offers;
 }
 
-GstCaps *gpp_offers_from_peer(const GstCaps *peer, bool video, guint backends, GError **error)
+GstCaps *gpp_offers_from_peer(const GstCaps *peer, bool video, bool clips, guint backends,
+                              GError **error)
 {
     g_autoptr(GstCaps) writable = writable_offers(peer, video, backends);
     g_autoptr(GError) bad_dimensions = NULL;
-    GstCaps *offers = video ? gst_caps_ref(writable) : unpack_tensors(writable, &bad_dimensions);
+    GstCaps *offers =
+        video ? gst_caps_ref(writable) : unpack_tensors(writable, clips, &bad_dimensions);
     if (!gst_caps_is_empty(offers))
         return offers;
 

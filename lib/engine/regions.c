@@ -7,10 +7,6 @@
 #include <gst/analytics/analytics.h>
 #endif
 
-enum {
-    DEFAULT_SLOTS = 8
-};
-
 typedef struct Tile {
     int32_t start, size;
 } Tile;
@@ -44,10 +40,23 @@ static bool label_wanted(const GppSettings *settings, GQuark type)
     return !labels || (type && g_strv_contains(labels, g_quark_to_string(type)));
 }
 
-GppRect gpp_roi_rect(const GstVideoRegionOfInterestMeta *roi)
+/* videocrop leaves a buffer's metas as they are when it only adds a crop meta. */
+GppRect gpp_meta_rect_in_visible(GppRect rect, const GstMeta *meta,
+                                 const GstVideoCropMeta *crop_meta)
 {
-    return (GppRect){MIN(roi->x, G_MAXINT32), MIN(roi->y, G_MAXINT32), MIN(roi->w, G_MAXINT32),
-                     MIN(roi->h, G_MAXINT32)};
+    if (crop_meta && gst_meta_compare_seqnum(meta, &crop_meta->meta) < 0) {
+        rect.x = (int32_t)MAX((int64_t)rect.x - crop_meta->x, G_MININT32);
+        rect.y = (int32_t)MAX((int64_t)rect.y - crop_meta->y, G_MININT32);
+    }
+    return rect;
+}
+
+/* The fields are unsigned, but detectors store negative origins in them. */
+GppRect gpp_roi_rect(const GstVideoRegionOfInterestMeta *roi, const GstVideoCropMeta *crop_meta)
+{
+    const GppRect rect = {(int32_t)roi->x, (int32_t)roi->y, MIN(roi->w, G_MAXINT32),
+                          MIN(roi->h, G_MAXINT32)};
+    return gpp_meta_rect_in_visible(rect, &roi->meta, crop_meta);
 }
 
 static bool next_roi(GppRegionWalk *walk, GppRegion *region)
@@ -57,7 +66,7 @@ static bool next_roi(GppRegionWalk *walk, GppRegion *region)
             walk->buffer, &walk->next_meta, GST_VIDEO_REGION_OF_INTEREST_META_API_TYPE);
         walk->past_metas = !roi;
         if (roi && label_wanted(walk->settings, roi->roi_type)) {
-            *region = (GppRegion){gpp_roi_rect(roi), roi->id};
+            *region = (GppRegion){gpp_roi_rect(roi, walk->crop_meta), roi->id, GPP_REGION_OF_ROI};
             return true;
         }
     }
@@ -67,17 +76,19 @@ static bool next_roi(GppRegionWalk *walk, GppRegion *region)
 static bool next_detection(GppRegionWalk *walk, GppRegion *region)
 {
 #ifdef HAVE_ANALYTICS
-    GstAnalyticsRelationMeta *meta = gst_buffer_get_analytics_relation_meta(walk->buffer);
+    GstAnalyticsRelationMeta *meta = (GstAnalyticsRelationMeta *)walk->detections;
     GstAnalyticsODMtd found;
     while (meta && gst_analytics_relation_meta_iterate(
                        meta, &walk->next_detection, gst_analytics_od_mtd_get_mtd_type(), &found)) {
-        GppRect *rect = &region->rect;
+        GppRect r;
         float confidence;
-        region->id = (int)found.id;
         if (label_wanted(walk->settings, gst_analytics_od_mtd_get_obj_type(&found)) &&
-            gst_analytics_od_mtd_get_location(&found, &rect->x, &rect->y, &rect->width,
-                                              &rect->height, &confidence))
+            gst_analytics_od_mtd_get_location(&found, &r.x, &r.y, &r.width, &r.height,
+                                              &confidence)) {
+            *region = (GppRegion){gpp_meta_rect_in_visible(r, walk->detections, walk->crop_meta),
+                                  (int)found.id, GPP_REGION_OF_DETECTION};
             return true;
+        }
     }
 #endif
     return false;
@@ -86,7 +97,15 @@ static bool next_detection(GppRegionWalk *walk, GppRegion *region)
 static bool next_unclipped(GppRegionWalk *walk, GppRegion *region)
 {
     const GppSettings *settings = walk->settings;
-    const int index = region->id = walk->index;
+    const int index = walk->index;
+    if (walk->regions) {
+        if ((guint)index == walk->regions->len)
+            return false;
+        *region = g_array_index(walk->regions, GppRegion, walk->index++);
+        return true;
+    }
+
+    *region = (GppRegion){.id = index, .origin = GPP_REGION_OF_SETTINGS};
     switch (gpp_settings_number(settings, GPP_KEY_REGIONS)) {
     case GPP_REGIONS_META:
         return next_roi(walk, region) || next_detection(walk, region);
@@ -109,9 +128,17 @@ static bool next_unclipped(GppRegionWalk *walk, GppRegion *region)
     return true;
 }
 
-GppRegionWalk gpp_regions_walk(const GppSettings *settings, GstBuffer *buffer, GppRect bounds)
+GppRegionWalk gpp_regions_walk(const GppSettings *settings, GstBuffer *buffer, GppRect bounds,
+                               const GArray *regions)
 {
-    return (GppRegionWalk){.settings = settings, .buffer = buffer, .bounds = bounds};
+    GppRegionWalk walk = {settings, buffer, bounds, regions};
+    if (gpp_settings_number(settings, GPP_KEY_REGIONS) == GPP_REGIONS_META) {
+        walk.crop_meta = gst_buffer_get_video_crop_meta(buffer);
+#ifdef HAVE_ANALYTICS
+        walk.detections = (GstMeta *)gst_buffer_get_analytics_relation_meta(buffer);
+#endif
+    }
+    return walk;
 }
 
 bool gpp_regions_next(GppRegionWalk *walk, GppRegion *region)
@@ -130,9 +157,9 @@ int gpp_regions_count(const GppSettings *settings)
     case GPP_REGIONS_TILES:
         return count_tiles(settings);
     case GPP_REGIONS_LIST:
-        return settings->region_list->len ? (int)settings->region_list->len : DEFAULT_SLOTS;
+        return (int)settings->region_list->len;
     default:
-        return DEFAULT_SLOTS;
+        return 0;
     }
 }
 

@@ -1,34 +1,41 @@
 /* SPDX-License-Identifier: LGPL-2.1-or-later */
-/* The rectangles of a frame that each get a slot. */
+/* The parts of a frame that each get a slot. */
 #pragma once
 
-#include <gst/video/video.h>
-
+#include "lib/meta.h"
 #include "lib/settings/settings.h"
 
 typedef struct GppRegion {
-    GppRect rect; /* in the visible frame, and not empty */
+    GppRect rect; /* in the visible frame */
     int id;
+    GppRegionOrigin origin;
 } GppRegion;
 
 /* Walks the regions of one frame. Nothing is stored, so there may be any number. */
 typedef struct GppRegionWalk {
     const GppSettings *settings;
     GstBuffer *buffer;
-    GppRect bounds;
+    GppRect bounds;        /* the source's `crop` */
+    const GArray *regions; /* optional: these GppRegions, whatever the settings say */
+
     int index;
+    const GstVideoCropMeta *crop_meta;
+    GstMeta *detections;
     gpointer next_meta, next_detection;
     bool past_metas;
 } GppRegionWalk;
 
-/* `bounds` is the source's crop. */
-GppRegionWalk gpp_regions_walk(const GppSettings *settings, GstBuffer *buffer, GppRect bounds);
+GppRegionWalk gpp_regions_walk(const GppSettings *settings, GstBuffer *buffer, GppRect bounds,
+                               const GArray *regions);
+/* The region is clipped to the bounds. Those that leave nothing are skipped. */
 bool gpp_regions_next(GppRegionWalk *walk, GppRegion *region);
 
-/* How many slots the regions need, if nobody says otherwise. */
+/* How many regions each frame has; 0 if only the frames can tell. */
 int gpp_regions_count(const GppSettings *settings);
 /* The rectangle that the output's size follows, if nobody says otherwise. */
 GppRect gpp_regions_typical(const GppSettings *settings, GppRect bounds);
 
-/* The meta's fields are unsigned, and may hold more than a GppRect. */
-GppRect gpp_roi_rect(const GstVideoRegionOfInterestMeta *roi);
+/* A rectangle that `meta` holds, in the visible frame. `crop_meta` is the buffer's, or NULL. */
+GppRect gpp_meta_rect_in_visible(GppRect rect, const GstMeta *meta,
+                                 const GstVideoCropMeta *crop_meta);
+GppRect gpp_roi_rect(const GstVideoRegionOfInterestMeta *roi, const GstVideoCropMeta *crop_meta);

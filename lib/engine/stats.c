@@ -9,7 +9,6 @@ void gpp_stats_init(GppStats *stats)
 
 void gpp_stats_clear(GppStats *stats)
 {
-    g_free(stats->backend);
     g_mutex_clear(&stats->lock);
 }
 
@@ -17,8 +16,8 @@ void gpp_stats_reset(GppStats *stats)
 {
     g_mutex_lock(&stats->lock);
     stats->total = (GppTally){0};
-    g_clear_pointer(&stats->backend, g_free);
     g_mutex_unlock(&stats->lock);
+    gpp_stats_set_backend(stats, NULL);
 }
 
 void gpp_stats_add(GppStats *stats, const GppTally *tally)
@@ -38,10 +37,12 @@ void gpp_stats_add(GppStats *stats, const GppTally *tally)
 
 void gpp_stats_set_backend(GppStats *stats, const char *name)
 {
-    g_mutex_lock(&stats->lock);
-    g_free(stats->backend);
-    stats->backend = g_strdup(name);
-    g_mutex_unlock(&stats->lock);
+    g_atomic_pointer_set(&stats->backend, g_intern_string(name));
+}
+
+const char *gpp_stats_backend(GppStats *stats)
+{
+    return g_atomic_pointer_get(&stats->backend);
 }
 
 static char *describe_route(GppRouteUse route)
@@ -63,12 +64,4 @@ GstStructure *gpp_stats_to_structure(GppStats *stats, bool with_dropped)
     if (with_dropped)
         gst_structure_set(structure, "dropped", G_TYPE_UINT64, total.dropped, NULL);
     return structure;
-}
-
-char *gpp_stats_dup_backend(GppStats *stats)
-{
-    g_mutex_lock(&stats->lock);
-    char *name = g_strdup(stats->backend);
-    g_mutex_unlock(&stats->lock);
-    return name;
 }

@@ -18,7 +18,7 @@ typedef struct GppTally {
 typedef struct GppStats {
     GMutex lock;
     GppTally total;
-    char *backend;
+    const char *backend; /* interned */
 } GppStats;
 
 void gpp_stats_init(GppStats *stats);
@@ -28,6 +28,6 @@ void gpp_stats_reset(GppStats *stats);
 /* Adds the counts, and takes the routes that are named. */
 void gpp_stats_add(GppStats *stats, const GppTally *tally);
 void gpp_stats_set_backend(GppStats *stats, const char *name);
+const char *gpp_stats_backend(GppStats *stats);
 
 GstStructure *gpp_stats_to_structure(GppStats *stats, bool with_dropped);
-char *gpp_stats_dup_backend(GppStats *stats);

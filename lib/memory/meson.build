@@ -1,7 +1,7 @@
 engine_sources += files(
   'formats.c',
   'host-pool.c',
-  'import.c',
+  'import.c', 'memory.c',
   'routes.c',
   'system-export.c',
   'system-import.c',

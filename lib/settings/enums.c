@@ -61,6 +61,9 @@ static const GEnumValue orders[] = {
 static const GEnumValue layouts[] = {
     {GPP_LAYOUT_NCHW, "Planar", "nchw"},
     {GPP_LAYOUT_NHWC, "Interleaved", "nhwc"},
+    {GPP_LAYOUT_NTCHW, "A clip of planar frames", "ntchw"},
+    {GPP_LAYOUT_NCTHW, "A clip for each channel", "ncthw"},
+    {GPP_LAYOUT_NTHWC, "A clip of interleaved frames", "nthwc"},
     {0},
 };
 static const GEnumValue types[] = {

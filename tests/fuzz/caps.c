@@ -155,7 +155,7 @@ static void check_tensor(const GppOutput *output)
     g_assert_cmpint(info.shape.width, ==, output->model.width);
     g_assert_cmpint(info.shape.height, ==, output->model.height);
     g_assert_cmpint(info.shape.batch_size, ==, output->model.batch_size);
-    g_assert_cmpint(info.layout, ==, output->model.layout);
+    g_assert_cmpint(info.shape.layout, ==, output->model.layout);
     g_assert_cmpint(info.order, ==, output->model.values.order);
     g_assert_cmpint(info.type, ==, output->model.values.type);
 }
@@ -175,7 +175,8 @@ static void check_output(const GppOutput *output, const GppSettings *settings, c
     check_obeyed(settings, GPP_KEY_WIDTH, model->width);
     check_obeyed(settings, GPP_KEY_HEIGHT, model->height);
     check_obeyed(settings, GPP_KEY_BATCH_SIZE, model->batch_size);
-    check_obeyed(settings, GPP_KEY_LAYOUT, model->layout);
+    if (!gpp_settings_given(settings, GPP_KEY_CLIP_LENGTH))
+        check_obeyed(settings, GPP_KEY_LAYOUT, model->layout);
     check_obeyed(settings, GPP_KEY_DTYPE, model->values.type);
     check_obeyed(settings, GPP_KEY_CHANNEL_ORDER, model->values.order);
     if (!output->product.is_video) {
@@ -194,7 +195,7 @@ static const struct {
     {0, {false, GPP_SIZING_FREE}},
     {GPP_GROUP_GEOMETRY | GPP_GROUP_RECIPE | GPP_GROUP_BATCH, {false, GPP_SIZING_SOURCE}},
     {0, {false, GPP_SIZING_NO_SOURCE}},
-    {GPP_GROUP_VALUES | GPP_GROUP_RECIPE | GPP_GROUP_BATCH, {true, GPP_SIZING_FREE}},
+    {GPP_GROUP_VALUES | GPP_GROUP_TIME | GPP_GROUP_BATCH, {true, GPP_SIZING_FREE}},
 };
 
 static gboolean negotiate(Bytes *bytes, const GstCaps *input, GError **error)
@@ -227,10 +228,14 @@ static gboolean negotiate(Bytes *bytes, const GstCaps *input, GError **error)
 static void check_dimensions(const uint8_t *data, size_t size)
 {
     g_autofree char *text = g_strndup((const char *)data, size);
-    GppDimensions dimensions;
-    if (gpp_dimensions_parse(text, &dimensions, NULL))
-        g_assert_true(gpp_dimensions_fit(dimensions, GPP_LAYOUT_NCHW) ||
-                      gpp_dimensions_fit(dimensions, GPP_LAYOUT_NHWC));
+    for (GppLayout layout = 0; layout < GPP_N_LAYOUTS; layout++) {
+        GppShape shape, again;
+        if (!gpp_dimensions_read(text, layout, &shape, NULL))
+            continue;
+        g_autofree char *written = gpp_dimensions_write(shape);
+        g_assert_true(gpp_dimensions_read(written, layout, &again, NULL));
+        g_assert_cmpmem(&shape, sizeof shape, &again, sizeof again);
+    }
 }
 
 static void log_if_fatal(const char *domain, GLogLevelFlags level, const char *text,
@@ -244,7 +249,7 @@ int LLVMFuzzerInitialize(int *argc, char ***argv)
 {
     g_setenv("GST_REGISTRY_DISABLE", "yes", TRUE);
     gst_init(NULL, NULL);
-    GST_DEBUG_CATEGORY_INIT(gpp_debug, "gpupreproc", 0, NULL);
+    gpp_log_init();
     for (int key = 1; key < GPP_N_KEYS; key++)
         if (gpp_keys[key].type == GPP_KEY_TYPE_ENUM)
             g_type_class_ref(gpp_enum_type(gpp_keys[key].enumeration));

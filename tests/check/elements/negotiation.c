@@ -114,6 +114,8 @@ GST_START_TEST(test_decision)
     g_autoptr(Rig) rig = rig_new(d->chain, d->downstream);
     g_autoptr(GstBuffer) output = rig_convert(rig, picture, d->input_fields);
     rig_check_caps(rig, d->expected);
+    if (g_regex_match_simple("dimensions=(\\d+:){3}2\\b", d->expected, 0, 0))
+        rig_check_warning(rig, "2 slots|clip-length|batch-frames");
     if (d->size)
         assert_equals_uint64(gst_buffer_get_size(output), d->size);
 }

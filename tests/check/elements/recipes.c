@@ -175,7 +175,7 @@ static char *paste_into_shell(const char *line)
 static const struct {
     const char *chain, *downstream;
 } described[] = {
-    {"gpupreproc recipe=torchvision", TENSOR_CAPS "dimensions=(string)3:40:30:2, types=float16"},
+    {"gpupreproc recipe=torchvision", TENSOR_CAPS "dimensions=(string)3:40:30:1, types=float16"},
     {"gpupreproc recipe=sam width=32 dtype=int8 quant-scale=1/53 zero-point=-14"},
     {"gpupreproc recipe=yolox height=20 regions=list region-list=\"1,2,30,20;-5,0,9,9\""},
     {"gpupreproc width=9 height=9 regions=meta region-label=\"traffic light,car\""},

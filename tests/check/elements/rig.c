@@ -142,6 +142,15 @@ void rig_check_error(Rig *rig, const char *words)
     gst_bus_set_flushing(rig->bus, FALSE);
 }
 
+void rig_check_warning(Rig *rig, const char *words)
+{
+    g_autoptr(GstMessage) message =
+        gst_bus_pop_filtered(rig->bus, GST_MESSAGE_WARNING | GST_MESSAGE_ERROR);
+    fail_unless(message && GST_MESSAGE_TYPE(message) == GST_MESSAGE_WARNING, "No warning of %s",
+                words);
+    check_words(message, words);
+}
+
 void rig_check_rejects(Rig *rig, GstBuffer *frame, const char *words)
 {
     const GstFlowReturn flow = gst_harness_push(rig->harness, frame);

@@ -42,6 +42,8 @@ void rig_check_caps(Rig *rig, const char *fields);
 GstEvent *rig_take_event(Rig *rig, GstEventType type);
 /* Takes all errors. The first has the `words` of check_words(). */
 void rig_check_error(Rig *rig, const char *words);
+/* Takes the oldest warning, which has those words. */
+void rig_check_warning(Rig *rig, const char *words);
 /* The frame gives no buffer, and such an error. */
 void rig_check_rejects(Rig *rig, GstBuffer *frame, const char *words);
 

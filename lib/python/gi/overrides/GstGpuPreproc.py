@@ -1,21 +1,25 @@
 # SPDX-License-Identifier: LGPL-2.1-or-later
-"""Lets numpy.asarray() and from_dlpack() view a GstGpuPreproc.Tensor without a copy."""
+"""Makes tensors and slots feel like Python: numpy views, DLPack, and attributes."""
 
 from __future__ import annotations
 
+import array
 import ctypes
+import math
 import sys
 import threading
+from collections.abc import Callable, Iterable
 from typing import Any
 
 from gi.module import get_introspection_module
 
-_Tensor = get_introspection_module("GstGpuPreproc").Tensor
+_module = get_introspection_module("GstGpuPreproc")
+_Tensor, _Slot = _module.Tensor, _module.Slot
 __all__: list[str] = []
 
 _TYPE_CODES = {"float32": "<f4", "float16": "<f2", "uint8": "|u1", "int8": "|i1"}
 _DL_CPU, _DL_CUDA = 1, 2
-_UNUSED = b"dltensor"  # a consumer renames the capsule when it takes over
+_HOST = (_DL_CPU, 0)
 
 _new_capsule = ctypes.PYFUNCTYPE(
     ctypes.py_object, ctypes.c_void_p, ctypes.c_char_p, ctypes.c_void_p
@@ -25,28 +29,41 @@ _capsule_is_valid = ctypes.PYFUNCTYPE(ctypes.c_int, ctypes.py_object, ctypes.c_c
 )
 
 
+_Deleter = ctypes.PYFUNCTYPE(None, ctypes.c_void_p)
+
+
 class _ManagedTensor(ctypes.Structure):
+    NAME = b"dltensor"  # a consumer renames the capsule when it takes over
     _fields_ = (
         ("dl_tensor", ctypes.c_byte * 48),
         ("manager_ctx", ctypes.c_void_p),
-        ("deleter", ctypes.PYFUNCTYPE(None, ctypes.c_void_p)),
+        ("deleter", _Deleter),
+    )
+
+
+class _ManagedTensorVersioned(ctypes.Structure):
+    NAME = b"dltensor_versioned"
+    _fields_ = (
+        ("version", ctypes.c_uint32 * 2),
+        ("manager_ctx", ctypes.c_void_p),
+        ("deleter", _Deleter),
     )
 
 
 class _Export:
     """A capsule destructor in Python would lose the exception of a consumer that refuses it."""
 
-    def __init__(self, address: int) -> None:
-        self.address = address
-        self.capsule = _new_capsule(address, _UNUSED, None)
+    def __init__(self, managed: _ManagedTensor | _ManagedTensorVersioned) -> None:
+        self.managed = managed
+        self.capsule = _new_capsule(ctypes.addressof(managed), managed.NAME, None)
         self.own_references = sys.getrefcount(self.capsule)
 
     def settle(self) -> bool:
         """Frees the tensor if nobody can take it any more. False while somebody still may."""
         if sys.getrefcount(self.capsule) > self.own_references:
             return False
-        if _capsule_is_valid(self.capsule, _UNUSED):
-            _ManagedTensor.from_address(self.address).deleter(self.address)
+        if _capsule_is_valid(self.capsule, self.managed.NAME):
+            self.managed.deleter(ctypes.addressof(self.managed))
         return True
 
 
@@ -55,6 +72,8 @@ _exports_lock = threading.Lock()
 
 
 def _array_interface(tensor: Any) -> dict[str, object]:
+    if tensor.get_dtype() not in _TYPE_CODES:
+        raise TypeError(f"numpy has no {tensor.get_dtype()}; use torch.from_dlpack()")
     return {
         "version": 3,
         "shape": tuple(tensor.get_shape()),
@@ -65,18 +84,78 @@ def _array_interface(tensor: Any) -> dict[str, object]:
 
 def _dlpack_device(tensor: Any) -> tuple[int, int]:
     device = tensor.get_cuda_device()
-    return (_DL_CPU, 0) if device < 0 else (_DL_CUDA, device)
+    return _HOST if device < 0 else (_DL_CUDA, device)
 
 
-def _dlpack(tensor: Any, *, stream: int | None = None) -> object:
+def _dlpack(
+    tensor: Any,
+    *,
+    stream: int | None = None,
+    max_version: tuple[int, int] | None = None,
+    dl_device: tuple[int, int] | None = None,
+    copy: bool | None = None,
+) -> object:
+    own_device = _dlpack_device(tensor)
+    device = own_device if dl_device is None else tuple(dl_device)
+    if copy or device != own_device:
+        if device != _HOST:
+            raise BufferError(f"The tensor is on {own_device}, and is copied only to the host")
+        if copy is False:
+            raise BufferError("The tensor is on a GPU, and reaches the host only as a copy")
+        tensor = tensor.copy_to_host()
+
     # DLPack's numbers for streams are CUDA's own, but for -1: "no need to wait".
-    address = tensor.to_dlpack(None if stream in (None, -1) else stream)
+    stream = None if stream == -1 else stream
+    export = _Export(
+        _ManagedTensorVersioned.from_address(tensor.to_dlpack_versioned(stream))
+        if max_version and max_version[0] >= 1
+        else _ManagedTensor.from_address(tensor.to_dlpack(stream))
+    )
     with _exports_lock:
-        _exports[:] = [export for export in _exports if not export.settle()]
-        _exports.append(_Export(address))
-        return _exports[-1].capsule
+        _exports[:] = [earlier for earlier in _exports if not earlier.settle()]
+        _exports.append(export)
+        return export.capsule
+
+
+def _slots(tensor: Any) -> list[Any]:
+    return [tensor.get_slot(nth) for nth in range(tensor.get_n_slots())]
+
+
+def _matrix(slot: Any) -> tuple[tuple[float, ...], ...]:
+    numbers = slot.get_matrix()
+    return tuple(tuple(numbers[row : row + 3]) for row in (0, 3, 6))
+
+
+_Rows = Iterable[Iterable[float]]
+_MappedRows = list[tuple[float, ...] | None]
+
+
+def _mapping_rows(map_in_place: Any, width: int) -> Callable[[Any, _Rows], _MappedRows]:
+    """Wraps a C function that maps an array, so that it takes and gives rows. None is no result."""
+
+    def map_rows(slot: Any, rows: _Rows) -> _MappedRows:
+        numbers = array.array("d")
+        for count, row in enumerate(rows, 1):
+            numbers.extend(map(float, row))
+            if len(numbers) != count * width:
+                raise ValueError(f"Row {count - 1} does not have {width} numbers")
+        if numbers:
+            map_in_place(slot, numbers.buffer_info()[0], len(numbers) // width)
+        return [
+            None if math.isnan(numbers[i]) else tuple(numbers[i : i + width])
+            for i in range(0, len(numbers), width)
+        ]
+
+    return map_rows
 
 
 _Tensor.__array_interface__ = property(_array_interface)
 _Tensor.__dlpack_device__ = _dlpack_device
 _Tensor.__dlpack__ = _dlpack
+_Tensor.slots = property(_slots)
+
+for _name in "index", "stream", "region_id", "pts", "source_rect", "frame":
+    setattr(_Slot, _name, property(getattr(_Slot, f"get_{_name}")))
+_Slot.matrix = property(_matrix)
+_Slot.points_to_frame = _mapping_rows(_Slot.points_to_frame, 2)
+_Slot.boxes_to_frame = _mapping_rows(_Slot.boxes_to_frame, 4)

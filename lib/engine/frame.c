@@ -1,0 +1,229 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
+/* A frame's way through the engine: gather, import, plan, run, package. */
+#include "lib/engine/engine.h"
+#include "lib/engine/package.h"
+#include "lib/log.h"
+
+gboolean gpp_engine_push(GppEngine *engine, const GppInput *input, GppIntake *intake,
+                         GError **error)
+{
+    return gpp_gatherer_add(&engine->gatherer, engine->negotiated_settings, input, intake, error);
+}
+
+static gboolean import_frame(GppEngine *engine, GppQueuedFrame *frame, GppTally *tally,
+                             GError **error)
+{
+    const GppSource *source = frame->source;
+    GppImport *import = frame->import =
+        gpp_memory_import(&engine->memory, &source->video, frame->buffer, error);
+    if (!import)
+        return FALSE;
+
+    const int32_t right = source->visible.x + source->visible.width;
+    const int32_t bottom = source->visible.y + source->visible.height;
+    if (right > import->frame.width || bottom > import->frame.height)
+        return gpp_fail(error, GPP_ERROR_FRAME,
+                        "The buffer holds a frame of %dx%d, but its caps and metas need %dx%d",
+                        import->frame.width, import->frame.height, right, bottom);
+    gpp_source_override_color(source, &import->frame.color);
+    tally->frames++;
+    tally->bytes_copied += import->bytes_copied;
+    return TRUE;
+}
+
+/* A frame is imported once, for all its slots and outputs. */
+static gboolean import(GppEngine *engine, const GppGathered *gathered, GppTally *tally,
+                       GError **error)
+{
+    const GppQueuedFrame *latest = NULL;
+    g_ptr_array_set_size(engine->imports, 0);
+    for (int i = 0; i < gathered->n_slots; i++) {
+        GppQueuedFrame *frame = gathered->slots[i].frame;
+        if (!frame || frame == latest)
+            continue;
+        if (!frame->import && !import_frame(engine, frame, tally, error))
+            return FALSE;
+        g_ptr_array_add(engine->imports, frame->import);
+        tally->input.name = latest ? tally->input.name : frame->import->route;
+        tally->input.copied |= frame->import->bytes_copied > 0;
+        latest = frame;
+    }
+    return TRUE;
+}
+
+static gboolean plan_slot(GppEngine *engine, const GppAssignment *assigned, GppSlot *slot,
+                          GppMapping *mapping, GError **error)
+{
+    const GppModelInput *model = &engine->output.model;
+    const GppSource *source = assigned->frame->source;
+    const GppRect visible = source->visible, crop = assigned->region.rect;
+    const bool scales = engine->role.groups & GPP_GROUP_GEOMETRY;
+    const GppSlotRequest request = {
+        .frame = &assigned->frame->import->frame,
+        .crop = {visible.x + crop.x, visible.y + crop.y, crop.width, crop.height},
+        .pixel_aspect = scales ? gpp_source_pixel_aspect(source) : 1,
+        .direction = gpp_source_direction(source),
+        .scaling = &model->scaling,
+        .width = model->width,
+        .height = model->height,
+        .order = model->values.order,
+    };
+    *mapping = (GppMapping){.crop = crop, .orientation = request.direction};
+    return gpp_plan_slot(&request, engine->tables, slot, &mapping->scaled, error);
+}
+
+/* Planning a slot costs less than finding out whether it has changed, so every frame is planned. */
+static gboolean plan(GppEngine *engine, const GppGathered *gathered, GError **error)
+{
+    const GppOutput *output = &engine->output;
+    const bool is_clip = output->shape.clip_length > 1;
+    if (!engine->geometry)
+        engine->geometry = gpp_geometry_new(output->shape.batch_size);
+
+    g_array_set_size(engine->slots, gathered->n_slots);
+    for (int i = 0; i < gathered->n_slots; i++) {
+        const GppAssignment *assigned = &gathered->slots[i];
+        if (!assigned->frame)
+            continue;
+        GppSlotInfo info = {gathered->first_slot + i, assigned->region.id, assigned->region.origin,
+                            .frame = assigned->frame->info};
+        if (!plan_slot(engine, assigned, &g_array_index(engine->slots, GppSlot, i), &info.mapping,
+                       error))
+            return FALSE;
+        if (is_clip)
+            info.frame.pts = gathered->pts;
+        if (!is_clip || gathered->completes)
+            gpp_geometry_add_slot(engine->geometry, &info);
+    }
+    return TRUE;
+}
+
+static GstFlowReturn run(GppEngine *engine, const GppGathered *gathered, GppTally *tally,
+                         GError **error)
+{
+    const GppOutput *output = &engine->output;
+    const GstFlowReturn flow =
+        engine->buffer ? GST_FLOW_OK : gpp_memory_acquire(&engine->memory, &engine->buffer, error);
+    if (flow != GST_FLOW_OK)
+        return flow;
+
+    const uint64_t first_element = gathered->first_slot * gpp_shape_stride(output->shape, 'n') +
+                                   gathered->time * gpp_shape_stride(output->shape, 't');
+    GppWrite write = {
+        .output = engine->buffer,
+        .offset = first_element * gpp_type_bytes(output->encoding.type),
+        .job = {(const GppSlot *)engine->slots->data, gathered->n_slots, output->encoding},
+        .imports = (GppImport *const *)engine->imports->pdata,
+        .n_imports = (int)engine->imports->len,
+    };
+    if (!gpp_memory_write(&engine->memory, &write, error))
+        return GST_FLOW_ERROR;
+
+    const GppReport *report = &write.report;
+    GST_LOG_OBJECT(engine->element,
+                   "%s ran %s from %s to %s, copying %" G_GUINT64_FORMAT
+                   " bytes in and %" G_GUINT64_FORMAT " out",
+                   engine->memory.routes.backend->name, report->kernel,
+                   GST_STR_NULL(tally->input.name), write.route, report->input_bytes_copied,
+                   report->output_bytes_copied);
+    tally->bytes_copied += report->input_bytes_copied + report->output_bytes_copied;
+    tally->input.copied |= report->input_bytes_copied > 0;
+    tally->output = (GppRouteUse){write.route, report->output_bytes_copied > 0};
+    return GST_FLOW_OK;
+}
+
+/* A batch inherits from its first frame, and a clip from its last, which gets its results. */
+static void inherit(GppEngine *engine, const GppGathered *gathered)
+{
+    GppQueuedFrame *frame = gathered->slots[0].frame;
+    if (engine->role.many_sources || gathered->first_slot > 0 ||
+        gathered->time < engine->output.shape.clip_length - 1)
+        return;
+    gpp_package_inherit(engine->buffer, frame);
+    if (engine->role.makes_video)
+        gpp_package_video(engine->buffer, &engine->output, frame, &engine->geometry->slots[0]);
+}
+
+static GstBuffer *package(GppEngine *engine, const GppGathered *gathered)
+{
+    const GppModelInput *model = &engine->output.model;
+    g_autoptr(GppGeometry) geometry = g_steal_pointer(&engine->geometry);
+    GstBuffer *buffer = g_steal_pointer(&engine->buffer);
+    geometry->width = model->width;
+    geometry->height = model->height;
+    geometry->batch_size = model->batch_size;
+    geometry->values = model->values;
+    geometry->backend = gpp_stats_backend(&engine->stats);
+    geometry->last_complete_frame = gathered->last_complete_frame;
+    gpp_meta_attach(buffer, geometry);
+    if (engine->role.many_sources)
+        return buffer;
+
+    if (GST_BUFFER_PTS(buffer) != gathered->pts)
+        GST_BUFFER_DTS(buffer) = GST_CLOCK_TIME_NONE;
+    GST_BUFFER_PTS(buffer) = gathered->pts;
+    GST_BUFFER_DURATION(buffer) = gathered->duration;
+    return buffer;
+}
+
+static GstFlowReturn process(GppEngine *engine, const GppGathered *gathered, GppTally *tally,
+                             GError **error)
+{
+    if (!import(engine, gathered, tally, error) || !plan(engine, gathered, error))
+        return GST_FLOW_ERROR;
+
+    const GppQueuedFrame *frame = gathered->slots[0].frame;
+    if (engine->role.makes_video &&
+        gpp_package_can_pass_through(&engine->output, engine->memory.allocation, frame,
+                                     &engine->geometry->slots[0].mapping)) {
+        GstBuffer *unchanged = gst_buffer_ref(frame->buffer);
+        gpp_gatherer_finish_job(&engine->gatherer);
+        engine->buffer = gpp_package_pass_through(unchanged);
+        tally->output.name = "passthrough";
+        return GST_FLOW_OK;
+    }
+
+    const GstFlowReturn flow = run(engine, gathered, tally, error);
+    if (flow == GST_FLOW_OK)
+        inherit(engine, gathered);
+    gpp_gatherer_finish_job(&engine->gatherer);
+    return flow;
+}
+
+GstFlowReturn gpp_engine_pull(GppEngine *engine, GstBuffer **output, GError **error)
+{
+    GstFlowReturn flow = GST_FLOW_OK;
+    GppGathered gathered;
+    *output = NULL;
+    while (flow == GST_FLOW_OK && !*output && gpp_gatherer_next(&engine->gatherer, &gathered)) {
+        GppTally tally = {0};
+        if (!gpp_engine_choose_backend(engine, error)) {
+            flow = GST_FLOW_ERROR;
+            break;
+        }
+        const GstClockTime start = gst_util_get_timestamp();
+        flow = process(engine, &gathered, &tally, error);
+        g_array_set_size(engine->slots, 0);
+        tally.processing_time = gst_util_get_timestamp() - start;
+        gpp_stats_add(&engine->stats, &tally);
+        if (flow == GST_FLOW_OK && gathered.completes)
+            *output = package(engine, &gathered);
+    }
+    if (flow != GST_FLOW_OK)
+        gpp_engine_flush(engine);
+    return flow;
+}
+
+void gpp_engine_drain(GppEngine *engine)
+{
+    gpp_gatherer_drain(&engine->gatherer);
+    if (!gpp_gatherer_is_filling(&engine->gatherer))
+        gpp_engine_flush(engine);
+}
+
+void gpp_engine_flush(GppEngine *engine)
+{
+    gpp_gatherer_flush(&engine->gatherer);
+    gst_clear_buffer(&engine->buffer);
+    g_clear_pointer(&engine->geometry, gpp_geometry_unref);
+}
