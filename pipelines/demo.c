@@ -92,17 +92,9 @@ static void link_video(GstElement *decoder, GstPad *pad, Demo *demo)
 {
     g_autoptr(GstPad) sink = gst_element_get_static_pad(demo->preproc, "sink");
     g_autoptr(GstCaps) caps = gst_pad_get_current_caps(pad);
-    if (gst_pad_is_linked(sink) || !caps ||
-        !gst_structure_has_name(gst_caps_get_structure(caps, 0), "video/x-raw"))
-        return;
-    if (gst_pad_query_accept_caps(sink, caps) && gst_pad_link(pad, sink) == GST_PAD_LINK_OK)
-        return;
-
-    /* A rare format, such as a palette. */
-    GstElement *converter = add_element(demo->pipeline, "videoconvert");
-    gst_element_link(converter, demo->preproc);
-    gst_element_sync_state_with_parent(converter);
-    gst_element_link_pads(decoder, GST_PAD_NAME(pad), converter, NULL);
+    if (!gst_pad_is_linked(sink) && caps &&
+        gst_structure_has_name(gst_caps_get_structure(caps, 0), "video/x-raw"))
+        gst_pad_link(pad, sink);
 }
 
 static void require_video(GstElement *decoder, Demo *demo)

@@ -15,8 +15,10 @@ output=$root/build/demo
 mkdir -p "$output"
 
 if [ $# -eq 0 ] || { [ ! -e "$1" ] && [[ $1 =~ ^[a-z-]+= ]]; }; then
+    # JPEG is full-range BT.601, and jpegenc converts no YUV to that.
     gst-launch-1.0 -q videotestsrc num-buffers=120 horizontal-speed=4 ! \
-        video/x-raw,format=I420,width=1280,height=720 ! jpegenc ! avimux ! \
+        video/x-raw,format=RGB,width=1280,height=720 ! videoconvert ! \
+        video/x-raw,format=I420,colorimetry=1:4:0:0 ! jpegenc ! avimux ! \
         filesink location=/dev/fd/3 3>"$output/clip.avi"
     set -- "$output/clip.avi" "$@"
 fi
