@@ -4,8 +4,8 @@ set -euo pipefail
 cd "$(dirname "$0")/.."
 . scripts/packages.sh
 
-# Software Vulkan runs those tests without a GPU; Python is for the bindings.
+# Software Vulkan runs those tests without a GPU; Python is for the bindings; x264 makes clips.
 install_packages mesa-vulkan-drivers vulkan-validationlayers python3-gi python3-numpy python3-pil \
-    gir1.2-gst-plugins-base-1.0
+    gir1.2-gst-plugins-base-1.0 gstreamer1.0-plugins-ugly
 scripts/build.sh
 meson test -C build --print-errorlogs "$@"

@@ -4,6 +4,8 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "gst/elements/upstream.h"
+
 #include "lib/engine/object.h"
 
 G_DEFINE_TYPE_WITH_CODE(GstGpuBatchPad, gst_gpu_batch_pad, GST_TYPE_AGGREGATOR_PAD,
@@ -26,6 +28,7 @@ static void gst_gpu_batch_pad_class_init(GstGpuBatchPadClass *klass)
 static void gst_gpu_batch_pad_init(GstGpuBatchPad *pad)
 {
     gpp_properties_init(&pad->properties);
+    gpp_upstream_watch(GST_PAD(pad));
 }
 
 int gpp_batch_pad_number(const GstGpuBatchPad *pad)

@@ -104,9 +104,16 @@ static gboolean is_full_range(const GstStructure *caps, GstBuffer *record)
 }
 #endif
 
-/* A parser adds what the parameter sets say only to caps that have no colorimetry. It needs no
- * frame for that, and no peer. */
-static GstVideoColorimetry ask_parser(const char *factory, const GstCaps *caps)
+static GstFlowReturn drop_frame(GstPad *pad, GstObject *parent, GstBuffer *frame)
+{
+    gst_buffer_unref(frame);
+    return GST_FLOW_OK;
+}
+
+/* A parser adds what the parameter sets say only to caps that have no colorimetry. Newer ones send
+ * caps with their first frame, for which an access unit delimiter will do. */
+static GstVideoColorimetry ask_parser(const char *factory, const GstCaps *caps,
+                                      const guint8 *delimiter, gsize delimiter_size)
 {
     g_autoptr(GstElement) parser = gst_element_factory_make(factory, NULL);
     if (!parser)
@@ -117,16 +124,27 @@ static GstVideoColorimetry ask_parser(const char *factory, const GstCaps *caps)
     g_autoptr(GstCaps) unlabelled = gst_caps_copy(caps);
     gst_structure_remove_field(gst_caps_get_structure(unlabelled, 0), "colorimetry");
 
+    g_autoptr(GstPad) peer = gst_object_ref_sink(gst_pad_new("peer", GST_PAD_SINK));
+    gst_pad_set_chain_function(peer, drop_frame);
+    gst_pad_link(source, peer);
+    gst_pad_set_active(peer, TRUE);
     gst_element_set_state(parser, GST_STATE_PAUSED);
     gst_pad_send_event(sink, gst_event_new_stream_start("codec-data"));
-    gst_pad_send_event(sink, gst_event_new_caps(unlabelled));
+    GstSegment segment;
+    gst_segment_init(&segment, GST_FORMAT_TIME);
+    if (gst_pad_send_event(sink, gst_event_new_caps(unlabelled)) &&
+        gst_pad_send_event(sink, gst_event_new_segment(&segment)))
+        gst_pad_chain(sink, gst_buffer_new_memdup(delimiter, delimiter_size));
     g_autoptr(GstCaps) parsed = gst_pad_get_current_caps(source);
     gst_element_set_state(parser, GST_STATE_NULL);
+    gst_pad_set_active(peer, FALSE);
     return gpp_stated_colorimetry(parsed);
 }
 
 GstVideoColorimetry gpp_codec_data_colorimetry(const GstCaps *caps)
 {
+    static const guint8 h264_delimiter[] = {0, 0, 0, 2, 0x09, 0x10};
+    static const guint8 h265_delimiter[] = {0, 0, 0, 3, 0x46, 0x01, 0x10};
     const GstStructure *structure = gst_caps_get_structure(caps, 0);
     GstVideoColorimetry color = {0};
     g_autoptr(GstBuffer) record = NULL;
@@ -134,9 +152,9 @@ GstVideoColorimetry gpp_codec_data_colorimetry(const GstCaps *caps)
         return color;
 
     if (gst_structure_has_name(structure, "video/x-h264"))
-        color = ask_parser("h264parse", caps);
+        color = ask_parser("h264parse", caps, h264_delimiter, sizeof h264_delimiter);
     else if (gst_structure_has_name(structure, "video/x-h265"))
-        color = ask_parser("h265parse", caps);
+        color = ask_parser("h265parse", caps, h265_delimiter, sizeof h265_delimiter);
 #ifdef HAVE_CODECPARSERS
     if (!color.range && is_full_range(structure, record))
         color.range = GST_VIDEO_COLOR_RANGE_0_255;

@@ -2,6 +2,7 @@
 /* Pads, properties and negotiation of gpubatch. */
 #include "gst/elements/batch.h"
 #include "gst/elements/elements.h"
+#include "lib/engine/video-caps.h"
 #include "lib/log.h"
 
 static const GppRole role = {
@@ -154,7 +155,7 @@ static gboolean sink_event(GstAggregator *aggregator, GstAggregatorPad *base_pad
         type == GST_EVENT_CAPS) {
         GstCaps *caps;
         gst_event_parse_caps(event, &caps);
-        gpp_source_set_caps(&pad->source, GST_ELEMENT(aggregator), caps, &error);
+        gpp_source_set_caps(&pad->source, caps, &error);
         /* The first batch already waits for as long as the latency says. */
         take_stock_of_pads(GPU_BATCH(aggregator));
         g_atomic_int_set(&GPU_BATCH(aggregator)->pads_changed, true);
@@ -178,8 +179,7 @@ static gboolean answer_caps_query(GstGpuBatch *self, GstQuery *query)
         return TRUE;
     }
     gst_query_parse_caps(query, &asked);
-    g_autoptr(GstCaps) result =
-        gst_caps_intersect_full(asked ? asked : usable, usable, GST_CAPS_INTERSECT_FIRST);
+    g_autoptr(GstCaps) result = gpp_video_filter_caps(usable, asked);
     gst_query_set_caps_result(query, result);
     return TRUE;
 }

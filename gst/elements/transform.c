@@ -2,6 +2,8 @@
 /* Pads, events and time of the elements with one video input. */
 #include "gst/elements/transform.h"
 
+#include "gst/elements/upstream.h"
+#include "lib/engine/video-caps.h"
 #include "lib/log.h"
 
 #define GPP_TRANSFORM(object) ((GppTransform *)(object))
@@ -133,6 +135,8 @@ static GstCaps *transform_caps(GstBaseTransform *base, GstPadDirection direction
     g_autoptr(GstCaps) possible = direction == GST_PAD_SINK
                                       ? gst_pad_get_pad_template_caps(base->srcpad)
                                       : sink_caps(GPP_TRANSFORM(base), caps);
+    if (direction == GST_PAD_SRC)
+        return gpp_video_filter_caps(possible, filter);
     if (filter)
         return gst_caps_intersect_full(filter, possible, GST_CAPS_INTERSECT_FIRST);
     return g_steal_pointer(&possible);
@@ -254,7 +258,7 @@ static gboolean follow_event(GppTransform *self, GstEvent *event, GError **error
     if (type != GST_EVENT_CAPS)
         return TRUE;
     gst_event_parse_caps(event, &caps);
-    return gpp_source_set_caps(&self->source, GST_ELEMENT(self), caps, error);
+    return gpp_source_set_caps(&self->source, caps, error);
 }
 
 static gboolean sink_event(GstBaseTransform *base, GstEvent *event)
@@ -371,6 +375,9 @@ static GstFlowReturn push_frame(GppTransform *self, GstBuffer *frame)
         return GST_FLOW_NOT_NEGOTIATED;
     if (gpp_buffer_is_gap(frame))
         return push_gap(&self->parent, frame);
+    GstEvent *tags = gpp_source_tag_update(&self->source);
+    if (tags)
+        gst_pad_push_event(self->client.src_pad, tags);
     if (!gpp_engine_push(engine_of(self), &input, &intake, &error))
         return gpp_post_error(self, error);
     return intake.is_empty ? push_gap(&self->parent, frame) : GST_FLOW_OK;
@@ -429,6 +436,7 @@ static void instance_init(GTypeInstance *instance, gpointer klass)
     gpp_client_init(&GPP_TRANSFORM(base)->client, base, ((GppTransformClass *)klass)->role,
                     base->srcpad);
     gst_base_transform_set_prefer_passthrough(base, FALSE);
+    gpp_upstream_watch(base->sinkpad);
 }
 
 /* Not G_DEFINE_TYPE, whose instance_init does not see the subclass. */

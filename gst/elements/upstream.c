@@ -116,8 +116,8 @@ static void path_trace(Path *path, GstPad *watched, const Watch *watch)
 
         g_autoptr(GstPad) input = find_input(pad, &hop, watch->stream_id);
         const bool in_raw_part = path->n_raw == path->n_hops;
-        /* Before its caps, a raw pad has none; a coded pad may never have any. */
-        const bool raw = has_type(hop.caps, "video/x-raw") || (in_raw_part && !hop.caps);
+        /* A tag may come before the first caps. Later, only a file's bytes are without any. */
+        const bool raw = has_type(hop.caps, "video/x-raw") || (!hop.caps && !watch->caps);
         if ((pad != watched && is_watched(pad)) || (input && is_watched(input)) ||
             (raw && !in_raw_part)) {
             gst_clear_object(&hop.element);
@@ -132,14 +132,11 @@ static void path_trace(Path *path, GstPad *watched, const Watch *watch)
     gst_clear_object(&pad);
 }
 
-/* The decoder's input. NULL if there is no decoder, or if behind a queue it has moved on to
- * another stream. */
-static const GstCaps *coded_caps(const Path *path, const Watch *watch)
+/* Ahead of a queue, the decoder may have moved on to another stream. */
+static bool reaches_decoder(const Path *path, const Watch *watch)
 {
-    if (!path->n_raw || path->n_raw == path->n_hops ||
-        !carries_stream(path->hops[path->n_raw - 1].pad, watch->stream_id))
-        return NULL;
-    return path->hops[path->n_raw].caps;
+    return path->n_raw && path->n_raw < path->n_hops &&
+           carries_stream(path->hops[path->n_raw - 1].pad, watch->stream_id);
 }
 
 /* Colour */
@@ -215,7 +212,7 @@ static GstCaps *correct_caps(GstPad *pad, const Watch *watch)
     g_auto(Path) path;
     path_trace(&path, pad, watch);
     GstCaps *caps = gst_caps_ref(watch->caps);
-    const GstCaps *coded = coded_caps(&path, watch);
+    const GstCaps *coded = reaches_decoder(&path, watch) ? path.hops[path.n_raw].caps : NULL;
     const GstVideoColorimetry label = gpp_stated_colorimetry(caps);
     if (!coded || !keeps_decoded_color(&path, &label))
         return caps;
@@ -338,9 +335,7 @@ static GstEvent *handle_tags(GstPad *pad, Watch *watch, GstEvent *event)
 /* The orientation in the local file that the frames are decoded from, or NULL. */
 static char *file_orientation(const Path *path, const Watch *watch)
 {
-    const GstCaps *coded = coded_caps(path, watch);
-    if (!coded || !path->reaches_source || is_turned_by_hand(path) ||
-        !g_str_has_prefix(gst_structure_get_name(gst_caps_get_structure(coded, 0)), "image/"))
+    if (!reaches_decoder(path, watch) || !path->reaches_source || is_turned_by_hand(path))
         return NULL;
 
     g_autoptr(GstQuery) query = gst_query_new_uri();

@@ -152,15 +152,38 @@ bool gpp_engine_can_continue(const GppEngine *engine, const GppOutput *output)
            encode_alike(&now->encoding, &output->encoding);
 }
 
-static void log_settings(const GppEngine *engine)
+/* The colour as far as properties can say it, so that the line gives the same result anywhere. */
+static void append_color(GString *line, const GppSource *source)
+{
+    const GppColorInUse color = gpp_source_color_in_use(source, NULL);
+    if (!gpp_settings_given(source->settings, GPP_KEY_COLOR_MATRIX) &&
+        g_str_has_prefix(color.matrix, "bt"))
+        g_string_append_printf(line, " color-matrix=%s", color.matrix);
+    if (!gpp_settings_given(source->settings, GPP_KEY_COLOR_RANGE))
+        g_string_append_printf(line, " color-range=%s", color.range);
+}
+
+static void log_settings(const GppEngine *engine, GppSource *const *sources, int n_sources)
 {
     if (gst_debug_category_get_threshold(GST_CAT_DEFAULT) < GST_LEVEL_INFO)
         return;
     GstElementFactory *factory = engine->element ? gst_element_get_factory(engine->element) : NULL;
-    g_autofree char *line =
+    g_autofree char *settings =
         gpp_settings_describe(factory ? GST_OBJECT_NAME(factory) : "gpupreproc",
                               engine->role.groups, engine->settings, &engine->output.model);
-    GST_INFO_OBJECT(engine->element, "Effective settings: %s", line);
+    g_autoptr(GString) line = g_string_new(settings);
+    if (!engine->role.many_sources && n_sources && sources[0]->video.format)
+        append_color(line, sources[0]);
+    GST_INFO_OBJECT(engine->element, "Effective settings: %s", line->str);
+
+    for (int i = 0; i < n_sources; i++) {
+        if (!sources[i]->video.format || !sources[i]->settings)
+            continue;
+        const GppColorInUse color = gpp_source_color_in_use(sources[i], NULL);
+        GST_INFO_OBJECT(engine->element, "Effective colour: color-matrix=%s%s color-range=%s%s",
+                        color.matrix, color.matrix_guessed ? " (guessed)" : "", color.range,
+                        color.range_guessed ? " (guessed)" : "");
+    }
 }
 
 /* A video model's time axis looks like a batch. A list of regions may grow, and pads may come. */
@@ -205,7 +228,7 @@ void gpp_engine_set_output(GppEngine *engine, GppOutput *output, const GppDemand
     g_ptr_array_set_size(engine->sources, 0);
     for (int i = 0; i < n_sources; i++)
         g_ptr_array_add(engine->sources, sources[i]);
-    log_settings(engine);
+    log_settings(engine, sources, n_sources);
     warn_of_spare_slots(engine);
 }
 

@@ -26,6 +26,7 @@ static gboolean import_frame(GppEngine *engine, GppQueuedFrame *frame, GppTally 
                         "The buffer holds a frame of %dx%d, but its caps and metas need %dx%d",
                         import->frame.width, import->frame.height, right, bottom);
     gpp_source_override_color(source, &import->frame.color);
+    tally->color = gpp_source_color_in_use(source, &import->frame);
     tally->frames++;
     tally->bytes_copied += import->bytes_copied;
     return TRUE;

@@ -43,6 +43,16 @@ static bool keeps_geometry(const GstVideoInfo *output, const GppFrame *frame, co
            m->scaled.height == output->height;
 }
 
+static bool keeps_values(const GppFrame *frame)
+{
+    const GppColor *color = &frame->color;
+    if (frame->format->family == GPP_FAMILY_GRAY &&
+        (color->limited_gray || color->window_high > color->window_low))
+        return false;
+    return !color->tone_map ||
+           (color->transfer == GPP_TRANSFER_SDR && color->primaries == GPP_PRIMARIES_BT709);
+}
+
 static bool layout_is_understood(const GppOutput *decided, GstQuery *allocation, GstBuffer *frame)
 {
     const GstVideoInfo *output = &decided->product.info;
@@ -87,7 +97,8 @@ bool gpp_package_can_pass_through(const GppOutput *decided, GstQuery *allocation
     return input->info.finfo == decided->product.info.finfo && pixels->format == input->format &&
            g_str_equal(input->importer->feature, decided->exporter->feature) &&
            !frame->info.sample && keeps_geometry(&decided->product.info, pixels, mapping) &&
-           layout_is_understood(decided, allocation, frame->buffer) && is_opaque(pixels);
+           keeps_values(pixels) && layout_is_understood(decided, allocation, frame->buffer) &&
+           is_opaque(pixels);
 }
 
 GstBuffer *gpp_package_pass_through(GstBuffer *frame)

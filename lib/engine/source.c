@@ -11,8 +11,7 @@ void gpp_source_reset(GppSource *source)
     *source = (GppSource){0};
 }
 
-gboolean gpp_source_set_caps(GppSource *source, GstElement *element, const GstCaps *caps,
-                             GError **error)
+gboolean gpp_source_set_caps(GppSource *source, const GstCaps *caps, GError **error)
 {
     if (!gpp_video_from_caps(&source->video, caps, error)) {
         source->video.format = NULL;
@@ -169,18 +168,19 @@ GppColorInUse gpp_source_color_in_use(const GppSource *source, const GppFrame *f
         [GPP_MATRIX_BT2020] = "bt2020",       [GPP_MATRIX_FCC] = "fcc",
         [GPP_MATRIX_SMPTE240M] = "smpte240m",
     };
-    const GppColor *color = &frame->color, *by_caps = &source->video.color;
-    const GppColorFamily family = frame->format->family;
+    const GppColor *by_caps = &source->video.color;
+    GppColor color = frame ? frame->color : *by_caps;
+    gpp_source_override_color(source, &color);
+    const GppColorFamily family = (frame ? frame->format : source->video.format)->family;
     const bool yuv = family == GPP_FAMILY_YUV;
-    const bool limited =
-        yuv ? !color->full_range : family == GPP_FAMILY_GRAY && color->limited_gray;
+    const bool limited = yuv ? !color.full_range : family == GPP_FAMILY_GRAY && color.limited_gray;
     return (GppColorInUse){
-        .matrix = yuv ? matrices[color->matrix] : "none",
+        .matrix = yuv ? matrices[color.matrix] : "none",
         .range = limited ? "limited" : "full",
-        .matrix_guessed = yuv && !source->states_matrix && color->matrix == by_caps->matrix &&
+        .matrix_guessed = yuv && !source->states_matrix && color.matrix == by_caps->matrix &&
                           gpp_settings_number(source->settings, GPP_KEY_COLOR_MATRIX) == GPP_AUTO,
         .range_guessed = family != GPP_FAMILY_RGB && !source->states_range &&
-                         color->full_range == by_caps->full_range &&
+                         color.full_range == by_caps->full_range &&
                          gpp_settings_number(source->settings, GPP_KEY_COLOR_RANGE) == GPP_AUTO,
     };
 }

@@ -21,8 +21,7 @@ typedef struct GppSource {
 
 void gpp_source_reset(GppSource *source);
 
-gboolean gpp_source_set_caps(GppSource *source, GstElement *element, const GstCaps *caps,
-                             GError **error);
+gboolean gpp_source_set_caps(GppSource *source, const GstCaps *caps, GError **error);
 
 /* Notes orientation tags and new streams. Takes the event, and returns the one to pass on. */
 GstEvent *gpp_source_handle_event(GppSource *source, GstEvent *event);
@@ -45,7 +44,7 @@ typedef struct GppColorInUse {
     bool matrix_guessed, range_guessed;
 } GppColorInUse;
 
-/* `frame` is the imported one, whose memory may have known better than the caps. */
+/* `frame` is the imported one, whose memory may know better than the caps. NULL goes by those. */
 GppColorInUse gpp_source_color_in_use(const GppSource *source, const GppFrame *frame);
 
 /* The `crop` property, clipped to the visible frame and in its coordinates. */

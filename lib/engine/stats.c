@@ -32,6 +32,8 @@ void gpp_stats_add(GppStats *stats, const GppTally *tally)
         total->input = tally->input;
     if (tally->output.name)
         total->output = tally->output;
+    if (tally->color.range)
+        total->color = tally->color;
     g_mutex_unlock(&stats->lock);
 }
 
@@ -50,6 +52,15 @@ static char *describe_route(GppRouteUse route)
     return g_strconcat(route.name ? route.name : "none", route.copied ? "+copy" : "", NULL);
 }
 
+void gpp_stats_describe_color(GstStructure *stats, GppColorInUse color)
+{
+    if (color.range)
+        gst_structure_set(stats, "color-matrix", G_TYPE_STRING, color.matrix, "color-range",
+                          G_TYPE_STRING, color.range, "color-matrix-guessed", G_TYPE_BOOLEAN,
+                          color.matrix_guessed, "color-range-guessed", G_TYPE_BOOLEAN,
+                          color.range_guessed, NULL);
+}
+
 GstStructure *gpp_stats_to_structure(GppStats *stats, bool with_dropped)
 {
     g_mutex_lock(&stats->lock);
@@ -61,6 +72,7 @@ GstStructure *gpp_stats_to_structure(GppStats *stats, bool with_dropped)
         "gpupreproc-stats", "frames", G_TYPE_UINT64, total.frames, "bytes-copied", G_TYPE_UINT64,
         total.bytes_copied, "processing-time", G_TYPE_UINT64, total.processing_time, "input-route",
         G_TYPE_STRING, input, "output-route", G_TYPE_STRING, output, NULL);
+    gpp_stats_describe_color(structure, total.color);
     if (with_dropped)
         gst_structure_set(structure, "dropped", G_TYPE_UINT64, total.dropped, NULL);
     return structure;

@@ -253,11 +253,36 @@ GST_START_TEST(test_only_system_memory_is_unpacked)
 }
 GST_END_TEST
 
+static void check_first_choice(const char *element, const char *pad_name)
+{
+    g_autoptr(GstElement) it = gst_object_ref_sink(gst_element_factory_make(element, NULL));
+    g_autoptr(GstPad) pad = g_str_equal(pad_name, "sink")
+                                ? gst_element_get_static_pad(it, pad_name)
+                                : gst_element_request_pad_simple(it, pad_name);
+    static const char *const filters[] = {
+        "video/x-raw, format={AYUV64, v210, YUY2, NV12}",
+        "video/x-raw, format=RGB16; video/x-raw, format=NV24; video/x-raw, format=YUY2",
+    };
+    for (size_t i = 0; i < G_N_ELEMENTS(filters); i++) {
+        g_autoptr(GstCaps) filter = gst_caps_from_string(filters[i]);
+        g_autoptr(GstCaps) choice = gst_caps_fixate(gst_pad_query_caps(pad, filter));
+        check_fields(gst_caps_get_structure(choice, 0), "format=YUY2");
+    }
+}
+
+GST_START_TEST(test_sources_choose_a_common_format)
+{
+    check_first_choice("gpupreproc", "sink");
+    check_first_choice("gpubatch", "sink_0");
+}
+GST_END_TEST
+
 void add_format_tests(TCase *tests)
 {
     tcase_add_test(tests, test_every_format);
     tcase_add_test(tests, test_coarse_chroma_is_sited);
     tcase_add_test(tests, test_palette);
+    tcase_add_test(tests, test_sources_choose_a_common_format);
     tcase_add_test(tests, test_unpacking_obeys_the_video_meta);
     tcase_add_test(tests, test_tiles_must_lie_in_the_buffer);
     tcase_add_test(tests, test_only_system_memory_is_unpacked);

@@ -16,20 +16,34 @@ enum {
 static const struct {
     const char *name;
     void (*add_tests)(TCase *tests);
+    const char *needs; /* elements beyond the base plugins' */
 } subjects[] = {
-    {"execution", add_execution_tests},  {"negotiation", add_negotiation_tests},
-    {"linking", add_linking_tests},      {"refusals", add_refusal_tests},
-    {"buffers", add_buffer_tests},       {"sources", add_source_tests},
-    {"recipes", add_recipe_tests},       {"random", add_random_tests},
-    {"resize", add_resize_tests},        {"tensor-view", add_tensor_view_tests},
+    {"execution", add_execution_tests},
+    {"negotiation", add_negotiation_tests},
+    {"linking", add_linking_tests},
+    {"refusals", add_refusal_tests},
+    {"buffers", add_buffer_tests},
+    {"sources", add_source_tests},
+    {"recipes", add_recipe_tests},
+    {"random", add_random_tests},
+    {"resize", add_resize_tests},
+    {"tensor-view", add_tensor_view_tests},
     {"regions", add_region_tests},
 #ifdef HAVE_ANALYTICS
     {"detections", add_detection_tests},
 #endif
-    {"batch", add_batch_tests},          {"batch-timing", add_batch_timing_tests},
-    {"broken", add_broken_buffer_tests}, {"running", add_running_tests},
-    {"stress", add_stress_tests},        {"soak", add_soak_tests},
+    {"batch", add_batch_tests},
+    {"batch-timing", add_batch_timing_tests},
+    {"broken", add_broken_buffer_tests},
+    {"running", add_running_tests},
+    {"stress", add_stress_tests},
+    {"soak", add_soak_tests},
     {"formats", add_format_tests},
+    {"coded-color", add_coded_color_tests, "h264parse h265parse capssetter"},
+    {"orientation", add_orientation_tests,
+     "jpegenc pngenc videoflip taginject imagefreeze multifilesrc"},
+    {"clips", add_clip_tests,
+     "x264enc x265enc vp9enc webpenc avdec_h264 qtmux matroskamux jpegparse"},
 };
 
 guint number_from_environment(const char *name, guint otherwise)
@@ -56,18 +70,34 @@ static GstHarness *start_backend(GError **error)
     return harness;
 }
 
+static bool has_elements(const char *subject, const char *names)
+{
+    g_auto(GStrv) needed = g_strsplit(names ? names : "", " ", -1);
+    for (char **name = needed; *name; name++) {
+        g_autoptr(GstElementFactory) factory = gst_element_factory_find(*name);
+        if (!factory) {
+            g_print("Skipped %s: %s is missing\n", subject, *name);
+            return false;
+        }
+    }
+    return true;
+}
+
 /* All subjects if none is named; NULL if a name is unknown. */
-static Suite *new_suite(const char *const *names, int n_names)
+static Suite *new_suite(const char *const *names, int n_names, bool *any_runs)
 {
     Suite *suite = suite_create(test_backend);
     int n_found = 0;
     for (size_t i = 0; i < G_N_ELEMENTS(subjects); i++) {
         if (n_names && !g_strv_contains(names, subjects[i].name))
             continue;
+        n_found++;
+        if (!has_elements(subjects[i].name, subjects[i].needs))
+            continue;
         TCase *tests = tcase_create(subjects[i].name);
         suite_add_tcase(suite, tests);
         subjects[i].add_tests(tests);
-        n_found++;
+        *any_runs = true;
     }
     return n_found < n_names ? NULL : suite;
 }
@@ -100,8 +130,11 @@ int main(int argc, char **argv)
         if (g_error_matches(error, GST_RESOURCE_ERROR, GST_RESOURCE_ERROR_NOT_FOUND))
             status = EXIT_SKIPPED;
     } else {
-        Suite *suite = new_suite((const char *const *)argv + 2, argc - 2);
+        bool any_runs = false;
+        Suite *suite = new_suite((const char *const *)argv + 2, argc - 2, &any_runs);
         status = suite ? gst_check_run_suite(suite, "elements", __FILE__) != 0 : print_usage();
+        if (suite && !any_runs)
+            status = EXIT_SKIPPED;
     }
     /* At exit gst_deinit() would wait for the threads of a failed test. */
     if (status == EXIT_FAILURE) {

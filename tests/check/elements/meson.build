@@ -7,14 +7,14 @@ endif
 # The C library comes first: conda-forge's libgstcheck 1.20 exports a clock_gettime() that gives 0.
 element_rig_deps = [cc.find_library('c'), reference_dep, gst_check_dep, gst_app_dep, gst_video_dep]
 element_rig_lib = static_library('elementrig',
-  'backend.c', 'checks.c', 'frames.c', 'pipeline.c', 'rig.c', 'cameras.c',
+  'backend.c', 'checks.c', 'frames.c', 'media-files.c', 'pipeline.c', 'rig.c', 'cameras.c',
   dependencies: element_rig_deps)
 element_rig_dep = declare_dependency(dependencies: element_rig_deps, link_with: element_rig_lib)
 
 element_subjects = [
   'execution', 'negotiation', 'linking', 'refusals', 'buffers', 'sources', 'recipes', 'random',
   'resize', 'tensor-view', 'regions', 'batch', 'batch-timing', 'broken', 'running', 'stress',
-  'soak', 'formats']
+  'soak', 'formats', 'coded-color', 'orientation', 'clips']
 if analytics_dep.found()
   element_subjects += 'detections'
 endif
