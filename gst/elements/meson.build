@@ -1,6 +1,7 @@
 plugin_sources += files(
   'batch-gather.c',
   'batch-pad.c',
+  'batch-schedule.c',
   'client.c',
   'codec-data.c',
   'exif.c',
@@ -8,7 +9,12 @@ plugin_sources += files(
   'frame-sender.c',
   'gpubatch.c',
   'gpupreproc.c',
+  'gpusrc.c',
   'gputensorview.c',
+  'src-connection.c',
+  'src-location.c',
+  'src-queue.c',
+  'src-thread.c',
   'transform.c',
   'upstream.c',
 )
