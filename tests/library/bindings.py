@@ -1,5 +1,6 @@
 """The library through gi: numpy views, DLPack and mapping back."""
 
+import ctypes
 import gc
 import sys
 import unittest
@@ -66,6 +67,48 @@ class Bindings(unittest.TestCase):
         buffer = sample.get_buffer()
         self.assertEqual(GstGpuPreproc.point_to_frame(buffer, 0, 64, 48), (True, 32, 8))
         self.assertEqual(GstGpuPreproc.box_to_frame(buffer, 0, 0, 0, 64, 64), (True, 0, 0, 32, 16))
+
+    def test_slots(self):
+        sample = pull("gpupreproc width=128 height=128 fit=letterbox keep-frames=true")
+        (slot,) = GstGpuPreproc.Tensor.new_from_sample(sample).slots
+        self.assertEqual((slot.index, slot.stream, slot.region_id, slot.pts), (0, 0, 0, 0))
+        self.assertEqual(slot.source_rect, (0, 0, 64, 32))
+        self.assertEqual(slot.matrix, ((0.5, 0, 0), (0, 0.5, -16), (0, 0, 1)))
+        self.assertEqual(slot.frame.get_buffer().extract_dup(0, 3), b"\xff\0\0")
+        self.assertEqual(slot.points_to_frame(np.float32([[64, 48]])), [(32, 8)])
+        self.assertEqual(slot.points_to_frame([]), [])
+        boxes = slot.boxes_to_frame([(0, 0, 64, 64), (0, 0, 9, 9)])
+        self.assertEqual(boxes, [(0, 0, 32, 16), None])
+        with self.assertRaisesRegex(ValueError, "Row 0"):
+            slot.boxes_to_frame([(1, 2, 3, 4, 0.9)])
+        self.assertIsNone(GstGpuPreproc.Tensor.new_from_sample(pull("gpupreproc")).slots[0].frame)
+
+    def test_shape_has_every_axis(self):
+        tensor = GstGpuPreproc.Tensor.new_from_sample(pull("gpupreproc clip-length=1"))
+        self.assertEqual(tensor.get_shape(), [1, 1, 3, 32, 64])
+        self.assertEqual(np.asarray(tensor).shape, (1, 1, 3, 32, 64))
+
+    def test_dlpack_1(self):
+        class Header(ctypes.Structure):
+            _fields_ = (
+                ("version", ctypes.c_uint32 * 2),
+                ("manager", ctypes.c_void_p * 2),
+                ("flags", ctypes.c_uint64),
+                ("data", ctypes.c_void_p),
+            )
+
+        get_pointer = ctypes.PYFUNCTYPE(ctypes.c_void_p, ctypes.py_object, ctypes.c_char_p)(
+            ("PyCapsule_GetPointer", ctypes.pythonapi)
+        )
+        tensor = GstGpuPreproc.Tensor.new_from_sample(pull("gpupreproc"))
+        for copy, flags in (None, 1), (False, 1), (True, 2):
+            capsule = tensor.__dlpack__(max_version=(1, 1), dl_device=(1, 0), copy=copy)
+            header = Header.from_address(get_pointer(capsule, b"dltensor_versioned"))
+            self.assertEqual((header.version[0], header.flags), (1, flags))
+            self.assertEqual(header.data == tensor.get_host_pointer(), not copy)
+            self.assertEqual(ctypes.c_float.from_address(header.data).value, 1)
+        with self.assertRaises(BufferError):
+            tensor.__dlpack__(dl_device=(2, 0))
 
     def test_errors_are_exceptions(self):
         with self.assertRaisesRegex(GLib.Error, "video/x-raw"):

@@ -28,7 +28,8 @@ static guint8 *draw_frame(void)
 static GstSample *run(const char *elements)
 {
     g_autofree char *line = g_strdup_printf(
-        "appsrc name=in caps=video/x-raw,format=GRAY8,width=%d,height=%d,framerate=30/1 ! %s ! "
+        "appsrc name=in caps=video/x-raw,format=GRAY8,width=%d,height=%d,framerate=30/1 "
+        "format=time ! %s ! "
         "appsink name=out sync=false",
         WIDTH, HEIGHT, elements);
     g_autoptr(GError) error = NULL;
@@ -122,6 +123,7 @@ static void test_dlpack_keeps_the_buffer(void)
     g_assert_cmpint(view->device.device_type, ==, kDLCPU);
     g_assert_true(view->dtype.code == kDLFloat && view->dtype.bits == 32 && view->ndim == 4);
     g_assert_true(view->shape[2] == HEIGHT && view->shape[3] == WIDTH);
+    g_assert_true(view->strides[1] == WIDTH * HEIGHT && view->strides[3] == 1);
     g_assert_cmpfloat(((const float *)view->data)[block.y * WIDTH + block.x], ==, 1);
     g_assert_cmpint(GST_MINI_OBJECT_REFCOUNT_VALUE(buffer), ==, 2);
     export->deleter(export);
@@ -179,12 +181,75 @@ static void test_mapping_through_turns_and_chains(void)
     }
 }
 
-static void test_mapping_past_another_scaler(void)
+static void test_mapping_past_other_elements(void)
 {
-    g_autoptr(GstSample) sample = run("gpuresize width=64 height=48 ! videoscale ! "
-                                      "video/x-raw,width=32,height=24 ! gpunormalize");
-    double x = 1, y = 1;
-    g_assert_false(gst_gpu_preproc_point_to_frame(gst_sample_get_buffer(sample), 0, &x, &y));
+    static const struct {
+        const char *element;
+        gboolean keeps_picture;
+    } between[] = {
+        {"queue", TRUE},
+        {"videoconvert ! video/x-raw,format=BGR", TRUE},
+        {"videoscale ! video/x-raw,width=32,height=24", FALSE},
+        {"videoflip video-direction=horiz", FALSE},
+        {"videoflip video-direction=180 ! gpuresize", FALSE},
+        {"videocrop left=8", FALSE},
+        {"videocrop left=8 ! videoscale ! video/x-raw,width=240,height=160", FALSE},
+    };
+    g_autoptr(GstElementFactory) flipper = gst_element_factory_find("videoflip");
+    if (!flipper) {
+        g_test_skip("Needs the good plugins");
+        return;
+    }
+    for (size_t i = 0; i < G_N_ELEMENTS(between); i++) {
+        g_autofree char *elements = g_strdup_printf(
+            "gpuresize width=240 height=160 ! %s ! gpunormalize", between[i].element);
+        g_autoptr(GstSample) sample = run(elements);
+        double x = 1, y = 1;
+        g_test_message("%s", elements);
+        if (between[i].keeps_picture)
+            expect_block(sample, 0);
+        else
+            g_assert_false(
+                gst_gpu_preproc_point_to_frame(gst_sample_get_buffer(sample), 0, &x, &y));
+    }
+}
+
+static void test_slots(void)
+{
+    g_autoptr(GstSample) sample =
+        run("gpupreproc region-list=200,0,9,9;30,20,80,40 batch-size=3 width=160 height=160 "
+            "fit=letterbox video-direction=90r keep-frames=true");
+    GstGpuPreprocTensor *tensor = tensor_of(sample);
+    g_assert_cmpuint(gst_gpu_preproc_tensor_get_n_slots(tensor), ==, 1);
+    g_assert_null(gst_gpu_preproc_tensor_get_slot(tensor, 1));
+    g_autoptr(GstGpuPreprocSlot) slot = gst_gpu_preproc_tensor_get_slot(tensor, 0);
+    g_object_unref(tensor);
+    g_clear_pointer(&sample, gst_sample_unref);
+
+    int x, y, width, height;
+    gst_gpu_preproc_slot_get_source_rect(slot, &x, &y, &width, &height);
+    g_assert_true(x == 30 && y == 20 && width == 80 && height == 40);
+    g_assert_cmpint(gst_gpu_preproc_slot_get_index(slot), ==, 0);
+    g_assert_cmpint(gst_gpu_preproc_slot_get_stream(slot), ==, 0);
+    g_assert_cmpint(gst_gpu_preproc_slot_get_region_id(slot), ==, 1);
+    const double matrix[] = {0, 0.5, 30, -0.5, 0, 80, 0, 0, 1};
+    for (int i = 0; i < 9; i++)
+        g_assert_cmpfloat(gst_gpu_preproc_slot_get_matrix(slot)[i], ==, matrix[i]);
+
+    GstSample *frame = gst_gpu_preproc_slot_get_frame(slot);
+    g_autofree guint8 *pixels = draw_frame();
+    g_assert_cmpint(gst_buffer_memcmp(gst_sample_get_buffer(frame), 0, pixels, WIDTH * HEIGHT), ==,
+                    0);
+    g_assert_true(gst_structure_has_name(gst_caps_get_structure(gst_sample_get_caps(frame), 0),
+                                         "video/x-raw"));
+
+    double points[] = {40, 0, NAN, 3, 120, 160};
+    g_assert_cmpuint(gst_gpu_preproc_slot_points_to_frame(slot, points, 3), ==, 2);
+    g_assert_true(points[0] == 30 && points[1] == 60 && isnan(points[3]) && points[4] == 110);
+    double boxes[] = {0, 0, 40, 160, 0, 0, 60, 20};
+    g_assert_cmpuint(gst_gpu_preproc_slot_boxes_to_frame(slot, boxes, 2), ==, 1);
+    g_assert_true(isnan(boxes[0]) && boxes[4] == 30 && boxes[5] == 50 && boxes[6] == 10 &&
+                  boxes[7] == 10);
 }
 
 static void test_mapping_of_slots(void)
@@ -198,6 +263,10 @@ static void test_mapping_of_slots(void)
     double x = 0, y = 0, width = 160, height = 160;
     g_assert_true(gst_gpu_preproc_box_to_frame(buffer, 1, &x, &y, &width, &height));
     g_assert_true(x == 30 && y == 20 && width == 80 && height == 40);
+
+    double in_padding[] = {0, 0, 160, 40};
+    g_assert_false(gst_gpu_preproc_box_to_frame(buffer, 1, &in_padding[0], &in_padding[1],
+                                                &in_padding[2], &in_padding[3]));
 
     g_autoptr(GstBuffer) bare = gst_buffer_new();
     g_assert_false(gst_gpu_preproc_point_to_frame(buffer, 2, &x, &y));
@@ -233,7 +302,8 @@ int main(int argc, char **argv)
     g_test_add_func("/library/dlpack-keeps-the-buffer", test_dlpack_keeps_the_buffer);
     g_test_add_func("/library/mapping-through-turns-and-chains",
                     test_mapping_through_turns_and_chains);
-    g_test_add_func("/library/mapping-past-another-scaler", test_mapping_past_another_scaler);
+    g_test_add_func("/library/mapping-past-other-elements", test_mapping_past_other_elements);
+    g_test_add_func("/library/slots", test_slots);
     g_test_add_func("/library/mapping-of-slots", test_mapping_of_slots);
     g_test_add_func("/library/pixel-steps", test_pixel_steps_give_the_elements_bytes);
     return g_test_run();

@@ -14,7 +14,7 @@ element_rig_dep = declare_dependency(dependencies: element_rig_deps, link_with: 
 element_subjects = [
   'execution', 'negotiation', 'linking', 'refusals', 'buffers', 'sources', 'recipes', 'random',
   'resize', 'tensor-view', 'regions', 'batch', 'batch-timing', 'broken', 'running', 'stress',
-  'soak', 'formats', 'coded-color', 'orientation', 'clips']
+  'soak', 'time', 'formats', 'coded-color', 'orientation', 'clips']
 if analytics_dep.found()
   element_subjects += 'detections'
 endif

@@ -225,8 +225,37 @@ GST_START_TEST(test_thin_regions_fill_the_output)
 }
 GST_END_TEST
 
+/* videocrop only adds a crop meta where downstream takes one, and leaves the regions alone. */
+static GstBuffer *frame_with_regions_round_a_crop(const RefPicture *picture)
+{
+    GstBuffer *frame = frame_new_stored(picture, (FrameStorage){0});
+    frame_add_region(frame, "before", 1, (GppRect){20, 16, 10, 12});
+    frame_add_crop(frame, 14, 6, 40, 36);
+    frame_add_region(frame, "after", 2, (GppRect){20, 16, 10, 12});
+    frame_add_region(frame, "overhanging", 3, (GppRect){-5, -7, 10, 12});
+    return frame;
+}
+
+GST_START_TEST(test_origin_of_region_metas)
+{
+    g_autoptr(RefPicture) picture = noise("RGB", 64, 48);
+    g_autoptr(Rig) rig = rig_new("gpupreproc regions=meta width=8 height=8", NULL);
+    rig_set_input(rig, picture, "width=40, height=36");
+    g_autoptr(GstBuffer) batch = rig_process(rig, frame_with_regions_round_a_crop(picture));
+    check_slot("before", batch, 0, part(picture, (GppRect){20, 16, 10, 12}), plain_tensor(8, 8));
+    check_slot("after", batch, 1, part(picture, (GppRect){34, 22, 10, 12}), plain_tensor(8, 8));
+    check_slot("overhanging", batch, 2, part(picture, (GppRect){14, 6, 5, 5}), plain_tensor(8, 8));
+
+    g_autoptr(Rig) resizing = rig_new("gpuresize width=80 height=72", NULL);
+    rig_set_input(resizing, picture, "width=40, height=36");
+    g_autoptr(GstBuffer) video = rig_process(resizing, frame_with_regions_round_a_crop(picture));
+    check_regions(video, "before 1 12,20,20,24; after 2 40,32,20,24; overhanging 3 0,0,10,10");
+}
+GST_END_TEST
+
 void add_region_tests(TCase *tests)
 {
+    tcase_add_test(tests, test_origin_of_region_metas);
     tcase_add_test(tests, test_list);
     tcase_add_test(tests, test_tiles);
     tcase_add_test(tests, test_metas_and_labels);

@@ -24,6 +24,7 @@ void add_resize_tests(TCase *tests);
 void add_tensor_view_tests(TCase *tests);
 void add_region_tests(TCase *tests);
 void add_detection_tests(TCase *tests);
+void add_time_tests(TCase *tests);
 void add_batch_tests(TCase *tests);
 void add_batch_timing_tests(TCase *tests);
 void add_broken_buffer_tests(TCase *tests);
