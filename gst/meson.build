@@ -1,5 +1,6 @@
 plugin_sources = files('plugin.c')
 plugin_deps = [gst_base_dep]
+subdir('decode')
 subdir('inference')
 subdir('elements')
 

@@ -8,9 +8,14 @@ static gboolean plugin_init(GstPlugin *plugin)
 {
     gpp_log_init();
     gpp_meta_register();
+#ifdef HAVE_OVERLAY
+    if (!GST_ELEMENT_REGISTER(gpuoverlay, plugin))
+        return FALSE;
+#endif
     return GST_ELEMENT_REGISTER(gpupreproc, plugin) && GST_ELEMENT_REGISTER(gpuresize, plugin) &&
            GST_ELEMENT_REGISTER(gpunormalize, plugin) && GST_ELEMENT_REGISTER(gpubatch, plugin) &&
-           GST_ELEMENT_REGISTER(gpusrc, plugin) && GST_ELEMENT_REGISTER(gputensorview, plugin);
+           GST_ELEMENT_REGISTER(gpusrc, plugin) && GST_ELEMENT_REGISTER(gputensorview, plugin) &&
+           GST_ELEMENT_REGISTER(gpupostproc, plugin);
 }
 
 GST_PLUGIN_DEFINE(GST_VERSION_MAJOR, GST_VERSION_MINOR, gpupreproc,

@@ -370,4 +370,90 @@ GST_GPU_PREPROC_API
 gboolean gst_gpu_preproc_box_to_frame(GstBuffer *buffer, gint slot, gdouble *x, gdouble *y,
                                       gdouble *width, gdouble *height);
 
+#define GST_GPU_PREPROC_TYPE_OUTPUT (gst_gpu_preproc_output_get_type())
+
+/**
+ * GstGpuPreprocOutput:
+ *
+ * One slot's share of one of a model's outputs, which `gpupostproc decoder=raw` has put on that
+ * slot's frame. It is immutable, and may outlive the frame.
+ */
+GST_GPU_PREPROC_API
+G_DECLARE_FINAL_TYPE(GstGpuPreprocOutput, gst_gpu_preproc_output, GST_GPU_PREPROC, OUTPUT, GObject)
+
+/**
+ * gst_gpu_preproc_buffer_get_n_outputs:
+ * @frame: a frame from gpupostproc
+ *
+ * Returns: how many outputs it has: for each stage and each slot in turn, all of the model's
+ */
+GST_GPU_PREPROC_API
+guint gst_gpu_preproc_buffer_get_n_outputs(GstBuffer *frame);
+
+/**
+ * gst_gpu_preproc_buffer_get_output:
+ * @frame: a frame from gpupostproc
+ * @nth: counts its outputs
+ *
+ * Returns: (transfer full) (nullable): the output, or %NULL past the last
+ */
+GST_GPU_PREPROC_API
+GstGpuPreprocOutput *gst_gpu_preproc_buffer_get_output(GstBuffer *frame, guint nth);
+
+/**
+ * gst_gpu_preproc_output_get_name:
+ * @output: an output
+ *
+ * Returns: its name in the model, or its number where that is not known
+ */
+GST_GPU_PREPROC_API
+const gchar *gst_gpu_preproc_output_get_name(GstGpuPreprocOutput *output);
+
+/**
+ * gst_gpu_preproc_output_get_dtype:
+ * @output: an output
+ *
+ * Returns: a name such as "float32" or "int64"
+ */
+GST_GPU_PREPROC_API
+const gchar *gst_gpu_preproc_output_get_dtype(GstGpuPreprocOutput *output);
+
+/**
+ * gst_gpu_preproc_output_get_shape:
+ * @output: an output
+ * @rank: (out): how many axes there are
+ *
+ * Returns: (array length=rank) (transfer none): the sizes, slowest axis first and without the
+ *   batch's. An output that has no axis for the batch is given whole to every slot.
+ */
+GST_GPU_PREPROC_API
+const gint64 *gst_gpu_preproc_output_get_shape(GstGpuPreprocOutput *output, guint *rank);
+
+/**
+ * gst_gpu_preproc_output_get_size:
+ * @output: an output
+ *
+ * Returns: its bytes, which include no padding
+ */
+GST_GPU_PREPROC_API
+gsize gst_gpu_preproc_output_get_size(GstGpuPreprocOutput *output);
+
+/**
+ * gst_gpu_preproc_output_get_host_pointer:
+ * @output: an output
+ *
+ * Returns: (transfer none): the data, which is read-only and valid while @output lives
+ */
+GST_GPU_PREPROC_API
+gconstpointer gst_gpu_preproc_output_get_host_pointer(GstGpuPreprocOutput *output);
+
+/**
+ * gst_gpu_preproc_output_get_slot:
+ * @output: an output
+ *
+ * Returns: (transfer full): the slot that it is for, which maps its coordinates to the frame
+ */
+GST_GPU_PREPROC_API
+GstGpuPreprocSlot *gst_gpu_preproc_output_get_slot(GstGpuPreprocOutput *output);
+
 G_END_DECLS

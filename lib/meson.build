@@ -14,7 +14,7 @@ subdir('engine')
 symbol_map = configure_file(input: 'symbols.map.in', output: 'symbols.map',
   configuration: {'VERSION': meson.project_version()})
 library_header = files('gpupreproc.h')
-library_sources = files('slot.c', 'tensor.c')
+library_sources = files('output.c', 'slot.c', 'tensor.c')
 gpupreproc_lib = shared_library('gstgpupreproc-' + api_version, library_sources, engine_sources,
   dependencies: engine_deps,
   link_whole: [settings_lib, kernels_lib],

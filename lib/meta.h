@@ -40,6 +40,7 @@ typedef struct GppSlotInfo {
     int index; /* in the batch */
     int region_id;
     GppRegionOrigin region_origin;
+    int region_index; /* among the frame's regions of that origin, since ids need not be unique */
     GppMapping mapping;
     GppFrameInfo frame; /* of a clip: the last one, with the first one's timestamp */
 } GppSlotInfo;

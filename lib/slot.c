@@ -3,8 +3,7 @@
 #include <math.h>
 #include <string.h>
 
-#include "lib/gpupreproc.h"
-#include "lib/meta.h"
+#include "lib/output.h"
 
 struct _GstGpuPreprocSlot {
     const GppGeometry *geometry; /* holds `info` */
@@ -14,6 +13,12 @@ struct _GstGpuPreprocSlot {
 
 G_DEFINE_BOXED_TYPE(GstGpuPreprocSlot, gst_gpu_preproc_slot, gst_gpu_preproc_slot_copy,
                     gst_gpu_preproc_slot_free)
+
+GstGpuPreprocSlot *gpp_slot_new(const GppGeometry *geometry, const GppSlotInfo *info)
+{
+    return gst_gpu_preproc_slot_copy(
+        &(GstGpuPreprocSlot){geometry, info, gpp_mapping_to_frame(&info->mapping)});
+}
 
 guint gst_gpu_preproc_buffer_get_n_slots(GstBuffer *buffer)
 {
@@ -27,9 +32,7 @@ GstGpuPreprocSlot *gst_gpu_preproc_buffer_get_slot(GstBuffer *buffer, guint nth)
     if (nth >= gst_gpu_preproc_buffer_get_n_slots(buffer))
         return NULL;
     const GppGeometry *geometry = gpp_meta_get(buffer);
-    const GppSlotInfo *info = &geometry->slots[nth];
-    return gst_gpu_preproc_slot_copy(
-        &(GstGpuPreprocSlot){geometry, info, gpp_mapping_to_frame(&info->mapping)});
+    return gpp_slot_new(geometry, &geometry->slots[nth]);
 }
 
 GstGpuPreprocSlot *gst_gpu_preproc_slot_copy(const GstGpuPreprocSlot *slot)

@@ -30,7 +30,7 @@ install_build_packages() {
     install_packages build-essential meson pkg-config \
         libgstreamer1.0-dev libgstreamer-plugins-base1.0-dev \
         libjson-glib-dev libyaml-dev libdlpack-dev libvulkan-dev glslang-tools \
-        gobject-introspection libgirepository1.0-dev
+        libpango1.0-dev gobject-introspection libgirepository1.0-dev
     # These optional headers depend on libopencv-dev, whose files collide with the OpenCV that
     # Jetsons and their containers often have, and a collision leaves apt broken.
     if ! is_installed nvidia-l4t-core && ! is_installed opencv-dev; then

@@ -3,6 +3,7 @@
 
 #define MARK_NAME "gpupreproc-frame-mark"
 #define PEERS_NAME "gpupreproc-frame-peers"
+#define MAX_REFUSED_ITEMS 64
 
 struct _GppFrameQueue {
     GObject parent;
@@ -97,12 +98,15 @@ static GstPad *get_pad(GWeakRef *owner, const char *prefix, int stream, bool num
     return element ? gst_element_get_static_pad(element, name) : NULL;
 }
 
+bool gpp_frame_queue_is_numbered(GppFrameQueue *queue)
+{
+    g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&queue->lock);
+    return queue->numbered;
+}
+
 GstPad *gpp_frame_queue_get_input(GppFrameQueue *queue, int stream)
 {
-    g_mutex_lock(&queue->lock);
-    const bool numbered = queue->numbered;
-    g_mutex_unlock(&queue->lock);
-    return get_pad(&queue->sender, "sink", stream, numbered);
+    return get_pad(&queue->sender, "sink", stream, gpp_frame_queue_is_numbered(queue));
 }
 
 GstPad *gpp_frame_queue_get_output(GppFrameQueue *queue, int stream, bool numbered)
@@ -144,7 +148,11 @@ GstFlowReturn gpp_frame_queue_get_flow(GppFrameQueue *queue)
 void gpp_frame_queue_push(GppFrameQueue *queue, const GppFrameItem *item)
 {
     g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&queue->lock);
-    if (queue->flow == GST_FLOW_FLUSHING)
+    /* The sender does not wait for a receiver that refuses frames, and goes on if another wants
+     * them. */
+    const bool is_end = item->event && GST_EVENT_TYPE(item->event) == GST_EVENT_EOS;
+    if (queue->flow == GST_FLOW_FLUSHING ||
+        (queue->flow != GST_FLOW_OK && queue->items.length >= MAX_REFUSED_ITEMS && !is_end))
         return;
     GppFrameItem *copy = g_memdup2(item, sizeof *item);
     gst_mini_object_ref(copy->frame ? GST_MINI_OBJECT(copy->frame) : GST_MINI_OBJECT(copy->event));

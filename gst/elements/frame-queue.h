@@ -48,6 +48,8 @@ GppFrameQueue *gpp_frame_queue_new(GstElement *receiver);
 void gpp_frame_queue_set_flow(GppFrameQueue *queue, GstFlowReturn flow);
 /* The flow of a push, which must not undo a flush that began meanwhile. */
 void gpp_frame_queue_report_flow(GppFrameQueue *queue, GstFlowReturn flow);
+/* Whether the sender has a numbered pad for each stream. */
+bool gpp_frame_queue_is_numbered(GppFrameQueue *queue);
 /* The sender's sink pad for a stream, or NULL. */
 GstPad *gpp_frame_queue_get_input(GppFrameQueue *queue, int stream);
 

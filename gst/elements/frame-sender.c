@@ -10,7 +10,7 @@ enum {
      * queue do its work. Each one is a buffer more in the decoder's pool. */
     FRAMES_IN_FLIGHT = 8,
 };
-#define FIRST_REMINDER (50 * G_TIME_SPAN_MILLISECOND)
+#define PATIENCE (100 * G_TIME_SPAN_MILLISECOND)
 
 struct GppFrameSender {
     GstPad *pad;
@@ -177,12 +177,12 @@ static void send_mark_and_wait(GppFrameSender *sender, guint limit)
 {
     make_up_for_lost_mark(sender, !push_mark(sender));
     for (guint i = 0; i < sender->queues->len; i++) {
-        for (gint64 patience = FIRST_REMINDER; !GST_PAD_IS_FLUSHING(sender->pad); patience *= 2) {
+        for (guint64 round = 1; !GST_PAD_IS_FLUSHING(sender->pad); round++) {
             if (gpp_frame_queue_wait(sender->queues->pdata[i], sender->mark, limit,
-                                     g_get_monotonic_time() + patience))
+                                     g_get_monotonic_time() + PATIENCE))
                 break;
-            make_up_for_lost_mark(sender, false);
-            make_up_for_lost_mark(sender, !push_mark(sender));
+            const bool remind = !(round & (round - 1));
+            make_up_for_lost_mark(sender, remind && !push_mark(sender));
         }
     }
 }

@@ -8,9 +8,13 @@ plugin_sources += files(
   'frame-queue.c',
   'frame-sender.c',
   'gpubatch.c',
+  'gpupostproc.c',
   'gpupreproc.c',
   'gpusrc.c',
   'gputensorview.c',
+  'postproc-model.c',
+  'postproc-pad.c',
+  'postproc-results.c',
   'src-connection.c',
   'src-location.c',
   'src-queue.c',
@@ -22,3 +26,11 @@ plugin_sources += files(
 codecparsers_dep = dependency('gstreamer-codecparsers-1.0', version: gst_version, required: false)
 config.set('HAVE_CODECPARSERS', codecparsers_dep.found())
 plugin_deps += [dependency('gstreamer-tag-1.0', version: gst_version), codecparsers_dep]
+
+pango_dep = dependency('pangocairo', version: '>= 1.44', required: get_option('overlay'))
+config.set('HAVE_OVERLAY', pango_dep.found())
+summary('gpuoverlay', pango_dep.found() ? 'yes' : 'no: needs libpango1.0-dev')
+if pango_dep.found()
+  plugin_sources += files('canvas.c', 'gpuoverlay.c')
+  plugin_deps += pango_dep
+endif

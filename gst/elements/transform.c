@@ -8,6 +8,9 @@
 
 #define GPP_TRANSFORM(object) ((GppTransform *)(object))
 
+/* Frames for gpupostproc that may wait for one batch, unless the batch has more slots. */
+#define MAX_WAITING_FRAMES 64
+
 static GstBaseTransformClass *parent_class;
 
 static GppEngine *engine_of(gpointer self)
@@ -54,6 +57,7 @@ static gboolean stop(GstBaseTransform *base)
     GppTransform *self = GPP_TRANSFORM(base);
     gpp_client_stop(&self->client);
     gpp_source_reset(&self->source);
+    gpp_frame_sender_reset(self->sender);
     g_atomic_int_set(&self->transposed, false);
     return TRUE;
 }
@@ -150,14 +154,50 @@ static gboolean accept_caps(GstBaseTransform *base, GstPadDirection direction, G
     return gst_caps_can_intersect(caps, possible);
 }
 
+/* The first frame that has a slot in the output that is being filled. */
+static guint64 find_first_waiting(GppTransform *self)
+{
+    const GppGeometry *geometry = engine_of(self)->geometry;
+    return geometry && geometry->n_slots ? geometry->slots[0].frame.serial : GPP_NO_FRAME;
+}
+
 /* Sends the batch that is being filled. No frame waits for the flow, and the next one meets
  * whatever refused this. */
 static void drain(GppTransform *self)
 {
     GstBuffer *batch;
     gpp_engine_drain(engine_of(self));
-    if (gpp_client_pull(&self->client, &batch) == GST_FLOW_OK && batch)
-        gst_pad_push(self->client.src_pad, batch);
+    if (gpp_client_pull(&self->client, &batch) != GST_FLOW_OK || !batch)
+        return;
+    gst_pad_push(self->client.src_pad, batch);
+    gpp_frame_sender_release(self->sender, GPP_NO_FRAME);
+}
+
+/* All that follows a batch's first frame waits with it on the way to gpupostproc. Where regions
+ * are rare or the source falls silent, that must not go on for ever. */
+static void limit_waiting(GppTransform *self)
+{
+    const guint64 first = find_first_waiting(self);
+    if (first == GPP_NO_FRAME || !gpp_frame_sender_is_connected(self->sender))
+        return;
+    if (first != self->first_waiting)
+        self->n_waiting = 0;
+    self->first_waiting = first;
+    if (++self->n_waiting >= self->span)
+        drain(self);
+}
+
+/* A batch can begin with the last region of one frame, and end with the first of another. */
+static void update_span(GppTransform *self)
+{
+    const GppEngine *engine = engine_of(self);
+    const int n_slots = engine->output.shape.batch_size;
+    const int n_regions = MAX(gpp_regions_count(engine->settings), 1);
+    const gint64 frames = 1 + (n_slots - 1 + n_regions - 1) / n_regions;
+    const gint64 span = frames * gpp_settings_number(engine->settings, GPP_KEY_INTERVAL);
+    self->span =
+        engine->gatherer.policy.batch_frames ? MIN(span, MAX(frames, MAX_WAITING_FRAMES)) : 1;
+    gpp_frame_sender_set_span(self->sender, self->span);
 }
 
 static void update_latency(GppTransform *self)
@@ -198,6 +238,7 @@ static gboolean negotiate(GppTransform *self, GppDirection orientation, GError *
         drain(self);
     gpp_engine_set_output(engine, &output, &demand, &source, 1);
     update_latency(self);
+    update_span(self);
     return TRUE;
 }
 
@@ -272,6 +313,9 @@ static gboolean sink_event(GstBaseTransform *base, GstEvent *event)
         gst_event_unref(event);
         return error && report(self, error);
     }
+    if (type == GST_EVENT_GAP)
+        limit_waiting(self);
+    gpp_frame_sender_add_event(self->sender, 0, event);
     /* The output that is being filled began before this gap, and covers it. */
     if (type == GST_EVENT_GAP && gpp_gatherer_is_filling(&engine_of(self)->gatherer)) {
         gst_event_unref(event);
@@ -306,11 +350,20 @@ static gboolean query(GstBaseTransform *base, GstPadDirection direction, GstQuer
         return FALSE;
     if (gpp_client_answer_context_query(&self->client, question))
         return TRUE;
-    if (gpp_query_is_preprocessing(question) || !parent_class->query(base, direction, question))
+    if (gpp_query_is_preprocessing(question) ||
+        gpp_frame_sender_claim_query(self->sender, question))
         return FALSE;
-    if (GST_QUERY_TYPE(question) == GST_QUERY_LATENCY && direction == GST_PAD_SRC)
+    /* Upstream wants its frames back, or is about to change its pool. */
+    if (GST_QUERY_IS_SERIALIZED(question) && gpp_frame_sender_is_connected(self->sender) &&
+        find_first_waiting(self) != GPP_NO_FRAME)
+        drain(self);
+
+    const gboolean answered = parent_class->query(base, direction, question);
+    if (direction == GST_PAD_SINK)
+        return gpp_frame_sender_pass_query(self->sender, 0, question, answered);
+    if (answered && GST_QUERY_TYPE(question) == GST_QUERY_LATENCY)
         add_latency(self, question);
-    return TRUE;
+    return answered;
 }
 
 static gboolean decide_allocation(GstBaseTransform *base, GstQuery *answer)
@@ -373,13 +426,16 @@ static GstFlowReturn push_frame(GppTransform *self, GstBuffer *frame)
     GError *error = NULL;
     if (!self->source.video.format || !engine_of(self)->negotiated_settings)
         return GST_FLOW_NOT_NEGOTIATED;
-    if (gpp_buffer_is_gap(frame))
+    if (gpp_buffer_is_gap(frame)) {
+        gpp_frame_sender_add_frame(self->sender, 0, 0, frame);
         return push_gap(&self->parent, frame);
+    }
     GstEvent *tags = gpp_source_tag_update(&self->source);
     if (tags)
         gst_pad_push_event(self->client.src_pad, tags);
     if (!gpp_engine_push(engine_of(self), &input, &intake, &error))
         return gpp_post_error(self, error);
+    gpp_frame_sender_add_frame(self->sender, 0, intake.serial, frame);
     return intake.is_empty ? push_gap(&self->parent, frame) : GST_FLOW_OK;
 }
 
@@ -387,13 +443,19 @@ static GstFlowReturn push_frame(GppTransform *self, GstBuffer *frame)
  * downstream refuses one. */
 static GstFlowReturn generate_output(GstBaseTransform *base, GstBuffer **output)
 {
+    GppTransform *self = GPP_TRANSFORM(base);
     GstFlowReturn flow = GST_FLOW_OK;
     *output = NULL;
     if (base->queued_buf) {
         g_autoptr(GstBuffer) frame = g_steal_pointer(&base->queued_buf);
-        flow = push_frame(GPP_TRANSFORM(base), frame);
+        flow = push_frame(self, frame);
     }
-    return flow == GST_FLOW_OK ? gpp_client_pull(&GPP_TRANSFORM(base)->client, output) : flow;
+    if (flow == GST_FLOW_OK)
+        flow = gpp_client_pull(&self->client, output);
+    if (flow != GST_FLOW_OK || *output)
+        return flow;
+    limit_waiting(self);
+    return gpp_frame_sender_release(self->sender, find_first_waiting(self));
 }
 
 /* Never called, but without it the base class would assume passthrough. */
@@ -405,6 +467,7 @@ static GstFlowReturn transform_unused(GstBaseTransform *base, GstBuffer *in, Gst
 static void finalize(GObject *object)
 {
     gpp_engine_clear(engine_of(object));
+    gpp_frame_sender_free(GPP_TRANSFORM(object)->sender);
     gpp_source_reset(&GPP_TRANSFORM(object)->source);
     G_OBJECT_CLASS(parent_class)->finalize(object);
 }
@@ -435,6 +498,7 @@ static void instance_init(GTypeInstance *instance, gpointer klass)
     GstBaseTransform *base = (GstBaseTransform *)instance;
     gpp_client_init(&GPP_TRANSFORM(base)->client, base, ((GppTransformClass *)klass)->role,
                     base->srcpad);
+    GPP_TRANSFORM(base)->sender = gpp_frame_sender_new(base->srcpad, false);
     gst_base_transform_set_prefer_passthrough(base, FALSE);
     gpp_upstream_watch(base->sinkpad);
 }

@@ -5,6 +5,7 @@
 #include <gst/base/gstbasetransform.h>
 
 #include "gst/elements/client.h"
+#include "gst/elements/frame-sender.h"
 
 #define GPP_TYPE_TRANSFORM (gpp_transform_get_type())
 
@@ -12,6 +13,10 @@ typedef struct GppTransform {
     GstBaseTransform parent;
     GppClient client;
     GppSource source;
+    GppFrameSender *sender;
+    guint span;      /* how many frames gpupostproc may hold back for one batch */
+    guint n_waiting; /* frames and gaps since the batch that is being filled began */
+    guint64 first_waiting;
 
     /* For queries, which come on any thread. */
     gint transposed;      /* atomic: whether the orientation swaps width and height */

@@ -87,7 +87,7 @@ static gboolean plan(GppEngine *engine, const GppGathered *gathered, GError **er
         if (!assigned->frame)
             continue;
         GppSlotInfo info = {gathered->first_slot + i, assigned->region.id, assigned->region.origin,
-                            .frame = assigned->frame->info};
+                            assigned->region.index, .frame = assigned->frame->info};
         if (!plan_slot(engine, assigned, &g_array_index(engine->slots, GppSlot, i), &info.mapping,
                        error))
             return FALSE;

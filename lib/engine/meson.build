@@ -1,5 +1,6 @@
 engine_sources += files('../../kernels/shape.c')
-engine_sources += files('choice.c', 'engine.c', 'frame.c', 'gather.c', 'meta-transform.c',
+engine_sources += files('choice.c', 'detections.c', 'engine.c', 'frame.c', 'gather.c',
+  'meta-transform.c',
   'negotiate.c', 'object.c', 'offers.c', 'package.c', 'regions.c', 'source.c', 'stats.c',
   'tensor-caps.c', 'video-caps.c')
 

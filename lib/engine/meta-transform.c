@@ -76,6 +76,44 @@ static bool move_rect(const Move *move, GppRect *rect)
     return gpp_rect_clip(*rect, move->shown, rect);
 }
 
+static bool read_number(const GValue *array, guint index, double *number)
+{
+    GValue value = G_VALUE_INIT;
+    const bool is_number = g_value_transform(gst_value_array_get_value(array, index),
+                                             g_value_init(&value, G_TYPE_DOUBLE));
+    *number = g_value_get_double(&value);
+    return is_number;
+}
+
+/* A region's landmarks and quad move with it. */
+static GstStructure *move_param(const Move *move, const GstMeta *meta, const GstStructure *param)
+{
+    GstStructure *moved = gst_structure_copy(param);
+    const GValue *from = gst_structure_get_value(param, "points");
+    if (!(gst_structure_has_name(param, "landmarks") || gst_structure_has_name(param, "quad")) ||
+        !from || !GST_VALUE_HOLDS_ARRAY(from))
+        return moved;
+
+    const GppHomography to_output = gpp_mapping_to_slot(move->mapping);
+    const GppRect origin = gpp_meta_rect_in_visible((GppRect){0}, meta, move->crop_meta);
+    GValue to = G_VALUE_INIT, number = G_VALUE_INIT;
+    GppPoint point;
+    gst_value_array_init(&to, gst_value_array_get_size(from));
+    g_value_init(&number, G_TYPE_DOUBLE);
+    for (guint i = 0; i + 1 < gst_value_array_get_size(from) && read_number(from, i, &point.x) &&
+                      read_number(from, i + 1, &point.y);
+         i += 2) {
+        point =
+            gpp_homography_apply(&to_output, (GppPoint){point.x + origin.x, point.y + origin.y});
+        g_value_set_double(&number, point.x);
+        gst_value_array_append_value(&to, &number);
+        g_value_set_double(&number, point.y);
+        gst_value_array_append_value(&to, &number);
+    }
+    gst_structure_take_value(moved, "points", &to);
+    return moved;
+}
+
 static void move_roi(const Move *move, const GstVideoRegionOfInterestMeta *roi)
 {
     GppRect rect = gpp_roi_rect(roi, move->crop_meta);
@@ -86,7 +124,8 @@ static void move_roi(const Move *move, const GstVideoRegionOfInterestMeta *roi)
     moved->id = roi->id;
     moved->parent_id = roi->parent_id;
     for (const GList *param = roi->params; param; param = param->next)
-        gst_video_region_of_interest_meta_add_param(moved, gst_structure_copy(param->data));
+        gst_video_region_of_interest_meta_add_param(moved,
+                                                    move_param(move, &roi->meta, param->data));
 }
 
 #ifdef REBUILD_DETECTIONS

@@ -1,12 +1,6 @@
 /* SPDX-License-Identifier: LGPL-2.1-or-later */
 #include "lib/engine/regions.h"
 
-#include "config.h"
-
-#ifdef HAVE_ANALYTICS
-#include <gst/analytics/analytics.h>
-#endif
-
 typedef struct Tile {
     int32_t start, size;
 } Tile;
@@ -64,33 +58,28 @@ static bool next_roi(GppRegionWalk *walk, GppRegion *region)
     while (!walk->past_metas) {
         const GstVideoRegionOfInterestMeta *roi = (gpointer)gst_buffer_iterate_meta_filtered(
             walk->buffer, &walk->next_meta, GST_VIDEO_REGION_OF_INTEREST_META_API_TYPE);
+        const int index = walk->n_metas++;
         walk->past_metas = !roi;
         if (roi && label_wanted(walk->settings, roi->roi_type)) {
-            *region = (GppRegion){gpp_roi_rect(roi, walk->crop_meta), roi->id, GPP_REGION_OF_ROI};
+            *region =
+                (GppRegion){gpp_roi_rect(roi, walk->crop_meta), roi->id, GPP_REGION_OF_ROI, index};
             return true;
         }
     }
     return false;
 }
 
+/* An object that has a region meta too has had its turn. */
 static bool next_detection(GppRegionWalk *walk, GppRegion *region)
 {
-#ifdef HAVE_ANALYTICS
-    GstAnalyticsRelationMeta *meta = (GstAnalyticsRelationMeta *)walk->detections;
-    GstAnalyticsODMtd found;
-    while (meta && gst_analytics_relation_meta_iterate(
-                       meta, &walk->next_detection, gst_analytics_od_mtd_get_mtd_type(), &found)) {
-        GppRect r;
-        float confidence;
-        if (label_wanted(walk->settings, gst_analytics_od_mtd_get_obj_type(&found)) &&
-            gst_analytics_od_mtd_get_location(&found, &r.x, &r.y, &r.width, &r.height,
-                                              &confidence)) {
-            *region = (GppRegion){gpp_meta_rect_in_visible(r, walk->detections, walk->crop_meta),
-                                  (int)found.id, GPP_REGION_OF_DETECTION};
+    for (GppDetection found; gpp_detections_next(&walk->detections, &found);) {
+        const int index = walk->n_detections++;
+        if (label_wanted(walk->settings, found.type) &&
+            !gpp_detection_find_roi(&walk->detections, &found)) {
+            *region = (GppRegion){found.rect, found.id, GPP_REGION_OF_DETECTION, index};
             return true;
         }
     }
-#endif
     return false;
 }
 
@@ -134,9 +123,7 @@ GppRegionWalk gpp_regions_walk(const GppSettings *settings, GstBuffer *buffer, G
     GppRegionWalk walk = {settings, buffer, bounds, regions};
     if (gpp_settings_number(settings, GPP_KEY_REGIONS) == GPP_REGIONS_META) {
         walk.crop_meta = gst_buffer_get_video_crop_meta(buffer);
-#ifdef HAVE_ANALYTICS
-        walk.detections = (GstMeta *)gst_buffer_get_analytics_relation_meta(buffer);
-#endif
+        walk.detections = gpp_detections_walk(buffer);
     }
     return walk;
 }

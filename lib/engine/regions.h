@@ -2,6 +2,7 @@
 /* The parts of a frame that each get a slot. */
 #pragma once
 
+#include "lib/engine/detections.h"
 #include "lib/meta.h"
 #include "lib/settings/settings.h"
 
@@ -9,6 +10,7 @@ typedef struct GppRegion {
     GppRect rect; /* in the visible frame */
     int id;
     GppRegionOrigin origin;
+    int index; /* of a meta or detection, among all that the frame has */
 } GppRegion;
 
 /* Walks the regions of one frame. Nothing is stored, so there may be any number. */
@@ -20,8 +22,9 @@ typedef struct GppRegionWalk {
 
     int index;
     const GstVideoCropMeta *crop_meta;
-    GstMeta *detections;
-    gpointer next_meta, next_detection;
+    gpointer next_meta;
+    GppDetectionWalk detections;
+    int n_metas, n_detections; /* so far */
     bool past_metas;
 } GppRegionWalk;
 

@@ -14,10 +14,14 @@ from typing import Any
 from gi.module import get_introspection_module
 
 _module = get_introspection_module("GstGpuPreproc")
-_Tensor, _Slot = _module.Tensor, _module.Slot
+_Tensor, _Slot, _Output = _module.Tensor, _module.Slot, _module.Output
 __all__: list[str] = []
 
-_TYPE_CODES = {"float32": "<f4", "float16": "<f2", "uint8": "|u1", "int8": "|i1"}
+_TYPE_CODES = {
+    f"{kind}{8 * size}": f"<{kind[0]}{size}"
+    for kind in ("float", "int", "uint")
+    for size in (1, 2, 4, 8)
+}
 _DL_CPU, _DL_CUDA = 1, 2
 _HOST = (_DL_CPU, 0)
 
@@ -153,6 +157,10 @@ _Tensor.__array_interface__ = property(_array_interface)
 _Tensor.__dlpack_device__ = _dlpack_device
 _Tensor.__dlpack__ = _dlpack
 _Tensor.slots = property(_slots)
+
+_Output.__array_interface__ = property(_array_interface)
+for _name in "name", "slot":
+    setattr(_Output, _name, property(getattr(_Output, f"get_{_name}")))
 
 for _name in "index", "stream", "region_id", "pts", "source_rect", "frame":
     setattr(_Slot, _name, property(getattr(_Slot, f"get_{_name}")))

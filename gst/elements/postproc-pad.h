@@ -1,0 +1,32 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
+/* A source pad of gpupostproc: one stream of frames, with that stream's own events. Everything here
+ * needs the stream lock of the element's sink pad. */
+#pragma once
+
+#include "gst/elements/frame-queue.h"
+
+#define GPP_TYPE_POSTPROC_PAD (gpp_postproc_pad_get_type())
+G_DECLARE_FINAL_TYPE(GppPostprocPad, gpp_postproc_pad, GPP, POSTPROC_PAD, GstPad)
+
+struct _GppPostprocPad {
+    GstPad parent;
+    int stream;
+    GstFlowReturn flow;
+    GPtrArray *caught_up_with; /* the sticky events that it is known to have */
+    GstClockTime running_time; /* up to which it has had frames or gaps */
+    bool was_fed;              /* since the latest batch */
+};
+
+/* For a flush, and for the start. */
+void gpp_postproc_pad_reset(GppPostprocPad *pad);
+/* Pushes the item's frame, which it takes, or its event. */
+void gpp_postproc_pad_push(GppPostprocPad *pad, GppFrameItem *item);
+/* After each batch, whose running times these are: a camera that missed it gets a GAP. */
+void gpp_postproc_pad_end_batch(GppPostprocPad *pad, GstPad *sink_pad, GstClockTime start,
+                                GstClockTime end);
+/* Pushes the EOS of the tensors, unless the stream has had its own. */
+void gpp_postproc_pad_end(GppPostprocPad *pad, GstPad *sink_pad, GstEvent *eos);
+
+/* The running times between which something lasts, by a pad's segment. */
+bool gpp_pad_running_times(GstPad *pad, GstClockTime time, GstClockTime duration,
+                           GstClockTime *start, GstClockTime *end);
