@@ -2,8 +2,9 @@
 /* The one arithmetic. Every back end gives exactly the results of these functions, by any route.
  *
  * A sample is a 16-bit integer in 1/64ths of an 8-bit level. A pixel goes through:
- * widen, filter along the row, filter down the column, to colour, to grey, to the output type.
- * The steps that users may call too are in pixel.h. */
+ * window, widen, filter along the row, filter down the column, to colour, map tones, to grey, and
+ * to the output type. The steps that users may call too are in pixel.h, and tone-map.h has its own.
+ */
 #pragma once
 
 #include "kernels/pixel.h"
@@ -11,6 +12,14 @@
 enum {
     GPP_MATRIX_BITS = 13
 };
+
+/* Clamps a stored byte or word of grey, and spreads what is left over at least half of the byte or
+ * word. A whole factor loses nothing, and bytes stay bytes for the filters that want them. The
+ * slot's matrix does the rest of the stretch, after the filter. */
+typedef struct GppGrayWindow {
+    uint16_t mask, low, span; /* at the code's place in the word */
+    uint16_t factor;          /* 0: there is no window */
+} GppGrayWindow;
 
 /* How a stored 16-bit word, in host byte order, becomes a sample. */
 typedef struct GppWidening {
@@ -37,6 +46,11 @@ typedef struct GppQuantizer {
 GPP_INLINE int32_t gpp_clamp(int32_t value, int32_t low, int32_t high)
 {
     return value < low ? low : value > high ? high : value;
+}
+
+GPP_INLINE uint32_t gpp_apply_window(uint32_t stored, GppGrayWindow window)
+{
+    return gpp_clamp((int32_t)(stored & window.mask) - window.low, 0, window.span) * window.factor;
 }
 
 GPP_INLINE int32_t gpp_widen_word(uint32_t word, GppWidening widening)

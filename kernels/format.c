@@ -66,7 +66,7 @@ static bool has_whole_samples(const GppFormat *format)
             component.offset + size > component.step)
             return false;
     }
-    return format->bits >= 8 && format->bits + format->shift <= 8 * size;
+    return format->bits >= (format->big_endian ? 9 : 8) && format->bits + format->shift <= 8 * size;
 }
 
 static bool has_steps(const GppFormat *format, int first, int others)

@@ -1,5 +1,6 @@
 /* SPDX-License-Identifier: LGPL-2.1-or-later */
-/* How a frame stores its pixels. A format is plain data, which its user fills in. */
+/* How a frame stores its pixels, and what their codes mean. Both are plain data, which the user of
+ * the kernels fills in. */
 #pragma once
 
 #include <stdbool.h>
@@ -33,6 +34,44 @@ typedef struct GppFormat {
     uint8_t shift_x, shift_y;  /* log2 of the subsampling of components 1 and 2 */
     GppComponent component[3]; /* R,G,B or Y,U,V; grey repeats its one component */
 } GppFormat;
+
+typedef enum GppColorMatrix {
+    GPP_MATRIX_BT601,
+    GPP_MATRIX_BT709,
+    GPP_MATRIX_BT2020,
+    GPP_MATRIX_FCC,
+    GPP_MATRIX_SMPTE240M,
+} GppColorMatrix;
+
+typedef enum GppTransfer {
+    GPP_TRANSFER_SDR,
+    GPP_TRANSFER_PQ,
+    GPP_TRANSFER_HLG,
+} GppTransfer;
+
+typedef enum GppPrimaries {
+    GPP_PRIMARIES_BT709, /* and all others that are left as they are */
+    GPP_PRIMARIES_BT2020,
+    GPP_PRIMARIES_DISPLAY_P3, /* SMPTE EG 432-1 */
+    GPP_PRIMARIES_DCI_P3,     /* SMPTE RP 431-2 */
+} GppPrimaries;
+
+/* What a frame's codes mean. */
+typedef struct GppColor {
+    /* For YUV. */
+    GppColorMatrix matrix;
+    bool full_range;
+    bool cosited_x, cosited_y;
+
+    /* For grey. A window's two codes become 0 and 255, whatever the range. */
+    bool limited_gray;
+    uint16_t window_low, window_high; /* there is no window unless high is above low */
+
+    /* With `tone_map`, the picture becomes sRGB. Without, the other two are not read. */
+    bool tone_map;
+    GppTransfer transfer;
+    GppPrimaries primaries;
+} GppColor;
 
 extern const GppFormat gpp_formats[];
 extern const int gpp_n_formats;

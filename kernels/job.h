@@ -4,6 +4,7 @@
 
 #include "kernels/format.h"
 #include "kernels/table.h"
+#include "kernels/tone-map.h"
 #include "kernels/values.h"
 
 typedef enum GppSpace {
@@ -29,44 +30,6 @@ typedef struct GppPlane {
     size_t offset; /* of row 0 */
     ptrdiff_t stride;
 } GppPlane;
-
-typedef enum GppColorMatrix {
-    GPP_MATRIX_BT601,
-    GPP_MATRIX_BT709,
-    GPP_MATRIX_BT2020,
-    GPP_MATRIX_FCC,
-    GPP_MATRIX_SMPTE240M,
-} GppColorMatrix;
-
-typedef enum GppTransfer {
-    GPP_TRANSFER_SDR,
-    GPP_TRANSFER_PQ,
-    GPP_TRANSFER_HLG,
-} GppTransfer;
-
-typedef enum GppPrimaries {
-    GPP_PRIMARIES_BT709, /* and all others that are left as they are */
-    GPP_PRIMARIES_BT2020,
-    GPP_PRIMARIES_DISPLAY_P3, /* SMPTE EG 432-1 */
-    GPP_PRIMARIES_DCI_P3,     /* SMPTE RP 431-2 */
-} GppPrimaries;
-
-/* What a frame's codes mean. */
-typedef struct GppColor {
-    /* For YUV. */
-    GppColorMatrix matrix;
-    bool full_range;
-    bool cosited_x, cosited_y;
-
-    /* For grey. A window's two codes become 0 and 255, whatever the range. */
-    bool limited_gray;
-    uint16_t window_low, window_high; /* there is no window unless high is above low */
-
-    /* With `tone_map`, the picture becomes sRGB. Without, the other two are not read. */
-    bool tone_map;
-    GppTransfer transfer;
-    GppPrimaries primaries;
-} GppColor;
 
 /* Every row of every plane lies within its block. */
 typedef struct GppFrame {
@@ -99,9 +62,12 @@ typedef struct GppSlot {
     const GppFrame *frame; /* NULL: nothing but padding. Slots may share a frame. */
     /* The format's, permuted so that the colours come out in the output's order. */
     GppComponent component[3];
+    GppGrayWindow window;
     GppWidening widening; /* for words */
     int32_t max_sample;   /* what the highest code widens to */
-    GppMatrix matrix;     /* for YUV */
+    bool has_matrix;      /* YUV has, and so has grey whose range is stretched */
+    GppMatrix matrix;
+    const GppToneMap *tone_map; /* NULL: the colours stay as they are */
 
     GppFilter filter;
     bool clamp_between_passes; /* to 0..max_sample */

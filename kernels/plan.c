@@ -8,17 +8,51 @@ static int32_t matrix_coefficient(double value)
     return (int32_t)lround(ldexp(value, GPP_MATRIX_BITS));
 }
 
-/* YUV codes only move, which keeps black and neutral chroma where they are at 8 bits. Others are
- * scaled so that the highest becomes exactly GPP_WHITE, and they need no matrix. */
-static GppWidening plan_widening(const GppFormat *format)
+/* Rounded up, so that white reaches the clamp and comes out exact. */
+static int32_t luma_coefficient(double gain)
 {
-    const uint32_t mask = 0xffff & 0xffff << (16 - format->bits);
-    const uint32_t gain = format->family == GPP_FAMILY_YUV ? 1 << (8 + GPP_SAMPLE_BITS)
-                                                           : ((GPP_WHITE << 16) + mask - 1) / mask;
-    return (GppWidening){16 - format->bits - format->shift, mask, gain};
+    return (int32_t)ceil(ldexp(gain, GPP_MATRIX_BITS));
 }
 
-static GppMatrix plan_matrix(const GppFrame *frame, int32_t max_sample, bool blue_first)
+/* Codes that meet a matrix only move, which keeps black and neutral chroma where they are at 8
+ * bits. Others are scaled so that the highest becomes exactly GPP_WHITE. */
+static GppWidening plan_widening(int bits, int shift, bool has_matrix)
+{
+    const uint32_t mask = 0xffff & 0xffff << (16 - bits);
+    const uint32_t gain =
+        has_matrix ? 1 << (8 + GPP_SAMPLE_BITS) : ((GPP_WHITE << 16) + mask - 1) / mask;
+    return (GppWidening){16 - bits - shift, mask, gain};
+}
+
+/* Takes the samples `black` and `white` to 0 and GPP_WHITE, in all three channels. */
+static GppMatrix plan_gray_matrix(int32_t black, double white)
+{
+    const int32_t luma = luma_coefficient(GPP_WHITE / (white - black));
+    const int32_t offset = (1 << (GPP_MATRIX_BITS - 1)) - black * luma;
+    return (GppMatrix){.luma = luma, .offset = {offset, offset, offset}};
+}
+
+static void plan_window(const GppFrame *frame, GppSlot *slot)
+{
+    const GppFormat *format = frame->format;
+    const int stored_bits = 8 * gpp_format_sample_bytes(format), top = (1 << format->bits) - 1;
+    const int low = frame->color.window_low, high = frame->color.window_high;
+    /* A matrix of zeros makes everything black. */
+    if (low >= top)
+        return;
+
+    /* A window that ends past the highest code leaves that below white. */
+    const int span = (MIN(high, top) - low) << format->shift;
+    const int factor = ((1 << stored_bits) - 1) / span;
+
+    slot->window = (GppGrayWindow){top << format->shift, low << format->shift, span, factor};
+    slot->widening = plan_widening(stored_bits, 0, true);
+    slot->max_sample = gpp_widen_word(span * factor, slot->widening);
+    slot->matrix =
+        plan_gray_matrix(0, (double)slot->max_sample * (high - low) / (MIN(high, top) - low));
+}
+
+static GppMatrix plan_yuv_matrix(const GppFrame *frame, int32_t max_sample, bool blue_first)
 {
     static const struct {
         double red, blue;
@@ -36,8 +70,7 @@ static GppMatrix plan_matrix(const GppFrame *frame, int32_t max_sample, bool blu
     const double full_gain = (double)GPP_WHITE / max_sample;
     const double chroma_gain = full ? full_gain : 255.0 / 224;
     GppMatrix m = {
-        /* Rounded up, so that white reaches the clamp and comes out exact. */
-        .luma = (int32_t)ceil(ldexp(full ? full_gain : 255.0 / 219, GPP_MATRIX_BITS)),
+        .luma = luma_coefficient(full ? full_gain : 255.0 / 219),
         .first_from_2 = matrix_coefficient(chroma_gain * 2 * (1 - first)),
         .middle_from_1 = matrix_coefficient(-chroma_gain * 2 * (1 - last) * last / middle),
         .middle_from_2 = matrix_coefficient(-chroma_gain * 2 * (1 - first) * first / middle),
@@ -53,13 +86,13 @@ static GppMatrix plan_matrix(const GppFrame *frame, int32_t max_sample, bool blu
     return m;
 }
 
-static void plan_color(const GppSlotRequest *request, GppSlot *slot)
+static void plan_color(const GppFrame *frame, bool blue_first, GppSlot *slot)
 {
-    const GppFormat *format = request->frame->format;
-    const bool yuv = format->family == GPP_FAMILY_YUV, blue_first = request->order == GPP_ORDER_BGR;
+    const GppFormat *format = frame->format;
+    const GppColor *color = &frame->color;
+    const bool yuv = format->family == GPP_FAMILY_YUV, gray = format->family == GPP_FAMILY_GRAY;
+    const bool windowed = gray && color->window_high > color->window_low;
 
-    slot->widening = plan_widening(format);
-    slot->max_sample = gpp_widen_word(0xffff, slot->widening);
     for (int c = 0; c < 3; c++)
         slot->component[c] = format->component[c];
     if (blue_first) {
@@ -67,8 +100,17 @@ static void plan_color(const GppSlotRequest *request, GppSlot *slot)
         slot->component[swapped_with_last] = format->component[2];
         slot->component[2] = format->component[swapped_with_last];
     }
+
+    slot->tone_map = gpp_tone_map_get(color, blue_first);
+    slot->has_matrix = yuv || windowed || (gray && color->limited_gray);
+    slot->widening = plan_widening(format->bits, format->shift, slot->has_matrix);
+    slot->max_sample = gpp_widen_word(0xffff, slot->widening);
     if (yuv)
-        slot->matrix = plan_matrix(request->frame, slot->max_sample, blue_first);
+        slot->matrix = plan_yuv_matrix(frame, slot->max_sample, blue_first);
+    else if (windowed)
+        plan_window(frame, slot);
+    else if (slot->has_matrix)
+        slot->matrix = plan_gray_matrix(gpp_widen_byte(16), gpp_widen_byte(235));
 }
 
 /* The stretch of the scaled picture that shows in the output, along one axis of the frame. */
@@ -189,7 +231,7 @@ gboolean gpp_plan_slot(const GppSlotRequest *request, GppTableCache *tables, Gpp
     slot->frame = request->frame;
     slot->turn = gpp_direction_turn(request->direction);
     gpp_rect_clip(*scaled, (GppRect){0, 0, request->width, request->height}, &slot->place);
-    plan_color(request, slot);
+    plan_color(request->frame, request->order == GPP_ORDER_BGR, slot);
 
     const Shown across = {scaled->width, slot->place.x - scaled->x, slot->place.width};
     const Shown down = {scaled->height, slot->place.y - scaled->y, slot->place.height};

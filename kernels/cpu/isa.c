@@ -28,6 +28,7 @@ static void use_simd(GppStages *stages)
 {
     stages->prepare_ramp = gpp_simd_prepare_ramp;
     stages->prepare_table = gpp_simd_prepare_table;
+    stages->window_row = gpp_simd_window_row;
     stages->ramp_rows = gpp_simd_ramp_rows;
     stages->table_rows = gpp_simd_table_rows;
     stages->halve_rows = gpp_simd_halve_rows;
@@ -35,6 +36,7 @@ static void use_simd(GppStages *stages)
     stages->blend = gpp_simd_blend;
     stages->blend_mirrored = gpp_simd_blend_mirrored;
     stages->transpose = gpp_simd_transpose;
+    stages->map_tones = gpp_simd_map_tones;
     stages->write = gpp_simd_write;
     stages->fill = gpp_simd_fill;
 }

@@ -16,6 +16,7 @@ typedef struct Tile {
     const GppSlot *slot;
     GppSpan group[3]; /* the components that each resampler serves */
     int n_groups;
+    GppToneMapper mapper; /* all NULL unless the slot has a tone map */
     GppWriter writer;
     uint8_t *place; /* the first pixel of the slot's place */
     GppRect area;
@@ -57,7 +58,7 @@ static GppWriter plan_writer(const GppJob *job, const GppSlot *slot)
     GppWriter writer = {
         .encoding = &job->encoding,
         .target = &job->target,
-        .matrix = slot->frame->format->family == GPP_FAMILY_YUV ? &slot->matrix : NULL,
+        .matrix = slot->has_matrix && !slot->tone_map ? &slot->matrix : NULL,
         .ahead = prefetch_distance(job, slot),
         .plain_levels = true,
     };
@@ -68,6 +69,50 @@ static GppWriter plan_writer(const GppJob *job, const GppSlot *slot)
     for (int c = 0; c < gpp_order_channels(job->encoding.order); c++)
         writer.plain_levels &= only_rounds(job->encoding.quantizer[c]);
     return writer;
+}
+
+/* The curves depend on the transfer alone. */
+static const GppToneLookup *find_lookup(const GppToneMap *map)
+{
+    static GppToneLookup lookups[GPP_TRANSFER_HLG + 1];
+    static gsize made[G_N_ELEMENTS(lookups)];
+    GppToneLookup *lookup = &lookups[map->transfer];
+    if (g_once_init_enter(&made[map->transfer])) {
+        for (int i = 0; i <= GPP_WHITE; i++)
+            lookup->to_light[i] = gpp_curve_at(map->to_light, i);
+        for (int i = 0; i < GPP_LIGHT_INDICES; i++) {
+            lookup->gain[i] = gpp_curve_at(map->gain, i);
+            lookup->to_srgb[i] = gpp_curve_at(map->to_srgb, i);
+        }
+        g_once_init_leave(&made[map->transfer], true);
+    }
+    return lookup;
+}
+
+static GppToneMapper plan_mapper(const GppSlot *slot)
+{
+    if (!slot->tone_map)
+        return (GppToneMapper){0};
+    return (GppToneMapper){slot->has_matrix ? &slot->matrix : NULL, slot->tone_map,
+                           find_lookup(slot->tone_map)};
+}
+
+static void write_tone_mapped(const Tile *tile, const GppBlend samples[3], int count,
+                              uint8_t *pixel)
+{
+    _Alignas(GPP_CACHE_LINE) int16_t mapped[3][GPP_TONE_COLUMNS];
+    const GppWriter *writer = &tile->writer;
+    for (int x = 0; x < count; x += GPP_TONE_COLUMNS) {
+        const int n = MIN(count - x, GPP_TONE_COLUMNS);
+        GppBlend in[3], out[3];
+        for (int c = 0; c < 3; c++) {
+            in[c] = (GppBlend){samples[c].top + x, samples[c].bottom + x, samples[c].weight};
+            out[c] = (GppBlend){mapped[c], mapped[c], 0};
+        }
+        tile->stages->map_tones(&tile->mapper, in, n, mapped);
+        tile->stages->write(writer, out, n,
+                            pixel + x * gpp_pixel_bytes(writer->encoding, writer->target));
+    }
 }
 
 static inline void next_row(const Tile *tile, GppBlend row[3])
@@ -90,7 +135,10 @@ static inline void write_run(const Tile *tile, const GppBlend samples[3], GppRec
     const int32_t y = turn.flip_y ? slot->rows - run.y - run.height : run.y;
     uint8_t *pixel = tile->place + (turn.transpose ? x : y) * writer->target->row_stride +
                      (turn.transpose ? y : x) * gpp_pixel_bytes(writer->encoding, writer->target);
-    tile->stages->write(writer, samples, run.width * run.height, pixel);
+    if (slot->tone_map)
+        write_tone_mapped(tile, samples, run.width * run.height, pixel);
+    else
+        tile->stages->write(writer, samples, run.width * run.height, pixel);
 }
 
 static void paint_rows(const Tile *tile)
@@ -204,6 +252,7 @@ bool gpp_paint_picture(GppPainter *painter, const GppStages *stages, const GppJo
         .painter = painter,
         .stages = stages,
         .slot = slot,
+        .mapper = plan_mapper(slot),
         .writer = plan_writer(job, slot),
         .place = target->block.data + n * target->slot_stride + slot->place.y * target->row_stride +
                  slot->place.x * gpp_pixel_bytes(&job->encoding, target),

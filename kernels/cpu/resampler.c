@@ -10,16 +10,21 @@ static int16_t *ring_row(const GppResampler *r, int32_t position)
     return (int16_t *)r->ring.data + position * r->ring_row_length;
 }
 
-/* Rows that end too near the end of the block are read from a copy. */
+/* Rows are read from a copy if they end too near the end of the block, or have a grey window. */
 static const uint8_t *const *take_batch(GppResampler *r)
 {
     const uint8_t **batch = (const uint8_t **)r->source_rows.data + r->rows_loaded;
     const size_t read_bytes = r->filter.row_bytes + GPP_OVERREAD;
     const uint8_t *highest = MAX(batch[0], batch[r->batch_rows - 1]);
-    if ((size_t)(r->block_end - highest) < read_bytes)
-        for (int i = 0; i < r->batch_rows; i++)
-            batch[i] = memcpy((uint8_t *)r->edge_rows.data + i * read_bytes, batch[i],
-                              r->filter.row_bytes);
+    const bool near_end = (size_t)(r->block_end - highest) < read_bytes;
+    for (int i = 0; (near_end || r->filter.window.factor) && i < r->batch_rows; i++) {
+        uint8_t *copy = (uint8_t *)r->copied_rows.data + i * read_bytes;
+        if (near_end)
+            batch[i] = memcpy(copy, batch[i], r->filter.row_bytes);
+        if (r->filter.window.factor)
+            r->stages->window_row(&r->filter, batch[i], copy);
+        batch[i] = copy;
+    }
     r->rows_loaded += r->batch_rows;
     return batch;
 }
@@ -166,6 +171,7 @@ static bool prepare_filter(GppResampler *r, const GppSlot *slot, GppSpan compone
 {
     GppRowFilter *filter = &r->filter;
     filter->table = slot->x[components.first > 0].table;
+    filter->window = slot->window;
     filter->widening = slot->widening;
     filter->low = slot->clamp_between_passes ? 0 : INT16_MIN;
     filter->high = slot->clamp_between_passes ? slot->max_sample : INT16_MAX;
@@ -192,7 +198,8 @@ static bool reserve_rows(GppResampler *r)
     return gpp_scratch_reserve(&r->ring, r->ring_rows * ring_row_bytes) &&
            gpp_scratch_reserve(&r->result, ring_row_bytes) &&
            gpp_scratch_reserve(&r->pairs, (taps / 2 + 1) * sizeof(GppRowPair)) &&
-           gpp_scratch_reserve(&r->edge_rows, r->batch_rows * (r->filter.row_bytes + GPP_OVERREAD));
+           gpp_scratch_reserve(&r->copied_rows,
+                               r->batch_rows * (r->filter.row_bytes + GPP_OVERREAD));
 }
 
 bool gpp_resampler_start(GppResampler *r, const GppStages *stages, const GppSlot *slot,
@@ -226,5 +233,5 @@ void gpp_resampler_clear(GppResampler *r)
     gpp_scratch_clear(&r->ring);
     gpp_scratch_clear(&r->pairs);
     gpp_scratch_clear(&r->result);
-    gpp_scratch_clear(&r->edge_rows);
+    gpp_scratch_clear(&r->copied_rows);
 }

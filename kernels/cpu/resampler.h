@@ -30,7 +30,7 @@ typedef struct GppResampler {
     int32_t rows_loaded;
 
     GppScratch source_rows; /* where the filter begins in each row that is needed */
-    GppScratch windows, ring, pairs, result, edge_rows;
+    GppScratch windows, ring, pairs, result, copied_rows;
 } GppResampler;
 
 /* Aims at `area` of the slot's picture, for some of its components. False when memory is short. */

@@ -4,6 +4,20 @@
 
 #include "kernels/cpu/stages.h"
 
+static void window_row(const GppRowFilter *filter, const uint8_t *row, uint8_t *out)
+{
+    const int size = filter->shape.sample_bytes, low = filter->shape.big_endian;
+    for (int32_t at = 0; at < filter->row_bytes; at += size) {
+        if (size == 1) {
+            out[at] = gpp_apply_window(row[at], filter->window);
+            continue;
+        }
+        const uint32_t word = gpp_apply_window(row[at + !low] << 8 | row[at + low], filter->window);
+        out[at + low] = word;
+        out[at + !low] = word >> 8;
+    }
+}
+
 static int32_t stored_sample(const GppRowFilter *filter, const uint8_t *row, int c, int32_t index)
 {
     const uint8_t *p = row + index * filter->shape.step + filter->shape.offset[c];
@@ -86,17 +100,27 @@ static void transpose(const int16_t *in, int pitch, int n_rows, int16_t *out)
             out[x * GPP_TURN_ROWS + y] = in[y * pitch + x];
 }
 
-static void pixel_color(const GppWriter *writer, const GppBlend row[3], int i, int32_t color[3])
+static void pixel_color(const GppMatrix *matrix, const GppBlend row[3], int i, int32_t color[3])
 {
     int32_t sample[3];
     for (int c = 0; c < 3; c++) {
         sample[c] = blended(&row[c], i);
         color[c] = gpp_clamp_color(sample[c]);
     }
-    if (writer->matrix)
-        gpp_yuv_to_color(writer->matrix, sample, color);
-    if (writer->encoding->order == GPP_ORDER_GRAY)
-        color[0] = gpp_to_gray(color);
+    if (matrix)
+        gpp_yuv_to_color(matrix, sample, color);
+}
+
+static void map_tones(const GppToneMapper *mapper, const GppBlend row[3], int count,
+                      int16_t out[3][GPP_TONE_COLUMNS])
+{
+    for (int i = 0; i < count; i++) {
+        int32_t color[3];
+        pixel_color(mapper->matrix, row, i, color);
+        gpp_map_tones(mapper->map, mapper->map->transfer == GPP_TRANSFER_HLG, color);
+        for (int c = 0; c < 3; c++)
+            out[c][i] = color[c];
+    }
 }
 
 void gpp_store_pixel(const GppEncoding *encoding, const GppTarget *target, const uint32_t bits[3],
@@ -122,7 +146,9 @@ void gpp_scalar_write(const GppWriter *writer, const GppBlend row[3], int count,
     for (int i = 0; i < count; i++) {
         int32_t color[3];
         uint32_t bits[3] = {0};
-        pixel_color(writer, row, i, color);
+        pixel_color(writer->matrix, row, i, color);
+        if (encoding->order == GPP_ORDER_GRAY)
+            color[0] = gpp_to_gray(color);
         for (int c = 0; c < gpp_order_channels(encoding->order); c++)
             bits[c] = gpp_encode(encoding, c, color[c]);
         gpp_store_pixel(encoding, writer->target, bits, pixel + i * pixel_bytes);
@@ -138,12 +164,14 @@ static void fill(const uint8_t pattern[GPP_PATTERN_BYTES], size_t bytes, uint8_t
 void gpp_stages_init_scalar(GppStages *stages)
 {
     *stages = (GppStages){
+        .window_row = window_row,
         .ramp_rows = ramp_rows,
         .table_rows = table_rows,
         .table_columns = table_columns,
         .blend = blend,
         .blend_mirrored = blend_mirrored,
         .transpose = transpose,
+        .map_tones = map_tones,
         .write = gpp_scalar_write,
         .fill = fill,
     };

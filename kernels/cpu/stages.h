@@ -20,6 +20,8 @@ enum {
     GPP_TURN_ROWS = 64,
     /* Three channels, repeated so that a vector of floats can start at any of them. */
     GPP_CHANNEL_CYCLE = 10,
+    /* Pixels whose tones are mapped at a time: they wait in the first-level cache. */
+    GPP_TONE_COLUMNS = 256,
     /* Whole pixels of any size, and whole vectors. */
     GPP_PATTERN_BYTES = 192,
 };
@@ -42,6 +44,7 @@ typedef struct GppRowShape {
 typedef struct GppRowFilter {
     GppRowShape shape;
     const GppTable *table;
+    GppGrayWindow window;
     GppWidening widening;
     int16_t low, high; /* the clamp after a table */
     int32_t row_bytes; /* that are needed of a source row */
@@ -68,16 +71,33 @@ typedef struct GppBlend {
 typedef struct GppWriter {
     const GppEncoding *encoding;
     const GppTarget *target;
-    const GppMatrix *matrix; /* NULL unless the source is YUV */
+    const GppMatrix *matrix; /* NULL if the samples are colours already */
     ptrdiff_t ahead;         /* from a pixel to one that is written soon, in bytes */
     float bias[GPP_CHANNEL_CYCLE], gain[GPP_CHANNEL_CYCLE];
     bool plain_levels; /* the quantizers only round samples to 8 bits */
 } GppWriter;
 
+/* A tone map's curves at every index. One load costs a CPU less than a segment's arithmetic. */
+typedef struct GppToneLookup {
+    int32_t to_light[GPP_WHITE + 1];
+    int32_t gain[GPP_LIGHT_INDICES];
+    int32_t to_srgb[GPP_LIGHT_INDICES];
+} GppToneLookup;
+
+typedef struct GppToneMapper {
+    const GppMatrix *matrix; /* NULL if the samples are colours already */
+    const GppToneMap *map;
+    const GppToneLookup *lookup;
+} GppToneMapper;
+
 typedef struct GppStages {
     /* Optional. False when memory is short. */
     bool (*prepare_ramp)(GppRowFilter *filter);
     bool (*prepare_table)(GppRowFilter *filter);
+
+    /* Applies the filter's grey window to a source row, which may be `out` itself. `out` has room
+     * for GPP_OVERREAD more bytes. */
+    void (*window_row)(const GppRowFilter *filter, const uint8_t *row, uint8_t *out);
 
     /* The horizontal pass. Writes out[row][component][pitch]. */
     GppRowsFunc ramp_rows;
@@ -97,6 +117,10 @@ typedef struct GppStages {
     /* From in[n_rows][pitch] to out[GPP_TURN_COLUMNS][GPP_TURN_ROWS]. Both have room for
      * GPP_TURN_ROWS rows. */
     void (*transpose)(const int16_t *in, int pitch, int n_rows, int16_t *out);
+
+    /* Blends, converts and maps `count` pixels, and perhaps the rest of their column group. */
+    void (*map_tones)(const GppToneMapper *mapper, const GppBlend row[3], int count,
+                      int16_t out[3][GPP_TONE_COLUMNS]);
 
     /* Blends, converts and stores exactly `count` pixels. The target's offsets are yet to be added
      * to `pixel`. */

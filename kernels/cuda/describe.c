@@ -95,7 +95,7 @@ static uint64_t first_read(const GppSlot *slot, const GppCudaPlane *plane)
 
 static bool suits_halving(const GppJob *job, const GppSlot *slot, const GppCudaPlane *plane)
 {
-    if (slot->filter != GPP_FILTER_LINEAR || !is_packed(slot->frame->format) ||
+    if (slot->filter != GPP_FILTER_LINEAR || slot->tone_map || !is_packed(slot->frame->format) ||
         !gpp_axis_halves(&slot->x[0], slot->columns) || !gpp_axis_halves(&slot->y[0], slot->rows) ||
         slot->turn.transpose || slot->turn.flip_x || !is_cached(plane) || job->target.block.data)
         return false;
@@ -222,6 +222,8 @@ static void describe_source(const GppSlot *slot, GppCudaSlot *described)
     described->widening = slot->widening;
     described->clamps = slot->clamp_between_passes;
     described->highest = slot->max_sample;
+    described->window = slot->window;
+    described->has_matrix = slot->has_matrix;
     described->matrix = slot->matrix;
     for (int c = 0; c < (described->gray ? 1 : 3); c++)
         describe_component(slot, c, described);

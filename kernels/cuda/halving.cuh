@@ -103,11 +103,6 @@ GPP_DEVICE void store_run(uint64_t to, const PixelRun &pixels, int channel, Enco
 GPP_DEVICE void draw_run(const GppCudaOutput &output, const GppCudaSlot &slot, int x, int y,
                          PixelRun &pixels)
 {
-    if (output.n_channels == 1) {
-#pragma unroll
-        for (int i = 0; i < GPP_CUDA_PIXEL_RUN; i++)
-            pixels[i][0] = gpp_to_gray(pixels[i]);
-    }
     with_encoder(output, [&](auto encode) {
         constexpr int ELEMENT_BYTES = sizeof(encode(0, 0));
         const uint64_t to = output_address(output, slot, 0, x, y);
@@ -129,7 +124,6 @@ GPP_DEVICE void draw_run(const GppCudaOutput &output, const GppCudaSlot &slot, i
 GPP_DEVICE void draw_run_on_canvas(const GppCudaOutput &output, const GppCudaSlot &slot, Tile tile,
                                    int x, int y, PixelRun &pixels)
 {
-    convert_colors(output, slot, pixels);
     const int run_at = offset_of(slot.in_canvas, x, y), step = slot.in_canvas.step_x;
     with_encoder(output, [&](auto encode) {
         using Element = decltype(encode(0, 0));
@@ -162,6 +156,7 @@ GPP_DEVICE void halving_tile(const GppCudaOutput &output, const GppCudaSlot &slo
         else
             halve_run<4, ALIGNED>(slot, frame.plane[0], tile.x + x, tile.y + y, pixels);
 
+        make_gray_if_wanted(output, pixels);
         if (ALIGNED)
             draw_run(output, slot, tile.x + x, tile.y + y, pixels);
         else

@@ -103,10 +103,7 @@ static void describe_launch(GppCudaLauncher *launcher, const GppJob *job,
         gpp_cuda_describe_slot(slot, described);
         described->offset = (int64_t)(n * job->target.slot_stride);
         described->frame = sources->frame_of_slot[n];
-        for (int i = 0; i < 2 && slot->x[i].table; i++) {
-            gpp_cuda_tables_describe(launcher->tables, slot->x[i].table, &described->x[i]);
-            gpp_cuda_tables_describe(launcher->tables, slot->y[i].table, &described->y[i]);
-        }
+        gpp_cuda_tables_describe(launcher->tables, slot, described);
         const unsigned shared_bytes = gpp_cuda_tile_slot(
             slot, kernel, output, (double)launcher->multiprocessors / job->n_slots, described);
         launch->shared_bytes = MAX(launch->shared_bytes, shared_bytes);

@@ -103,6 +103,7 @@ int gpp_cuda_lay_out_ramp(const GppCudaOutput *output, GppCudaSlot *tiled)
         strip->pitch = pitch_for(bytes + skew);
         const int rows = strip->picks ? strip->picks * tiled->tile_rows
                                       : ramp_reach(&tiled->y[strip->y_axis], tiled->tile_rows);
+        strip->rows = (int16_t)rows;
         strip->at = take(&used, rows * strip->pitch);
     }
     return used + RAMP_OVERREAD_BYTES;

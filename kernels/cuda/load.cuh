@@ -161,8 +161,28 @@ GPP_DEVICE uint32_t read_byte(const GppCudaPlane &plane, int row, int byte)
 GPP_DEVICE int32_t read_sample(const GppCudaSlot &slot, const GppCudaPlane &plane, int row,
                                int byte)
 {
-    const uint32_t first = read_byte(plane, row, byte);
-    if (!slot.deep)
-        return gpp_widen_byte(first);
-    return widen_stored_word(slot, first | read_byte(plane, row, byte + 1) << 8);
+    uint32_t stored = read_byte(plane, row, byte);
+    if (slot.deep)
+        stored = permute(stored | read_byte(plane, row, byte + 1) << 8, 0, slot.byte_order);
+    if (slot.window.factor)
+        stored = gpp_apply_window(stored, slot.window);
+    return slot.deep ? gpp_widen_word(stored, slot.widening) : gpp_widen_byte(stored);
+}
+
+/* The block applies the grey window, in place, to `bytes` of shared memory that it has loaded. */
+GPP_DEVICE void window_strip(const GppCudaSlot &slot, Span bytes)
+{
+    const GppGrayWindow window = slot.window;
+    const auto apply_to_halves = [&](uint32_t pair) {
+        const uint32_t above = __vsubus2(pair & window.mask * 0x10001u, window.low * 0x10001u);
+        return __vminu2(above, window.span * 0x10001u) * window.factor;
+    };
+    const uint32_t order = slot.byte_order == GPP_CUDA_SWAP_BYTE_ORDER ? 0x2301 : 0x3210;
+#pragma unroll 1
+    for (int at = bytes.first + threadIdx.x * 4; at < bytes.end; at += GPP_CUDA_THREADS * 4) {
+        uint32_t &word = shared<uint32_t>(at);
+        word = slot.deep ? permute(apply_to_halves(permute(word, 0, order)), 0, order)
+                         : apply_to_halves(word) | apply_to_halves(word >> 8) << 8;
+    }
+    __syncthreads();
 }

@@ -3,7 +3,7 @@
  * shared memory. */
 #pragma once
 
-#include "kernels/arithmetic.h"
+#include "kernels/tone-map.h"
 
 enum {
     GPP_CUDA_THREADS = 128, /* in a block */
@@ -83,7 +83,8 @@ GPP_INLINE uint32_t gpp_cuda_weight_at(uint32_t start, uint32_t tap)
  * strips take turns in one place. */
 typedef struct GppCudaStrip {
     int32_t at, pitch;
-    int16_t rows, n_lane_sets; /* for a table: the rows at a time, and the sets in this plane */
+    int16_t rows;        /* at a time */
+    int16_t n_lane_sets; /* in this plane */
     uint8_t step[2]; /* bytes between the samples of each x axis; 0 if it has none in this plane */
     uint8_t y_axis;
     uint8_t picks; /* if not 0, holds this many rows for each of the tile's, and none in between */
@@ -123,15 +124,18 @@ typedef struct GppCudaSlot {
 
     uint8_t transpose, flip_x, flip_y;
     uint8_t yuv, gray, deep, nearest;
+    uint8_t has_matrix;
     uint8_t uninterpolated; /* component 0 takes single samples, as at 1:1 and 3:1 */
     uint8_t packed;         /* 8-bit RGB in one plane */
     uint8_t untiled;        /* the filter is too long for shared memory, and a tile is one pixel */
     uint8_t clamps;         /* between a table's two passes, from 0 to `highest` */
     uint8_t n_planes, n_lane_sets;
     uint32_t byte_order;
+    GppGrayWindow window;
     GppWidening widening;
     int32_t highest;
     GppMatrix matrix;
+    uint64_t tone_map; /* a GppToneMap; 0: none */
 
     GppCudaAxis x[2], y[2];
     GppCudaStrip strip[3];

@@ -137,6 +137,10 @@ GPP_DEVICE void shared_ramp_tile(const GppCudaOutput &output, const GppCudaSlot 
     taps[0] = axis_tap(slot, slot.x[0], tile.x + x);
     taps[1] = slot.yuv ? axis_tap(slot, slot.x[1], tile.x + x) : taps[0];
     await_fetches();
+    if (slot.window.factor) {
+        const GppCudaStrip &strip = slot.strip[0];
+        window_strip(slot, {strip.at, strip.at + strip.rows * strip.pitch});
+    }
 
     draw_column(output, slot, tile, [&](int y, RowGroup &pixels) {
         if (slot.packed)

@@ -52,17 +52,38 @@ GPP_DEVICE Canvas open_canvas(const GppCudaOutput &output, const GppCudaSlot &sl
     return canvas;
 }
 
-template <int N>
-GPP_DEVICE void convert_colors(const GppCudaOutput &output, const GppCudaSlot &slot,
-                               int32_t (&pixels)[N][3])
+template <int N> GPP_DEVICE void map_tones(const GppCudaSlot &slot, int32_t (&pixels)[N][3])
 {
-    if (slot.yuv) {
+    const GppToneMap *map = (const GppToneMap *)slot.tone_map;
+    __builtin_assume(__isGlobal(map));
+    /* The branch is outside the loops, so that the lookups of all pixels are in flight together. */
+    if (map->transfer == GPP_TRANSFER_HLG) {
+#pragma unroll
+        for (int i = 0; i < N; i++)
+            gpp_map_tones(map, true, pixels[i]);
+    } else {
+#pragma unroll
+        for (int i = 0; i < N; i++)
+            gpp_map_tones(map, false, pixels[i]);
+    }
+}
+
+template <int N> GPP_DEVICE void convert_colors(const GppCudaSlot &slot, int32_t (&pixels)[N][3])
+{
+    if (slot.has_matrix) {
 #pragma unroll
         for (int i = 0; i < N; i++) {
             const int32_t yuv[3] = {pixels[i][0], pixels[i][1], pixels[i][2]};
             gpp_yuv_to_color(&slot.matrix, yuv, pixels[i]);
         }
     }
+    if (slot.tone_map)
+        map_tones(slot, pixels);
+}
+
+template <int N>
+GPP_DEVICE void make_gray_if_wanted(const GppCudaOutput &output, int32_t (&pixels)[N][3])
+{
     if (output.n_channels == 1) {
 #pragma unroll
         for (int i = 0; i < N; i++)
@@ -88,13 +109,14 @@ template <typename Use> GPP_DEVICE void with_encoder(const GppCudaOutput &output
         use([&](int32_t sample, int c) { return bfloat_bits(as_float(sample, c)); });
 }
 
-/* Draws from row y of the tile downwards. Pixels past `last_y` must repeat the one there, and RGB
- * samples must be clamped already. */
+/* Draws from row y of the tile downwards. Pixels past `last_y` must repeat the one there, and
+ * samples that meet no matrix must be clamped already. */
 template <int N>
 GPP_DEVICE void draw(const GppCudaOutput &output, const GppCudaSlot &slot, const Canvas &canvas,
                      int y, int last_y, int32_t (&pixels)[N][3])
 {
-    convert_colors(output, slot, pixels);
+    convert_colors(slot, pixels);
+    make_gray_if_wanted(output, pixels);
     int rows[N];
 #pragma unroll
     for (int i = 0; i < N; i++)

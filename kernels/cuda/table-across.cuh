@@ -99,8 +99,11 @@ GPP_DEVICE void filter_across(const GppCudaSlot &slot, const GppCudaFrame &frame
                 pass = plan_pass(slot, plane, sets[i], tile, bytes, first);
             if (i == 0) {
                 await_fetches();
+                const Span held = {strip.at, strip.at + (loaded.end - first) * strip.pitch};
+                if (slot.window.factor)
+                    window_strip(slot, held);
                 if (slot.deep)
-                    widen_strip(slot, {strip.at, strip.at + (loaded.end - first) * strip.pitch});
+                    widen_strip(slot, held);
             }
             filter_any_strip(slot, sets[i], pass, first - rows.first + lead, loaded.end - first);
         } while (++i < n_sets);

@@ -71,7 +71,7 @@ GPP_DEVICE void read_resampled(const GppCudaSlot &slot, int y, RowGroup &pixels)
     for (int i = 0; i < 3 * GPP_CUDA_ROW_GROUP; i++)
         pixels[i / 3][i % 3] =
             shared<int16_t>(slot.component[i % 3].resampled_at + at + i / 3 * pitch);
-    if (!slot.yuv) {
+    if (!slot.has_matrix) {
 #pragma unroll
         for (int i = 0; i < 3 * GPP_CUDA_ROW_GROUP; i++)
             pixels[i / 3][i % 3] = gpp_clamp_color(pixels[i / 3][i % 3]);

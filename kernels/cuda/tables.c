@@ -8,11 +8,17 @@ enum {
     USUAL_BYTES = 2 << 20
 };
 
+/* One of the two. */
+typedef struct Entry {
+    const GppTable *table;
+    const GppToneMap *tone_map;
+} Entry;
+
 struct GppCudaTables {
     GppBlock buffer;
     size_t used;
-    GHashTable *offsets; /* by GppTable.id */
-    GPtrArray *missing;  /* tables that have an offset, but are still to be uploaded */
+    GHashTable *offsets; /* by the id of a filter table or a tone map */
+    GArray *missing;     /* Entry: those that have an offset, but are still to be uploaded */
     GppHostScratch packed;
 };
 
@@ -27,11 +33,17 @@ static size_t packed_bytes(const GppTable *table)
     return (size_t)table->count * window_bytes(table);
 }
 
+static size_t entry_bytes(Entry entry)
+{
+    return entry.table ? packed_bytes(entry.table)
+                       : gpp_round_up(sizeof(GppToneMap), GPP_CUDA_CHUNK);
+}
+
 GppCudaTables *gpp_cuda_tables_new(void)
 {
     GppCudaTables *tables = g_new0(GppCudaTables, 1);
     tables->offsets = g_hash_table_new(NULL, NULL);
-    tables->missing = g_ptr_array_new();
+    tables->missing = g_array_new(FALSE, FALSE, sizeof(Entry));
     return tables;
 }
 
@@ -39,7 +51,7 @@ void gpp_cuda_tables_free(GppCudaTables *tables)
 {
     gpp_cuda_scratch_free(&tables->buffer);
     g_hash_table_unref(tables->offsets);
-    g_ptr_array_unref(tables->missing);
+    g_array_unref(tables->missing);
     g_free(tables->packed.data);
     g_free(tables);
 }
@@ -50,26 +62,28 @@ static void forget_all(GppCudaTables *tables)
     tables->used = 0;
 }
 
-static void assign_offset(GppCudaTables *tables, const GppTable *table)
+static void assign_offset(GppCudaTables *tables, uint64_t id, Entry entry)
 {
-    if (!table || g_hash_table_contains(tables->offsets, GSIZE_TO_POINTER(table->id)))
+    if (g_hash_table_contains(tables->offsets, GSIZE_TO_POINTER(id)))
         return;
-    g_hash_table_insert(tables->offsets, GSIZE_TO_POINTER(table->id),
-                        GSIZE_TO_POINTER(tables->used));
-    g_ptr_array_add(tables->missing, (gpointer)table);
-    tables->used += packed_bytes(table);
+    g_hash_table_insert(tables->offsets, GSIZE_TO_POINTER(id), GSIZE_TO_POINTER(tables->used));
+    g_array_append_val(tables->missing, entry);
+    tables->used += entry_bytes(entry);
 }
 
 /* Returns where the missing tables begin. */
 static size_t assign_offsets(GppCudaTables *tables, const GppJob *job)
 {
     const size_t first = tables->used;
-    g_ptr_array_set_size(tables->missing, 0);
+    g_array_set_size(tables->missing, 0);
     for (int32_t n = 0; n < job->n_slots; n++) {
-        for (int i = 0; i < 2; i++) {
-            assign_offset(tables, job->slots[n].x[i].table);
-            assign_offset(tables, job->slots[n].y[i].table);
+        const GppSlot *slot = &job->slots[n];
+        for (int i = 0; i < 2 && slot->x[i].table; i++) {
+            assign_offset(tables, slot->x[i].table->id, (Entry){slot->x[i].table});
+            assign_offset(tables, slot->y[i].table->id, (Entry){slot->y[i].table});
         }
+        if (slot->tone_map)
+            assign_offset(tables, slot->tone_map->id, (Entry){.tone_map = slot->tone_map});
     }
     return first;
 }
@@ -99,8 +113,12 @@ static gboolean upload_missing(GppCudaTables *tables, size_t first, GppCudaTrans
 
     uint8_t *to = tables->packed.data;
     for (guint i = 0; i < tables->missing->len; i++) {
-        pack(tables->missing->pdata[i], to);
-        to += packed_bytes(tables->missing->pdata[i]);
+        const Entry entry = g_array_index(tables->missing, Entry, i);
+        if (entry.table)
+            pack(entry.table, to);
+        else
+            memcpy(to, entry.tone_map, sizeof *entry.tone_map);
+        to += entry_bytes(entry);
     }
     return gpp_cuda_upload_bytes(transfer, tables->packed.data, size, tables->buffer.handle + first,
                                  stream, error);
@@ -120,11 +138,27 @@ gboolean gpp_cuda_tables_upload(GppCudaTables *tables, const GppJob *job, GppCud
     return FALSE;
 }
 
-void gpp_cuda_tables_describe(const GppCudaTables *tables, const GppTable *table, GppCudaAxis *axis)
+static uint64_t address_of(const GppCudaTables *tables, uint64_t id)
 {
-    const gpointer offset = g_hash_table_lookup(tables->offsets, GSIZE_TO_POINTER(table->id));
-    axis->windows = tables->buffer.handle + GPOINTER_TO_SIZE(offset);
+    return tables->buffer.handle +
+           GPOINTER_TO_SIZE(g_hash_table_lookup(tables->offsets, GSIZE_TO_POINTER(id)));
+}
+
+static void describe_table(const GppCudaTables *tables, const GppTable *table, GppCudaAxis *axis)
+{
+    axis->windows = address_of(tables, table->id);
     axis->window_bytes = window_bytes(table);
     axis->taps = table->taps;
     axis->bits = table->bits;
+}
+
+void gpp_cuda_tables_describe(const GppCudaTables *tables, const GppSlot *slot,
+                              GppCudaSlot *described)
+{
+    for (int i = 0; i < 2 && slot->x[i].table; i++) {
+        describe_table(tables, slot->x[i].table, &described->x[i]);
+        describe_table(tables, slot->y[i].table, &described->y[i]);
+    }
+    if (slot->tone_map)
+        described->tone_map = address_of(tables, slot->tone_map->id);
 }

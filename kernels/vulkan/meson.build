@@ -18,7 +18,7 @@ kernel_deps += vulkan_headers_dep
 
 shader_includes = files('shaders/arithmetic.glsl', 'shaders/common.glsl', 'shaders/interface.h',
   'shaders/output.glsl', 'shaders/source.glsl', 'shaders/store.glsl', 'shaders/table.glsl',
-  'shaders/target.glsl')
+  'shaders/target.glsl', 'shaders/tone-map.glsl')
 shaders = {
   'ramp_indexed_spirv': ['shaders/ramp.comp', ['-DSOURCE_INDEXED']],
   'ramp_fixed_spirv': ['shaders/ramp.comp', []],

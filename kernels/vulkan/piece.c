@@ -2,13 +2,20 @@
 #include "kernels/vulkan/piece.h"
 
 G_STATIC_ASSERT(sizeof(GppVulkanPiece) % 16 == 0);
-G_STATIC_ASSERT(GPP_VULKAN_FAMILY_YUV == GPP_FAMILY_YUV &&
+G_STATIC_ASSERT(GPP_VULKAN_TRANSFER_HLG == GPP_TRANSFER_HLG &&
                 GPP_VULKAN_FAMILY_GRAY == GPP_FAMILY_GRAY);
 G_STATIC_ASSERT(GPP_VULKAN_TYPE_FLOAT32 == GPP_TYPE_FLOAT32 &&
                 GPP_VULKAN_TYPE_INT8 == GPP_TYPE_INT8 &&
                 GPP_VULKAN_TYPE_BFLOAT16 == GPP_TYPE_BFLOAT16);
 /* A new type needs its own branch in encode() of target.glsl. */
 G_STATIC_ASSERT(GPP_N_TYPES == 5);
+
+#define BEGINS_AT(field, pair) (offsetof(GppToneMap, field) == (pair) * sizeof(GppSegment))
+G_STATIC_ASSERT(BEGINS_AT(gamut, GPP_VULKAN_TONES_GAMUT) &&
+                BEGINS_AT(luminance, GPP_VULKAN_TONES_LUMINANCE) &&
+                BEGINS_AT(to_light, GPP_VULKAN_TONES_TO_LIGHT) &&
+                BEGINS_AT(gain, GPP_VULKAN_TONES_GAIN) &&
+                BEGINS_AT(to_srgb, GPP_VULKAN_TONES_TO_SRGB));
 
 static bool has_images(const GppSlot *slot)
 {
@@ -23,7 +30,7 @@ static bool are_neighbours(GppComponent a, GppComponent b)
 static int choose_loader(const GppSlot *slot)
 {
     const GppFormat *format = slot->frame->format;
-    if (has_images(slot) || format->bits > 8)
+    if (has_images(slot) || format->bits > 8 || slot->window.factor)
         return GPP_VULKAN_LOADER_WORDS;
     if (!are_neighbours(slot->component[1], slot->component[2]))
         return GPP_VULKAN_LOADER_BYTES;
@@ -79,6 +86,8 @@ GppVulkanVariant gpp_vulkan_slot_class(const GppSlot *slot, const GppVulkanSourc
         .images = has_images(slot),
         .loader = choose_loader(slot),
         .transposed = slot->turn.transpose,
+        .windowed_bytes = slot->window.factor ? gpp_format_sample_bytes(slot->frame->format) : 0,
+        .maps_tones = slot->tone_map != NULL,
     };
     if (slot->filter != GPP_FILTER_TABLE) {
         class.pass = GPP_VULKAN_PASS_RAMP;
@@ -150,15 +159,18 @@ static void describe_samples(const GppSlot *slot, GppVulkanPiece *piece)
     const GppFormat *format = slot->frame->format;
     const GppWidening widening = slot->widening;
     piece->family = format->family;
+    piece->window_low_and_span = slot->window.low | (uint32_t)slot->window.span << 16;
+    piece->window_mask_and_factor = slot->window.mask | (uint32_t)slot->window.factor << 16;
     piece->word_shift = widening.shift;
     piece->word_mask = widening.mask;
     piece->word_gain = widening.gain;
-    piece->big_endian = format->big_endian && format->bits > 8;
+    piece->big_endian = format->big_endian;
     piece->reversed = slot->component[1].offset > slot->component[2].offset;
     piece->weight_mask = slot->filter == GPP_FILTER_LINEAR ? ~0 : 0;
     piece->lowest = slot->clamp_between_passes ? 0 : INT16_MIN;
     piece->highest = slot->clamp_between_passes ? slot->max_sample : INT16_MAX;
 
+    piece->has_matrix = slot->has_matrix;
     piece->luma = slot->matrix.luma;
     piece->first_from_2 = slot->matrix.first_from_2;
     piece->middle_from_1 = slot->matrix.middle_from_1;
@@ -201,6 +213,8 @@ GppVulkanPiece gpp_vulkan_piece(const GppSlot *slot, GppRect area, const GppVulk
             piece.scratch[group] = describe_scratch(slot->y[group].table, y.shown);
     }
     describe_samples(slot, &piece);
+    if (slot->tone_map)
+        piece.tone_map = gpp_vulkan_tone_map_address(tables, slot->tone_map);
     return piece;
 }
 

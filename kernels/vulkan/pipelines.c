@@ -163,7 +163,9 @@ static VkPipeline specialise(GppVulkanPipelines *pipelines, GppVulkanVariant var
                                   variant.keeps_levels,
                                   variant.taps_across,
                                   variant.taps_down,
-                                  variant.clamps};
+                                  variant.clamps,
+                                  variant.windowed_bytes,
+                                  variant.maps_tones};
     VkSpecializationMapEntry entries[G_N_ELEMENTS(constants)];
     for (uint32_t i = 0; i < G_N_ELEMENTS(constants); i++)
         entries[i] = (VkSpecializationMapEntry){i, i * sizeof *constants, sizeof *constants};

@@ -19,7 +19,7 @@ typedef struct GppVulkanVariant {
     uint8_t images; /* the sources are images; also picks the layout */
     /* The constants of common.glsl. */
     uint8_t rows, loader, first_step, other_step, transposed, unit_bytes, aligned, wide_sums;
-    uint8_t interleaved, keeps_levels, taps_across, taps_down, clamps;
+    uint8_t interleaved, keeps_levels, taps_across, taps_down, clamps, windowed_bytes, maps_tones;
 } GppVulkanVariant;
 
 typedef struct GppVulkanLayout {

@@ -378,7 +378,8 @@ static void open_passes(Planner *planner, GppVulkanVariant class)
         output = (GppVulkanVariant){.pass = GPP_VULKAN_PASS_VERTICAL,
                                     .rows = class.rows,
                                     .transposed = class.transposed,
-                                    .wide_sums = class.wide_sums};
+                                    .wide_sums = class.wide_sums,
+                                    .maps_tones = class.maps_tones};
     /* With most of the GPU idle, a long filter's rows are better done side by side. */
     if (output.pass == GPP_VULKAN_PASS_VERTICAL && !work->tuning->bands &&
         count_bands(work->job, output) < FEW_GROUPS)
@@ -386,7 +387,7 @@ static void open_passes(Planner *planner, GppVulkanVariant class)
     output.unit_bytes = gpp_vulkan_unit_bytes(work->job);
     planner->bands = choose_bands(work, output);
     planner->output.dispatch.variant = output;
-    class.transposed = false;
+    class.transposed = class.maps_tones = false;
     /* Sums over bytes are never wide, and the rest is not worth a second variant. */
     class.wide_sums = class.loader == GPP_VULKAN_LOADER_WORDS;
     planner->filter.dispatch.variant = class;

@@ -90,7 +90,7 @@ static GppVulkanVariant shortcut_of(const GppVulkanWork *work, int n)
     const GppSlot *slot = &job->slots[n];
     const GppVulkanSource *source = gpp_vulkan_source_of(work->sources, n);
     const GppVulkanVariant class = gpp_vulkan_slot_class(slot, source);
-    if (class.loader != GPP_VULKAN_LOADER_PACKED || class.transposed)
+    if (class.loader != GPP_VULKAN_LOADER_PACKED || class.transposed || class.maps_tones)
         return (GppVulkanVariant){0};
     if (can_halve(work, slot))
         return (GppVulkanVariant){

@@ -32,6 +32,11 @@ int gpp_vulkan_table_address(const GppVulkanTables *tables, const GppTable *tabl
     return GPOINTER_TO_INT(g_hash_table_lookup(tables->addresses, &table->id));
 }
 
+int gpp_vulkan_tone_map_address(const GppVulkanTables *tables, const GppToneMap *map)
+{
+    return 2 * GPOINTER_TO_INT(g_hash_table_lookup(tables->addresses, &map->id));
+}
+
 static void write_table(const GppTable *table, Vector *out)
 {
     for (int32_t i = 0; i < table->count; i++)
@@ -52,27 +57,44 @@ static size_t table_bytes(const GppTable *table)
     return groups * table->count * sizeof(Vector);
 }
 
+/* Gives the entry an address, and returns its room there. NULL if the buffer is too full. */
+static void *take_room(GppVulkanTables *tables, uint64_t id, size_t bytes)
+{
+    if (bytes > tables->buffer.size - tables->used)
+        return NULL;
+    void *room = tables->buffer.data + tables->used;
+    g_hash_table_insert(tables->addresses, g_memdup2(&id, sizeof id),
+                        GINT_TO_POINTER(tables->used / sizeof(Vector)));
+    tables->used += gpp_vulkan_round_up(bytes, sizeof(Vector));
+    return room;
+}
+
 static bool admit_table(GppVulkanTables *tables, const GppTable *table)
 {
-    if (g_hash_table_contains(tables->addresses, &table->id))
+    if (!table || g_hash_table_contains(tables->addresses, &table->id))
         return true;
-    const size_t bytes = table_bytes(table);
-    if (bytes > tables->buffer.size - tables->used)
-        return false;
+    Vector *room = take_room(tables, table->id, table_bytes(table));
+    if (room)
+        write_table(table, room);
+    return room;
+}
 
-    write_table(table, (Vector *)(tables->buffer.data + tables->used));
-    g_hash_table_insert(tables->addresses, g_memdup2(&table->id, sizeof table->id),
-                        GINT_TO_POINTER(tables->used / sizeof(Vector)));
-    tables->used += bytes;
-    return true;
+static bool admit_tone_map(GppVulkanTables *tables, const GppToneMap *map)
+{
+    if (!map || g_hash_table_contains(tables->addresses, &map->id))
+        return true;
+    GppToneMap *room = take_room(tables, map->id, sizeof *map);
+    if (room)
+        *room = *map;
+    return room;
 }
 
 static int admit_slots(GppVulkanTables *tables, const GppJob *job)
 {
     for (int n = 0; n < job->n_slots; n++) {
         const GppSlot *slot = &job->slots[n];
-        if (!slot->frame || slot->filter != GPP_FILTER_TABLE)
-            continue;
+        if (!admit_tone_map(tables, slot->tone_map))
+            return n;
         for (int group = 0; group < 2; group++)
             if (!admit_table(tables, slot->x[group].table) ||
                 !admit_table(tables, slot->y[group].table))
@@ -98,6 +120,8 @@ gboolean gpp_vulkan_tables_reserve(GppVulkanTables *tables, GppVulkanQueue *queu
     size_t size = 0;
     for (int n = 0; n < job->n_slots; n++) {
         const GppSlot *slot = &job->slots[n];
+        if (slot->tone_map)
+            size += gpp_vulkan_round_up(sizeof *slot->tone_map, sizeof(Vector));
         for (int group = 0; group < 2 && slot->filter == GPP_FILTER_TABLE; group++)
             size += table_bytes(slot->x[group].table) + table_bytes(slot->y[group].table);
     }

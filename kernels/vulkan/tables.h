@@ -1,5 +1,6 @@
 /* SPDX-License-Identifier: LGPL-2.1-or-later */
-/* Filter tables on the device. Each is written once, into one buffer that is emptied when full. */
+/* Filter tables and tone maps on the device. Each is written once, into one buffer that is emptied
+ * when full. */
 #pragma once
 
 #include "kernels/vulkan/queue.h"
@@ -7,7 +8,7 @@
 typedef struct GppVulkanTables {
     GppVulkanBuffer buffer;
     size_t used;
-    GHashTable *addresses; /* by the table's id */
+    GHashTable *addresses; /* by the id of a table or a tone map */
 } GppVulkanTables;
 
 void gpp_vulkan_tables_init(GppVulkanTables *tables);
@@ -19,8 +20,9 @@ gboolean gpp_vulkan_tables_reserve(GppVulkanTables *tables, GppVulkanQueue *queu
 /* Uploads what the job's slots lack, and cuts the job down to those whose tables fit together. */
 gboolean gpp_vulkan_tables_upload(GppVulkanTables *tables, GppVulkanQueue *queue, GppJob *job,
                                   GError **error);
-/* As the shaders count. */
+/* As the shaders count: in vectors for a table, and in pairs of words for a tone map. */
 int gpp_vulkan_table_address(const GppVulkanTables *tables, const GppTable *table);
+int gpp_vulkan_tone_map_address(const GppVulkanTables *tables, const GppToneMap *map);
 
 /* Whether the table skips most samples, so that scratch is better off with a row for each tap. */
 static inline bool gpp_vulkan_table_is_sparse(const GppTable *table)

@@ -26,7 +26,7 @@ static GstCaps *input_caps(const BenchWorkload *workload)
         "video/x-raw", "format", G_TYPE_STRING, workload->format, "width", G_TYPE_INT,
         workload->width, "height", G_TYPE_INT, workload->height, "framerate", GST_TYPE_FRACTION,
         BENCH_FRAME_RATE, 1, "pixel-aspect-ratio", GST_TYPE_FRACTION, 1, 1, NULL);
-    if (gpp_format_find(workload->format)->family == GPP_FAMILY_YUV)
+    if (ref_kernel_format(workload->format)->family == GPP_FAMILY_YUV)
         gst_caps_set_simple(caps, "colorimetry", G_TYPE_STRING, "bt601", "chroma-site",
                             G_TYPE_STRING, "mpeg2", NULL);
     return caps;

@@ -60,7 +60,7 @@ const uint8_t *bench_next_frame(size_t size)
 /* Each component has waves of its own, so that swapped channels show. YUV stays in gamut. */
 static void draw_component(const BenchWorkload *workload, int c, uint8_t *frame)
 {
-    const GppFormat *format = gpp_format_find(workload->format);
+    const GppFormat *format = ref_kernel_format(workload->format);
     const GppComponent component = format->component[c];
     const BenchLayout layout = bench_workload_layout(workload);
     const int columns = ((workload->width - 1) >> (c ? format->shift_x : 0)) + 1;

@@ -15,10 +15,11 @@ BenchJob *bench_job_new(const BenchWorkload *workload, int n_frames)
     job->job.slots = job->slots = g_new0(GppSlot, job->job.n_slots);
 
     for (int i = 0; i < n_frames; i++)
-        job->frames[i] = (GppFrame){gpp_format_find(workload->format),
+        job->frames[i] = (GppFrame){ref_kernel_format(workload->format),
                                     workload->width,
                                     workload->height,
-                                    {GPP_MATRIX_BT601, .cosited_x = true}};
+                                    {GPP_MATRIX_BT601, .cosited_x = true, .tone_map = true,
+                                     workload->transfer, workload->primaries}};
     const GppValues values = bench_workload_values(workload);
     GError *error = NULL;
     gpp_plan_encoding(&values, &job->job.encoding, &error);

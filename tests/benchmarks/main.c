@@ -31,6 +31,7 @@ static const Section sections[] = {
     {"cuda", "CUDA kernels", bench_section_cuda},
     {"cuda-formats", "Formats, ratios, filters and outputs on CUDA", bench_section_cuda_formats},
 #endif
+    {"tones", "Tone mapping", bench_section_tones},
     {"sizes", "Frame sizes, host to host", bench_section_sizes},
     {"fusion", "One pass against two", bench_section_fusion},
     {"pipelines", "Memory routes", bench_section_pipelines},

@@ -5,10 +5,11 @@ if not harness_dep.found()
 endif
 
 bench_sources = files('bench.c', 'check.c', 'elements.c', 'feed.c', 'floor.c', 'host.c', 'input.c',
-  'job.c', 'main.c', 'pipeline.c', 'race.c', 'rig.c', 'sweep.c', 'table.c', 'workload.c')
+  'job.c', 'main.c', 'pipeline.c', 'race.c', 'rig.c', 'sweep.c', 'table.c', 'workload.c',
+  '../check/picture.c')
 bench_sources += files('section-cpu.c', 'section-formats.c', 'section-fusion.c',
   'section-overhead.c', 'section-pipelines.c', 'section-regions.c', 'section-sizes.c',
-  'section-threads.c', 'section-decode.c')
+  'section-threads.c', 'section-tones.c', 'section-decode.c')
 bench_deps = [kernels_dep, gst_video_dep, harness_dep]
 config.set_quoted('BENCH_COMPILER', cc.get_id() + ' ' + cc.version())
 

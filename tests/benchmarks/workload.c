@@ -30,9 +30,7 @@ static const double imagenet_mean[] = {0.485, 0.456, 0.406}, imagenet_std[] = {0
 
 static const char *const fit_names[] = {"stretch", "letterbox", "crop"};
 static const char *const method_names[] = {"nearest", "bilinear", "bicubic", "lanczos", "area"};
-static const char *const order_names[] = {"rgb", "bgr", "gray"};
 static const char *const layout_names[] = {"nchw", "nhwc"};
-static const char *const type_names[] = {"float32", "float16", "uint8", "int8"};
 
 static size_t round_up(size_t size, size_t multiple)
 {
@@ -41,7 +39,7 @@ static size_t round_up(size_t size, size_t multiple)
 
 BenchLayout bench_workload_layout(const BenchWorkload *workload)
 {
-    const GppFormat *format = gpp_format_find(workload->format);
+    const GppFormat *format = ref_kernel_format(workload->format);
     BenchLayout layout = {0};
     for (int p = 0; p < format->n_planes; p++) {
         layout.offset[p] = layout.size;
@@ -155,7 +153,7 @@ char *bench_workload_describe(const BenchWorkload *workload)
                            workload->width, workload->height, workload->out_width,
                            workload->out_height, workload->antialias ? "antialiased " : "",
                            method_names[workload->method], fit_names[workload->fit],
-                           order_names[workload->order], type_names[workload->type],
+                           gpp_orders[workload->order].name, gpp_types[workload->type].name,
                            layout_names[workload->layout], workload->imagenet ? ", ImageNet" : "");
     return g_string_free(text, FALSE);
 }
@@ -174,8 +172,8 @@ char *bench_workload_value_properties(const BenchWorkload *workload)
 {
     const double *mean = imagenet_mean, *std = imagenet_std;
     GString *text = g_string_new(NULL);
-    g_string_printf(text, "channel-order=%s layout=%s dtype=%s", order_names[workload->order],
-                    layout_names[workload->layout], type_names[workload->type]);
+    g_string_printf(text, "channel-order=%s layout=%s dtype=%s", gpp_orders[workload->order].name,
+                    layout_names[workload->layout], gpp_types[workload->type].name);
     if (workload->imagenet)
         g_string_append_printf(text, " mean=%g,%g,%g std=%g,%g,%g", mean[0], mean[1], mean[2],
                                std[0], std[1], std[2]);

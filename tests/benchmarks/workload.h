@@ -3,6 +3,7 @@
 #pragma once
 
 #include "kernels/plan.h"
+#include "tests/check/picture.h"
 
 /* Frames are BT.601, limited range, with MPEG-2 chroma siting: OpenCV and NPP know no other. */
 typedef struct BenchWorkload {
@@ -12,6 +13,9 @@ typedef struct BenchWorkload {
     int row_padding; /* bytes added to each stride, which is otherwise a multiple of 4 */
     int n_regions;   /* of each frame; 0: the whole frame */
     GppDirection direction;
+    /* Anything but SDR in BT.709 is mapped to sRGB. Only our back ends take these. */
+    GppTransfer transfer;
+    GppPrimaries primaries;
 
     int out_width, out_height;
     GppFit fit;   /* with GPP_FIT_LETTERBOX the borders are 114 */

@@ -99,8 +99,8 @@ typedef struct Worst {
 } Worst;
 
 /* Returns the sum of the errors. */
-static double measure_channel(const RefOutput *output, const double *levels, const void *buffer,
-                              int index, int c, Worst *worst)
+static double measure_channel(const RefOutput *output, const double *levels, const double *slack,
+                              const void *buffer, int index, int c, Worst *worst)
 {
     const GppValues *values = &output->values;
     const size_t channels = gpp_order_channels(values->order);
@@ -109,13 +109,13 @@ static double measure_channel(const RefOutput *output, const double *levels, con
 
     for (int y = 0; y < output->height; y++) {
         for (int x = 0; x < output->width; x++) {
-            const double level = levels[((size_t)y * output->width + x) * channels + c];
-            const double ideal = from_level(values, c, level);
+            const size_t i = ((size_t)y * output->width + x) * channels + c;
+            const double ideal = from_level(values, c, levels[i]);
             const double stored = ref_read(output, buffer, index, c, x, y);
             const double excess = isfinite(stored)
                                       ? fabs(stored - ideal) - rounding_allowance(values, stored)
                                       : INFINITY;
-            const double error = MAX(excess, 0) * levels_per_unit;
+            const double error = fmax(excess * levels_per_unit - slack[i], 0);
             sum += error;
             if (error > worst->error)
                 *worst = (Worst){error, stored, ideal, x, y, c};
@@ -127,13 +127,14 @@ static double measure_channel(const RefOutput *output, const double *levels, con
 char *ref_compare(const RefSlot *slot, const RefOutput *output, const void *buffer, int index,
                   RefDistance *distance)
 {
-    g_autofree double *levels = ref_levels(slot, output);
+    g_autofree double *slack = NULL;
+    g_autofree double *levels = ref_levels(slot, output, &slack);
     const int channels = gpp_order_channels(output->values.order);
     const double n_elements = (double)output->width * output->height * channels;
     Worst worst = {0};
     double mean = 0;
     for (int c = 0; c < channels; c++)
-        mean += measure_channel(output, levels, buffer, index, c, &worst) / n_elements;
+        mean += measure_channel(output, levels, slack, buffer, index, c, &worst) / n_elements;
     if (n_elements < LEAST_FOR_MEAN)
         mean = 0;
     if (distance)

@@ -127,11 +127,11 @@ static Taps taps_of(const GppScaling *s, Axis axis, int i)
     return (Taps){pixel / axis.k, pixel / axis.k, g_memdup2(&(double){1}, sizeof(double))};
 }
 
-static double filter_row(const uint16_t *codes, Taps taps)
+static double filter_row(const uint16_t *codes, Taps taps, RefCodeRange range)
 {
     double sum = 0;
     for (int j = taps.first; j <= taps.last; j++)
-        sum += taps.weights[j - taps.first] * codes[j];
+        sum += taps.weights[j - taps.first] * CLAMP(codes[j], range.lowest, range.highest);
     return sum;
 }
 
@@ -157,7 +157,7 @@ static double *resample(const RefSlot *slot, int c, GppRect size, GppRect wanted
                        picture->color.cosited_y};
     const bool clamps =
         s->method == GPP_METHOD_LANCZOS || (s->method == GPP_METHOD_BICUBIC && s->antialias);
-    const double top = (1 << picture->format->bits) - 1;
+    const RefCodeRange range = ref_code_range(picture);
 
     const int n_rows = wanted.height;
     g_assert(n_rows > 0);
@@ -171,8 +171,8 @@ static double *resample(const RefSlot *slot, int c, GppRect size, GppRect wanted
         const Taps horizontal = taps_of(s, across, wanted.x + x);
         for (int y = vertical[0].first; y <= vertical[n_rows - 1].last; y++) {
             const double sum =
-                filter_row(component->codes + (size_t)y * component->width, horizontal);
-            column[y] = clamps ? CLAMP(sum, 0, top) : sum;
+                filter_row(component->codes + (size_t)y * component->width, horizontal, range);
+            column[y] = clamps ? CLAMP(sum, range.lowest, range.highest) : sum;
         }
         for (int y = 0; y < n_rows; y++)
             result[(size_t)x * n_rows + y] = filter_column(column, vertical[y]);
@@ -183,36 +183,6 @@ static double *resample(const RefSlot *slot, int c, GppRect size, GppRect wanted
     g_free(vertical);
     g_free(column);
     return result;
-}
-
-static void codes_to_rgb(const RefPicture *picture, const double codes[3], double rgb[3])
-{
-    static const double kr_of[] = {[GPP_MATRIX_BT601] = 0.299,
-                                   [GPP_MATRIX_BT709] = 0.2126,
-                                   [GPP_MATRIX_BT2020] = 0.2627,
-                                   [GPP_MATRIX_FCC] = 0.30,
-                                   [GPP_MATRIX_SMPTE240M] = 0.212};
-    static const double kb_of[] = {[GPP_MATRIX_BT601] = 0.114,
-                                   [GPP_MATRIX_BT709] = 0.0722,
-                                   [GPP_MATRIX_BT2020] = 0.0593,
-                                   [GPP_MATRIX_FCC] = 0.11,
-                                   [GPP_MATRIX_SMPTE240M] = 0.087};
-    const double n_codes = 1 << picture->format->bits, full = 255 / (n_codes - 1);
-
-    if (picture->yuv) {
-        const bool limited = !picture->color.full_range;
-        const double kr = kr_of[picture->color.matrix], kb = kb_of[picture->color.matrix];
-        const double y = limited ? (codes[0] * 256 / n_codes - 16) * 255 / 219 : codes[0] * full;
-        const double chroma = limited ? 256 / n_codes * 255 / 224 : full;
-        rgb[0] = y + 2 * (1 - kr) * (codes[2] - n_codes / 2) * chroma;
-        rgb[2] = y + 2 * (1 - kb) * (codes[1] - n_codes / 2) * chroma;
-        rgb[1] = (y - kr * rgb[0] - kb * rgb[2]) / (1 - kr - kb);
-    } else {
-        for (int c = 0; c < 3; c++)
-            rgb[c] = codes[c] * full;
-    }
-    for (int c = 0; c < 3; c++)
-        rgb[c] = CLAMP(rgb[c], 0, 255);
 }
 
 static void put_in_order(GppChannelOrder order, const double rgb[3], double *pixel)
@@ -243,7 +213,8 @@ static Point unturned(GppDirection direction, GppRect scaled, int x, int y)
     return points[direction];
 }
 
-static void draw_picture(const RefSlot *slot, const RefOutput *output, double *levels)
+static void draw_picture(const RefSlot *slot, const RefOutput *output, double *levels,
+                         double *slack)
 {
     const GppRect scaled = ref_scaled_rect(slot, output->width, output->height);
     const Point from = {MAX(scaled.x, 0), MAX(scaled.y, 0)};
@@ -266,10 +237,13 @@ static void draw_picture(const RefSlot *slot, const RefOutput *output, double *l
             const size_t i = (size_t)(p.x - wanted.x) * wanted.height + (p.y - wanted.y);
             const double codes[3] = {first[i], (gray ? first : second)[i],
                                      (gray ? first : third)[i]};
-            double rgb[3];
-            codes_to_rgb(slot->picture, codes, rgb);
-            put_in_order(output->values.order, rgb,
-                         levels + ((size_t)y * output->width + x) * channels);
+            const size_t pixel = ((size_t)y * output->width + x) * channels;
+            double rgb[3], rgb_slack[3] = {0};
+            ref_codes_to_rgb(slot->picture, codes, rgb);
+            if (ref_maps_tones(&slot->picture->color))
+                ref_map_tones(&slot->picture->color, rgb, rgb_slack);
+            put_in_order(output->values.order, rgb, levels + pixel);
+            put_in_order(output->values.order, rgb_slack, slack + pixel);
         }
     }
     g_free(first);
@@ -277,7 +251,7 @@ static void draw_picture(const RefSlot *slot, const RefOutput *output, double *l
     g_free(third);
 }
 
-double *ref_levels(const RefSlot *slot, const RefOutput *output)
+double *ref_levels(const RefSlot *slot, const RefOutput *output, double **slack)
 {
     const GppValues *values = &output->values;
     const int channels = gpp_order_channels(values->order);
@@ -292,7 +266,8 @@ double *ref_levels(const RefSlot *slot, const RefOutput *output)
     for (size_t i = 0; i < n_levels; i += channels)
         for (int c = 0; c < channels; c++)
             levels[i + c] = padding[c];
+    *slack = g_new0(double, n_levels);
     if (slot->picture)
-        draw_picture(slot, output, levels);
+        draw_picture(slot, output, levels, *slack);
     return levels;
 }

@@ -26,8 +26,22 @@ RefOutput ref_tensor(int width, int height, bool interleaved, const GppValues *v
 /* The whole scaled picture's size and offset. */
 GppRect ref_scaled_rect(const RefSlot *slot, int width, int height);
 
-/* A slot before normalisation, in 8-bit levels: rows of pixels of channels. Free with g_free(). */
-double *ref_levels(const RefSlot *slot, const RefOutput *output);
+/* Codes are clamped to this before they are filtered, and between some filters' passes. */
+typedef struct RefCodeRange {
+    int lowest, highest;
+} RefCodeRange;
+
+RefCodeRange ref_code_range(const RefPicture *picture);
+/* From filtered codes to clamped R'G'B', in 8-bit levels. */
+void ref_codes_to_rgb(const RefPicture *picture, const double codes[3], double rgb[3]);
+bool ref_maps_tones(const GppColor *color);
+/* From R'G'B' to sRGB, both in 8-bit levels. This magnifies the rounding before it, most for bright
+ * colours on the edge of sRGB's gamut, and `slack` gets by how many levels. */
+void ref_map_tones(const GppColor *color, double rgb[3], double slack[3]);
+
+/* A slot before normalisation, in 8-bit levels: rows of pixels of channels. `slack` gets that of
+ * each element, which is 0 without tone mapping. Free both with g_free(). */
+double *ref_levels(const RefSlot *slot, const RefOutput *output, double **slack);
 
 /* The number stored for one element, and the 8-bit level that it stands for. */
 double ref_read(const RefOutput *output, const void *buffer, int slot, int channel, int x, int y);

@@ -47,9 +47,12 @@ VEC_INLINE Vec vec_add16(Vec a, Vec b) { return (Vec)vaddq_u16(as_u16(a), as_u16
 VEC_INLINE Vec vec_sub16(Vec a, Vec b) { return (Vec)vsubq_u16(as_u16(a), as_u16(b)); }
 VEC_INLINE Vec vec_min16(Vec a, Vec b) { return vminq_s16(a, b); }
 VEC_INLINE Vec vec_max16(Vec a, Vec b) { return vmaxq_s16(a, b); }
+VEC_INLINE Vec vec_min_unsigned16(Vec a, Vec b) { return (Vec)vminq_u16(as_u16(a), as_u16(b)); }
+VEC_INLINE Vec vec_sub_saturated16(Vec a, Vec b) { return (Vec)vqsubq_u16(as_u16(a), as_u16(b)); }
 VEC_INLINE Vec vec_shift16(Vec v, int bits) { return vshlq_s16(v, vdupq_n_s16(-bits)); }
 VEC_INLINE Vec vec_multiply_round15(Vec a, Vec b) { return vqrdmulhq_s16(a, b); }
 VEC_INLINE Vec vec_add32(Vec a, Vec b) { return (Vec)vaddq_u32((uint32x4_t)a, (uint32x4_t)b); }
+VEC_INLINE Vec vec_max32(Vec a, Vec b) { return (Vec)vmaxq_s32(as_s32(a), as_s32(b)); }
 VEC_INLINE Vec vec_shift32(Vec v, int n) { return (Vec)vshlq_s32(as_s32(v), vdupq_n_s32(-n)); }
 VEC_INLINE Vec vec_narrow(Vec a, Vec b) { return vqmovn_high_s32(vqmovn_s32(as_s32(a)), as_s32(b)); }
 VEC_INLINE Vec vec_join_lanes(Vec v) { return v; }
@@ -65,6 +68,15 @@ VEC_INLINE Vec vec_splat_pair(const int16_t pair[2])
     float both;
     memcpy(&both, pair, sizeof both);
     return (Vec)vdupq_n_f32(both);
+}
+
+/* Indices leave the vector two at a time, since that move is the slow part. */
+VEC_INLINE Vec vec_look_up(const int32_t *table, Vec indices)
+{
+    const uint64_t low = vgetq_lane_u64((uint64x2_t)indices, 0),
+                   high = vgetq_lane_u64((uint64x2_t)indices, 1);
+    return (Vec)(int32x4_t){table[(uint32_t)low], table[low >> 32], table[(uint32_t)high],
+                            table[high >> 32]};
 }
 
 VEC_INLINE VecSums vec_sums_start(int32_t value)

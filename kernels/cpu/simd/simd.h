@@ -6,6 +6,7 @@
 
 bool gpp_simd_prepare_ramp(GppRowFilter *filter);
 bool gpp_simd_prepare_table(GppRowFilter *filter);
+void gpp_simd_window_row(const GppRowFilter *filter, const uint8_t *row, uint8_t *out);
 void gpp_simd_ramp_rows(const GppRowFilter *filter, const uint8_t *const *rows, int16_t *out);
 void gpp_simd_table_rows(const GppRowFilter *filter, const uint8_t *const *rows, int16_t *out);
 void gpp_simd_halve_rows(const GppRowFilter *filter, const uint8_t *const *rows, int16_t *out);
@@ -14,5 +15,7 @@ void gpp_simd_table_columns(const GppRowPair *pairs, int n_pairs, int bits, int 
 void gpp_simd_blend(const GppBlend *row, int count, int16_t *out);
 void gpp_simd_blend_mirrored(const GppBlend *row, int count, int16_t *out);
 void gpp_simd_transpose(const int16_t *in, int pitch, int n_rows, int16_t *out);
+void gpp_simd_map_tones(const GppToneMapper *mapper, const GppBlend row[3], int count,
+                        int16_t out[3][GPP_TONE_COLUMNS]);
 void gpp_simd_write(const GppWriter *writer, const GppBlend row[3], int count, uint8_t *pixel);
 void gpp_simd_fill(const uint8_t pattern[GPP_PATTERN_BYTES], size_t bytes, uint8_t *out);

@@ -4,23 +4,18 @@
 
 G_STATIC_ASSERT((int)GPP_TURN_COLUMNS == LANE_SAMPLES);
 
-VEC_INLINE Vec blended(GppBlend row, int x)
-{
-    return vec_lerp(vec_load(row.top + x), vec_load(row.bottom + x), vec_splat16(2 * row.weight));
-}
-
 void gpp_simd_blend(const GppBlend *row, int count, int16_t *out)
 {
     const GppBlend copy = *row;
     for (int x = 0; x < count; x += VEC_SAMPLES)
-        vec_store(out + x, blended(copy, x));
+        vec_store(out + x, vec_blend(copy, x));
 }
 
 void gpp_simd_blend_mirrored(const GppBlend *row, int count, int16_t *out)
 {
     const GppBlend copy = *row;
     for (int x = 0; x < count; x += VEC_SAMPLES)
-        vec_store(out + count - VEC_SAMPLES - x, vec_reverse16(blended(copy, x)));
+        vec_store(out + count - VEC_SAMPLES - x, vec_reverse16(vec_blend(copy, x)));
 }
 
 void gpp_simd_transpose(const int16_t *in, int pitch, int n_rows, int16_t *out)

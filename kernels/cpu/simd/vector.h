@@ -37,6 +37,12 @@ VEC_INLINE Vec vec_lerp(Vec sample, Vec next, Vec doubled_weight)
     return vec_add16(sample, vec_multiply_round15(vec_sub16(next, sample), doubled_weight));
 }
 
+/* From column x on. */
+VEC_INLINE Vec vec_blend(GppBlend row, int x)
+{
+    return vec_lerp(vec_load(row.top + x), vec_load(row.bottom + x), vec_splat16(2 * row.weight));
+}
+
 VEC_INLINE Vec vec_clamp16(Vec v, int16_t low, int16_t high)
 {
     return vec_min16(vec_max16(v, vec_splat16(low)), vec_splat16(high));

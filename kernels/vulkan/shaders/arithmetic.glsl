@@ -29,10 +29,19 @@ Tap ramp_tap(GppVulkanAxis axis, int i)
     return tap;
 }
 
+uint apply_window(uint stored)
+{
+    const uint bounds = piece.window_low_and_span, scale = piece.window_mask_and_factor;
+    const int above = int(stored & scale & 0xffff) - int(bounds & 0xffff);
+    return uint(clamp(above, 0, int(bounds >> 16))) * (scale >> 16);
+}
+
 int widen_word(uint word)
 {
     if (piece.big_endian != 0)
         word = (word & 0xff) << 8 | (word >> 8 & 0xff);
+    if (WINDOWED_BYTES != 0)
+        word = apply_window(word);
     return int((word << piece.word_shift & piece.word_mask) * piece.word_gain >> 16);
 }
 
@@ -79,7 +88,7 @@ ivec3 yuv_to_color(ivec3 yuv)
 
 ivec3 to_color(ivec3 samples)
 {
-    if (piece.family == GPP_VULKAN_FAMILY_YUV)
+    if (piece.has_matrix != 0)
         return yuv_to_color(samples);
     return clamp(piece.family == GPP_VULKAN_FAMILY_GRAY ? samples.xxx : samples, 0, WHITE);
 }

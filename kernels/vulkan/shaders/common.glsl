@@ -29,6 +29,9 @@ layout(constant_id = 11) const bool KEEPS_LEVELS = false;
 layout(constant_id = 12) const int TAPS_ACROSS = 1;
 layout(constant_id = 13) const int TAPS_DOWN = 1;
 layout(constant_id = 14) const bool CLAMPS = false;
+/* The bytes of a stored grey sample that goes through a window, or 0. */
+layout(constant_id = 15) const int WINDOWED_BYTES = 0;
+layout(constant_id = 16) const bool MAPS_TONES = false;
 
 layout(std140, binding = GPP_VULKAN_BINDING_PIECES) uniform Pieces
 {

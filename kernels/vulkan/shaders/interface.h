@@ -32,12 +32,19 @@ typedef uint32_t uint;
 #define GPP_VULKAN_LOADER_PACKED 2 /* all three are */
 #define GPP_VULKAN_LOADER_WORDS 3  /* 16-bit words, or the texels of an image */
 
-/* GppColorFamily and GppType. */
-#define GPP_VULKAN_FAMILY_YUV 1
+/* From GppColorFamily, GppType and GppTransfer. */
 #define GPP_VULKAN_FAMILY_GRAY 2
 #define GPP_VULKAN_TYPE_FLOAT32 0
 #define GPP_VULKAN_TYPE_INT8 3
 #define GPP_VULKAN_TYPE_BFLOAT16 4
+#define GPP_VULKAN_TRANSFER_HLG 2
+
+/* Where the parts of a GppToneMap begin, in pairs of words. */
+#define GPP_VULKAN_TONES_GAMUT 1
+#define GPP_VULKAN_TONES_LUMINANCE 4
+#define GPP_VULKAN_TONES_TO_LIGHT 6
+#define GPP_VULKAN_TONES_GAIN 517
+#define GPP_VULKAN_TONES_TO_SRGB 709
 
 /* In a buffer, sample (x, y) begins at byte start + x * step + y * stride of source `binding`.
  * In an image, it is channel `binding` of texel (start + x * step, stride + y). */
@@ -82,6 +89,9 @@ struct GppVulkanPiece {
     uint word_shift, word_mask, word_gain, big_endian;
     int reversed; /* neighbouring components lie in the opposite of the slot's order */
     int weight_mask, lowest, highest;
+    uint window_low_and_span, window_mask_and_factor; /* the first of each in the low half */
+    int has_matrix;
+    int tone_map; /* where it begins in the tables, in pairs of words */
 };
 
 /* The push constants. */

@@ -3,9 +3,10 @@
  * bands of ROWS rows, and an invocation one column, with all channels. */
 
 #include "kernels/vulkan/shaders/store.glsl"
+#include "kernels/vulkan/shaders/tone-map.glsl"
 
 /* Defined by the pass. All invocations call the first, with the workgroup's first row. The second
- * is for columns within the picture, and gives anything for rows outside it. */
+ * is for columns within the picture, and gives any colour for rows outside it. */
 void prepare_column(int u, int top);
 void compute_colors(int u, int top, out ivec3 colors[ROWS]);
 
@@ -13,6 +14,8 @@ void compute_elements(int u, int top, out uvec3 elements[ROWS])
 {
     ivec3 colors[ROWS];
     compute_colors(u, top, colors);
+    if (MAPS_TONES)
+        map_tones(colors);
     DONT_FLATTEN
     if (encoding.channels == 1) {
         UNROLL

@@ -134,7 +134,7 @@ void load_two_triples(Tap x, int y, out ivec3 first, out ivec3 next)
 int load_sample(int c, int x, int y)
 {
     if (LOADER == GPP_VULKAN_LOADER_WORDS)
-        return widen_word(load_bytes(c, 2, x, y));
+        return widen_word(load_bytes(c, WINDOWED_BYTES == 1 ? 1 : 2, x, y));
     return load_neighbours(c, 1, x, y).x;
 }
 

@@ -9,12 +9,18 @@ static void describe_frame(GString *text, int index, const CaseFrame *f)
 {
     static const char *const patterns[] = {"noise", "stripes", "flat", "extremes", "highest"};
     static const char *const matrices[] = {"bt601", "bt709", "bt2020", "fcc", "smpte240m"};
+    static const char *const transfers[] = {"sdr", "pq", "hlg"};
+    static const char *const primaries[] = {"bt709", "bt2020", "display-p3", "dci-p3"};
     static const char *const memories[] = {"before a guard page", "after a guard page",
                                            "from the back end"};
     g_string_append_printf(text, "  frame %d: %s %dx%d %s, %s %s cosited=%d,%d\n", index, f->format,
                            f->width, f->height, patterns[f->pattern], matrices[f->color.matrix],
                            f->color.full_range ? "full" : "limited", f->color.cosited_x,
                            f->color.cosited_y);
+    g_string_append_printf(text, "    limited-gray=%d window=%d,%d tone-map=%d %s %s\n",
+                           f->color.limited_gray, f->color.window_low, f->color.window_high,
+                           f->color.tone_map, transfers[f->color.transfer],
+                           primaries[f->color.primaries]);
     g_string_append_printf(text, "    %s %s%s, lead=%d,%d,%d row-padding=%d,%d,%d\n",
                            f->separate_blocks ? "separate blocks" : "one block",
                            memories[f->memory], f->bottom_up ? ", negative strides" : "",

@@ -126,6 +126,14 @@ static void draw_storage(GRand *rand, CaseFrame *frame)
     }
 }
 
+/* From one code wide to past the highest code. Noise mostly misses a narrow one. */
+static void draw_window(GRand *rand, int bits, GppColor *color)
+{
+    const int top = (1 << bits) - 1, width = between(rand, 1, 1 << between(rand, 0, 2 * bits) / 2);
+    color->window_low = between(rand, 0, one_in(rand, 20) ? top : top / 2);
+    color->window_high = MIN(color->window_low + (one_in(rand, 2) ? width : top / 2), UINT16_MAX);
+}
+
 static void draw_content(GRand *rand, CaseFrame *frame)
 {
     static const char *const common[] = {"NV12", "I420", "RGB", "BGRx"};
@@ -139,6 +147,12 @@ static void draw_content(GRand *rand, CaseFrame *frame)
     frame->color.full_range = one_in(rand, 3);
     frame->color.cosited_x = !one_in(rand, 3);
     frame->color.cosited_y = one_in(rand, 3);
+    frame->color.limited_gray = g_rand_boolean(rand);
+    if (g_rand_boolean(rand))
+        draw_window(rand, ref_format_find(frame->format)->bits, &frame->color);
+    frame->color.tone_map = one_in(rand, 6);
+    frame->color.transfer = between(rand, GPP_TRANSFER_SDR, GPP_TRANSFER_HLG);
+    frame->color.primaries = between(rand, GPP_PRIMARIES_BT709, GPP_PRIMARIES_DCI_P3);
 }
 
 /* Either an exact ratio to the output, as fast paths want, or any size. */

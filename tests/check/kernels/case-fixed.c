@@ -106,6 +106,63 @@ static void add_every_turn(GPtrArray *list, GppScaling filter)
     }
 }
 
+/* Limited range, and windows that are wide, narrow and partly past the highest code. The last
+ * size has a filter too long for a GPU's tiles. */
+static void add_gray_ranges(GPtrArray *list, GppScaling filter)
+{
+    static const struct {
+        const char *format;
+        uint16_t low, high;
+    } windows[] = {
+        {"GRAY8"},
+        {"GRAY8", 40, 168},
+        {"GRAY8", 100, 103},
+        {"GRAY8", 200, 300},
+        {"GRAY8", 255, 300},
+        {"GRAY16_BE"},
+        {"GRAY16_LE", 9000, 41769},
+        {"GRAY16_BE", 20000, 50000},
+        {"deep grey", 8000, 8001},
+    };
+    static const int sizes[][4] = {{151, 67, 64, 41}, {100, 24, 50, 12}, {16001, 3, 2, 2}};
+    for (size_t w = 0; w < G_N_ELEMENTS(windows); w++) {
+        for (size_t s = 0; s < G_N_ELEMENTS(sizes); s++) {
+            Case *c = add(list, "grey range", windows[w].format, sizes[s][0], sizes[s][1],
+                          sizes[s][2], sizes[s][3]);
+            c->scaling = filter;
+            c->frames[0].color = (GppColor){
+                .limited_gray = true, .window_low = windows[w].low, .window_high = windows[w].high};
+        }
+    }
+}
+
+/* PQ, HLG, wide-gamut and plain cameras in one batch, and each of them alone. RGB at half size
+ * must not take a kernel that maps no tones. */
+static void add_tone_maps(GPtrArray *list, GppScaling filter)
+{
+    static const CaseFrame cameras[CASE_MAX_FRAMES] = {
+        {"P010_10LE",
+         131,
+         57,
+         {GPP_MATRIX_BT2020, .tone_map = true, GPP_TRANSFER_PQ, GPP_PRIMARIES_BT2020}},
+        {"NV12", 131, 57, {GPP_MATRIX_BT709}},
+        {"I420_10LE",
+         90,
+         131,
+         {GPP_MATRIX_BT2020, .tone_map = true, GPP_TRANSFER_HLG, GPP_PRIMARIES_BT2020}},
+        {"RGB", 600, 24, {.tone_map = true, GPP_TRANSFER_SDR, GPP_PRIMARIES_DISPLAY_P3}},
+    };
+    Case *batch = add(list, "HDR beside SDR", "RGB", 1, 1, 300, 12);
+    batch->scaling = filter;
+    batch->n_frames = batch->n_slots = CASE_MAX_FRAMES;
+    for (int i = 0; i < CASE_MAX_FRAMES; i++) {
+        Case *alone = add(list, "tone map", "RGB", cameras[i].width, cameras[i].height, 300, 12);
+        alone->scaling = filter;
+        alone->frames[0] = batch->frames[i] = cameras[i];
+        batch->slots[i] = (CaseSlot){i, alone->slots[0].crop, 1};
+    }
+}
+
 /* Long filters with tiny weights, which need wide tables. */
 static void add_stripes(GPtrArray *list, GppScaling filter)
 {
@@ -167,6 +224,8 @@ GPtrArray *case_list_fixed(void)
     for (size_t i = 0; i < G_N_ELEMENTS(filters); i++) {
         add_every_format(list, filters[i]);
         add_every_turn(list, filters[i]);
+        add_gray_ranges(list, filters[i]);
+        add_tone_maps(list, filters[i]);
         add_stripes(list, filters[i]);
         add_extreme_ratios(list, filters[i]);
         add_largest_sums(list, filters[i]);

@@ -1,5 +1,6 @@
 /* SPDX-License-Identifier: LGPL-2.1-or-later */
 /* Numbers that are known without the reference, many of them from other projects' bug reports. */
+#include <math.h>
 #include <string.h>
 
 #include "kernels/backend.h"
@@ -97,6 +98,112 @@ static void test_range_of_luma_235(void)
     assert_flat_result(picture, &values, (double[]){255, 255, 255}, 0);
     picture->color.full_range = true;
     assert_flat_result(picture, &values, (double[]){235, 235, 235}, 0);
+}
+
+static GppValues in_levels(void)
+{
+    GppValues values = gpp_values_default(GPP_ORDER_RGB, GPP_TYPE_FLOAT32);
+    values.scale[0] = values.scale[1] = values.scale[2] = 1;
+    return values;
+}
+
+static void assert_gray_level(const char *format, GppColor color, int code, double level,
+                              double tolerance)
+{
+    const GppValues values = in_levels();
+    g_autoptr(RefPicture) picture = flat_picture(format, code, code, code);
+    picture->color = color;
+    assert_flat_result(picture, &values, (double[]){level, level, level}, tolerance);
+}
+
+static void test_limited_gray_is_expanded(void)
+{
+    const GppColor limited = {.limited_gray = true};
+    assert_gray_level("GRAY8", limited, 16, 0, 0);
+    assert_gray_level("GRAY8", limited, 89, 85, 0.02);
+    assert_gray_level("GRAY8", limited, 235, 255, 0);
+    assert_gray_level("GRAY16_LE", limited, 16 << 8, 0, 0);
+    assert_gray_level("GRAY16_LE", limited, 235 << 8, 255, 0);
+}
+
+static void test_window_comes_before_the_filter(void)
+{
+    const GppColor thermal = {.limited_gray = true, .window_low = 7000, .window_high = 7300};
+    assert_gray_level("GRAY16_LE", thermal, 7000, 0, 0);
+    assert_gray_level("GRAY16_BE", thermal, 7100, 85, 0.03);
+    assert_gray_level("GRAY16_LE", thermal, 7300, 255, 0);
+    assert_gray_level("GRAY8", (GppColor){.window_low = 10, .window_high = 13}, 11, 85, 0.03);
+
+    /* One hot pixel is only white, so it cannot outweigh its three cold neighbours. */
+    const GppValues values = in_levels();
+    g_autoptr(RefPicture) picture = ref_picture_new("GRAY16_LE", 2, 2, REF_PATTERN_FLAT, 0);
+    picture->color = thermal;
+    memcpy(picture->component[0].codes, (uint16_t[]){65535, 7000, 0, 6000}, 4 * sizeof(uint16_t));
+    g_autofree float *tensor = process(picture, &bilinear, &values, 1, 1);
+    g_assert_cmpfloat_with_epsilon(tensor[0], 255.0 / 4, 0.03);
+}
+
+/* BT.2408 puts reference white, 203 cd/m², at 58.069% of PQ's signal and 74.988% of HLG's. That is
+ * rolled off to 0.8, which is level 231.1. */
+static void test_reference_white(void)
+{
+    GppColor color = {.tone_map = true, GPP_TRANSFER_PQ, GPP_PRIMARIES_BT2020};
+    assert_gray_level("ARGB64", color, 38055, 231.1, 0.15);
+    assert_gray_level("ARGB64", color, 0, 0, 0);
+    color.transfer = GPP_TRANSFER_HLG;
+    assert_gray_level("ARGB64", color, 49143, 231.1, 0.15);
+    assert_gray_level("ARGB64", color, 0, 0, 0);
+    color.transfer = GPP_TRANSFER_SDR;
+    assert_gray_level("RGB", color, 255, 255, 0);
+    assert_gray_level("RGB", color, 0, 0, 0);
+    assert_gray_level("RGB", (GppColor){.transfer = GPP_TRANSFER_PQ}, 148, 148, 0);
+}
+
+static void test_tone_maps_keep_gray_gray_and_in_order(void)
+{
+    for (GppTransfer transfer = GPP_TRANSFER_SDR; transfer <= GPP_TRANSFER_HLG; transfer++) {
+        const GppToneMap *map =
+            gpp_tone_map_get(&(GppColor){.tone_map = true, transfer, GPP_PRIMARIES_BT2020}, false);
+        for (int32_t sample = 0, darker = 0; sample <= GPP_WHITE; sample++) {
+            int32_t color[3] = {sample, sample, sample};
+            gpp_map_tones(map, transfer == GPP_TRANSFER_HLG, color);
+            g_assert_true(color[0] == color[1] && color[1] == color[2]);
+            g_assert_true(darker <= color[0] && color[0] <= GPP_WHITE);
+            darker = color[0];
+        }
+    }
+}
+
+/* The documented accuracy, with no slack, on random colours of up to 1000 cd/m². */
+static void test_accuracy_of_tone_maps(void)
+{
+    const int n_colors = g_test_slow() ? 1000000 : 10000;
+    for (int i = 1; i < 12; i++) {
+        const GppColor color = {.tone_map = true, i / 4, i % 4};
+        const GppToneMap *map = gpp_tone_map_get(&color, false);
+        const int32_t brightest =
+            color.transfer == GPP_TRANSFER_PQ ? 0.7518 * GPP_WHITE : GPP_WHITE;
+        double worst = 0, mean = 0;
+        for (int n = 0; n < n_colors; n++) {
+            int32_t samples[3];
+            double levels[3], unused_slack[3];
+            for (int c = 0; c < 3; c++) {
+                samples[c] = g_test_rand_int_range(0, brightest + 1);
+                levels[c] = ldexp(samples[c], -GPP_SAMPLE_BITS);
+            }
+            gpp_map_tones(map, color.transfer == GPP_TRANSFER_HLG, samples);
+            ref_map_tones(&color, levels, unused_slack);
+            for (int c = 0; c < 3; c++) {
+                const double error = fabs(ldexp(samples[c], -GPP_SAMPLE_BITS) - levels[c]);
+                worst = MAX(worst, error);
+                mean += error / 3 / n_colors;
+            }
+        }
+        g_test_message("Transfer %d, primaries %d: %.2f levels at most, %.3f on average",
+                       color.transfer, color.primaries, worst, mean);
+        g_assert_cmpfloat(worst, <=, 3);
+        g_assert_cmpfloat(mean, <=, 0.3);
+    }
 }
 
 static void test_imagenet_white(void)
@@ -267,6 +374,11 @@ int main(int argc, char **argv)
     g_test_init(&argc, &argv, NULL);
     g_test_add_func("/known/black-and-white", test_black_and_white_in_every_format);
     g_test_add_func("/known/range-of-luma-235", test_range_of_luma_235);
+    g_test_add_func("/known/limited-gray", test_limited_gray_is_expanded);
+    g_test_add_func("/known/window", test_window_comes_before_the_filter);
+    g_test_add_func("/known/reference-white", test_reference_white);
+    g_test_add_func("/known/tone-mapped-gray", test_tone_maps_keep_gray_gray_and_in_order);
+    g_test_add_func("/known/tone-map-accuracy", test_accuracy_of_tone_maps);
     g_test_add_func("/known/imagenet-white", test_imagenet_white);
     g_test_add_func("/known/caffe-red", test_caffe_red);
     g_test_add_func("/known/halving", test_halving_is_the_rounded_average);
