@@ -4,7 +4,8 @@
 #include "tests/check/elements/subjects.h"
 
 #define X264 "x264enc threads=1 speed-preset=ultrafast ! h264parse"
-#define X265 "x265enc speed-preset=ultrafast option-string=pools=none log-level=none ! h265parse"
+/* With B-frames, x265 gives a lone frame a random decoding time. */
+#define X265 "x265enc tune=zerolatency option-string=pools=none log-level=none ! h265parse"
 #define VP9 "vp9enc deadline=1 ! vp9parse"
 /* What the muxer is told, and writes beside the parameter sets. */
 #define LABELLED(type, colorimetry) " ! capssetter caps=" type ",colorimetry=" colorimetry
