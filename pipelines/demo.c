@@ -165,7 +165,14 @@ static void print_tensor(GstSample *sample)
             gst_structure_get_string(caps, "channel-order"));
 }
 
-static void print_speed(const Demo *demo)
+static const char *note_if_guessed(const GstStructure *stats, const char *field)
+{
+    gboolean guessed = FALSE;
+    gst_structure_get_boolean(stats, field, &guessed);
+    return guessed ? " (guessed)" : "";
+}
+
+static void print_stats(const Demo *demo)
 {
     g_autofree char *backend = NULL;
     g_autoptr(GstStructure) stats = NULL;
@@ -174,6 +181,11 @@ static void print_speed(const Demo *demo)
     gst_structure_get(stats, "frames", G_TYPE_UINT64, &frames, "processing-time", G_TYPE_UINT64,
                       &nanoseconds, NULL);
 
+    g_print("Colour:     matrix %s%s, range %s%s\n",
+            gst_structure_get_string(stats, "color-matrix"),
+            note_if_guessed(stats, "color-matrix-guessed"),
+            gst_structure_get_string(stats, "color-range"),
+            note_if_guessed(stats, "color-range-guessed"));
     g_print("Back end:   %s\n", backend);
     g_print("Frames:     %" G_GUINT64_FORMAT "\n", frames);
     g_print("Frame rate: %.0f fps in gpupreproc", frames * 1e9 / nanoseconds);
@@ -199,7 +211,7 @@ int main(int argc, char **argv)
     if (!demo.first)
         fail("%s gave no tensor", argv[2]);
     print_tensor(demo.first);
-    print_speed(&demo);
+    print_stats(&demo);
     gst_element_set_state(demo.pipeline, GST_STATE_NULL);
     gst_object_unref(demo.pipeline);
 

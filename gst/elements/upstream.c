@@ -196,14 +196,15 @@ static GstVideoColorimetry coded_colorimetry(const Path *path, GstVideoColorimet
     return color;
 }
 
-/* JFIF is full-range BT.601 at any size. jpegdec says so of colour, but lets grey inherit the label
- * of its input, which cameras get wrong. */
-static GstVideoColorimetry jpeg_colorimetry(GstVideoColorimetry decoded, bool gray)
+/* JFIF is full-range BT.601 at any size, and PNG is full range. Their decoders let grey inherit the
+ * label of their input, which cameras and qtdemux get wrong. */
+static GstVideoColorimetry picture_colorimetry(GstVideoColorimetry decoded, bool gray)
 {
-    fill_unknown(&decoded,
-                 (GstVideoColorimetry){GST_VIDEO_COLOR_RANGE_0_255, GST_VIDEO_COLOR_MATRIX_BT601});
     if (gray)
         decoded.range = GST_VIDEO_COLOR_RANGE_0_255;
+    else
+        fill_unknown(&decoded, (GstVideoColorimetry){GST_VIDEO_COLOR_RANGE_0_255,
+                                                     GST_VIDEO_COLOR_MATRIX_BT601});
     return decoded;
 }
 
@@ -220,9 +221,10 @@ static GstCaps *correct_caps(GstPad *pad, const Watch *watch)
     const char *name = gst_structure_get_string(gst_caps_get_structure(caps, 0), "format");
     const GstVideoFormatInfo *format =
         gst_video_format_get_info(name ? gst_video_format_from_string(name) : 0);
-    GstVideoColorimetry color = has_type(coded, "image/jpeg")
-                                    ? jpeg_colorimetry(label, GST_VIDEO_FORMAT_INFO_IS_GRAY(format))
-                                    : coded_colorimetry(&path, label);
+    GstVideoColorimetry color =
+        has_type(coded, "image/jpeg") || has_type(coded, "image/png")
+            ? picture_colorimetry(label, GST_VIDEO_FORMAT_INFO_IS_GRAY(format))
+            : coded_colorimetry(&path, label);
     /* Whoever made RGB has used up the range and the matrix. */
     if (GST_VIDEO_FORMAT_INFO_IS_RGB(format)) {
         color.range = label.range;

@@ -35,7 +35,7 @@ static void print_pad(GstPadTemplate *template)
             continue;
         /* The list of the other formats depends on GStreamer's version. */
         if (listed++) {
-            g_print(", and [every other raw format](elements.md#formats)");
+            g_print(", and [every other raw format](input.md#formats)");
             break;
         }
         g_print("`%s`", gst_structure_get_name(structure));

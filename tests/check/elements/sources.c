@@ -81,6 +81,46 @@ GST_START_TEST(test_colorimetry)
 }
 GST_END_TEST
 
+GST_START_TEST(test_stats_name_the_color)
+{
+    static const char *const cases[][4] = {
+        {"NV12", NULL, "color-matrix=auto",
+         "color-matrix=bt601, color-range=limited, color-matrix-guessed=true, "
+         "color-range-guessed=true"},
+        {"NV12", "colorimetry=1:0:0:0", "color-matrix=auto",
+         "color-range=full, color-matrix-guessed=true, color-range-guessed=false"},
+        {"NV12", "colorimetry=bt709", "color-matrix=auto",
+         "color-matrix=bt709, color-matrix-guessed=false, color-range-guessed=false"},
+        {"RGB", NULL, "color-matrix=auto",
+         "color-matrix=none, color-range=full, color-matrix-guessed=false, "
+         "color-range-guessed=false"},
+        {"GRAY8", "colorimetry=2:0:0:0", "color-matrix=auto",
+         "color-matrix=none, color-range=limited, color-range-guessed=false"},
+        {"NV12", NULL, "color-matrix=bt2020 color-range=limited",
+         "color-matrix=bt2020, color-matrix-guessed=false, color-range-guessed=false"},
+    };
+    g_autoptr(Rig) rig = rig_new("gpupreproc", NULL);
+    for (size_t i = 0; i < G_N_ELEMENTS(cases); i++) {
+        g_autoptr(RefPicture) picture = noise(cases[i][0], 16, 16);
+        g_autoptr(GstStructure) stats = NULL;
+        set_properties(rig->element, "%s", cases[i][2]);
+        gst_buffer_unref(rig_convert(rig, picture, cases[i][1]));
+        g_object_get(rig->element, "stats", &stats, NULL);
+        check_fields(stats, "%s", cases[i][3]);
+    }
+}
+GST_END_TEST
+
+GST_START_TEST(test_window_needs_such_grey)
+{
+    g_autoptr(RefPicture) picture = noise("GRAY8", 16, 16);
+    g_autoptr(Rig) rig = rig_new("gpupreproc window=0,1023", NULL);
+    rig_set_input(rig, picture, NULL);
+    rig_check_rejects(rig, frame_new(picture), "window=0,1023|255|GRAY8");
+    check_refusal("gpupreproc window=10,20", NULL, NULL, "window=10,20|grey|NV12");
+}
+GST_END_TEST
+
 static GstBuffer *process_cropped(Rig *rig, const RefPicture *picture, GppRect crop)
 {
     GstBuffer *frame = frame_new_stored(picture, (FrameStorage){0});
@@ -196,6 +236,8 @@ void add_source_tests(TCase *tests)
     tcase_add_test(tests, test_every_format_however_it_is_stored);
     tcase_add_test(tests, test_plane_in_two_memories);
     tcase_add_test(tests, test_colorimetry);
+    tcase_add_test(tests, test_stats_name_the_color);
+    tcase_add_test(tests, test_window_needs_such_grey);
     tcase_add_test(tests, test_crop_meta);
     tcase_add_test(tests, test_pixel_aspect);
     tcase_add_test(tests, test_orientation_tags);
