@@ -14,8 +14,8 @@ static gboolean plugin_init(GstPlugin *plugin)
 #endif
     return GST_ELEMENT_REGISTER(gpupreproc, plugin) && GST_ELEMENT_REGISTER(gpuresize, plugin) &&
            GST_ELEMENT_REGISTER(gpunormalize, plugin) && GST_ELEMENT_REGISTER(gpubatch, plugin) &&
-           GST_ELEMENT_REGISTER(gpusrc, plugin) && GST_ELEMENT_REGISTER(gputensorview, plugin) &&
-           GST_ELEMENT_REGISTER(gpupostproc, plugin);
+           GST_ELEMENT_REGISTER(gpusrc, plugin) && GST_ELEMENT_REGISTER(gpuinfer, plugin) &&
+           GST_ELEMENT_REGISTER(gputensorview, plugin) && GST_ELEMENT_REGISTER(gpupostproc, plugin);
 }
 
 GST_PLUGIN_DEFINE(GST_VERSION_MAJOR, GST_VERSION_MINOR, gpupreproc,

@@ -8,4 +8,7 @@ cd "$(dirname "$0")/.."
 install_packages mesa-vulkan-drivers vulkan-validationlayers python3-gi python3-numpy python3-pil \
     gir1.2-gst-plugins-base-1.0 gstreamer1.0-plugins-ugly
 scripts/build.sh
+GPUPREPROC_ONNXRUNTIME=$(scripts/fetch-onnxruntime.sh) ||
+    echo "ONNX Runtime could not be fetched, so the tests of gpuinfer will be skipped." >&2
+export GPUPREPROC_ONNXRUNTIME
 meson test -C build --print-errorlogs "$@"

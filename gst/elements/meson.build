@@ -9,6 +9,7 @@ plugin_sources += files(
   'frame-sender.c',
   'gpubatch.c',
   'gpupostproc.c',
+  'gpuinfer.c',
   'gpupreproc.c',
   'gpusrc.c',
   'gputensorview.c',

@@ -71,12 +71,17 @@ static gboolean refresh_settings(GppTransform *self, GError **error)
 }
 
 /* The rate of frames that gives downstream its rate of outputs. Only a plain fraction is scaled. */
-static void ask_for_rate(const GppSettings *settings, const GValue *rate, GstCaps *ours)
+static void ask_for_rate(const GppSettings *settings, const GstStructure *downstream, GstCaps *ours)
 {
+    const GValue *rate = gst_structure_get_value(downstream, "framerate");
+    int batch_size = settings ? gpp_settings_number(settings, GPP_KEY_BATCH_SIZE) : 0;
+    int clip_length = settings ? gpp_settings_number(settings, GPP_KEY_CLIP_LENGTH) : 0;
     int frames = 1, outputs = 1, fps_n, fps_d;
-    if (settings && !gpp_frames_per_output(
-                        settings, gpp_settings_number(settings, GPP_KEY_BATCH_SIZE),
-                        gpp_settings_number(settings, GPP_KEY_CLIP_LENGTH), &frames, &outputs))
+    /* A model may fix these. */
+    gst_structure_get_int(downstream, "batch-size", &batch_size);
+    gst_structure_get_int(downstream, "clip-length", &clip_length);
+    if (!rate ||
+        (settings && !gpp_frames_per_output(settings, batch_size, clip_length, &frames, &outputs)))
         return;
     if (frames == outputs)
         gst_caps_set_value(ours, "framerate", rate);
@@ -92,11 +97,8 @@ static GstCaps *pass_rates_upstream(const GppSettings *settings, const GstCaps *
 {
     GstCaps *rates = gst_caps_new_empty();
     for (guint i = 0; i < gst_caps_get_size(downstream); i++) {
-        const GValue *rate =
-            gst_structure_get_value(gst_caps_get_structure(downstream, i), "framerate");
         GstCaps *with_rate = gst_caps_copy(ours);
-        if (rate)
-            ask_for_rate(settings, rate, with_rate);
+        ask_for_rate(settings, gst_caps_get_structure(downstream, i), with_rate);
         rates = gst_caps_merge(rates, with_rate);
     }
     if (!gst_caps_is_empty(rates))

@@ -1,3 +1,13 @@
 plugin_sources += files(
+  'inputs.c',
   'model-info.c',
+  'outputs.c',
+  'provider.c',
+  'runtime.c',
+  'session.c',
 )
+
+onnxruntime_prefix = get_option('onnxruntime-prefix')
+if onnxruntime_prefix != ''
+  config.set_quoted('ONNXRUNTIME_FOLDER', onnxruntime_prefix / 'lib')
+endif

@@ -1,6 +1,11 @@
 /* SPDX-License-Identifier: LGPL-2.1-or-later */
 #include "gst/inference/model-info.h"
 
+#include <string.h>
+
+#include "lib/settings/text/file.h"
+
+#define MAX_CONFIG_MEBIBYTES 16
 #define QUERY_NAME "gpupreproc-model-info"
 
 GType gpp_model_info_get_type(void);
@@ -64,6 +69,80 @@ char *gpp_model_info_find_file(const GppModelInfo *info, const char *name)
     if (g_str_has_suffix(whole_folder, "/onnx") && g_file_test(above, G_FILE_TEST_IS_REGULAR))
         return g_steal_pointer(&above);
     return NULL;
+}
+
+static gboolean metadata_is(const GppModelInfo *info, const char *key, const char *value)
+{
+    return !g_strcmp0(gpp_model_info_metadata(info, key), value);
+}
+
+/* Ultralytics letterboxes for all but its classifiers, its RT-DETR and its depth models. Older
+ * exports name no head, and have the model's name only in their description. */
+static const char *ultralytics_recipe(const GppModelInfo *info)
+{
+    const char *description = gpp_model_info_metadata(info, "description");
+    if (!metadata_is(info, "author", "Ultralytics") &&
+        !(gpp_model_info_metadata(info, "task") && gpp_model_info_metadata(info, "imgsz")))
+        return NULL;
+    if (metadata_is(info, "task", "classify"))
+        return "ultralytics-classify";
+    if (metadata_is(info, "head", "RTDETRDecoder") || metadata_is(info, "task", "depth") ||
+        (description && g_regex_match_simple("^Ultralytics rt-?detr", description,
+                                             G_REGEX_CASELESS | G_REGEX_RAW, 0)))
+        return "ultralytics-stretch";
+    return "ultralytics";
+}
+
+/* It is a Python list, of the height and then the width. */
+static void name_ultralytics_size(const GppModelInfo *info, GstStructure *answer)
+{
+    const char *text = gpp_model_info_metadata(info, "imgsz");
+    g_autoptr(GVariant) size =
+        text ? g_variant_parse(G_VARIANT_TYPE("ai"), text, NULL, NULL, NULL) : NULL;
+    gsize count = 0;
+    const gint32 *sides = size ? g_variant_get_fixed_array(size, &count, sizeof *sides) : NULL;
+    if (count == 2 && sides[0] > 0 && sides[1] > 0)
+        gst_structure_set(answer, "width", G_TYPE_INT, sides[1], "height", G_TYPE_INT, sides[0],
+                          NULL);
+}
+
+static char *find_file_that_says(const GppModelInfo *info, const char *name, const char *word)
+{
+    g_autofree char *path = gpp_model_info_find_file(info, name);
+    g_autofree char *text = path ? gpp_read_text_file(path, MAX_CONFIG_MEBIBYTES, NULL) : NULL;
+    return text && strstr(text, word) ? g_steal_pointer(&path) : NULL;
+}
+
+/* Most files named config.json describe only the network. One that is meant for us is chosen even
+ * if it is broken, so that its reader reports that. */
+static char *find_config(const GppModelInfo *info)
+{
+    gboolean takes_clips = FALSE;
+    for (guint i = 0; i < info->n_inputs; i++)
+        takes_clips |= info->inputs[i].rank == 5;
+    g_autofree char *name = g_path_get_basename(info->path);
+    g_autofree char *modelinfo = g_strconcat(name, ".modelinfo", NULL);
+
+    char *path =
+        takes_clips ? gpp_model_info_find_file(info, "video_preprocessor_config.json") : NULL;
+    path = path ? path : gpp_model_info_find_file(info, "preprocessor_config.json");
+    path = path ? path : find_file_that_says(info, "processor_config.json", "\"image_processor\"");
+    path = path ? path : find_file_that_says(info, "config.json", "\"pretrained_cfg\"");
+    path = path ? path : find_file_that_says(info, "config.json", "\"crop_pct\"");
+    return path ? path : gpp_model_info_find_file(info, modelinfo);
+}
+
+gboolean gpp_model_info_name_preprocessing(const GppModelInfo *info, GstStructure *answer)
+{
+    const char *recipe = ultralytics_recipe(info);
+    g_autofree char *config = recipe ? NULL : find_config(info);
+    if (recipe) {
+        gst_structure_set(answer, "recipe", G_TYPE_STRING, recipe, NULL);
+        name_ultralytics_size(info, answer);
+    } else if (config) {
+        gst_structure_set(answer, "config", G_TYPE_STRING, config, NULL);
+    }
+    return recipe || config;
 }
 
 GppModelInfo *gpp_model_info_ask(GstPad *sink_pad)

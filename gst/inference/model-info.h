@@ -37,6 +37,10 @@ const char *gpp_model_info_metadata(const GppModelInfo *info, const char *key);
 /* The path of a file that came with the model, such as labels.txt, or NULL if there is none. */
 char *gpp_model_info_find_file(const GppModelInfo *info, const char *name);
 
+/* Sets what the model says of its preprocessing: `recipe`, with the `width` and `height` that it
+ * was exported for, or `config`. FALSE if it says nothing. */
+gboolean gpp_model_info_name_preprocessing(const GppModelInfo *info, GstStructure *answer);
+
 /* Asks upstream of a sink pad, once it has caps. NULL if the outputs are not gpuinfer's. */
 GppModelInfo *gpp_model_info_ask(GstPad *sink_pad);
 /* An element that gives video refuses this query, or a later stage would learn of an earlier

@@ -170,7 +170,7 @@ void onnx_model_fixed_output(OnnxModel *model, const char *name, OnnxType type, 
     g_autofree char *constant = g_strconcat(name, "/values", NULL);
     onnx_model_constant(model, constant, type, shape, values);
     onnx_model_output(model, name, type, shape);
-    if (!g_ascii_isalpha(*shape)) {
+    if (!*shape || g_ascii_isdigit(*shape)) {
         onnx_model_node(model, "Identity", constant, name, NULL);
         return;
     }

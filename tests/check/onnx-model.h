@@ -1,6 +1,6 @@
 /* SPDX-License-Identifier: LGPL-2.1-or-later */
 /* Writes tiny ONNX models, of operator set 13, for tests. A shape is text such as "N,3,24,32", in
- * which a word is a dynamic axis. */
+ * which a word or -1 is a dynamic axis. */
 #pragma once
 
 #include <glib.h>

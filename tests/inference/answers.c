@@ -1,7 +1,7 @@
 /* SPDX-License-Identifier: LGPL-2.1-or-later */
 /* What inference elements answer to a caps query, and what our elements make of it. Each answer is
  * played back by an appsink, and compared with the real element's where that is installed.
- * Usage: test-answers TINY_MODEL_SCRIPT */
+ * TINY_MODEL is the path of the program of tiny-model.c. */
 #include <gst/app/app.h>
 #include <gst/gpupreproc/gpupreproc.h>
 #include <string.h>
@@ -57,8 +57,6 @@ static const Case cases[] = {
      "video/x-raw, format=RGB, width=40, height=30, pixel-aspect-ratio=1/1"},
 };
 /* clang-format on */
-
-static const char *tiny_model_script;
 
 /* The frame is shown as 160x60, so the model sees it at a quarter of that, 7 rows down. */
 static GstElement *make_pipeline(const Case *test, const char *downstream)
@@ -128,7 +126,8 @@ static void test_recorded(const void *data)
 static char *make_model(const Case *test)
 {
     const char *folder = g_get_user_cache_dir();
-    const char *command[] = {tiny_model_script, folder, test->model_type, test->model_shape, NULL};
+    const char *command[] = {g_getenv("TINY_MODEL"), folder, test->model_type, test->model_shape,
+                             NULL};
     g_assert_no_errno(g_mkdir_with_parents(folder, 0700));
     int status = -1;
     g_spawn_sync(NULL, (char **)command, NULL, 0, NULL, NULL, NULL, NULL, &status, NULL);
@@ -168,8 +167,6 @@ int main(int argc, char **argv)
 {
     gst_init(NULL, NULL);
     g_test_init(&argc, &argv, G_TEST_OPTION_ISOLATE_DIRS, NULL);
-    g_assert_cmpint(argc, ==, 2);
-    tiny_model_script = argv[1];
     for (const Case *test = cases; test < cases + G_N_ELEMENTS(cases); test++) {
         const char *factory = test->peer->factory;
         g_autofree char *recorded = g_strdup_printf("/recorded/%s/%s", factory, test->name);

@@ -1,5 +1,6 @@
 # shellcheck shell=bash
 # Source it to stand in a scratch folder with a model that names colours, and a clip of them.
+# TINY_MODEL is the path of the program of tiny-model.c.
 here=$(cd "$(dirname "${BASH_SOURCE[0]}")" && pwd)
 
 fail() {
@@ -19,6 +20,12 @@ need_elements() {
     done
 }
 
+need_runtime() {
+    local said
+    said=$(gst-launch-1.0 fakesrc num-buffers=0 ! gpuinfer "model=/dev/fd/3" ! fakesink 2>&1 \
+        3<"$model/model.onnx") || [[ $said != *"No ONNX Runtime"* ]] || skip "$said"
+}
+
 # expect_output TEXT COMMAND...
 expect_output() {
     local said
@@ -35,7 +42,7 @@ expect_refusal() {
 
 # make_model FOLDER SHAPE
 make_model() {
-    "$here/tiny-model.py" "$1" float32 "$2"
+    "$TINY_MODEL" "$1" float32 "$2"
 }
 
 make_clip() {

@@ -4,22 +4,24 @@ inference_env.prepend('GST_PLUGIN_PATH', plugin_build_dir)
 inference_env.prepend('GI_TYPELIB_PATH', library_build_dir)
 inference_env.prepend('LD_LIBRARY_PATH', library_build_dir)
 inference_env.prepend('PYTHONPATH', meson.project_source_root() / 'lib' / 'python')
+tiny_model = executable('tiny-model', 'tiny-model.c', dependencies: onnx_model_dep)
+inference_env.set('TINY_MODEL', tiny_model.full_path())
 inference_test = {'env': inference_env, 'suite': 'inference', 'timeout': 120}
 
 test('answers', executable('test-answers', 'answers.c', dependencies: [library_dep, gst_app_dep]),
-  args: ['--tap', meson.current_source_dir() / 'tiny-model.py'], protocol: 'tap', depends: plugin,
+  args: '--tap', protocol: 'tap', depends: [plugin, tiny_model],
   kwargs: inference_test)
 test('missing-elements', find_program('missing-elements.sh'), args: plugin_build_dir,
-  depends: plugin, kwargs: inference_test)
+  depends: [plugin, tiny_model], kwargs: inference_test)
 foreach name, element : {'nnstreamer': 'tensor_filter', 'onnxinference': 'onnxinference'}
-  test(name, find_program('pipelines.sh'), args: [name, element], depends: plugin,
+  test(name, find_program('pipelines.sh'), args: [name, element], depends: [plugin, tiny_model],
     kwargs: inference_test)
 endforeach
 
 memories = have_cuda ? ['host', 'cuda'] : ['host']
 foreach memory : memories
   test('classify-' + memory, find_program('classify.sh'),
-    args: [memory, onnxruntime_dep.found() ? classify : []], depends: plugin,
+    args: [memory, classify], depends: [plugin, tiny_model],
     kwargs: inference_test)
 endforeach
 
