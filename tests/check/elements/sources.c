@@ -50,7 +50,7 @@ static const struct {
     {NULL, NULL,                      578, {GPP_MATRIX_BT709, false, true}},
     {NULL, "colorimetry=bt709",       16,  {GPP_MATRIX_BT709, false, true}},
     {NULL, "colorimetry=bt601",       720, {GPP_MATRIX_BT601, false, true}},
-    {NULL, "colorimetry=bt2020",      16,  {GPP_MATRIX_BT2020, false, true}},
+    {NULL, "colorimetry=2:6:0:0",     16,  {GPP_MATRIX_BT2020, false, true}},
     {NULL, "colorimetry=1:0:0:0",     16,  {GPP_MATRIX_BT601, true, true}},
     {NULL, "colorimetry=1:0:0:0",     720, {GPP_MATRIX_BT709, true, true}},
     {NULL, "colorimetry=0:3:0:0",     16,  {GPP_MATRIX_BT709, false, true}},
@@ -78,6 +78,46 @@ GST_START_TEST(test_colorimetry)
 
     g_autoptr(RefPicture) always_full = noise("RGB", 16, 16);
     rig_check_plain(rig, whole(always_full), "colorimetry=2:1:0:0", 16, 16);
+}
+GST_END_TEST
+
+/* clang-format off */
+static const struct {
+    const char *format, *properties, *colorimetry;
+    GppColor color;
+} mapped_colors[] = {
+#define BT2020 GPP_MATRIX_BT2020, .cosited_x = true
+    {"P010_10LE", "", "bt2100-hlg", {BT2020, .tone_map = true, GPP_TRANSFER_HLG, GPP_PRIMARIES_BT2020}},
+    {"P010_10LE", "", "2:6:15:0",   {BT2020, .tone_map = true, GPP_TRANSFER_HLG, GPP_PRIMARIES_BT2020}},
+    {"I420_10LE", "", "bt2100-pq",  {BT2020, .tone_map = true, GPP_TRANSFER_PQ, GPP_PRIMARIES_BT2020}},
+    {"NV12",      "", "bt2020",     {BT2020, .tone_map = true, .primaries = GPP_PRIMARIES_BT2020}},
+    {"RGB",       "", "1:1:7:11",   {.tone_map = true, .primaries = GPP_PRIMARIES_DISPLAY_P3}},
+    {"RGB",       "", "1:1:7:10",   {.tone_map = true, .primaries = GPP_PRIMARIES_DCI_P3}},
+    {"P010_10LE", "tone-map=false", "bt2100-pq", {BT2020}},
+    {"NV12",      "tone-map=false", "bt2020",    {BT2020}},
+    {"GRAY8",     "",                    "2:0:0:0", {.limited_gray = true}},
+    {"GRAY8",     "",                    "1:4:0:0", {0}},
+    {"GRAY16_LE", "color-range=limited", "1:4:0:0", {.limited_gray = true}},
+    {"GRAY8",     "color-range=full",    "2:0:0:0", {0}},
+    {"GRAY8",     "window=50,200",       "2:0:0:0", {.window_low = 50, .window_high = 200}},
+    {"GRAY16_BE", "window=7000,60000",   "1:4:0:0", {.window_low = 7000, .window_high = 60000}},
+};
+/* clang-format on */
+
+/* gpuresize has the frame's size and, for RGB and grey, its format: it must not pass it through. */
+GST_START_TEST(test_hdr_gamut_and_grey)
+{
+    for (size_t i = 0; i < G_N_ELEMENTS(mapped_colors); i++) {
+        g_autoptr(RefPicture) picture = noise(mapped_colors[i].format, 16, 16);
+        g_autofree char *fields = g_strdup_printf("colorimetry=%s", mapped_colors[i].colorimetry);
+        g_autofree char *preproc = g_strconcat("gpupreproc ", mapped_colors[i].properties, NULL);
+        g_autofree char *resize = g_strconcat("gpuresize ", mapped_colors[i].properties, NULL);
+        g_autoptr(Rig) tensors = rig_new(preproc, NULL), videos = rig_new(resize, NULL);
+        picture->color = mapped_colors[i].color;
+        rig_check_plain(tensors, whole(picture), fields, 16, 16);
+        g_autoptr(GstBuffer) video = rig_convert(videos, picture, fields);
+        rig_check_video(videos, video, whole(picture));
+    }
 }
 GST_END_TEST
 
@@ -236,6 +276,7 @@ void add_source_tests(TCase *tests)
     tcase_add_test(tests, test_every_format_however_it_is_stored);
     tcase_add_test(tests, test_plane_in_two_memories);
     tcase_add_test(tests, test_colorimetry);
+    tcase_add_test(tests, test_hdr_gamut_and_grey);
     tcase_add_test(tests, test_stats_name_the_color);
     tcase_add_test(tests, test_window_needs_such_grey);
     tcase_add_test(tests, test_crop_meta);
