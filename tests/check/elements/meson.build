@@ -14,13 +14,15 @@ element_rig_dep = declare_dependency(dependencies: element_rig_deps, link_with: 
 element_subjects = [
   'execution', 'negotiation', 'linking', 'refusals', 'buffers', 'sources', 'recipes', 'random',
   'resize', 'tensor-view', 'regions', 'batch', 'batch-timing', 'broken', 'running', 'stress',
-  'soak', 'time', 'formats', 'coded-color', 'orientation', 'clips']
+  'soak', 'time', 'formats']
+# What these test happens before any back end.
+upstream_subjects = ['coded-color', 'orientation', 'clips']
 if analytics_dep.found()
   element_subjects += 'detections'
 endif
 
 element_sources = ['main.c']
-foreach subject : element_subjects
+foreach subject : element_subjects + upstream_subjects
   element_sources += subject + '.c'
 endforeach
 test_elements = executable('test-elements', element_sources,
@@ -32,7 +34,7 @@ element_env = {
   'GST_REGISTRY_1_0': meson.current_build_dir() / 'registry.bin',
 }
 foreach backend : ['cpu', 'cuda', 'vulkan']
-  foreach subject : element_subjects
+  foreach subject : element_subjects + (backend == 'cpu' ? upstream_subjects : [])
     # The soak watches the memory of the whole GPU.
     test('elements-@0@-@1@'.format(subject, backend), test_elements, args: [backend, subject],
       env: element_env, depends: plugin, suite: backend, timeout: 300,
