@@ -39,11 +39,7 @@ GppExtent gpp_shown_extent(GppRect crop, double pixel_aspect, GppDirection direc
 
 static double round_size(double size, GppRounding rounding)
 {
-    if (rounding == GPP_ROUNDING_HALF_EVEN)
-        size = nearbyint(size);
-    else
-        size = floor(rounding == GPP_ROUNDING_HALF_UP ? size + 0.5 : size);
-    return MAX(size, 1);
+    return MAX(gpp_round(size, rounding), 1);
 }
 
 static GppExtent scaled_extent(const GppScaling *scaling, GppExtent shown, GppExtent box)
@@ -51,8 +47,12 @@ static GppExtent scaled_extent(const GppScaling *scaling, GppExtent shown, GppEx
     const double w = shown.width, h = shown.height;
     const GppRounding rounding = scaling->rounding;
 
+    if (scaling->rule.kind != GPP_SIZE_NONE)
+        return gpp_size_by_rule(&scaling->rule, shown);
     if (scaling->fit == GPP_FIT_STRETCH)
         return box;
+    if (scaling->fit == GPP_FIT_HEIGHT)
+        return (GppExtent){MIN(round_size(box.height * w / h, rounding), box.width), box.height};
     if (scaling->fit == GPP_FIT_LETTERBOX) {
         const double ratio = MIN(box.width / w, box.height / h);
         return (GppExtent){round_size(w * ratio, rounding), round_size(h * ratio, rounding)};

@@ -1,4 +1,4 @@
-kernel_sources = files('backend.c', 'error.c', 'format.c', 'geometry.c', 'mapping.c',
+kernel_sources = files('backend.c', 'error.c', 'format.c', 'geometry.c', 'mapping.c', 'size-rules.c',
   'parts.c', 'plan.c', 'table.c', 'table-cache.c', 'tone-map.c', 'values.c')
 kernel_sources += files('loader.c', 'workers.c')
 kernel_deps = [glib_dep, gmodule_dep, math_dep, threads_dep]

@@ -48,7 +48,7 @@ void gpp_object_get_property(GObject *object, guint id, GValue *value, GParamSpe
 
 static void dispatch_properties_changed(GObject *object, guint n_changed, GParamSpec **changed)
 {
-    gpp_properties_commit(embedded_in(object), n_changed, changed);
+    gpp_properties_commit(embedded_in(object), object, n_changed, changed);
     embedding_of(object)->parent_dispatch(object, n_changed, changed);
 }
 

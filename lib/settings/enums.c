@@ -30,12 +30,15 @@ static const GEnumValue fits[] = {
     {GPP_FIT_STRETCH, "Fill the box, changing the aspect", "stretch"},
     {GPP_FIT_LETTERBOX, "Keep all of the picture, with borders", "letterbox"},
     {GPP_FIT_CROP, "Fill the box, cutting what sticks out", "crop"},
+    {GPP_FIT_HEIGHT, "Fill the box's height, keeping the aspect as far as its width allows",
+     "height"},
     {0},
 };
 static const GEnumValue roundings[] = {
     {GPP_ROUNDING_HALF_EVEN, "To nearest, halves to even", "half-even"},
     {GPP_ROUNDING_HALF_UP, "To nearest, halves up", "half-up"},
     {GPP_ROUNDING_DOWN, "Down", "down"},
+    {GPP_ROUNDING_UP, "Up", "up"},
     {0},
 };
 static const GEnumValue anchors[] = {
@@ -107,6 +110,8 @@ static GEnumClass *enum_class(GppEnum which)
             which == GPP_ENUM_DIRECTION
                 ? GST_TYPE_VIDEO_ORIENTATION_METHOD
                 : g_enum_register_static(own_enums[which].name, own_enums[which].values);
+        if (which != GPP_ENUM_DIRECTION)
+            gst_type_mark_as_plugin_api(type, 0);
         g_once_init_leave(&classes[which], g_type_class_ref(type));
     }
     return classes[which];

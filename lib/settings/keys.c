@@ -58,6 +58,12 @@ const GppKeyInfo gpp_keys[GPP_N_KEYS] = {
         "Height of the box that fit aims at; 0 is the output's")},
     [GPP_KEY_SIZE_ROUNDING] = {"size-rounding", GPP_GROUP_GEOMETRY,
         ENUM(GPP_ENUM_ROUNDING, GPP_ROUNDING_HALF_EVEN, "How the scaled size is rounded")},
+    [GPP_KEY_SIZE_MULTIPLE] = {"size-multiple", GPP_GROUP_GEOMETRY, SIZE(GPP_MAX_SIDE,
+        "A size that follows the source is a multiple of this, and a letterbox shrinks to one")},
+    [GPP_KEY_MIN_PIXELS] = {"min-pixels", GPP_GROUP_GEOMETRY, SIZE(G_MAXINT,
+        "A size that follows the source grows to at least this area; 0 sets no bound")},
+    [GPP_KEY_MAX_PIXELS] = {"max-pixels", GPP_GROUP_GEOMETRY, SIZE(G_MAXINT,
+        "A size that follows the source shrinks to at most this area; 0 sets no bound")},
     [GPP_KEY_ANCHOR] = {"anchor", GPP_GROUP_GEOMETRY, ENUM(GPP_ENUM_ANCHOR, GPP_ANCHOR_CENTER,
         "Where the scaled picture lies in the output")},
     [GPP_KEY_METHOD] = {"method", GPP_GROUP_GEOMETRY, ENUM(GPP_ENUM_METHOD, GPP_METHOD_BILINEAR,
@@ -110,7 +116,7 @@ const GppKeyInfo gpp_keys[GPP_N_KEYS] = {
 
     [GPP_KEY_RECIPE] = {"recipe", GPP_GROUP_RECIPE, TEXT(NULL,
         "A framework's preprocessing: torchvision, dinov2, clip, siglip, vit, ultralytics, "
-        "ultralytics-classify, yolox, rt-detr, sam or caffe")},
+        "ultralytics-classify, yolox, rt-detr, sam, caffe or paddleocr")},
     [GPP_KEY_CONFIG] = {"config", GPP_GROUP_RECIPE, TEXT(NULL,
         "Path of a Hugging Face preprocessor_config.json, timm config.json, DeepStream nvinfer or "
         "nvdspreprocess file, or GStreamer .modelinfo")},

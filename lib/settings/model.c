@@ -29,55 +29,19 @@ static int32_t scale_box(int32_t box, int32_t from, int32_t to)
 
 void gpp_model_input_resize(GppModelInput *input, int32_t width, int32_t height)
 {
+    /* A rule's numbers are for the size that came with it. The fit is its nearest kin. */
+    const bool same = width == input->width && height == input->height;
+    if (!same && (input->width || input->size_rule.kind == GPP_SIZE_NONE))
+        input->scaling.rule = (GppSizeRule){0};
     input->scaling.fit_width = scale_box(input->scaling.fit_width, input->width, width);
     input->scaling.fit_height = scale_box(input->scaling.fit_height, input->height, height);
     input->width = width;
     input->height = height;
 }
 
-/* The order of operations here and below is that of transformers, whose roundings it repeats. */
-static GppExtent size_by_edges(const GppModelInput *input, GppExtent source)
-{
-    const double shorter = MIN(source.width, source.height),
-                 longer = MAX(source.width, source.height);
-    if (!input->shortest_edge) {
-        const double ratio = input->longest_edge ? input->longest_edge / longer : 1;
-        return (GppExtent){floor(source.width * ratio + 0.5), floor(source.height * ratio + 0.5)};
-    }
-
-    double exact = input->shortest_edge;
-    if (input->longest_edge && longer / shorter * exact > input->longest_edge)
-        exact = input->longest_edge * shorter / longer;
-    const double new_shorter = nearbyint(exact);
-    const bool upright = source.width < source.height;
-    /* A shorter side that is already right leaves the picture alone; YOLOS rescales an upright one.
-     */
-    const bool kept = new_shorter == shorter && !(upright && input->size_rule.multiple);
-    const double new_longer = floor(kept ? longer : exact * longer / shorter);
-    return upright ? (GppExtent){new_shorter, new_longer} : (GppExtent){new_longer, new_shorter};
-}
-
-static GppExtent size_by_box(const GppSizeRule *rule, GppExtent source)
-{
-    const double across = rule->box_width / source.width, down = rule->box_height / source.height;
-    double ratio = MIN(across, down);
-    if (rule->kind == GPP_SIZE_NEAR_BOX)
-        ratio = fabs(1 - across) < fabs(1 - down) ? across : down;
-    return (GppExtent){source.width * ratio, source.height * ratio};
-}
-
-static double round_side(const GppSizeRule *rule, double side)
-{
-    const double multiple = MAX(rule->multiple, 1), count = side / multiple;
-    return MAX(rule->kind == GPP_SIZE_NEAR_BOX ? nearbyint(count) : floor(count), 1) * multiple;
-}
-
 GppExtent gpp_model_input_natural_size(const GppModelInput *input, GppExtent source)
 {
-    const GppSizeRule *rule = &input->size_rule;
-    const GppExtent size =
-        rule->kind == GPP_SIZE_EDGES ? size_by_edges(input, source) : size_by_box(rule, source);
-    return (GppExtent){round_side(rule, size.width), round_side(rule, size.height)};
+    return gpp_size_by_rule(&input->size_rule, source);
 }
 
 void gpp_model_input_normalize(GppModelInput *input, const GppStatistics *statistics)

@@ -5,27 +5,22 @@
 
 #include "kernels/plan.h"
 
-typedef enum GppSizeKind {
-    GPP_SIZE_EDGES,      /* by shortest_edge and longest_edge */
-    GPP_SIZE_WITHIN_BOX, /* as large as fits in the box */
-    GPP_SIZE_NEAR_BOX,   /* one side is the box's: whichever needs the least scaling */
-} GppSizeKind;
-
-/* How a size follows the source. Each is the arithmetic of a transformers image processor. */
-typedef struct GppSizeRule {
-    GppSizeKind kind;
-    int32_t box_width, box_height;
-    int32_t
-        multiple; /* of both sides, or 0: the nearest with GPP_SIZE_NEAR_BOX, else the next below */
-} GppSizeRule;
+/* The numbers of layout=patches. */
+typedef struct GppPatches {
+    int32_t size, merge, frames;
+} GppPatches;
 
 typedef struct GppModelInput {
     int32_t width, height; /* 0: follows the source */
-    /* With no width and height, the source is scaled so that its shorter side is `shortest_edge`,
-     * or less if the longer would pass `longest_edge`. Either may be 0. */
-    int32_t shortest_edge, longest_edge;
+    /* The size with no width and height. With fit=height, its multiple and longest edge shape the
+     * width; a letterbox shrinks to its multiple only if the property is set. */
     GppSizeRule size_rule;
-    int32_t batch_size; /* 0: unset */
+    bool rounds_width_down; /* with fit=height, once it passes `width` */
+    bool needs_size;        /* a config's letterbox, which must not follow the source */
+    bool budget_spans_clip;
+    int32_t batch_size;  /* 0: unset */
+    int32_t clip_length; /* 0: no clips */
+    GppPatches patches;  /* all 0 but for layout=patches */
     GppScaling scaling;
     GppLayout layout;
     GppValues values;

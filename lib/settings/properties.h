@@ -6,7 +6,11 @@
 
 typedef struct GppProperties {
     GMutex lock;
+    GCond has_committed;
     GppKeyValues staged, committed;
+    guint64 n_staged, n_committed; /* values, ever */
+    GThread *setter;               /* of all that is staged; NULL if there are several */
+    gint64 staged_since;
     const GppSettings *settings; /* of `committed`, once somebody asked */
     const GppSettings *earlier;  /* whose preset still holds */
     bool preset_staged;
@@ -21,7 +25,8 @@ void gpp_properties_get(GppProperties *properties, GppKey key, GValue *value);
 
 /* Call from dispatch_properties_changed. GObject calls that once per g_object_set(), so that all
  * of its properties take effect on the same frame. */
-void gpp_properties_commit(GppProperties *properties, guint n_changed, GParamSpec **changed);
+void gpp_properties_commit(GppProperties *properties, GObject *object, guint n_changed,
+                           GParamSpec **changed);
 
 /* Names the recipe and config to use while the user has set neither, as a model downstream does.
  * Each may be NULL. Settings then hold their text, though not as given.
@@ -31,7 +36,8 @@ bool gpp_properties_set_fallback(GppProperties *properties, const char *recipe, 
 /* Makes the next settings read the config file again. */
 void gpp_properties_reload(GppProperties *properties);
 
-/* Returns a reference, to the same settings for as long as nothing changes. */
+/* Returns a reference, to the same settings for as long as nothing changes. They have all that
+ * any g_object_set() has set before this call. */
 const GppSettings *gpp_properties_settings(GppProperties *properties, GError **error);
 
 /* Brings `settings` up to date, and sets `changed` if it was not. */

@@ -11,7 +11,8 @@ typedef struct Recipe {
     const GppStatistics *statistics;
     double pad_level;
     bool raw_bgr; /* as OpenCV reads an image: BGR, in 0..255 */
-    bool pad_with_mean;
+    bool pad_with_mean, bgr;
+    int32_t width, size_multiple; /* of one that is not square */
 } Recipe;
 
 static const GppStatistics caffe_statistics = {{103.939, 116.779, 123.68}, {1, 1, 1}};
@@ -53,16 +54,30 @@ static const Recipe recipes[] = {
      &gpp_statistics_imagenet,
      .pad_with_mean = true},
     {"caffe", 224, {.method = GPP_METHOD_BILINEAR}, &caffe_statistics, .raw_bgr = true},
+    {"paddleocr",
+     48,
+     {.fit = GPP_FIT_HEIGHT,
+      .rounding = GPP_ROUNDING_UP,
+      .anchor = GPP_ANCHOR_TOP_LEFT,
+      .method = GPP_METHOD_BILINEAR},
+     &gpp_statistics_half,
+     .pad_with_mean = true,
+     .bgr = true,
+     .width = 320,
+     .size_multiple = 32},
 };
 
 static void apply(const Recipe *recipe, GppModelInput *input)
 {
-    input->width = input->height = recipe->side;
+    input->width = recipe->width ? recipe->width : recipe->side;
+    input->height = recipe->side;
+    input->size_rule.multiple = recipe->size_multiple;
     input->scaling = recipe->scaling;
     if (recipe->statistics)
         gpp_model_input_normalize(input, recipe->statistics);
-    if (recipe->raw_bgr) {
+    if (recipe->raw_bgr || recipe->bgr)
         input->values.order = GPP_ORDER_BGR;
+    if (recipe->raw_bgr) {
         gpp_fill_channels(input->values.scale, 1);
         input->has_scale = true;
     }

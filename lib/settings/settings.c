@@ -158,6 +158,20 @@ static void apply_numbers(const GppKeyValues *keys, GppModelInput *model)
     scaling->method = given_or(keys, GPP_KEY_METHOD, scaling->method);
     scaling->antialias = given_or(keys, GPP_KEY_ANTIALIAS, scaling->antialias);
 
+    if (keys->given[GPP_KEY_FIT] || keys->given[GPP_KEY_SIZE_ROUNDING] ||
+        keys->given[GPP_KEY_FIT_WIDTH] || keys->given[GPP_KEY_FIT_HEIGHT])
+        scaling->rule = (GppSizeRule){0};
+
+    GppSizeRule *rule = &model->size_rule;
+    rule->multiple = given_or(keys, GPP_KEY_SIZE_MULTIPLE, rule->multiple);
+    rule->min_pixels = given_or(keys, GPP_KEY_MIN_PIXELS, rule->min_pixels);
+    rule->max_pixels = given_or(keys, GPP_KEY_MAX_PIXELS, rule->max_pixels);
+    model->clip_length = given_or(keys, GPP_KEY_CLIP_LENGTH, model->clip_length);
+    if (model->budget_spans_clip) {
+        const int32_t frames = model->patches.frames;
+        rule->budget_frames = (MAX(model->clip_length, 1) + frames - 1) / frames * frames;
+    }
+
     GppValues *values = &model->values;
     values->order = given_or(keys, GPP_KEY_CHANNEL_ORDER, values->order);
     values->type = given_or(keys, GPP_KEY_DTYPE, values->type);

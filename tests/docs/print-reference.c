@@ -5,8 +5,10 @@
 #include <stdlib.h>
 #include <string.h>
 
-static const char *const elements[] = {"gpupreproc", "gpuresize", "gpunormalize", "gpubatch",
-                                       "gputensorview"};
+static GQuark element_quark(void)
+{
+    return g_quark_from_static_string("first-element");
+}
 
 static bool is_ours(const GParamSpec *spec)
 {
@@ -16,6 +18,8 @@ static bool is_ours(const GParamSpec *spec)
 static void print_formats(const GstStructure *structure)
 {
     const GValue *formats = gst_structure_get_value(structure, "format");
+    if (!formats)
+        return;
     if (!GST_VALUE_HOLDS_LIST(formats)) {
         g_print(", %s", g_value_get_string(formats));
         return;
@@ -50,7 +54,13 @@ static int compare_names(const void *a, const void *b)
     return strcmp((*(GParamSpec *const *)a)->name, (*(GParamSpec *const *)b)->name);
 }
 
-static void print_property_names(const char *heading, GObjectClass *klass, GPtrArray *all)
+static bool are_alike(GParamSpec *a, GParamSpec *b)
+{
+    return a->name == b->name && !g_strcmp0(g_param_spec_get_blurb(a), g_param_spec_get_blurb(b));
+}
+
+static void print_property_names(const char *element, const char *heading, GObjectClass *klass,
+                                 GPtrArray *all)
 {
     guint count, printed = 0;
     g_autofree GParamSpec **specs = g_object_class_list_properties(klass, &count);
@@ -60,10 +70,12 @@ static void print_property_names(const char *heading, GObjectClass *klass, GPtrA
             continue;
         g_print("%s`%s`", printed++ ? ", " : heading, specs[i]->name);
         guint known = 0;
-        while (known < all->len && ((GParamSpec *)all->pdata[known])->name != specs[i]->name)
+        while (known < all->len && !are_alike(all->pdata[known], specs[i]))
             known++;
-        if (known == all->len)
-            g_ptr_array_add(all, specs[i]);
+        if (known < all->len)
+            continue;
+        g_param_spec_set_qdata(specs[i], element_quark(), (char *)element);
+        g_ptr_array_add(all, specs[i]);
     }
     g_print("%s", printed ? "\n" : "");
 }
@@ -76,17 +88,20 @@ static void print_element(const char *name, GPtrArray *properties)
             gst_element_class_get_metadata(klass, GST_ELEMENT_METADATA_DESCRIPTION));
     for (const GList *pad = gst_element_class_get_pad_template_list(klass); pad; pad = pad->next)
         print_pad(pad->data);
-    print_property_names("- Properties: ", G_OBJECT_CLASS(klass), properties);
+    print_property_names(name, "- Properties: ", G_OBJECT_CLASS(klass), properties);
 
     GstPadTemplate *request = gst_element_class_get_pad_template(klass, "sink_%u");
     if (request)
-        print_property_names(
-            "- On each `sink_%u`: ", g_type_class_ref(GST_PAD_TEMPLATE_GTYPE(request)), properties);
+        print_property_names(name, "- On each `sink_%u`: ",
+                             g_type_class_ref(GST_PAD_TEMPLATE_GTYPE(request)), properties);
 }
 
 static void print_property(GParamSpec *spec)
 {
-    g_print("| `%s` | ", spec->name);
+    /* A property that gpupreproc lacks, or that means something else there, names its element. */
+    const char *element = g_param_spec_get_qdata(spec, element_quark());
+    g_print(g_str_equal(element, "gpupreproc") ? "| `%s` | " : "| `%s` (%s) | ", spec->name,
+            element);
     if (G_IS_PARAM_SPEC_ENUM(spec)) {
         const GEnumClass *choices = G_PARAM_SPEC_ENUM(spec)->enum_class;
         for (guint i = 0; i < choices->n_values; i++)
@@ -110,6 +125,14 @@ static void print_property(GParamSpec *spec)
     g_print(" | %s. |\n", g_param_spec_get_blurb(spec));
 }
 
+/* gpupreproc comes first, and with it the properties that most elements share. */
+static int compare_features(const void *a, const void *b)
+{
+    const char *first = GST_OBJECT_NAME(a), *second = GST_OBJECT_NAME(b);
+    const int rank = g_str_equal(second, "gpupreproc") - g_str_equal(first, "gpupreproc");
+    return rank ? rank : strcmp(first, second);
+}
+
 int main(void)
 {
     gst_init(NULL, NULL);
@@ -119,8 +142,12 @@ int main(void)
         "Generated from the plugin by `ninja -C build update-reference`, and checked by the "
         "tests.\n[Elements](elements.md) explains the rules, and [memory routes](memory.md) the "
         "kinds of memory.\n");
-    for (size_t i = 0; i < G_N_ELEMENTS(elements); i++)
-        print_element(elements[i], properties);
+    GList *factories =
+        g_list_sort(gst_registry_get_feature_list_by_plugin(gst_registry_get(), "gpupreproc"),
+                    compare_features);
+    for (const GList *factory = factories; factory; factory = factory->next)
+        print_element(GST_OBJECT_NAME(factory->data), properties);
+    gst_plugin_feature_list_free(factories);
 
     g_print("\n## Properties\n\n| Name | Values | Default | Meaning |\n|---|---|---|---|\n");
     for (guint i = 0; i < properties->len; i++)

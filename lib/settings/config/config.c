@@ -24,15 +24,15 @@ static GppSection top_level(GppNode *tree, GError **error)
     return (GppSection){tree && tree->kind == GPP_NODE_GROUP ? tree : NULL, error};
 }
 
-/* NULL unless the folder has a readable config.json that names one. */
-static char *model_type_in(const char *folder)
+/* A config.json beside the file fills its gaps. What is wrong with that one is not our concern. */
+static void read_huggingface_in(const GppSection *root, const char *folder, GppModelInput *input)
 {
-    g_autofree char *path = g_build_filename(folder, "config.json", NULL);
-    g_autofree char *text = gpp_read_text_file(path, MAX_MEBIBYTES, NULL);
+    g_autofree char *path = folder ? g_build_filename(folder, "config.json", NULL) : NULL;
+    g_autofree char *text = path ? gpp_read_text_file(path, MAX_MEBIBYTES, NULL) : NULL;
     g_autoptr(GppNode) tree = text ? gpp_parse_tree(text, NULL, NULL) : NULL;
     g_autoptr(GError) ignored = NULL;
-    const GppSection keys = top_level(tree, &ignored);
-    return g_strdup(gpp_section_string(&keys, "model_type", NULL));
+    const GppSection network = top_level(tree, &ignored);
+    gpp_read_huggingface(root, &network, input);
 }
 
 static bool read_json_kind(const GppSection *root, const char *folder, GppModelInput *input)
@@ -40,8 +40,7 @@ static bool read_json_kind(const GppSection *root, const char *folder, GppModelI
     if (gpp_is_timm(root)) {
         gpp_read_timm(root, input);
     } else if (gpp_is_huggingface(root)) {
-        g_autofree char *model_type = folder ? model_type_in(folder) : NULL;
-        gpp_read_huggingface(root, model_type, input);
+        read_huggingface_in(root, folder, input);
     } else if (gpp_section_node(root, "model_type")) {
         gpp_section_refuse(root, "model_type",
                            "this file describes the network; give its preprocessor_config.json");

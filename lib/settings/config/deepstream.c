@@ -107,6 +107,7 @@ static void read_geometry(const GppSection *property, const char *hardware_key,
     const bool centred = gpp_section_flag(property, "symmetric-padding", false);
     input->scaling = (GppScaling){.method = read_filter(property, hardware_key, input)};
     if (gpp_section_flag(property, "maintain-aspect-ratio", false)) {
+        input->needs_size = true;
         input->scaling.fit = GPP_FIT_LETTERBOX;
         input->scaling.rounding = GPP_ROUNDING_DOWN;
         input->scaling.anchor = centred ? GPP_ANCHOR_CENTER : GPP_ANCHOR_TOP_LEFT;

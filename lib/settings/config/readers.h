@@ -11,8 +11,8 @@ void gpp_read_statistics(const GppSection *keys, const char *mean_key, const cha
                          GppValues *values);
 
 bool gpp_is_huggingface(const GppSection *root);
-/* `model_type` is from the model's config.json, or NULL. */
-void gpp_read_huggingface(const GppSection *root, const char *model_type, GppModelInput *input);
+/* `network` is the model's config.json, which may be absent. */
+void gpp_read_huggingface(const GppSection *root, const GppSection *network, GppModelInput *input);
 
 bool gpp_is_timm(const GppSection *root);
 void gpp_read_timm(const GppSection *root, GppModelInput *input);

@@ -39,7 +39,7 @@ char *gpp_fold_key(const char *key)
     g_autofree char *valid = g_utf8_make_valid(key, -1);
     GString *folded = g_string_new(NULL);
     for (const char *at = valid; *at; at = g_utf8_next_char(at))
-        if (!is_separator(g_utf8_get_char(at)))
+        if (!is_separator(g_utf8_get_char(at)) || (at == valid && *at == '_'))
             g_string_append_unichar(folded, g_utf8_get_char(at));
     return g_string_free(g_string_ascii_down(folded), FALSE);
 }

@@ -46,7 +46,8 @@ GppNode *gpp_node_add(GppNode *group, const char *key, GppNode *value);
 GppNode *gpp_node_find(const GppNode *group, const char *key);
 bool gpp_node_equal(const GppNode *a, const GppNode *b);
 
-/* A key in lower case, without dashes, underscores and spaces of any kind. */
+/* A key in lower case, without dashes, underscores and spaces of any kind. A first
+ * underscore stays, since Python marks private keys such as _max_size with it. */
 char *gpp_fold_key(const char *key);
 /* Whether the two fold alike. */
 bool gpp_key_is(const char *key, const char *name);

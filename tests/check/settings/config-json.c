@@ -20,6 +20,19 @@ static void test_class_defaults(void)
         {HF("Detr", ""), "edges=800x1333 antialias " IMAGENET_TEXT},
         {HF("Yolos", ""), "edges=800x1333 multiple=16 antialias " IMAGENET_TEXT},
         {HF("RTDetr", "'image_mean': [0.485, 0.456, 0.406],"), "640x640 antialias"},
+        {HF("LayoutLMv2", ""), "224x224 antialias bgr scale=1"},
+        {HF("MaskFormer", "'_max_size': 2560,"),
+         "edges=800x1333 multiple=32 antialias " IMAGENET_TEXT},
+        {HF("Pixtral", ""), "within=1024x1024 multiple=16 bicubic antialias " CLIP_TEXT},
+        {HF("Emu3", ""), "multiple=8 pixels=262144x1048576 bicubic antialias " CLIP_TEXT},
+        {HF("Janus", ""),
+         "384x384 by-rule letterbox box=384x384 bicubic antialias pad=122,116,104 " CLIP_TEXT},
+        {HF("PPOCRV6SmallRec", ""),
+         "320x48 edges=0x3200 height up top-left pad=mean bgr " HALF_TEXT},
+        {HF("Vivit", ""),
+         "224x224 crop box=256x256 down antialias scale=0.00784314 mean=1.5 std=0.5"},
+        {"{'video_processor_type': 'VJEPA2VideoProcessor'}",
+         "256x256 crop box=292x292 down antialias " IMAGENET_TEXT},
         {HF("DepthPro", ""), "1536x1536 " HALF_TEXT},
         {HF("Sam", ""),
          "1024x1024 letterbox box=1024x1024 half-up top-left antialias pad=mean " IMAGENET_TEXT},
@@ -28,6 +41,7 @@ static void test_class_defaults(void)
     /* These files decide all that a recipe does. */
     gpp_test_config_cases("yolox", cases, G_N_ELEMENTS(cases));
     gpp_test_config_cases("sam", cases, G_N_ELEMENTS(cases));
+    gpp_test_config_cases("paddleocr", cases, G_N_ELEMENTS(cases));
 }
 
 static void test_huggingface_keys(void)
@@ -65,22 +79,25 @@ static void test_huggingface_keys(void)
 static void test_huggingface_refusals(void)
 {
     static const GppConfigCase cases[] = {
-        {HF("Qwen2VL", ""), "!image_processor_type=\"Qwen2VLImageProcessor\""},
+        {HF("Donut", ""), "!image_processor_type=\"DonutImageProcessor\""},
         {HF("ViT", "'auto_map': {'AutoImageProcessor': 'own.Code'},"), "!auto_map"},
         {HF("ViT", "'do_thumbnail': true,"), "!do_thumbnail=true: this step"},
         {HF("ViT", "'size_divisor': 32,"), "!size_divisor=32"},
         {HF("ViT", "'data_format': 'channels_last',"), "!data_format"},
         {HF("Llava", "'do_pad': true,"), "!do_pad"},
-        {HF("DPT", "'do_pad': true, 'size_divisor': 14,"), "!do_pad"},
+        {HF("DPT", "'do_pad': true, 'size_divisor': 14, 'keep_aspect_ratio': true,"), "!do_pad"},
         {HF("DPT", "'size': {'shortest_edge': 8},"), "!size="},
         {HF("RTDetr", "'size': 640,"), "!size=640"},
         {HF("ConvNext", "'size': [8, 8],"), "!size="},
-        {HF("CLIP", "'do_resize': false,"), "!do_center_crop"},
+        {HF("Gemma3", "'do_pan_and_scan': true,"), "!do_pan_and_scan"},
+        {HF("GotOcr2", "'crop_to_patches': true, 'max_patches': 12,"), "!crop_to_patches"},
+        {HF("MaskFormer", "'size_divisibility': 64,"), "!size_divisibility"},
+        {HF("Vivit", "'size': 200,"), "!crop_size"},
         {HF("CLIP", "'do_pad': true, 'pad_size': 256,"), "!pad_size"},
         {HF("CLIP", "'crop_size': {'shortest_edge': 8},"), "!crop_size"},
         {HF("ViT", "'do_center_crop': true,"), "!no crop_size"},
         {HF("ViT", "'do_pad': true, 'pad_size': 100,"), "!pad_size"},
-        {HF("Detr", "'pad_size': 1333,"), "!pad_size"},
+        {HF("Detr", "'pad_size': 1000,"), "!pad_size"},
         {HF("ViT", "'resample': 4,"), "!resample=4"},
         {HF("ViT", "'resample': 'bicubic',"), "!resample=\"bicubic\": expected a number"},
         {HF("ViT", "'do_normalize': 'false',"), "!do_normalize=\"false\": expected true or false"},

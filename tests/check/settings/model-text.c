@@ -18,19 +18,22 @@ static void add_pair(GString *text, const char *name, int32_t first, int32_t sec
 
 static void add_geometry(GString *text, const GppModelInput *input)
 {
-    static const char *const fits[] = {"", " letterbox", " crop"};
-    static const char *const roundings[] = {"", " half-up", " down"};
+    static const char *const fits[] = {"", " letterbox", " crop", " height"};
+    static const char *const roundings[] = {"", " half-up", " down", " up"};
     static const char *const anchors[] = {"", " center-even", " top-left"};
     static const char *const methods[] = {" nearest", "", " bicubic", " lanczos", " area"};
     const GppScaling *scaling = &input->scaling;
     const GppSizeRule *rule = &input->size_rule;
 
     add_pair(text, "", input->width, input->height);
-    add_pair(text, "edges=", input->shortest_edge, input->longest_edge);
+    add_pair(text, "edges=", rule->shortest_edge, rule->longest_edge);
     add_pair(text, rule->kind == GPP_SIZE_NEAR_BOX ? "near=" : "within=", rule->box_width,
              rule->box_height);
     if (rule->multiple)
         g_string_append_printf(text, " multiple=%d", rule->multiple);
+    add_pair(text, "pixels=", rule->min_pixels, rule->max_pixels);
+    if (scaling->rule.kind != GPP_SIZE_NONE)
+        g_string_append(text, " by-rule");
     g_string_append(text, fits[scaling->fit]);
     add_pair(text, "box=", scaling->fit_width, scaling->fit_height);
     g_string_append_printf(text, "%s%s%s%s", roundings[scaling->rounding], anchors[scaling->anchor],

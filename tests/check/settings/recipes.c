@@ -4,6 +4,8 @@
 #include "lib/settings/recipes.h"
 #include "tests/check/settings/model-text.h"
 
+#define DETR_EDGES .shortest_edge = 800, .longest_edge = 1333
+
 static const char *const rows[][2] = {
     {"torchvision", "224x224 crop box=256x256 down center-even antialias " IMAGENET_TEXT},
     {"dinov2", "224x224 crop box=256x256 down center-even bicubic antialias " IMAGENET_TEXT},
@@ -16,6 +18,7 @@ static const char *const rows[][2] = {
     {"rt-detr", "640x640 antialias"},
     {"sam", "1024x1024 letterbox half-up top-left antialias pad=mean " IMAGENET_TEXT},
     {"caffe", "224x224 bgr scale=1 mean=103.939,116.779,123.68"},
+    {"paddleocr", "320x48 multiple=32 height up top-left pad=mean bgr " HALF_TEXT},
 };
 
 static GppModelInput recipe(const char *name)
@@ -66,23 +69,27 @@ static void test_placement(void)
 static void test_natural_size(void)
 {
     static const struct {
-        GppModelInput input;
+        GppSizeRule rule;
         GppExtent source, expected;
     } cases[] = {
         {{0}, {511.5, 288}, {512, 288}},
-        {{.shortest_edge = 224}, {451, 300}, {336, 224}},
-        {{.shortest_edge = 800, .longest_edge = 1333}, {640, 480}, {1066, 800}},
-        {{.shortest_edge = 800, .longest_edge = 1333}, {1080, 1920}, {750, 1333}},
-        {{.shortest_edge = 800, .longest_edge = 1333}, {1334, 300}, {1334, 300}},
-        {{.shortest_edge = 800, .longest_edge = 1333, .size_rule.multiple = 16},
+        {{.multiple = 28}, {70, 98}, {56, 112}},
+        {{.multiple = 28, .max_pixels = 200704}, {1280, 720}, {588, 336}},
+        {{.multiple = 28, .min_pixels = 12544}, {30, 17}, {168, 112}},
+        {{.multiple = 28, .max_pixels = 784}, {2000, 10}, {392, 28}},
+        {{GPP_SIZE_EDGES, .shortest_edge = 224}, {451, 300}, {336, 224}},
+        {{GPP_SIZE_EDGES, DETR_EDGES}, {640, 480}, {1066, 800}},
+        {{GPP_SIZE_EDGES, DETR_EDGES}, {1080, 1920}, {750, 1333}},
+        {{GPP_SIZE_EDGES, DETR_EDGES}, {1334, 300}, {1334, 300}},
+        {{GPP_SIZE_YOLOS, DETR_EDGES, .multiple = 16, GPP_ROUNDING_DOWN},
          {1920, 1080},
          {1328, 736}},
-        {{.longest_edge = 1024}, {600, 400}, {1024, 683}},
-        {{.size_rule = {GPP_SIZE_WITHIN_BOX, 640, 480}}, {600, 400}, {640, 426}},
-        {{.size_rule = {GPP_SIZE_NEAR_BOX, 518, 518, 14}}, {1920, 1080}, {924, 518}},
+        {{GPP_SIZE_LONG_EDGE, .longest_edge = 1024}, {600, 400}, {1024, 683}},
+        {{GPP_SIZE_WITHIN_BOX, 640, 480}, {600, 400}, {640, 426}},
+        {{GPP_SIZE_NEAR_BOX, 518, 518, .multiple = 14}, {1920, 1080}, {924, 518}},
     };
     for (size_t i = 0; i < G_N_ELEMENTS(cases); i++) {
-        const GppExtent size = gpp_model_input_natural_size(&cases[i].input, cases[i].source);
+        const GppExtent size = gpp_size_by_rule(&cases[i].rule, cases[i].source);
         g_assert_cmpfloat(size.width, ==, cases[i].expected.width);
         g_assert_cmpfloat(size.height, ==, cases[i].expected.height);
     }

@@ -5,7 +5,7 @@
 #include <locale.h>
 #include <string.h>
 
-#include "lib/settings/properties.h"
+#include "lib/engine/object.h"
 
 #define PREPROCESS "[property]\nnetwork-input-shape=4;3;48;64\n"
 #define TWO_GROUPS                                                                    \
@@ -222,6 +222,57 @@ static void test_decimal_comma_locale(void)
     setlocale(LC_NUMERIC, "C");
 }
 
+typedef struct Holder {
+    GObject parent;
+    GppProperties properties;
+} Holder;
+
+static void holder_class_init(gpointer klass, gpointer unused)
+{
+    gpp_object_install_properties(klass, GPP_GROUP_GEOMETRY, offsetof(Holder, properties));
+}
+
+enum {
+    N_ROUNDS = 3000
+};
+
+/* Each thread sets its own pair of keys to equal values. */
+typedef struct Setter {
+    Holder *holder;
+    GppKey first, second;
+} Setter;
+
+static gpointer set_and_check(gpointer data)
+{
+    const Setter *setter = data;
+    for (int i = 1; i <= N_ROUNDS; i++) {
+        g_object_set(setter->holder, gpp_keys[setter->first].name, i, gpp_keys[setter->second].name,
+                     i, NULL);
+        g_autoptr(GppSettingsRef) seen = gpp_properties_settings(&setter->holder->properties, NULL);
+        g_assert_cmpint(gpp_settings_number(seen, setter->first), ==, i);
+        g_assert_cmpint(gpp_settings_number(seen, GPP_KEY_WIDTH), ==,
+                        gpp_settings_number(seen, GPP_KEY_HEIGHT));
+        g_assert_cmpint(gpp_settings_number(seen, GPP_KEY_FIT_WIDTH), ==,
+                        gpp_settings_number(seen, GPP_KEY_FIT_HEIGHT));
+    }
+    return NULL;
+}
+
+/* What a call has set is there when it returns, and nobody sees half of a call. */
+static void test_two_setters(void)
+{
+    const GType type = g_type_register_static_simple(G_TYPE_OBJECT, "Holder", sizeof(GObjectClass),
+                                                     holder_class_init, sizeof(Holder), NULL, 0);
+    Holder *holder = g_object_new(type, NULL);
+    gpp_properties_init(&holder->properties);
+    GThread *other =
+        g_thread_new(NULL, set_and_check, &(Setter){holder, GPP_KEY_WIDTH, GPP_KEY_HEIGHT});
+    set_and_check(&(Setter){holder, GPP_KEY_FIT_WIDTH, GPP_KEY_FIT_HEIGHT});
+    g_thread_join(other);
+    gpp_properties_clear(&holder->properties);
+    g_object_unref(holder);
+}
+
 int main(int argc, char **argv)
 {
     g_test_init(&argc, &argv, NULL);
@@ -233,6 +284,7 @@ int main(int argc, char **argv)
     g_test_add_func("/settings/values", test_values);
     g_test_add_func("/settings/source-groups", test_source_groups);
     g_test_add_func("/settings/object-rules", test_object_rules);
+    g_test_add_func("/settings/two-setters", test_two_setters);
     g_test_add_func("/settings/decimal-comma-locale", test_decimal_comma_locale);
     const int status = g_test_run();
     g_rmdir(folder);
