@@ -172,8 +172,11 @@ static GppMatch match_classifier(GppDecoder *decoder, const GppModelFacts *facts
     decoder->scores = decoder->boxes = index;
     decoder->n_classes = (int)MIN(count, G_MAXINT);
     const bool is_imagenet = count == 1000 || count == 1001;
-    if (g_str_equal(gpp_facts_metadata(facts, "task"), "classify") ||
-        (g_str_equal(scores->name, "logits") && count == (size_t)facts->n_labels) ||
+    const char *task = gpp_facts_metadata(facts, "task");
+    if (g_strv_contains((const char *[]){"classify", "detect", "pose", "obb", NULL}, task))
+        return g_str_equal(task, "classify") ? GPP_MATCH_CERTAIN : GPP_MATCH_POSSIBLE;
+    if ((g_str_equal(scores->name, "logits") && scores->rank == 1 &&
+         count == (size_t)facts->n_labels) ||
         (facts->n_outputs == 1 && (facts->n_labels || is_imagenet || names_scores(scores->name))))
         return GPP_MATCH_CERTAIN;
     return GPP_MATCH_POSSIBLE;

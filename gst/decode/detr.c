@@ -192,6 +192,7 @@ static bool match_logits(GppDecoder *decoder, const GppModelFacts *facts)
     const bool softmax = facts->n_labels && columns == (size_t)facts->n_labels + 1;
     decoder->name = softmax ? "DETR with a softmax" : "DETR with a sigmoid";
     decoder->decode = softmax ? decode_softmax : decode_sigmoid;
+    decoder->classes = decoder->scores;
     decoder->n_classes = (int)columns - softmax;
     decoder->has_fractions = true;
     decoder->on_picture = facts->has_pixel_mask;

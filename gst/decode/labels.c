@@ -22,12 +22,15 @@ static char *clean_name(const char *start, const char *end)
 {
     while (start < end && is_filler(g_utf8_get_char(start)))
         start = g_utf8_next_char(start);
-    while (start < end &&
-           (is_filler(g_utf8_get_char(g_utf8_prev_char(end))) || strchr(",;", end[-1])))
+    while (start < end && is_filler(g_utf8_get_char(g_utf8_prev_char(end))))
         end = g_utf8_prev_char(end);
+    /* A comma alone is a name, as it is to a model that reads characters. */
+    const bool is_one_character = end - start == 1;
+    while (!is_one_character && start < end && strchr(",; ", end[-1]))
+        end--;
 
     const bool quoted = end - start >= 2 && *start == '"' && end[-1] == '"';
-    GString *name = g_string_new_len(start + quoted, end - start - 2 * quoted);
+    GString *name = g_string_new_len(start + quoted, end - start - 2 * (ptrdiff_t)quoted);
     if (quoted)
         g_string_replace(name, "\"\"", "\"", 0);
     return g_string_free(name, FALSE);

@@ -70,6 +70,13 @@ static bool box_to_frame(const GppResultSlot *slot, GppBox *box)
 
 static bool result_to_frame(const GppResults *results, GppResult *result, const GppResultSlot *slot)
 {
+    /* A class is that of the whole region, also where the slot shows only its middle. */
+    if (result->kind == GPP_RESULT_CLASS) {
+        const GppRect crop = slot->mapping->crop;
+        result->box = intersect((GppBox){crop.x, crop.y, crop.width, crop.height},
+                                (GppBox){0, 0, slot->frame_width, slot->frame_height});
+        return area(result->box) > 0 && isfinite(result->score);
+    }
     const GppBox box = result->box;
     const double right = box.x + box.width, bottom = box.y + box.height;
     GppLandmark corners[] = {
