@@ -1,0 +1,163 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
+/* After gpubatch, each camera leaves by a pad of its own. */
+#include "tests/check/postproc/stage.h"
+
+#define BATCH "gpubatch name=b " FOR_MODEL
+#define OUT(n) " post.src_" #n " ! appsink sync=false async=false name=out" #n
+#define SMALL_CAMERA                                       \
+    "videotestsrc name=%s pattern=black num-buffers=%d ! " \
+    "video/x-raw,format=GRAY8,width=32,height=16,framerate=25/1"
+
+GST_START_TEST(test_each_camera_gets_its_own_frames)
+{
+    g_autoptr(Pipeline) pipeline = stage_new(
+        BATCH " sink_5::interval=2 %s ! echomodel ! " POST " " CAMERA " ! b.sink_0 " CAMERA
+              " ! b.sink_2 " SMALL_CAMERA " ! b.sink_5" OUT(0) OUT(5),
+        __i__ ? "! queue" : "", "a", 20, "unwanted", 12, "c", 7);
+    pipeline_play(pipeline);
+    check_frames(pipeline, "out0", "11111111111111111111");
+    check_frames(pipeline, "out5", "1010101");
+    g_autoptr(GstCaps) caps =
+        gst_pad_get_current_caps(pipeline_child(pipeline, "out5")->sinkpads->data);
+    check_fields(gst_caps_get_structure(caps, 0), "width=32, height=16");
+}
+GST_END_TEST
+
+static void add_regions(GstBuffer *frame, int number)
+{
+    for (int i = 0; i < number % 3; i++)
+        frame_add_region(frame, "thing", i, (GppRect){16 * i, 0, 16, 16});
+}
+
+GST_START_TEST(test_regions_of_all_cameras_share_tensors)
+{
+    g_autoptr(Pipeline) pipeline =
+        stage_new(BATCH " regions=meta batch-size=3 ! queue ! echomodel ! " POST " " CAMERA
+                        " ! b.sink_0 " CAMERA " ! b.sink_1" OUT(0) OUT(1),
+                  "a", 7, "c", 7);
+    stage_prepare_frames(pipeline, "a", add_regions);
+    stage_prepare_frames(pipeline, "c", add_regions);
+    pipeline_play(pipeline);
+    check_frames(pipeline, "out0", "0120120");
+    check_frames(pipeline, "out1", "0120120");
+}
+GST_END_TEST
+
+static GstPadProbeReturn write_down(GstPad *pad, GstPadProbeInfo *info, gpointer log)
+{
+    GstClockTime time, duration;
+    if (info->type & GST_PAD_PROBE_TYPE_BUFFER) {
+        g_string_append_printf(log, "%d ", frame_number(info->data));
+    } else if (GST_EVENT_TYPE(info->data) == GST_EVENT_GAP) {
+        gst_event_parse_gap(info->data, &time, &duration);
+        g_string_append_printf(log, "gap%d+%d ", (int)(time / FRAME_TIME),
+                               (int)(duration / FRAME_TIME));
+    } else {
+        g_string_append_printf(log, "%s ", GST_EVENT_TYPE_NAME(info->data));
+    }
+    return GST_PAD_PROBE_OK;
+}
+
+static GstPadProbeReturn drop_two(GstPad *pad, GstPadProbeInfo *info, gpointer unused)
+{
+    const int number = frame_number(info->data);
+    return number == 1 || number == 2 ? GST_PAD_PROBE_DROP : GST_PAD_PROBE_OK;
+}
+
+static void watch(Pipeline *pipeline, const char *sink, GString *log)
+{
+    gst_pad_add_probe(pipeline_child(pipeline, sink)->sinkpads->data,
+                      GST_PAD_PROBE_TYPE_DATA_DOWNSTREAM, write_down, log, NULL);
+}
+
+/* The pad of a camera that does not exist must let its sink preroll too. */
+GST_START_TEST(test_an_absent_camera_gets_gaps)
+{
+    g_autoptr(GString) patchy = g_string_new(NULL);
+    g_autoptr(GString) missing = g_string_new(NULL);
+    g_autoptr(Pipeline) pipeline = stage_new(
+        BATCH
+        " ! echomodel ! " POST " " CAMERA " ! b.sink_0 " CAMERA " ! b.sink_1 "
+        "post.src_1 ! queue ! fakesink name=patchy  post.src_7 ! queue ! fakesink name=missing",
+        "a", 4, "c", 4);
+    gst_pad_add_probe(pipeline_child(pipeline, "c")->srcpads->data, GST_PAD_PROBE_TYPE_BUFFER,
+                      drop_two, NULL, NULL);
+    watch(pipeline, "patchy", patchy);
+    watch(pipeline, "missing", missing);
+    pipeline_play(pipeline);
+    g_autoptr(GstMessage) message = gst_bus_timed_pop_filtered(
+        GST_ELEMENT_BUS(pipeline), 60 * GST_SECOND, GST_MESSAGE_ERROR | GST_MESSAGE_EOS);
+    fail_unless(message && GST_MESSAGE_TYPE(message) == GST_MESSAGE_EOS);
+    assert_equals_string(patchy->str, "stream-start caps segment 0 gap1+1 gap2+1 3 eos ");
+    assert_equals_string(missing->str,
+                         "stream-start caps segment gap0+1 gap1+1 gap2+1 gap3+1 eos ");
+}
+GST_END_TEST
+
+static GstPadProbeReturn count_seeks(GstPad *pad, GstPadProbeInfo *info, gpointer count)
+{
+    if (GST_EVENT_TYPE(info->data) == GST_EVENT_SEEK)
+        g_atomic_int_inc((int *)count);
+    return GST_PAD_PROBE_OK;
+}
+
+GST_START_TEST(test_a_seek_goes_upstream_once)
+{
+    int n_seeks = 0;
+    g_autoptr(Pipeline) pipeline =
+        stage_new(BATCH " %s ! echomodel ! " POST " " CAMERA " ! b.sink_0 " CAMERA " ! b.sink_1 "
+                        "post.src_0 ! queue ! " SINK("out0") " post.src_1 ! queue ! " SINK("out1"),
+                  __i__ ? "! queue" : "", "a", -1, "c", -1);
+    gst_pad_add_probe(pipeline_child(pipeline, "post")->sinkpads->data,
+                      GST_PAD_PROBE_TYPE_EVENT_UPSTREAM, count_seeks, &n_seeks, NULL);
+    pipeline_play(pipeline);
+    for (int round = 1; round <= 5; round++) {
+        gst_element_get_state(pipeline, NULL, NULL, 60 * GST_SECOND);
+        fail_unless(gst_element_seek(pipeline, 1, GST_FORMAT_TIME, GST_SEEK_FLAG_FLUSH,
+                                     GST_SEEK_TYPE_SET, round * GST_SECOND, GST_SEEK_TYPE_SET,
+                                     round * GST_SECOND + 4 * FRAME_TIME - 1));
+        assert_equals_int(g_atomic_int_get(&n_seeks), round);
+        for (int camera = 0; camera < 2; camera++) {
+            g_autofree char *got =
+                pull_frames(pipeline, camera ? "out1" : "out0", 25 * round, 25 * round + 3);
+            assert_equals_string(got, "1111");
+        }
+    }
+}
+GST_END_TEST
+
+GST_START_TEST(test_each_camera_negotiates_with_its_own_sink)
+{
+    g_autoptr(Pipeline) pipeline = pipeline_new(
+        BATCH
+        " ! echomodel ! " POST
+        " videotestsrc num-buffers=1 ! b.sink_0 videotestsrc num-buffers=1 ! b.sink_1 "
+        "post.src_0 ! video/x-raw,format=RGB,width=20,height=10 ! appsink name=out0 async=false "
+        "post.src_1 ! video/x-raw,format=GRAY8,width=8,height=8 ! appsink name=out1 async=false");
+    pipeline_play(pipeline);
+    g_autoptr(GstSample) one = pipeline_pull(pipeline, "out0");
+    g_autoptr(GstSample) other = pipeline_pull(pipeline, "out1");
+    assert_equals_uint64(gst_buffer_get_size(gst_sample_get_buffer(one)), 600);
+    assert_equals_uint64(gst_buffer_get_size(gst_sample_get_buffer(other)), 64);
+}
+GST_END_TEST
+
+GST_START_TEST(test_the_wrong_kind_of_pad_is_an_error)
+{
+    check_stage_fails(stage_new(CAMERA " ! " BATCH " ! echomodel ! " POST " ! fakesink", "a", 2),
+                      "gpubatch|src_%u");
+    check_stage_fails(
+        stage_new(CAMERA " ! " PRE " ! echomodel ! " POST " post.src_0 ! fakesink", "a", 2),
+        "src_0|link src");
+}
+GST_END_TEST
+
+void add_camera_tests(TCase *tests)
+{
+    tcase_add_loop_test(tests, test_each_camera_gets_its_own_frames, 0, 2);
+    tcase_add_test(tests, test_regions_of_all_cameras_share_tensors);
+    tcase_add_test(tests, test_an_absent_camera_gets_gaps);
+    tcase_add_loop_test(tests, test_a_seek_goes_upstream_once, 0, 2);
+    tcase_add_test(tests, test_each_camera_negotiates_with_its_own_sink);
+    tcase_add_test(tests, test_the_wrong_kind_of_pad_is_an_error);
+}
