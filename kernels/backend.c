@@ -33,12 +33,14 @@ GppBackend *gpp_backend_open(GppBackendKind kind, const GppBackendOptions *optio
     return NULL;
 }
 
-void gpp_backend_init(GppBackend *backend, const GppBackendOps *ops, GppBackendKind kind,
+void gpp_backend_init(GppBackend *backend, const GppBackendOps *ops, GppDevice *device,
                       const char *variant)
 {
     backend->ops = ops;
-    backend->kind = kind;
-    g_snprintf(backend->name, sizeof backend->name, "%s/%s", gpp_backend_kind_name(kind), variant);
+    backend->device = device;
+    backend->kind = device->kind;
+    g_snprintf(backend->name, sizeof backend->name, "%s/%s", gpp_backend_kind_name(device->kind),
+               variant);
     g_atomic_ref_count_init(&backend->references);
 }
 
@@ -50,14 +52,41 @@ GppBackend *gpp_backend_ref(GppBackend *backend)
 
 void gpp_backend_unref(GppBackend *backend)
 {
-    if (g_atomic_ref_count_dec(&backend->references))
-        backend->ops->destroy(backend);
+    if (!g_atomic_ref_count_dec(&backend->references) || gpp_device_is_abandoned(backend->device))
+        return;
+    const GppBackend base = *backend;
+    backend->ops->destroy(backend);
+    for (int i = 0; i < GPP_N_SPARE_FENCES; i++)
+        gpp_fence_unref(base.fences[i]);
+    gpp_device_unref(base.device);
+}
+
+GppFence *gpp_backend_take_fence(GppBackend *backend, GError **error)
+{
+    for (int i = 0; i < GPP_N_SPARE_FENCES; i++) {
+        GppFence *fence = backend->fences[i];
+        if (fence && g_atomic_int_get(&fence->references) == 1) {
+            g_atomic_int_set(&fence->done, false);
+            return gpp_fence_ref(fence);
+        }
+    }
+    GppFence *fence = gpp_fence_new(backend->device, error);
+    gpp_fence_replace(&backend->fences[backend->n_fences_made++ % GPP_N_SPARE_FENCES], fence);
+    return fence;
+}
+
+gboolean gpp_backend_submit(GppBackend *backend, const GppJob *job, GppReport *report,
+                            GppFence **fence, GError **error)
+{
+    *report = (GppReport){.kernel = "none"};
+    if (fence)
+        *fence = NULL;
+    return backend->ops->run(backend, job, report, fence, error);
 }
 
 gboolean gpp_backend_run(GppBackend *backend, const GppJob *job, GppReport *report, GError **error)
 {
-    *report = (GppReport){.kernel = "none"};
-    return backend->ops->run(backend, job, report, error);
+    return gpp_backend_submit(backend, job, report, NULL, error);
 }
 
 gboolean gpp_backend_finish(GppBackend *backend, GError **error)
@@ -68,10 +97,10 @@ gboolean gpp_backend_finish(GppBackend *backend, GError **error)
 gboolean gpp_backend_alloc(GppBackend *backend, size_t size, GppPurpose purpose, GppBlock *block,
                            GError **error)
 {
-    return backend->ops->alloc(backend, size, purpose, block, error);
+    return gpp_device_alloc(backend->device, size, purpose, block, error);
 }
 
 void gpp_backend_release(GppBackend *backend, const GppBlock *block)
 {
-    backend->ops->release(backend, block);
+    gpp_device_release(backend->device, block);
 }

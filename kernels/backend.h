@@ -2,13 +2,8 @@
 /* The one interface to the CPU, CUDA and Vulkan. Back ends execute jobs and decide nothing. */
 #pragma once
 
+#include "kernels/device.h"
 #include "kernels/parts.h"
-
-typedef enum GppBackendKind {
-    GPP_BACKEND_CPU,
-    GPP_BACKEND_CUDA,
-    GPP_BACKEND_VULKAN,
-} GppBackendKind;
 
 typedef struct GppBackendOptions {
     int device;         /* GPU index; -1: the best one */
@@ -16,14 +11,8 @@ typedef struct GppBackendOptions {
     bool hardware_only; /* refuse a GPU that is emulated in software */
 } GppBackendOptions;
 
-typedef enum GppPurpose {
-    GPP_PURPOSE_UPLOAD,   /* the CPU writes it, the back end reads it */
-    GPP_PURPOSE_DOWNLOAD, /* the back end writes it, the CPU reads it */
-    GPP_PURPOSE_DEVICE,   /* stays on the GPU; has no `data` */
-} GppPurpose;
-
 enum {
-    GPP_BLOCK_ALIGNMENT = 256
+    GPP_N_SPARE_FENCES = 16
 };
 
 /* What one job did. The strings are static. */
@@ -36,22 +25,23 @@ typedef struct GppReport {
 typedef struct GppBackend GppBackend;
 
 typedef struct GppBackendOps {
-    gboolean (*run)(GppBackend *backend, const GppJob *job, GppReport *report, GError **error);
+    /* `fence` may be NULL. Otherwise it is set if the work is only queued. */
+    gboolean (*run)(GppBackend *backend, const GppJob *job, GppReport *report, GppFence **fence,
+                    GError **error);
     gboolean (*finish)(GppBackend *backend, GError **error); /* optional */
-    gboolean (*alloc)(GppBackend *backend, size_t size, GppPurpose purpose, GppBlock *block,
-                      GError **error);
-    void (*release)(GppBackend *backend, const GppBlock *block);
     void (*destroy)(GppBackend *backend);
 } GppBackendOps;
 
 /* The first member of each back end's own struct. */
 struct GppBackend {
     const GppBackendOps *ops;
+    GppDevice *device;
     GppBackendKind kind;
-    char name[96];       /* such as "cpu/avx2" or "cuda/NVIDIA H100" */
-    bool unified_memory; /* it works on host memory as fast as on its own */
-    bool borrowed;       /* on someone else's Vulkan device, which was not chosen on its merits */
+    char name[96]; /* such as "cpu/avx2" or "cuda/NVIDIA H100" */
+    bool borrowed; /* on someone else's Vulkan device, which was not chosen on its merits */
     GppPartLimit part_limit; /* by which a GPU cuts jobs; tests lower it */
+    GppFence *fences[GPP_N_SPARE_FENCES];
+    unsigned n_fences_made;
     gatomicrefcount references;
 };
 
@@ -60,23 +50,28 @@ GppBackend *gpp_backend_open(GppBackendKind kind, const GppBackendOptions *optio
 GppBackend *gpp_backend_ref(GppBackend *backend);
 void gpp_backend_unref(GppBackend *backend);
 
-/* For one thread at a time. Takes host blocks, and blocks of this back end's own spaces and device.
+/* For one thread at a time. Frames may be in host blocks, or in blocks of this back end's own
+ * spaces and device. A GPU's target must be in the latter.
  *
- * When the target has `data`, it is complete on return. Otherwise the work may only be queued:
- * the job and its host blocks are then free again, but other blocks must stay as they are until
- * gpp_backend_finish(). */
+ * When the target has `data`, it is complete on return, and `fence` is set to NULL. Otherwise the
+ * work may only be queued: the job and its host blocks are then free again, but other blocks must
+ * stay as they are until the fence is signalled. A failure leaves nothing queued. */
+gboolean gpp_backend_submit(GppBackend *backend, const GppJob *job, GppReport *report,
+                            GppFence **fence, GError **error);
+/* The same with no fence. gpp_backend_finish() waits for all jobs so far. */
 gboolean gpp_backend_run(GppBackend *backend, const GppJob *job, GppReport *report, GError **error);
 gboolean gpp_backend_finish(GppBackend *backend, GError **error);
 
-/* Memory that this back end reaches fastest for the purpose. For any thread. The caller keeps a
- * reference to the back end until it has released the block. */
+/* gpp_device_alloc() and gpp_device_release() on its device. */
 gboolean gpp_backend_alloc(GppBackend *backend, size_t size, GppPurpose purpose, GppBlock *block,
                            GError **error);
 void gpp_backend_release(GppBackend *backend, const GppBlock *block);
 
-/* For back ends: sets up the base with one reference. */
-void gpp_backend_init(GppBackend *backend, const GppBackendOps *ops, GppBackendKind kind,
+/* For back ends: sets up the base with one reference, and takes the caller's to the device. */
+void gpp_backend_init(GppBackend *backend, const GppBackendOps *ops, GppDevice *device,
                       const char *variant);
+/* For back ends: a reference to a fence that nobody else holds, to be signalled anew. */
+GppFence *gpp_backend_take_fence(GppBackend *backend, GError **error);
 const char *gpp_backend_kind_name(GppBackendKind kind);
 
 GppBackend *gpp_cpu_open(const GppBackendOptions *options, GError **error);

@@ -1,21 +1,21 @@
 /* SPDX-License-Identifier: LGPL-2.1-or-later */
 #include "kernels/parts.h"
 
-#include "kernels/plan.h"
+#include "kernels/footprint.h"
 
 enum {
     /* Starting a part can take as long as staging this fraction of the limit. */
     START_COST_DIVISOR = 2,
-    /* A band moves on by this many times its filter's length, since the next reads that again. */
-    LEAST_BAND_ADVANCE = 2,
-    /* Bands that lie side by side in the target share no 32-bit word. */
+    /* A strip moves on by this many times its filter's length, since the next reads that again. */
+    LEAST_STRIP_ADVANCE = 2,
+    /* Strips that lie side by side in the target share no 32-bit word. */
     SIDE_BY_SIDE_PIXELS = 4,
 };
 
-/* Bytes and rows of a plane. Begins zeroed. */
+/* Of one plane. Begins zeroed. */
 typedef struct Reads {
-    int32_t first_byte, end_byte, first_row, end_row;
-    int32_t n_rows; /* that are read, at most */
+    GppFootprint footprint;
+    uint64_t n_rows; /* that are read, at most */
 } Reads;
 
 /* Neighbouring slots of one frame, with any padding between them. */
@@ -39,22 +39,6 @@ GppJob gpp_job_slice(const GppJob *job, int32_t first, int32_t count)
     return slice;
 }
 
-static void add_reads(Reads *reads, const GppSlot *slot, int c, int32_t n_rows)
-{
-    const GppComponent from = slot->component[c];
-    const GppSpan columns = gpp_axis_reads(&slot->x[c > 0], 0, slot->columns);
-    const GppSpan rows = gpp_axis_reads(&slot->y[c > 0], 0, n_rows);
-    const int32_t first_byte = columns.first * from.step;
-    const bool empty = !reads->n_rows;
-    reads->first_byte = empty ? first_byte : MIN(reads->first_byte, first_byte);
-    reads->end_byte = MAX(reads->end_byte, first_byte + columns.count * from.step);
-    reads->first_row = empty ? rows.first : MIN(reads->first_row, rows.first);
-    reads->end_row = MAX(reads->end_row, rows.first + rows.count);
-
-    const int32_t taps = slot->filter == GPP_FILTER_NEAREST ? 1 : 2;
-    reads->n_rows += slot->filter == GPP_FILTER_TABLE ? rows.count : taps * n_rows;
-}
-
 /* Adds what the first `n_rows` of the slot's picture read, and returns the bytes of it all. */
 static size_t measure(const GppParts *parts, const GppSlot *slot, int32_t n_rows,
                       Reads planes[GPP_MAX_PLANES])
@@ -63,15 +47,12 @@ static size_t measure(const GppParts *parts, const GppSlot *slot, int32_t n_rows
     for (int p = 0; p < slot->frame->format->n_planes; p++) {
         if (slot->frame->plane[p].block.space != GPP_SPACE_HOST)
             continue;
-        /* Components that share a plane share their rows, and nearly all their bytes. */
-        int c = 0;
-        while (slot->component[c].plane != p)
-            c++;
         Reads *reads = &planes[p];
-        add_reads(reads, slot, c, n_rows);
-        const uint64_t spanned = reads->end_row - reads->first_row;
-        const uint64_t skipped = spanned - MIN(spanned, (uint64_t)reads->n_rows);
-        bytes += (reads->end_byte - reads->first_byte) *
+        gpp_footprint_add(&reads->footprint, gpp_footprint_of_rows(slot, p, n_rows));
+        reads->n_rows += gpp_footprint_most_rows(slot, p, n_rows);
+        const uint64_t spanned = gpp_footprint_height(reads->footprint);
+        const uint64_t skipped = spanned - MIN(spanned, reads->n_rows);
+        bytes += gpp_footprint_width(reads->footprint) *
                  (100 * (spanned - skipped) + parts->limit.skipped_row_percent * skipped) / 100;
     }
     return bytes;
@@ -121,8 +102,8 @@ static size_t divide_up(size_t a, size_t b)
     return (a + b - 1) / b;
 }
 
-/* The rows of the picture that one band takes. Bands are about equal. */
-static int32_t band_rows(const GppParts *parts, const GppSlot *slot)
+/* The rows of the picture that one strip takes. Strips are about equal. */
+static int32_t strip_rows(const GppParts *parts, const GppSlot *slot)
 {
     const size_t limit = parts->limit.bytes;
     const size_t all = measure_alone(parts, slot, slot->rows), one = measure_alone(parts, slot, 1);
@@ -130,12 +111,12 @@ static int32_t band_rows(const GppParts *parts, const GppSlot *slot)
         return slot->rows;
     const size_t per_row = divide_up(all - one, slot->rows - 1);
     const size_t fitting = 1 + (limit - MIN(one, limit)) / per_row;
-    const size_t least = divide_up(LEAST_BAND_ADVANCE * one, per_row);
+    const size_t least = divide_up(LEAST_STRIP_ADVANCE * one, per_row);
     return (int32_t)divide_up(slot->rows, divide_up(slot->rows, MAX(fitting, least)));
 }
 
 /* Narrows a job of one slot to rows `from` to `to` of its picture, in the target's order. The
- * outermost bands take the padding beyond the picture. */
+ * outermost strips take the padding beyond the picture. */
 static void narrow_target(GppJob *job, GppSlot *slot, int32_t from, int32_t to)
 {
     GppTarget *target = &job->target;
@@ -167,12 +148,12 @@ static void narrow_picture(GppSlot *slot, GppTable tables[2], int32_t from, int3
     }
 }
 
-static GppJob next_band(GppParts *parts)
+static GppJob next_strip(GppParts *parts)
 {
     GppJob part = gpp_job_slice(parts->job, parts->next_slot, 1);
     const GppSlot *slot = part.slots;
     const int32_t from = parts->rows_done;
-    int32_t to = from + band_rows(parts, slot);
+    int32_t to = from + strip_rows(parts, slot);
     if (slot->turn.transpose)
         to += -(slot->place.x + to) & (SIDE_BY_SIDE_PIXELS - 1);
     to = MIN(to, slot->rows);
@@ -180,10 +161,10 @@ static GppJob next_band(GppParts *parts)
     parts->rows_done = to < slot->rows ? to : 0;
     parts->next_slot += to == slot->rows;
     if (to - from < slot->rows) {
-        parts->band = *slot;
-        part.slots = &parts->band;
-        narrow_target(&part, &parts->band, from, to);
-        narrow_picture(&parts->band, parts->band_tables, from, to);
+        parts->strip = *slot;
+        part.slots = &parts->strip;
+        narrow_target(&part, &parts->strip, from, to);
+        narrow_picture(&parts->strip, parts->strip_tables, from, to);
     }
     return part;
 }
@@ -192,12 +173,12 @@ GppJob gpp_parts_next(GppParts *parts)
 {
     const int32_t first = parts->next_slot;
     if (first < parts->singles_end)
-        return next_band(parts);
+        return next_strip(parts);
 
     const Group head = find_group(parts, first);
     if (head.bytes > parts->limit.bytes && head.cost_of_singles <= head.bytes + head.bytes / 2) {
         parts->singles_end = head.end;
-        return next_band(parts);
+        return next_strip(parts);
     }
     parts->next_slot = extend_run(parts, head);
     return gpp_job_slice(parts->job, first, parts->next_slot - first);

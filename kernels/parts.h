@@ -19,8 +19,8 @@ typedef struct GppParts {
     int32_t next_slot;
     int32_t singles_end; /* slots before this one share a part with no other */
     int32_t rows_done;   /* of the next slot's picture, in the target's order */
-    GppSlot band;
-    GppTable band_tables[2];
+    GppSlot strip;
+    GppTable strip_tables[2];
 } GppParts;
 
 GppParts gpp_parts_begin(const GppJob *job, GppPartLimit limit);
@@ -30,8 +30,8 @@ static inline bool gpp_parts_remain(const GppParts *parts)
     return parts->next_slot < parts->job->n_slots;
 }
 
-/* A run of slots, or a band of one, that is valid until the next call. Together the parts write
- * each byte of the target once. */
+/* A run of slots, or a strip of the rows of one, that is valid until the next call. Together the
+ * parts write each byte of the target once. */
 GppJob gpp_parts_next(GppParts *parts);
 
 /* The job of `count` slots from `first` on. */

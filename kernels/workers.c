@@ -6,6 +6,7 @@
 #include <pthread.h>
 #include <sched.h>
 #include <stdatomic.h>
+#include <unistd.h>
 
 enum {
     POLLING_MICROSECONDS = 300
@@ -20,6 +21,7 @@ typedef struct Helper {
 
 struct GppWorkers {
     int n_started;
+    pid_t process; /* in which they run */
 
     pthread_mutex_t lock;
     pthread_cond_t idle;
@@ -105,6 +107,17 @@ static void *helper_main(void *data)
     return NULL;
 }
 
+/* A forked child inherits the bookkeeping but not the threads. */
+static void forget_parents_helpers(GppWorkers *workers)
+{
+    const pid_t process = getpid();
+    if (workers->process != process)
+        *workers = (GppWorkers){.process = process,
+                                .lock = PTHREAD_MUTEX_INITIALIZER,
+                                .idle = PTHREAD_COND_INITIALIZER,
+                                .more_expected = workers->more_expected};
+}
+
 /* Returns how many there are, up to `wanted`. */
 static int start_helpers(GppWorkers *workers, int wanted)
 {
@@ -120,6 +133,12 @@ static int start_helpers(GppWorkers *workers, int wanted)
 void gpp_workers_run(GppWorkers *workers, int n_threads, int n_tasks, GppTaskFunc func,
                      void *context)
 {
+    if (MIN(n_threads, n_tasks) <= 1 && !workers->polling_end && !workers->more_expected) {
+        for (int task = 0; task < n_tasks; task++)
+            func(context, 0, task);
+        return;
+    }
+    forget_parents_helpers(workers);
     const int n_helpers = start_helpers(workers, MIN(n_threads, n_tasks) - 1);
     if (workers->more_expected || workers->polling_end)
         workers->polling_end = g_get_monotonic_time() + POLLING_MICROSECONDS;
@@ -154,14 +173,12 @@ void gpp_workers_expect_more(GppWorkers *workers, bool more)
 
 GppWorkers *gpp_workers_new(int max_threads)
 {
-    GppWorkers *workers = g_malloc0(sizeof *workers + (max_threads - 1) * sizeof(Helper));
-    pthread_mutex_init(&workers->lock, NULL);
-    pthread_cond_init(&workers->idle, NULL);
-    return workers;
+    return g_malloc0(sizeof(GppWorkers) + (max_threads - 1) * sizeof(Helper));
 }
 
 void gpp_workers_free(GppWorkers *workers)
 {
+    forget_parents_helpers(workers);
     pthread_mutex_lock(&workers->lock);
     workers->stopping = true;
     pthread_mutex_unlock(&workers->lock);

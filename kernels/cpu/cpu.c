@@ -98,7 +98,8 @@ static const char *kernel_name(const GppJob *job)
     return slowest < 0 ? "padding" : names[slowest];
 }
 
-static gboolean cpu_run(GppBackend *backend, const GppJob *job, GppReport *report, GError **error)
+static gboolean cpu_run(GppBackend *backend, const GppJob *job, GppReport *report, GppFence **fence,
+                        GError **error)
 {
     Cpu *cpu = (Cpu *)backend;
     const int n_threads = choose_threads(cpu, job);
@@ -114,7 +115,7 @@ static gboolean cpu_run(GppBackend *backend, const GppJob *job, GppReport *repor
     return TRUE;
 }
 
-static gboolean cpu_alloc(GppBackend *backend, size_t size, GppPurpose purpose, GppBlock *block,
+static gboolean cpu_alloc(GppDevice *device, size_t size, GppPurpose purpose, GppBlock *block,
                           GError **error)
 {
     /* Prefetchers and the TLB both do better on huge pages. The kernel is free to decline. */
@@ -129,9 +130,16 @@ static gboolean cpu_alloc(GppBackend *backend, size_t size, GppPurpose purpose, 
     return TRUE;
 }
 
-static void cpu_release(GppBackend *backend, const GppBlock *block)
+static void cpu_release(GppDevice *device, const GppBlock *block)
 {
     free(block->data);
+}
+
+static GppDevice *cpu_device(void)
+{
+    static const GppDeviceOps ops = {cpu_alloc, cpu_release};
+    static GppDevice device = {&ops, GPP_BACKEND_CPU, .unified_memory = true, .references = 1};
+    return gpp_device_ref(&device);
 }
 
 static void cpu_destroy(GppBackend *backend)
@@ -145,12 +153,7 @@ static void cpu_destroy(GppBackend *backend)
 
 GppBackend *gpp_cpu_open(const GppBackendOptions *options, GError **error)
 {
-    static const GppBackendOps ops = {
-        .run = cpu_run,
-        .alloc = cpu_alloc,
-        .release = cpu_release,
-        .destroy = cpu_destroy,
-    };
+    static const GppBackendOps ops = {.run = cpu_run, .destroy = cpu_destroy};
     GppStages stages;
     const char *isa = gpp_choose_stages(&stages, error);
     if (!isa)
@@ -160,8 +163,7 @@ GppBackend *gpp_cpu_open(const GppBackendOptions *options, GError **error)
     const int wanted = automatic ? gpp_usable_cores() : options->n_threads;
     const int max_threads = MIN(wanted, automatic ? MAX_AUTOMATIC_THREADS : GPP_MAX_THREADS);
     Cpu *cpu = g_aligned_alloc0(1, sizeof(Cpu) + max_threads * sizeof(GppPainter), _Alignof(Cpu));
-    gpp_backend_init(&cpu->backend, &ops, GPP_BACKEND_CPU, isa);
-    cpu->backend.unified_memory = true;
+    gpp_backend_init(&cpu->backend, &ops, cpu_device(), isa);
     cpu->stages = stages;
     cpu->workers = gpp_workers_new(max_threads);
     cpu->max_threads = max_threads;

@@ -7,16 +7,15 @@
 
 typedef struct Cuda {
     GppBackend base;
-    GppCudaDevice device;
-    gpointer context_owner;
-    GDestroyNotify release_context_owner;
+    GppCudaDevice *device;
 
     CUstream stream;
-    /* Jobs share scratch memory, so each follows the one before, through `last_job` if need be. A
-     * borrowed stream may be gone by then, so there the event is recorded with every job. */
-    CUevent last_job;
-    bool last_on_borrowed_stream;
+    CUevent link; /* from one stream to another */
+    /* Jobs share scratch memory, so each follows the one before. A borrowed stream may be gone by
+     * then, so the last job leaves this fence if it ran on one. */
+    GppFence *last_on_borrowed_stream;
 
+    GppCopier *copier;
     GppCudaTransfer *transfer;
     GppCudaStaging *staging;
     GppCudaTextures *textures;
@@ -71,183 +70,159 @@ static gboolean describe_sources(Cuda *cuda, const GppJob *job, GError **error)
     return TRUE;
 }
 
-static gboolean launch_parts(Cuda *cuda, const GppJob *job, bool for_host, CUstream stream,
-                             GppReport *report, GError **error)
+static gboolean launch_parts(Cuda *cuda, const GppJob *job, CUstream stream, GppReport *report,
+                             GError **error)
 {
     GppCudaSources *sources = &cuda->sources;
     for (GppParts parts = gpp_parts_begin(job, cuda->base.part_limit); gpp_parts_remain(&parts);) {
         const GppJob part = gpp_parts_next(&parts);
-        gpp_cuda_transfer_expect_more(cuda->transfer,
-                                      gpp_parts_remain(&parts) && !cuda->device.integrated);
+        gpp_copier_expect_more(cuda->copier,
+                               gpp_parts_remain(&parts) && !cuda->device->base.unified_memory);
         if (!describe_sources(cuda, &part, error) ||
-            !gpp_cuda_stage_sources(cuda->staging, &part, for_host, sources, stream, report,
-                                    error) ||
+            !gpp_cuda_stage_sources(cuda->staging, &part, sources, stream, report, error) ||
             !gpp_cuda_launch(cuda->launcher, &part, sources, stream, report, error) ||
-            !gpp_cuda_transfer_end_loan(cuda->transfer, stream, error))
+            !gpp_cuda_transfer_return(cuda->transfer, stream, error))
             return FALSE;
     }
+    return gpp_cuda_textures_retire(cuda->textures, stream, error);
+}
+
+static gboolean link_streams(Cuda *cuda, CUstream earlier, CUstream later, GError **error)
+{
+    return earlier == later || gpp_cuda.cuStreamQuery(earlier) == CUDA_SUCCESS ||
+           (GPP_CUDA_CALL(error, cuEventRecord, cuda->link, earlier) &&
+            GPP_CUDA_CALL(error, cuStreamWaitEvent, later, cuda->link, 0));
+}
+
+gboolean gpp_cuda_follow(GppBackend *backend, CUstream stream, GError **error)
+{
+    Cuda *cuda = (Cuda *)backend;
+    if (!gpp_device_enter(backend->device, error))
+        return FALSE;
+    const gboolean linked = link_streams(cuda, stream, cuda->stream, error);
+    gpp_device_leave(backend->device);
+    return linked;
+}
+
+static gboolean end_job(Cuda *cuda, const GppJob *job, CUstream stream, GppFence **fence,
+                        GError **error)
+{
+    const bool borrowed = stream != cuda->stream;
+    g_clear_pointer(&cuda->last_on_borrowed_stream, gpp_fence_unref);
+    if (job->target.block.data)
+        return gpp_cuda_wait_for_stream(cuda->device, stream, error);
+    if (!fence && !borrowed)
+        return TRUE;
+
+    g_autoptr(GppFence) end = gpp_backend_take_fence(&cuda->base, error);
+    if (!end || !gpp_cuda_fence_record(end, stream, error))
+        return FALSE;
+    if (borrowed)
+        cuda->last_on_borrowed_stream = gpp_fence_ref(end);
+    if (fence)
+        *fence = g_steal_pointer(&end);
     return TRUE;
 }
 
-static gboolean execute(Cuda *cuda, const GppJob *job, CUstream stream, GppReport *report,
-                        GError **error)
+static gboolean run_on(Cuda *cuda, CUstream stream, const GppJob *job, GppReport *report,
+                       GppFence **fence, GError **error)
 {
-    GppJob staged = *job;
-    const bool pageable = job->target.block.space == GPP_SPACE_HOST;
-    if (!pageable && job->target.block.space != GPP_SPACE_CUDA)
-        return gpp_fail(error, GPP_ERROR_FRAME, "CUDA writes only host and CUDA memory");
-
-    if ((pageable && !gpp_cuda_stage_target(cuda->staging, job, &staged.target, stream, error)) ||
-        !launch_parts(cuda, &staged, job->target.block.data != NULL, stream, report, error))
+    if (job->target.block.space != GPP_SPACE_CUDA)
+        return gpp_fail(error, GPP_ERROR_FRAME, "CUDA writes only device memory and pinned memory");
+    if (!gpp_device_enter(cuda->base.device, error))
         return FALSE;
-    if (pageable)
-        return gpp_cuda_fetch_target(cuda->staging, job, &staged.target, stream, report, error);
-    return !job->target.block.data || GPP_CUDA_CALL(error, cuStreamSynchronize, stream);
-}
-
-static gboolean follow_last_job(Cuda *cuda, CUstream stream, GError **error)
-{
-    if (!cuda->last_on_borrowed_stream) {
-        if (stream == cuda->stream)
-            return TRUE;
-        if (!GPP_CUDA_CALL(error, cuEventRecord, cuda->last_job, cuda->stream))
-            return FALSE;
+    const gboolean ran = link_streams(cuda, cuda->stream, stream, error) &&
+                         gpp_cuda_fence_precede(cuda->last_on_borrowed_stream, stream, error) &&
+                         launch_parts(cuda, job, stream, report, error) &&
+                         end_job(cuda, job, stream, fence, error);
+    if (!ran) {
+        /* Some of the job may be queued, and the caller will not know to keep its blocks. */
+        GPP_CUDA_CALL_OR_LOG(cuStreamSynchronize, stream);
+        gpp_cuda_transfer_return(cuda->transfer, stream, NULL);
+        gpp_backend_finish(&cuda->base, NULL);
     }
-    return GPP_CUDA_CALL(error, cuStreamWaitEvent, stream, cuda->last_job, 0);
+    gpp_device_leave(cuda->base.device);
+    return ran;
 }
 
-static gboolean run_in_order(Cuda *cuda, const GppJob *job, CUstream stream, GppReport *report,
-                             GError **error)
+gboolean gpp_cuda_submit_on(GppBackend *backend, CUstream stream, const GppJob *job,
+                            GppReport *report, GppFence **fence, GError **error)
 {
-    if (!follow_last_job(cuda, stream, error))
-        return FALSE;
-    cuda->last_on_borrowed_stream = stream != cuda->stream;
-    if (execute(cuda, job, stream, report, error) &&
-        gpp_cuda_textures_retire(cuda->textures, stream, error) &&
-        (stream == cuda->stream || GPP_CUDA_CALL(error, cuEventRecord, cuda->last_job, stream)))
-        return TRUE;
-
-    /* Part of the job may be queued, and the caller will not know to keep its blocks. */
-    GPP_CUDA_CALL_OR_LOG(cuStreamSynchronize, stream);
-    gpp_cuda_textures_clear(cuda->textures);
-    return FALSE;
-}
-
-gboolean gpp_cuda_run_on(GppBackend *backend, CUstream stream, const GppJob *job, GppReport *report,
-                         GError **error)
-{
-    Cuda *cuda = (Cuda *)backend;
     *report = (GppReport){.kernel = "none"};
-    if (!job->n_slots)
-        return TRUE;
-    if (!gpp_cuda_push(cuda->device.context, error))
-        return FALSE;
-    const gboolean done = run_in_order(cuda, job, stream, report, error);
-    gpp_cuda_pop();
-    return done;
+    if (fence)
+        *fence = NULL;
+    return !job->n_slots || run_on((Cuda *)backend, stream, job, report, fence, error);
 }
 
-static gboolean cuda_run(GppBackend *backend, const GppJob *job, GppReport *report, GError **error)
+static gboolean cuda_run(GppBackend *backend, const GppJob *job, GppReport *report,
+                         GppFence **fence, GError **error)
 {
-    return gpp_cuda_run_on(backend, gpp_cuda_stream(backend), job, report, error);
+    return gpp_cuda_submit_on(backend, gpp_cuda_stream(backend), job, report, fence, error);
 }
 
 static gboolean cuda_finish(GppBackend *backend, GError **error)
 {
     Cuda *cuda = (Cuda *)backend;
-    if (!gpp_cuda_push(cuda->device.context, error))
+    if (!gpp_device_enter(backend->device, error))
         return FALSE;
-    const gboolean idle = cuda->last_on_borrowed_stream
-                              ? GPP_CUDA_CALL(error, cuEventSynchronize, cuda->last_job)
-                              : GPP_CUDA_CALL(error, cuStreamSynchronize, cuda->stream);
+    const gboolean idle = gpp_fence_wait(cuda->last_on_borrowed_stream, error) &&
+                          gpp_cuda_wait_for_stream(cuda->device, cuda->stream, error);
     gpp_cuda_textures_clear(cuda->textures);
-    gpp_cuda_pop();
+    gpp_device_leave(backend->device);
     return idle;
 }
 
-static gboolean cuda_alloc(GppBackend *backend, size_t size, GppPurpose purpose, GppBlock *block,
-                           GError **error)
-{
-    const Cuda *cuda = (Cuda *)backend;
-    if (!gpp_cuda_push(cuda->device.context, error))
-        return FALSE;
-    const gboolean allocated = purpose == GPP_PURPOSE_DEVICE
-                                   ? gpp_cuda_alloc_shared(&cuda->device, size, block, error)
-                                   : gpp_cuda_alloc_pinned(size, block, error);
-    gpp_cuda_pop();
-    return allocated;
-}
-
 /* Frees even without a current context: most of it works all the same, and the rest is logged. */
-static void cuda_release(GppBackend *backend, const GppBlock *block)
+static void cuda_destroy(GppBackend *backend)
 {
-    const Cuda *cuda = (Cuda *)backend;
-    const gboolean pushed = GPP_CUDA_CALL_OR_LOG(cuCtxPushCurrent, cuda->device.context);
-    gpp_cuda_release(&cuda->device, block);
-    if (pushed)
-        gpp_cuda_pop();
-}
-
-static void stop(Cuda *cuda)
-{
+    Cuda *cuda = (Cuda *)backend;
     if (cuda->launcher)
-        cuda_finish(&cuda->base, NULL);
+        cuda_finish(backend, NULL);
 
-    const gboolean pushed = GPP_CUDA_CALL_OR_LOG(cuCtxPushCurrent, cuda->device.context);
+    const gboolean pushed = gpp_cuda_push(cuda->device->context, NULL);
     g_clear_pointer(&cuda->launcher, gpp_cuda_launcher_free);
-    g_clear_pointer(&cuda->textures, gpp_cuda_textures_free);
-    g_clear_pointer(&cuda->staging, gpp_cuda_staging_free);
-    g_clear_pointer(&cuda->transfer, gpp_cuda_transfer_free);
-    if (cuda->last_job)
-        GPP_CUDA_CALL_OR_LOG(cuEventDestroy, cuda->last_job);
+    gpp_cuda_textures_free(cuda->textures);
+    gpp_cuda_staging_free(cuda->staging);
+    gpp_cuda_transfer_free(cuda->transfer);
+    gpp_copier_free(cuda->copier);
+    gpp_fence_unref(cuda->last_on_borrowed_stream);
+    if (cuda->link)
+        GPP_CUDA_CALL_OR_LOG(cuEventDestroy, cuda->link);
     if (cuda->stream)
         GPP_CUDA_CALL_OR_LOG(cuStreamDestroy, cuda->stream);
     if (pushed)
         gpp_cuda_pop();
-}
-
-static void cuda_destroy(GppBackend *backend)
-{
-    Cuda *cuda = (Cuda *)backend;
-    if (cuda->device.context)
-        stop(cuda);
-    gpp_cuda_device_close(&cuda->device);
-    if (cuda->release_context_owner)
-        cuda->release_context_owner(cuda->context_owner);
     g_free(cuda);
 }
 
-static gboolean start(Cuda *cuda, int n_threads, GError **error)
+static gboolean start(Cuda *cuda, GError **error)
 {
-    if (!gpp_cuda_push(cuda->device.context, error))
+    if (!gpp_device_enter(cuda->base.device, error))
         return FALSE;
-    cuda->transfer = gpp_cuda_transfer_new(n_threads);
-    cuda->staging = gpp_cuda_staging_new(cuda->transfer, cuda->device.integrated);
-    cuda->textures = gpp_cuda_textures_new();
     if (GPP_CUDA_CALL(error, cuStreamCreate, &cuda->stream, CU_STREAM_NON_BLOCKING) &&
-        GPP_CUDA_CALL(error, cuEventCreate, &cuda->last_job, CU_EVENT_DISABLE_TIMING))
-        cuda->launcher = gpp_cuda_launcher_new(&cuda->device, cuda->transfer, error);
-    gpp_cuda_pop();
+        GPP_CUDA_CALL(error, cuEventCreate, &cuda->link, CU_EVENT_DISABLE_TIMING))
+        cuda->launcher = gpp_cuda_launcher_new(cuda->device, cuda->transfer, error);
+    gpp_device_leave(cuda->base.device);
     return cuda->launcher != NULL;
 }
 
 GppBackend *gpp_cuda_open_with(const GppCudaOptions *options, GError **error)
 {
-    static const GppBackendOps ops = {cuda_run, cuda_finish, cuda_alloc, cuda_release,
-                                      cuda_destroy};
+    static const GppBackendOps ops = {cuda_run, cuda_finish, cuda_destroy};
+    GppCudaDevice *device = gpp_cuda_device_open(options, error);
+    if (!device)
+        return NULL;
 
     Cuda *cuda = g_new0(Cuda, 1);
-    cuda->context_owner = options->context_owner;
-    cuda->release_context_owner = options->release_context_owner;
-    if (!gpp_cuda_device_open(&cuda->device, options, error) ||
-        !start(cuda, options->n_threads, error)) {
-        cuda_destroy(&cuda->base);
-        return NULL;
-    }
-    gpp_backend_init(&cuda->base, &ops, GPP_BACKEND_CUDA, cuda->device.name);
-    cuda->base.unified_memory = cuda->device.integrated;
-    cuda->base.part_limit = (GppPartLimit){GPP_CUDA_PART_BYTES};
-    return &cuda->base;
+    g_autoptr(GppBackend) backend = &cuda->base;
+    gpp_backend_init(backend, &ops, &device->base, device->name);
+    backend->part_limit = (GppPartLimit){GPP_CUDA_PART_BYTES};
+    cuda->device = device;
+    cuda->copier = gpp_copier_new(options->n_threads);
+    cuda->transfer = gpp_cuda_transfer_new(device, cuda->copier);
+    cuda->staging = gpp_cuda_staging_new(cuda->transfer, device->base.unified_memory);
+    cuda->textures = gpp_cuda_textures_new();
+    return start(cuda, error) ? g_steal_pointer(&backend) : NULL;
 }
 
 GppBackend *gpp_cuda_open(const GppBackendOptions *options, GError **error)
@@ -258,12 +233,12 @@ GppBackend *gpp_cuda_open(const GppBackendOptions *options, GError **error)
 
 CUcontext gpp_cuda_context(const GppBackend *backend)
 {
-    return ((const Cuda *)backend)->device.context;
+    return ((const Cuda *)backend)->device->context;
 }
 
 CUdevice gpp_cuda_device(const GppBackend *backend)
 {
-    return ((const Cuda *)backend)->device.ordinal;
+    return ((const Cuda *)backend)->device->ordinal;
 }
 
 CUstream gpp_cuda_stream(const GppBackend *backend)

@@ -8,18 +8,7 @@
 #pragma once
 
 #include "kernels/backend.h"
-#include "kernels/cuda/driver.h"
-
-typedef struct GppCudaOptions {
-    int device;        /* -1: the one with the most multiprocessors. Not read with a context. */
-    CUcontext context; /* borrowed; NULL: the device's primary context */
-    /* What keeps a borrowed context alive. It is released after the back end's last use of the
-     * context, also when opening fails. */
-    gpointer context_owner;
-    GDestroyNotify release_context_owner;
-    int n_threads;         /* that copy pageable memory; 0: by cores */
-    bool force_integrated; /* behave as on a GPU that shares the CPU's memory; for tests */
-} GppCudaOptions;
+#include "kernels/cuda/device.h"
 
 GppBackend *gpp_cuda_open_with(const GppCudaOptions *options, GError **error);
 
@@ -29,8 +18,11 @@ CUdevice gpp_cuda_device(const GppBackend *backend);
 /* The back end's own stream, which gpp_backend_run() uses. It does not wait for the NULL stream. */
 CUstream gpp_cuda_stream(const GppBackend *backend);
 
-/* gpp_backend_run() on any stream of the back end's context, where NULL is the default stream. The
- * stream need only live until this returns. Jobs run in the order given whatever their streams,
+/* Later jobs wait for the work so far on a stream of the back end's context. */
+gboolean gpp_cuda_follow(GppBackend *backend, CUstream stream, GError **error);
+
+/* gpp_backend_submit() on any stream of the back end's context, where NULL is the default stream.
+ * The stream need only live until this returns. Jobs run in the order given whatever their streams,
  * and gpp_backend_finish() waits for all of them. */
-gboolean gpp_cuda_run_on(GppBackend *backend, CUstream stream, const GppJob *job, GppReport *report,
-                         GError **error);
+gboolean gpp_cuda_submit_on(GppBackend *backend, CUstream stream, const GppJob *job,
+                            GppReport *report, GppFence **fence, GError **error);

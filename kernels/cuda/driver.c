@@ -115,13 +115,24 @@ bool gpp_machine_has_nvidia_gpu(void)
     return g_atomic_int_get(&found);
 }
 
+static _Thread_local int n_pushed;
+static _Thread_local CUstreamCaptureMode callers_mode;
+
 gboolean gpp_cuda_push(CUcontext context, GError **error)
 {
-    return GPP_CUDA_CALL(error, cuCtxPushCurrent, context);
+    if (!GPP_CUDA_CALL(error, cuCtxPushCurrent, context))
+        return FALSE;
+    if (!n_pushed++) {
+        callers_mode = CU_STREAM_CAPTURE_MODE_RELAXED;
+        GPP_CUDA_CALL_OR_LOG(cuThreadExchangeStreamCaptureMode, &callers_mode);
+    }
+    return TRUE;
 }
 
 void gpp_cuda_pop(void)
 {
     CUcontext popped;
+    if (!--n_pushed)
+        GPP_CUDA_CALL_OR_LOG(cuThreadExchangeStreamCaptureMode, &callers_mode);
     GPP_CUDA_CALL_OR_LOG(cuCtxPopCurrent, &popped);
 }

@@ -8,62 +8,63 @@
 #include "kernels/error.h"
 
 /* Every function that the project calls. All of them must be in the oldest driver we support. */
-#define GPP_CUDA_FUNCTIONS(X)          \
-    X(cuInit)                          \
-    X(cuDriverGetVersion)              \
-    X(cuGetErrorName)                  \
-    X(cuGetErrorString)                \
-    X(cuDeviceGet)                     \
-    X(cuDeviceGetCount)                \
-    X(cuDeviceGetName)                 \
-    X(cuDeviceGetAttribute)            \
-    X(cuDevicePrimaryCtxRetain)        \
-    X(cuDevicePrimaryCtxRelease)       \
-    X(cuCtxPushCurrent)                \
-    X(cuCtxPopCurrent)                 \
-    X(cuCtxGetDevice)                  \
-    X(cuCtxSynchronize)                \
-    X(cuModuleLoadData)                \
-    X(cuModuleUnload)                  \
-    X(cuModuleGetFunction)             \
-    X(cuLaunchKernel)                  \
-    X(cuStreamCreate)                  \
-    X(cuStreamDestroy)                 \
-    X(cuStreamQuery)                   \
-    X(cuStreamSynchronize)             \
-    X(cuStreamWaitEvent)               \
-    X(cuEventCreate)                   \
-    X(cuEventDestroy)                  \
-    X(cuEventRecord)                   \
-    X(cuEventQuery)                    \
-    X(cuEventSynchronize)              \
-    X(cuMemAlloc)                      \
-    X(cuMemFree)                       \
-    X(cuMemHostAlloc)                  \
-    X(cuMemFreeHost)                   \
-    X(cuMemHostGetDevicePointer)       \
-    X(cuMemGetAllocationGranularity)   \
-    X(cuMemAddressReserve)             \
-    X(cuMemAddressFree)                \
-    X(cuMemCreate)                     \
-    X(cuMemRelease)                    \
-    X(cuMemMap)                        \
-    X(cuMemUnmap)                      \
-    X(cuMemSetAccess)                  \
-    X(cuMemsetD8Async)                 \
-    X(cuMemcpyHtoDAsync)               \
-    X(cuMemcpyDtoHAsync)               \
-    X(cuMemcpyDtoDAsync)               \
-    X(cuPointerGetAttribute)           \
-    X(cuImportExternalMemory)          \
-    X(cuExternalMemoryGetMappedBuffer) \
-    X(cuDestroyExternalMemory)         \
-    X(cuGraphicsUnregisterResource)    \
-    X(cuMipmappedArrayGetLevel)        \
-    X(cuArrayGetPlane)                 \
-    X(cuMemcpy2DAsync)                 \
-    X(cuArrayGetDescriptor)            \
-    X(cuTexObjectCreate)               \
+#define GPP_CUDA_FUNCTIONS(X)            \
+    X(cuInit)                            \
+    X(cuDriverGetVersion)                \
+    X(cuGetErrorName)                    \
+    X(cuGetErrorString)                  \
+    X(cuDeviceGet)                       \
+    X(cuDeviceGetCount)                  \
+    X(cuDeviceGetName)                   \
+    X(cuDeviceGetAttribute)              \
+    X(cuDevicePrimaryCtxRetain)          \
+    X(cuDevicePrimaryCtxRelease)         \
+    X(cuCtxPushCurrent)                  \
+    X(cuCtxPopCurrent)                   \
+    X(cuCtxGetDevice)                    \
+    X(cuThreadExchangeStreamCaptureMode) \
+    X(cuModuleLoadData)                  \
+    X(cuModuleUnload)                    \
+    X(cuModuleGetFunction)               \
+    X(cuLaunchKernel)                    \
+    X(cuStreamCreate)                    \
+    X(cuStreamDestroy)                   \
+    X(cuStreamQuery)                     \
+    X(cuStreamIsCapturing)               \
+    X(cuStreamSynchronize)               \
+    X(cuStreamWaitEvent)                 \
+    X(cuEventCreate)                     \
+    X(cuEventDestroy)                    \
+    X(cuEventRecord)                     \
+    X(cuEventQuery)                      \
+    X(cuEventSynchronize)                \
+    X(cuMemAlloc)                        \
+    X(cuMemFree)                         \
+    X(cuMemHostAlloc)                    \
+    X(cuMemFreeHost)                     \
+    X(cuMemHostGetDevicePointer)         \
+    X(cuMemGetAllocationGranularity)     \
+    X(cuMemAddressReserve)               \
+    X(cuMemAddressFree)                  \
+    X(cuMemCreate)                       \
+    X(cuMemRelease)                      \
+    X(cuMemMap)                          \
+    X(cuMemUnmap)                        \
+    X(cuMemSetAccess)                    \
+    X(cuMemsetD8Async)                   \
+    X(cuMemcpyHtoDAsync)                 \
+    X(cuMemcpyDtoHAsync)                 \
+    X(cuMemcpyDtoDAsync)                 \
+    X(cuPointerGetAttribute)             \
+    X(cuImportExternalMemory)            \
+    X(cuExternalMemoryGetMappedBuffer)   \
+    X(cuDestroyExternalMemory)           \
+    X(cuGraphicsUnregisterResource)      \
+    X(cuMipmappedArrayGetLevel)          \
+    X(cuArrayGetPlane)                   \
+    X(cuMemcpy2DAsync)                   \
+    X(cuArrayGetDescriptor)              \
+    X(cuTexObjectCreate)                 \
     X(cuTexObjectDestroy)
 
 typedef struct GppCudaDriver {
@@ -92,6 +93,8 @@ gboolean gpp_cuda_check_or_log(CUresult result, const char *call);
 #define GPP_CUDA_CALL_OR_LOG(function, ...) \
     gpp_cuda_check_or_log(gpp_cuda.function(__VA_ARGS__), #function)
 
-/* Makes `context` current in this thread until the matching pop. */
+/* Until the matching pop, `context` is current in this thread, and the thread is in relaxed capture
+ * mode. Otherwise, while any thread of the process captures a graph, as PyTorch and ONNX Runtime
+ * do, a call that allocates, queries or waits would fail and ruin that capture. */
 gboolean gpp_cuda_push(CUcontext context, GError **error);
 void gpp_cuda_pop(void);

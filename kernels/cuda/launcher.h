@@ -2,8 +2,7 @@
 /* The kernels, and the slots that they were last given. The device's context must be current. */
 #pragma once
 
-#include "kernels/cuda/needs.h"
-#include "kernels/cuda/transfer.h"
+#include "kernels/cuda/staging.h"
 
 typedef struct GppCudaLauncher GppCudaLauncher;
 

@@ -1,15 +1,11 @@
 /* SPDX-License-Identifier: LGPL-2.1-or-later */
-/* Blocks for callers, and the back end's own scratch. The device's context must be current. */
+/* Blocks of the current context, and the back end's scratch. */
 #pragma once
 
 #include "kernels/cuda/device.h"
 
 gboolean gpp_cuda_alloc_pinned(size_t size, GppBlock *block, GError **error);
-/* Valid in the primary context too. */
-gboolean gpp_cuda_alloc_shared(const GppCudaDevice *device, size_t size, GppBlock *block,
-                               GError **error);
-/* For both kinds. */
-void gpp_cuda_release(const GppCudaDevice *device, const GppBlock *block);
+gboolean gpp_cuda_alloc_in_context(size_t size, GppBlock *block, GError **error);
 
 /* Scratch is a zero-initialised GppBlock that only grows. Growing waits for `stream`, and loses
  * the contents. One block is always pinned or never. */

@@ -1,3 +1,4 @@
+kernel_sources += files('../copier.c', '../device.c', '../footprint.c', '../release-queue.c') # TEMP
 nvcc = find_program('nvcc', '/usr/local/cuda/bin/nvcc', required: get_option('cuda'))
 have_cuda = false
 cuda_summary = 'no: install the CUDA toolkit, 12.2 or later, and put nvcc on the PATH'
@@ -60,7 +61,7 @@ if have_cuda
       '@INPUT@'])
 
   kernel_sources += files('backend.c', 'describe.c', 'device.c', 'driver.c', 'launcher.c',
-    'layout.c', 'memory.c', 'needs.c', 'pinned.c', 'staging.c', 'tables.c', 'textures.c',
+    'layout.c', 'memory.c', 'staging.c', 'tables.c', 'textures.c',
     'tiling.c', 'transfer.c')
   kernel_deps += declare_dependency(compile_args: cuda_include_args)
   config.set('HAVE_CUDA', 1)

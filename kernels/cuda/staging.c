@@ -1,16 +1,41 @@
 /* SPDX-License-Identifier: LGPL-2.1-or-later */
 #include "kernels/cuda/staging.h"
 
-#include "kernels/cuda/pinned.h"
+#include <string.h>
+
+#include "kernels/cuda/describe.h"
+#include "kernels/footprint.h"
+
+/* Costs count the bytes that the copy engine would move in the same time. The benchmark's
+ * cuda-host section shows both ways. */
+enum {
+    COPY_START_COST = 400 << 10,
+    /* Neighbouring tiles of a table read many of the same bytes. */
+    TABLE_READ_COST_PERCENT = 160,
+};
+
+/* A plane in host memory, and what the job's slots read of it. */
+typedef struct HostPlane {
+    const GppPlane *plane;
+    GppCudaPlane *described;
+    GppFootprint footprint;
+    size_t bytes_loaded; /* by the kernels of all slots, so some count more than once */
+    int32_t n_rows;
+    /* For each row of a pageable plane: whether it is staged, and which staged row it is. */
+    uint8_t *marks;
+    uint16_t *row_map;
+    size_t n_staged_rows;
+} HostPlane;
 
 struct GppCudaStaging {
     GppCudaTransfer *transfer;
     bool integrated;
-    GppBlock pageable_sources, pinned_sources, target;
+    GppBlock pageable_copies, pinned_copies; /* in device memory */
 
-    GppCudaNeeds needs;
-    GppHostScratch runs; /* GppCudaRows */
-    size_t n_runs, staged_bytes, pixel_bytes;
+    HostPlane *planes;
+    int n_planes;
+    int16_t index_of[GPP_MAX_SLOTS][GPP_MAX_PLANES]; /* by frame and plane; -1: not listed */
+    GppHostScratch plane_storage, row_storage;
 };
 
 GppCudaStaging *gpp_cuda_staging_new(GppCudaTransfer *transfer, bool integrated)
@@ -23,165 +48,264 @@ GppCudaStaging *gpp_cuda_staging_new(GppCudaTransfer *transfer, bool integrated)
 
 void gpp_cuda_staging_free(GppCudaStaging *staging)
 {
-    gpp_cuda_scratch_free(&staging->pageable_sources);
-    gpp_cuda_scratch_free(&staging->pinned_sources);
-    gpp_cuda_scratch_free(&staging->target);
-    gpp_cuda_needs_clear(&staging->needs);
-    g_free(staging->runs.data);
+    gpp_cuda_scratch_free(&staging->pageable_copies);
+    gpp_cuda_scratch_free(&staging->pinned_copies);
+    g_free(staging->plane_storage.data);
+    g_free(staging->row_storage.data);
     g_free(staging);
 }
 
-/* Between pageable and device memory, bytes go through pinned memory and over the bus. */
-static uint64_t bytes_moved(const GppBlock *staged, size_t bytes)
+/* Lists the planes that the CPU can read and that lie in `space`. */
+static gboolean list_planes(GppCudaStaging *staging, GppCudaSources *sources, GppSpace space,
+                            GError **error)
 {
-    return staged->data ? bytes : 2 * bytes;
-}
-
-static gboolean add_run(GppCudaStaging *staging, GppCudaRows run, GError **error)
-{
-    if (!gpp_host_scratch_reserve(&staging->runs, (staging->n_runs + 1) * sizeof run, error))
+    const size_t most = (size_t)sources->n_frames * GPP_MAX_PLANES;
+    if (!gpp_host_scratch_reserve(&staging->plane_storage, most * sizeof(HostPlane), error))
         return FALSE;
-    run.offset = staging->staged_bytes;
-    ((GppCudaRows *)staging->runs.data)[staging->n_runs++] = run;
-    staging->staged_bytes += run.n_rows * run.pitch;
-    return TRUE;
-}
+    staging->planes = staging->plane_storage.data;
+    staging->n_planes = 0;
 
-/* The map of the rows, then the rows. The description's addresses count from the block's start. */
-static gboolean lay_out_plane(GppCudaStaging *staging, const GppPlaneNeeds *needs, GError **error)
-{
-    const GppPlane *plane = needs->plane;
-    GppCudaPlane *described = needs->described;
-    const size_t map_bytes = needs->n_rows * sizeof *needs->rows;
-    const GppCudaRows map = {(uint8_t *)needs->rows, .row_bytes = map_bytes, .n_rows = 1,
-                             .pitch = gpp_round_up(map_bytes, GPP_BLOCK_ALIGNMENT)};
-    GppCudaRows run = {.stride = plane->stride, .row_bytes = needs->end_byte - needs->first_byte};
-    run.pitch = gpp_round_up(run.row_bytes, GPP_CUDA_CHUNK);
-
-    *described = (GppCudaPlane){.origin = staging->staged_bytes + map.pitch - needs->first_byte,
-                                .stride = (int64_t)run.pitch,
-                                .begin = staging->staged_bytes,
-                                .has_row_map = true};
-    if (!add_run(staging, map, error))
-        return FALSE;
-
-    uint16_t n_staged = 0;
-    for (int32_t y = 0; y < needs->n_rows; y++) {
-        const int32_t first = y;
-        for (; y < needs->n_rows && needs->rows[y]; y++)
-            needs->rows[y] = n_staged++;
-        run.data = plane->block.data + plane->offset + first * plane->stride + needs->first_byte;
-        run.n_rows = y - first;
-        if (run.n_rows && !add_run(staging, run, error))
-            return FALSE;
+    for (int f = 0; f < sources->n_frames; f++) {
+        const GppFrame *frame = sources->frames[f];
+        for (int p = 0; p < frame->format->n_planes; p++) {
+            const GppPlane *plane = &frame->plane[p];
+            const bool listed = plane->block.space == space && plane->block.data;
+            staging->index_of[f][p] = (int16_t)(listed ? staging->n_planes : -1);
+            if (listed)
+                staging->planes[staging->n_planes++] =
+                    (HostPlane){plane, &sources->described[f].plane[p],
+                                .n_rows = gpp_format_plane_rows(frame->format, p, frame->height)};
+        }
     }
-    staging->pixel_bytes += n_staged * run.row_bytes;
-    described->end = staging->staged_bytes;
     return TRUE;
+}
+
+static gboolean clear_row_maps(GppCudaStaging *staging, GError **error)
+{
+    size_t n_rows = 0;
+    for (int i = 0; i < staging->n_planes; i++)
+        n_rows += staging->planes[i].n_rows;
+    const size_t size = n_rows * (sizeof(uint16_t) + sizeof(uint8_t));
+    if (!gpp_host_scratch_reserve(&staging->row_storage, size, error))
+        return FALSE;
+
+    uint16_t *row_map = memset(staging->row_storage.data, 0, size);
+    uint8_t *marks = (uint8_t *)(row_map + n_rows);
+    for (HostPlane *host = staging->planes; host < staging->planes + staging->n_planes; host++) {
+        host->row_map = row_map;
+        host->marks = marks;
+        row_map += host->n_rows;
+        marks += host->n_rows;
+    }
+    return TRUE;
+}
+
+static size_t rows_loaded(const GppSlot *slot, int plane, GppFootprint footprint)
+{
+    const GppAxis *axis = &slot->y[slot->component[0].plane != plane];
+    if (!gpp_cuda_skips_rows(slot, axis))
+        return gpp_footprint_height(footprint);
+    size_t count = slot->rows;
+    for (int32_t y = 0; y < slot->rows && slot->filter != GPP_FILTER_NEAREST; y++)
+        count += gpp_ramp_tap(axis->ramp, y, axis->n_samples).weight != 0;
+    return count;
+}
+
+static void add_slots(GppCudaStaging *staging, const GppJob *job, const GppCudaSources *sources)
+{
+    for (int32_t n = 0; n < job->n_slots; n++) {
+        const GppSlot *slot = &job->slots[n];
+        for (int p = 0; slot->frame && p < slot->frame->format->n_planes; p++) {
+            const int index = staging->index_of[sources->frame_of_slot[n]][p];
+            if (index < 0)
+                continue;
+            HostPlane *host = &staging->planes[index];
+            const GppFootprint footprint = gpp_footprint(slot, p);
+            gpp_footprint_add(&host->footprint, footprint);
+            host->bytes_loaded += rows_loaded(slot, p, footprint) * gpp_footprint_width(footprint);
+            if (host->marks)
+                gpp_footprint_mark_rows(slot, p, host->marks);
+        }
+    }
+}
+
+/* What the copy engine would copy: from a whole chunk on, so that words stay aligned. */
+static GppFootprint aligned_rectangle(const HostPlane *host)
+{
+    GppFootprint rectangle = host->footprint;
+    rectangle.first_byte &= -GPP_CUDA_CHUNK;
+    return rectangle;
+}
+
+static size_t pitch_of(GppFootprint rectangle)
+{
+    return gpp_round_up(gpp_footprint_width(rectangle), GPP_CUDA_CHUNK);
+}
+
+static size_t rectangle_bytes(const HostPlane *host)
+{
+    return pitch_of(aligned_rectangle(host)) * gpp_footprint_height(host->footprint);
+}
+
+/* Whether a copy to the device that takes `byte_cost` times as long as usual beats reading across
+ * the bus. A kernel skips rows, but reads again what slots or tiles have in common. */
+static bool copying_pays(const GppCudaStaging *staging, const GppJob *job, int byte_cost)
+{
+    size_t copying = COPY_START_COST, reading = 0, reading_percent = 100;
+    for (int i = 0; i < staging->n_planes; i++) {
+        const HostPlane *host = &staging->planes[i];
+        /* The copy engine takes neither rows that run upwards nor rows that overlap. */
+        if (host->plane->stride < host->footprint.end_byte)
+            return false;
+        copying += byte_cost * rectangle_bytes(host);
+        reading += host->bytes_loaded;
+    }
+    for (int32_t n = 0; n < job->n_slots; n++)
+        if (job->slots[n].filter == GPP_FILTER_TABLE)
+            reading_percent = TABLE_READ_COST_PERCENT;
+    return copying < reading * reading_percent / 100;
+}
+
+static const uint8_t *row_start(const HostPlane *host, int32_t row, int32_t byte)
+{
+    return host->plane->block.data + host->plane->offset + row * host->plane->stride + byte;
+}
+
+/* A staged plane is its row map, and then only the rows that have a weight. */
+static size_t row_map_bytes(const HostPlane *host)
+{
+    return gpp_round_up(host->n_rows * sizeof *host->row_map, GPP_BLOCK_ALIGNMENT);
+}
+
+static size_t staged_bytes(const HostPlane *host)
+{
+    return row_map_bytes(host) + host->n_staged_rows * pitch_of(host->footprint);
+}
+
+static void number_rows(HostPlane *host)
+{
+    for (int32_t y = host->footprint.first_row; y < host->footprint.end_row; y++)
+        if (host->marks[y])
+            host->row_map[y] = (uint16_t)host->n_staged_rows++;
+}
+
+static void upload_plane(GppCudaTransfer *transfer, const HostPlane *host, CUdeviceptr room,
+                         size_t offset)
+{
+    const GppFootprint footprint = host->footprint;
+    const size_t pitch = pitch_of(footprint), rows = offset + row_map_bytes(host);
+    gpp_cuda_upload_add(transfer, offset, host->row_map, host->n_rows * sizeof *host->row_map);
+    for (int32_t y = footprint.first_row; y < footprint.end_row; y++)
+        if (host->marks[y])
+            gpp_cuda_upload_add(transfer, rows + host->row_map[y] * pitch,
+                                row_start(host, y, footprint.first_byte),
+                                gpp_footprint_width(footprint));
+    *host->described = (GppCudaPlane){.origin = room + rows - footprint.first_byte,
+                                      .stride = (int64_t)pitch,
+                                      .begin = room + offset,
+                                      .end = room + offset + staged_bytes(host),
+                                      .has_row_map = true};
 }
 
 /* A job for the host is waited for anyway, and its kernel can read across the bus while it writes
  * back. Any other must not keep the next from being staged. */
-static bool stages_on_host(const GppCudaStaging *staging, const GppJob *job, bool for_host)
+static gboolean find_room(GppCudaStaging *staging, const GppJob *job, size_t size, CUstream stream,
+                          GppBlock *room, GError **error)
 {
     /* The copy engine is slow to fetch what the CPU has just written. But of a part that is larger
-     * than a buffer, it fetches one piece while the CPU writes the next. */
-    const int byte_cost = staging->staged_bytes <= GPP_CUDA_PIECE_BYTES ? 2 : 1;
-    return staging->integrated ||
-           (for_host && !gpp_cuda_copying_pays(&staging->needs, job, byte_cost));
-}
-
-static gboolean find_room(GppCudaStaging *staging, bool on_host, CUstream stream, GppBlock *room,
-                          GError **error)
-{
-    if (on_host)
-        return gpp_cuda_transfer_lend(staging->transfer, staging->staged_bytes, stream, room,
-                                      error);
-    if (!gpp_cuda_scratch_reserve(&staging->pageable_sources, staging->staged_bytes, false, stream,
-                                  error))
+     * than a buffer, it fetches one buffer while the CPU fills the next. */
+    const int byte_cost = size <= GPP_CUDA_RING_BUFFER_BYTES ? 2 : 1;
+    if (staging->integrated || (job->target.block.data && !copying_pays(staging, job, byte_cost)))
+        return gpp_cuda_transfer_take(staging->transfer, size, stream, room, error);
+    if (!gpp_cuda_scratch_reserve(&staging->pageable_copies, size, false, stream, error))
         return FALSE;
-    *room = staging->pageable_sources;
+    *room = staging->pageable_copies;
     return TRUE;
 }
 
-static gboolean stage_pageable(GppCudaStaging *staging, const GppJob *job, bool for_host,
+static gboolean stage_pageable(GppCudaStaging *staging, const GppJob *job, GppCudaSources *sources,
                                CUstream stream, GppReport *report, GError **error)
 {
-    const GppCudaNeeds *needs = &staging->needs;
-    staging->n_runs = staging->staged_bytes = staging->pixel_bytes = 0;
-    for (int i = 0; i < needs->n_planes; i++)
-        if (!lay_out_plane(staging, &needs->planes[i], error))
-            return FALSE;
-    GppCudaCopy copy = {staging->runs.data, staging->n_runs};
-    if (!find_room(staging, stages_on_host(staging, job, for_host), stream, &copy.block, error))
+    if (!clear_row_maps(staging, error))
         return FALSE;
-    for (int i = 0; i < needs->n_planes; i++) {
-        GppCudaPlane *described = needs->planes[i].described;
-        described->origin += copy.block.handle;
-        described->begin += copy.block.handle;
-        described->end += copy.block.handle;
+    add_slots(staging, job, sources);
+    size_t size = 0;
+    for (int i = 0; i < staging->n_planes; i++) {
+        number_rows(&staging->planes[i]);
+        size += staged_bytes(&staging->planes[i]);
     }
-    report->input_bytes_copied += bytes_moved(&copy.block, staging->pixel_bytes);
-    return gpp_cuda_upload(staging->transfer, &copy, stream, error);
+    GppBlock room;
+    if (!find_room(staging, job, size, stream, &room, error))
+        return FALSE;
+
+    /* To device memory, bytes go through pinned memory and over the bus. */
+    const int n_copies = room.data ? 1 : 2;
+    size_t offset = 0;
+    gpp_cuda_upload_begin(staging->transfer, &room, stream);
+    for (int i = 0; i < staging->n_planes; i++) {
+        const HostPlane *host = &staging->planes[i];
+        upload_plane(staging->transfer, host, room.handle, offset);
+        offset += staged_bytes(host);
+        report->input_bytes_copied +=
+            n_copies * host->n_staged_rows * gpp_footprint_width(host->footprint);
+    }
+    return gpp_cuda_upload_end(staging->transfer, error);
 }
 
-gboolean gpp_cuda_stage_sources(GppCudaStaging *staging, const GppJob *job, bool for_host,
-                                GppCudaSources *sources, CUstream stream, GppReport *report,
-                                GError **error)
+static gboolean copy_rectangle(const HostPlane *host, CUdeviceptr to, CUstream stream,
+                               GppReport *report, GError **error)
 {
-    GppCudaNeeds *needs = &staging->needs;
-    if (!gpp_cuda_needs_gather(needs, job, sources, GPP_SPACE_HOST, error) ||
-        (needs->n_planes && !stage_pageable(staging, job, for_host, stream, report, error)))
+    const GppFootprint rectangle = aligned_rectangle(host);
+    const CUDA_MEMCPY2D copy = {
+        .srcMemoryType = CU_MEMORYTYPE_HOST,
+        .srcHost = row_start(host, rectangle.first_row, rectangle.first_byte),
+        .srcPitch = host->plane->stride,
+        .dstMemoryType = CU_MEMORYTYPE_DEVICE,
+        .dstDevice = to,
+        .dstPitch = pitch_of(rectangle),
+        .WidthInBytes = gpp_footprint_width(rectangle),
+        .Height = gpp_footprint_height(rectangle),
+    };
+    *host->described = (GppCudaPlane){
+        .origin = to - rectangle.first_row * copy.dstPitch - rectangle.first_byte,
+        .stride = (int64_t)copy.dstPitch,
+        .begin = to,
+        .end = to + rectangle_bytes(host),
+        .cached = true,
+    };
+    report->input_bytes_copied += copy.WidthInBytes * copy.Height;
+    return GPP_CUDA_CALL(error, cuMemcpy2DAsync, &copy, stream);
+}
+
+static gboolean stage_pinned(GppCudaStaging *staging, const GppJob *job, GppCudaSources *sources,
+                             CUstream stream, GppReport *report, GError **error)
+{
+    add_slots(staging, job, sources);
+    if (!copying_pays(staging, job, 1))
+        return TRUE;
+    size_t size = 0;
+    for (int i = 0; i < staging->n_planes; i++)
+        size += rectangle_bytes(&staging->planes[i]);
+    if (!gpp_cuda_scratch_reserve(&staging->pinned_copies, size, false, stream, error))
+        return FALSE;
+
+    CUdeviceptr to = staging->pinned_copies.handle;
+    for (int i = 0; i < staging->n_planes; i++) {
+        if (!copy_rectangle(&staging->planes[i], to, stream, report, error))
+            return FALSE;
+        to += rectangle_bytes(&staging->planes[i]);
+    }
+    return TRUE;
+}
+
+gboolean gpp_cuda_stage_sources(GppCudaStaging *staging, const GppJob *job, GppCudaSources *sources,
+                                CUstream stream, GppReport *report, GError **error)
+{
+    if (!list_planes(staging, sources, GPP_SPACE_HOST, error) ||
+        (staging->n_planes && !stage_pageable(staging, job, sources, stream, report, error)))
         return FALSE;
     if (staging->integrated)
         return TRUE;
-    return gpp_cuda_needs_gather(needs, job, sources, GPP_SPACE_CUDA, error) &&
-           gpp_cuda_route_pinned(needs, job, &staging->pinned_sources, stream, report, error);
-}
-
-static int target_planes(const GppJob *job)
-{
-    return job->target.pixel_elements == 1 ? gpp_order_channels(job->encoding.order) : 1;
-}
-
-gboolean gpp_cuda_stage_target(GppCudaStaging *staging, const GppJob *job, GppTarget *staged,
-                               CUstream stream, GError **error)
-{
-    const size_t element = gpp_type_bytes(job->encoding.type);
-    *staged = job->target;
-    staged->row_stride = element * staged->pixel_elements * staged->width;
-    const size_t plane_bytes = staged->row_stride * staged->height;
-    staged->slot_stride = plane_bytes * target_planes(job);
-    for (int c = 0; c < 3; c++)
-        staged->offset[c] = c * (staged->pixel_elements == 1 ? plane_bytes : element);
-
-    if (!gpp_cuda_scratch_reserve(&staging->target, staged->slot_stride * job->n_slots,
-                                  staging->integrated, stream, error))
-        return FALSE;
-    staged->block = staging->target;
-    return TRUE;
-}
-
-gboolean gpp_cuda_fetch_target(GppCudaStaging *staging, const GppJob *job, const GppTarget *staged,
-                               CUstream stream, GppReport *report, GError **error)
-{
-    const GppTarget *target = &job->target;
-    GppCudaRows run = {.stride = (ptrdiff_t)target->row_stride,
-                       .row_bytes = staged->row_stride,
-                       .n_rows = target->height,
-                       .pitch = staged->row_stride};
-    staging->n_runs = staging->staged_bytes = 0;
-    for (int32_t n = 0; n < job->n_slots; n++) {
-        for (int p = 0; p < target_planes(job); p++) {
-            run.data = target->block.data + target->offset[p] + n * target->slot_stride;
-            if (!add_run(staging, run, error))
-                return FALSE;
-        }
-    }
-
-    if (staging->integrated && !GPP_CUDA_CALL(error, cuStreamSynchronize, stream))
-        return FALSE;
-    const GppCudaCopy copy = {staging->runs.data, staging->n_runs, staging->target};
-    report->output_bytes_copied += bytes_moved(&staging->target, staging->staged_bytes);
-    return gpp_cuda_download(staging->transfer, &copy, stream, error);
+    return list_planes(staging, sources, GPP_SPACE_CUDA, error) &&
+           (!staging->n_planes || stage_pinned(staging, job, sources, stream, report, error));
 }

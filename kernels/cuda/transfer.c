@@ -1,210 +1,134 @@
 /* SPDX-License-Identifier: LGPL-2.1-or-later */
 #include "kernels/cuda/transfer.h"
 
-#include <string.h>
-
-#include "kernels/workers.h"
-
 enum {
-    N_BUFFERS = 4,
-    SHARE_BYTES = 64 << 10, /* of a piece, for one thread at a time */
-    USUAL_THREADS = 8,
+    N_BUFFERS = 4
 };
 
-/* Pinned memory for one piece. */
 typedef struct Buffer {
     GppBlock block;
-    CUevent idle;
+    GppFence *idle;
 } Buffer;
 
+typedef struct Upload {
+    GppBlock block;
+    CUstream stream;
+    Buffer *buffer;    /* which is being filled, or NULL */
+    size_t first, end; /* the bytes of the block that it holds so far */
+    GError *failure;
+} Upload;
+
 struct GppCudaTransfer {
-    GppWorkers *workers;
-    int n_threads;
+    GppCudaDevice *device;
+    GppCopier *copier;
     Buffer buffers[N_BUFFERS];
     unsigned next_buffer;
-    Buffer *lent;
+    Buffer *taken;
+    Upload upload;
 };
 
-/* A stretch of the block. */
-typedef struct Piece {
-    size_t first, end;
-} Piece;
-
-/* The CPU's part in moving one piece. */
-typedef struct Round {
-    const GppCudaCopy *copy;
-    bool upload;
-    Piece piece;
-    uint8_t *staged;
-} Round;
-
-GppCudaTransfer *gpp_cuda_transfer_new(int n_threads)
+GppCudaTransfer *gpp_cuda_transfer_new(GppCudaDevice *device, GppCopier *copier)
 {
     GppCudaTransfer *transfer = g_new0(GppCudaTransfer, 1);
-    transfer->n_threads =
-        n_threads > 0 ? MIN(n_threads, GPP_MAX_THREADS) : MIN(gpp_usable_cores(), USUAL_THREADS);
-    transfer->workers = gpp_workers_new(transfer->n_threads);
+    transfer->device = device;
+    transfer->copier = copier;
     return transfer;
 }
 
 void gpp_cuda_transfer_free(GppCudaTransfer *transfer)
 {
-    gpp_workers_free(transfer->workers);
     for (int i = 0; i < N_BUFFERS; i++) {
-        Buffer *buffer = &transfer->buffers[i];
-        gpp_cuda_scratch_free(&buffer->block);
-        if (buffer->idle)
-            GPP_CUDA_CALL_OR_LOG(cuEventDestroy, buffer->idle);
+        gpp_cuda_scratch_free(&transfer->buffers[i].block);
+        gpp_fence_unref(transfer->buffers[i].idle);
     }
     g_free(transfer);
 }
 
-static size_t end_of(const GppCudaRows *rows)
+static Buffer *await_buffer(GppCudaTransfer *transfer, size_t size, CUstream stream, GError **error)
 {
-    return rows->offset + (rows->n_rows - 1) * rows->pitch + rows->row_bytes;
-}
-
-/* `staged` holds the piece. */
-static void copy_rows(GppCudaRows rows, Piece piece, uint8_t *staged, bool upload)
-{
-    if (rows.pitch == rows.row_bytes && rows.stride == (ptrdiff_t)rows.row_bytes) {
-        rows.pitch = rows.row_bytes *= rows.n_rows;
-        rows.n_rows = 1;
+    /* Only the first buffer ever grows. */
+    Buffer *buffer = transfer->buffers;
+    if (size <= GPP_CUDA_RING_BUFFER_BYTES) {
+        size = GPP_CUDA_RING_BUFFER_BYTES;
+        do
+            buffer = &transfer->buffers[transfer->next_buffer++ % N_BUFFERS];
+        while (buffer == transfer->taken);
     }
-    size_t y = piece.first > rows.offset ? (piece.first - rows.offset) / rows.pitch : 0;
-    for (; y < rows.n_rows && rows.offset + y * rows.pitch < piece.end; y++) {
-        const size_t row = rows.offset + y * rows.pitch;
-        const size_t first = MAX(row, piece.first), end = MIN(row + rows.row_bytes, piece.end);
-        if (first >= end)
-            continue;
-        uint8_t *pageable = rows.data + (ptrdiff_t)y * rows.stride + (first - row);
-        uint8_t *pinned = staged + (first - piece.first);
-        memcpy(upload ? pinned : pageable, upload ? pageable : pinned, end - first);
-    }
-}
-
-static void copy_share(void *data, int thread, int task)
-{
-    const Round *round = data;
-    const GppCudaCopy *copy = round->copy;
-    const size_t skipped = (size_t)task * SHARE_BYTES, start = round->piece.first + skipped;
-    const Piece piece = {start, MIN(start + SHARE_BYTES, round->piece.end)};
-    size_t first = 0;
-    for (size_t end = copy->n_rows; first < end;) {
-        const size_t middle = (first + end) / 2;
-        if (end_of(&copy->rows[middle]) <= piece.first)
-            first = middle + 1;
-        else
-            end = middle;
-    }
-    for (size_t i = first; i < copy->n_rows && copy->rows[i].offset < piece.end; i++)
-        copy_rows(copy->rows[i], piece, round->staged + skipped, round->upload);
-}
-
-static void copy_piece(GppCudaTransfer *transfer, Round *round)
-{
-    const size_t size = round->piece.end - round->piece.first;
-    const int n_shares = (int)((size + SHARE_BYTES - 1) / SHARE_BYTES);
-    /* One share does not repay waking a thread. */
-    gpp_workers_run(transfer->workers, MIN(transfer->n_threads, (n_shares + 1) / 2), n_shares,
-                    copy_share, round);
-}
-
-static Buffer *next_buffer(GppCudaTransfer *transfer)
-{
-    Buffer *buffer;
-    do
-        buffer = &transfer->buffers[transfer->next_buffer++ % N_BUFFERS];
-    while (buffer == transfer->lent);
-    return buffer;
-}
-
-static gboolean await_buffer(Buffer *buffer, size_t size, CUstream stream, GError **error)
-{
-    if (!gpp_cuda_scratch_reserve(&buffer->block, size, true, stream, error))
-        return FALSE;
+    if (!gpp_fence_wait(buffer->idle, error) ||
+        !gpp_cuda_scratch_reserve(&buffer->block, size, true, stream, error))
+        return NULL;
     if (!buffer->idle)
-        return GPP_CUDA_CALL(error, cuEventCreate, &buffer->idle, CU_EVENT_DISABLE_TIMING);
-    return GPP_CUDA_CALL(error, cuEventSynchronize, buffer->idle);
+        buffer->idle = gpp_fence_new(&transfer->device->base, error);
+    return buffer->idle ? buffer : NULL;
 }
 
-void gpp_cuda_transfer_expect_more(GppCudaTransfer *transfer, bool more)
-{
-    gpp_workers_expect_more(transfer->workers, more);
-}
-
-gboolean gpp_cuda_transfer_lend(GppCudaTransfer *transfer, size_t size, CUstream stream,
+gboolean gpp_cuda_transfer_take(GppCudaTransfer *transfer, size_t size, CUstream stream,
                                 GppBlock *block, GError **error)
 {
-    /* Only one buffer ever grows. */
-    Buffer *buffer = size > GPP_CUDA_PIECE_BYTES ? &transfer->buffers[0] : next_buffer(transfer);
-    if (!await_buffer(buffer, MAX(size, GPP_CUDA_PIECE_BYTES), stream, error))
-        return FALSE;
-    transfer->lent = buffer;
-    *block = buffer->block;
-    return TRUE;
+    transfer->taken = await_buffer(transfer, size, stream, error);
+    if (transfer->taken)
+        *block = transfer->taken->block;
+    return transfer->taken != NULL;
 }
 
-gboolean gpp_cuda_transfer_end_loan(GppCudaTransfer *transfer, CUstream stream, GError **error)
+gboolean gpp_cuda_transfer_return(GppCudaTransfer *transfer, CUstream stream, GError **error)
 {
-    const Buffer *buffer = g_steal_pointer(&transfer->lent);
-    return !buffer || GPP_CUDA_CALL(error, cuEventRecord, buffer->idle, stream);
+    const Buffer *buffer = g_steal_pointer(&transfer->taken);
+    return !buffer || gpp_cuda_fence_record(buffer->idle, stream, error);
 }
 
-static gboolean move_piece(GppCudaTransfer *transfer, Round *round, CUstream stream, GError **error)
+void gpp_cuda_upload_begin(GppCudaTransfer *transfer, const GppBlock *block, CUstream stream)
 {
-    Buffer *buffer = next_buffer(transfer);
-    if (!await_buffer(buffer, GPP_CUDA_PIECE_BYTES, stream, error))
-        return FALSE;
+    transfer->upload = (Upload){*block, stream};
+}
 
-    round->staged = buffer->block.data;
-    const CUdeviceptr device = round->copy->block.handle + round->piece.first;
-    const size_t size = round->piece.end - round->piece.first;
-    if (round->upload) {
-        copy_piece(transfer, round);
-        return GPP_CUDA_CALL(error, cuMemcpyHtoDAsync, device, round->staged, size, stream) &&
-               GPP_CUDA_CALL(error, cuEventRecord, buffer->idle, stream);
+static void send_buffer(GppCudaTransfer *transfer)
+{
+    Upload *upload = &transfer->upload;
+    const Buffer *buffer = g_steal_pointer(&upload->buffer);
+    gpp_copier_flush(transfer->copier);
+    if (buffer &&
+        GPP_CUDA_CALL(&upload->failure, cuMemcpyHtoDAsync, upload->block.handle + upload->first,
+                      buffer->block.data, upload->end - upload->first, upload->stream))
+        gpp_cuda_fence_record(buffer->idle, upload->stream, &upload->failure);
+}
+
+void gpp_cuda_upload_add(GppCudaTransfer *transfer, size_t offset, const void *data, size_t size)
+{
+    Upload *upload = &transfer->upload;
+    if (upload->block.data) {
+        gpp_copier_add(transfer->copier, upload->block.data + offset, data, size);
+        return;
     }
-    if (!GPP_CUDA_CALL(error, cuMemcpyDtoHAsync, round->staged, device, size, stream) ||
-        !GPP_CUDA_CALL(error, cuStreamSynchronize, stream))
-        return FALSE;
-    copy_piece(transfer, round);
-    return TRUE;
+    for (size_t at = offset; at < offset + size && !upload->failure;) {
+        if (!upload->buffer) {
+            upload->buffer = await_buffer(transfer, 0, upload->stream, &upload->failure);
+            upload->first = at;
+        } else if (at >= upload->first + GPP_CUDA_RING_BUFFER_BYTES) {
+            send_buffer(transfer);
+        } else {
+            upload->end = MIN(offset + size, upload->first + GPP_CUDA_RING_BUFFER_BYTES);
+            gpp_copier_add(transfer->copier, upload->buffer->block.data + (at - upload->first),
+                           (const uint8_t *)data + (at - offset), upload->end - at);
+            at = upload->end;
+        }
+    }
 }
 
-static gboolean move(GppCudaTransfer *transfer, const GppCudaCopy *copy, CUstream stream,
-                     bool upload, GError **error)
+gboolean gpp_cuda_upload_end(GppCudaTransfer *transfer, GError **error)
 {
-    const size_t size = end_of(&copy->rows[copy->n_rows - 1]);
-    Round round = {copy, upload, {0, size}, copy->block.data};
-    if (round.staged) {
-        copy_piece(transfer, &round);
+    send_buffer(transfer);
+    if (!transfer->upload.failure)
         return TRUE;
-    }
-    for (size_t first = 0; first < size; first += GPP_CUDA_PIECE_BYTES) {
-        round.piece = (Piece){first, MIN(first + GPP_CUDA_PIECE_BYTES, size)};
-        if (!move_piece(transfer, &round, stream, error))
-            return FALSE;
-    }
-    return TRUE;
-}
-
-gboolean gpp_cuda_upload(GppCudaTransfer *transfer, const GppCudaCopy *copy, CUstream stream,
-                         GError **error)
-{
-    return move(transfer, copy, stream, true, error);
+    g_propagate_error(error, g_steal_pointer(&transfer->upload.failure));
+    return FALSE;
 }
 
 gboolean gpp_cuda_upload_bytes(GppCudaTransfer *transfer, const void *data, size_t size,
                                CUdeviceptr to, CUstream stream, GError **error)
 {
-    const GppCudaRows row = {(uint8_t *)data, .row_bytes = size, .n_rows = 1, .pitch = size};
-    const GppCudaCopy copy = {&row, 1, {.space = GPP_SPACE_CUDA, .handle = to, .size = size}};
-    return move(transfer, &copy, stream, true, error);
-}
-
-gboolean gpp_cuda_download(GppCudaTransfer *transfer, const GppCudaCopy *copy, CUstream stream,
-                           GError **error)
-{
-    return move(transfer, copy, stream, false, error);
+    gpp_cuda_upload_begin(transfer, &(GppBlock){GPP_SPACE_CUDA, .handle = to, .size = size},
+                          stream);
+    gpp_cuda_upload_add(transfer, 0, data, size);
+    return gpp_cuda_upload_end(transfer, error);
 }

@@ -8,7 +8,7 @@ enum {
     PART_BYTES = 2 << 20,
     /* A stage keeps room for skipped rows, and so takes up to three times that. */
     SKIPPED_ROW_PERCENT = 34,
-    /* Of a staged target, or of frames that are copied on the device, for one submission. */
+    /* Of a target or of frames that are copied on the device, for one submission. */
     STAGING_BYTES = 256 << 20,
     /* Shaders compute addresses in signed 32-bit integers. */
     MAX_BINDING_BYTES = 1 << 30,
@@ -19,7 +19,7 @@ typedef struct Backend {
     GppVulkanDevice *device;
     GppVulkanTuning tuning; /* with the defaults filled in */
     GppVulkanQueue queue;
-    GppVulkanCopier *copier;
+    GppCopier *copier;
     GppVulkanTables tables;
     GppVulkanSources sources;
     GppVulkanTarget target;
@@ -68,25 +68,14 @@ static gboolean submit(Backend *self, GppJob *job, const GppJob *completed, bool
            gpp_vulkan_queue_submit(queue, completed && ends_job, error);
 }
 
-/* An image goes back to its lender with the first submission, so its job is not cut. */
-static GppPartLimit part_limit(const Backend *self, const GppJob *job)
-{
-    for (int n = 0; n < job->n_slots; n++) {
-        const GppFrame *frame = job->slots[n].frame;
-        if (frame && frame->plane[0].block.space == GPP_SPACE_VULKAN_IMAGE)
-            return (GppPartLimit){SIZE_MAX};
-    }
-    return self->base.part_limit;
-}
-
 static gboolean submit_parts(Backend *self, const GppJob *job, bool ends_job, GppReport *report,
                              GError **error)
 {
-    GppParts parts = gpp_parts_begin(job, part_limit(self, job));
+    GppParts parts = gpp_parts_begin(job, self->base.part_limit);
     for (int n_parts = 0; gpp_parts_remain(&parts); n_parts++) {
         GppJob rest = gpp_parts_next(&parts);
         const bool more = gpp_parts_remain(&parts);
-        gpp_vulkan_copier_expect_more(self->copier, more && !self->base.unified_memory);
+        gpp_copier_expect_more(self->copier, more && !self->base.device->unified_memory);
         if (!n_parts && more && !gpp_vulkan_tables_reserve(&self->tables, &self->queue, job, error))
             return FALSE;
         while (rest.n_slots) {
@@ -99,7 +88,8 @@ static gboolean submit_parts(Backend *self, const GppJob *job, bool ends_job, Gp
     return TRUE;
 }
 
-static gboolean run(GppBackend *base, const GppJob *job, GppReport *report, GError **error)
+static gboolean run(GppBackend *base, const GppJob *job, GppReport *report, GppFence **fence,
+                    GError **error)
 {
     Backend *self = from_base(base);
     report->kernel = kernel_name(job);
@@ -111,37 +101,21 @@ static gboolean run(GppBackend *base, const GppJob *job, GppReport *report, GErr
         rest = gpp_job_slice(&rest, n_slots, rest.n_slots - n_slots);
         ok = gpp_vulkan_target_prepare(&self->target, &self->queue, &self->tuning, &taken, error) &&
              submit_parts(self, &taken, !rest.n_slots, report, error) &&
-             gpp_vulkan_target_complete(&self->target, &self->queue, &taken, report, error);
+             gpp_vulkan_target_complete(&self->target, &self->queue, &taken, error);
     }
     gpp_vulkan_queue_forget_additions(&self->queue);
     /* After a failure the caller may free any block. */
     if (!ok)
         gpp_vulkan_queue_wait(&self->queue, self->queue.submitted, NULL);
+    else if (fence)
+        *fence = gpp_fence_ref(gpp_vulkan_queue_last_fence(&self->queue));
     return ok;
 }
 
 static gboolean finish(GppBackend *base, GError **error)
 {
-    return gpp_vulkan_wait(base, gpp_vulkan_ticket(base), error);
-}
-
-static GppBlock block_of(const GppVulkanBuffer *buffer, size_t size)
-{
-    GppBlock block = gpp_vulkan_buffer_block(g_memdup2(buffer, sizeof *buffer));
-    block.size = size;
-    return block;
-}
-
-static gboolean alloc(GppBackend *base, size_t size, GppPurpose purpose, GppBlock *block,
-                      GError **error)
-{
-    const GppVulkanMemory kind =
-        purpose == GPP_PURPOSE_DEVICE ? GPP_VULKAN_MEMORY_DEVICE : GPP_VULKAN_MEMORY_HOST;
-    GppVulkanBuffer buffer;
-    if (!gpp_vulkan_buffer_init(from_base(base)->device, &buffer, size, kind, error))
-        return FALSE;
-    *block = block_of(&buffer, size);
-    return TRUE;
+    GppVulkanQueue *queue = &from_base(base)->queue;
+    return gpp_vulkan_queue_wait(queue, queue->submitted, error);
 }
 
 gboolean gpp_vulkan_import_dma_buf(GppBackend *backend, int fd, size_t size, GppBlock *block,
@@ -150,19 +124,9 @@ gboolean gpp_vulkan_import_dma_buf(GppBackend *backend, int fd, size_t size, Gpp
     GppVulkanBuffer buffer;
     if (!gpp_vulkan_buffer_import(from_base(backend)->device, &buffer, fd, size, error))
         return FALSE;
-    *block = block_of(&buffer, size);
+    *block = gpp_vulkan_buffer_block(g_memdup2(&buffer, sizeof buffer));
+    block->size = size;
     return TRUE;
-}
-
-bool gpp_vulkan_imports_dma_buf(GppBackend *backend)
-{
-    return from_base(backend)->device->vk.vkGetMemoryFdPropertiesKHR != NULL;
-}
-
-static void release(GppBackend *base, const GppBlock *block)
-{
-    gpp_vulkan_buffer_clear(from_base(base)->device, block->owner);
-    g_free(block->owner);
 }
 
 static void destroy(GppBackend *base)
@@ -174,26 +138,24 @@ static void destroy(GppBackend *base)
     gpp_vulkan_target_clear(&self->target, self->device);
     gpp_vulkan_schedule_clear(&self->schedule);
     gpp_vulkan_buffer_clear(self->device, &self->scratch);
-    gpp_vulkan_copier_free(self->copier);
-    gpp_vulkan_device_close(self->device);
+    gpp_copier_free(self->copier);
     g_free(self);
 }
 
 static GppBackend *open_on(GppVulkanDevice *device, int n_threads)
 {
-    static const GppBackendOps ops = {run, finish, alloc, release, destroy};
+    static const GppBackendOps ops = {run, finish, destroy};
     if (!device)
         return NULL;
 
     Backend *self = g_new0(Backend, 1);
-    gpp_backend_init(&self->base, &ops, GPP_BACKEND_VULKAN, device->properties.deviceName);
-    self->base.unified_memory = gpp_vulkan_has_unified_memory(device);
+    gpp_backend_init(&self->base, &ops, &device->base, device->properties.deviceName);
     self->base.borrowed = !device->owned;
     self->base.part_limit = (GppPartLimit){PART_BYTES, SKIPPED_ROW_PERCENT};
     self->device = device;
-    gpp_vulkan_queue_init(&self->queue, device);
+    gpp_vulkan_queue_init(&self->queue, &self->base);
     gpp_vulkan_tables_init(&self->tables);
-    self->target.copier = self->copier = gpp_vulkan_copier_new(n_threads);
+    self->copier = gpp_copier_new(n_threads);
     gpp_vulkan_sources_init(&self->sources, self->copier);
     gpp_vulkan_schedule_init(&self->schedule);
     gpp_vulkan_tune(&self->base, &(GppVulkanTuning){0});
@@ -205,9 +167,15 @@ GppBackend *gpp_vulkan_open(const GppBackendOptions *options, GError **error)
     return open_on(gpp_vulkan_device_open(options, error), options->n_threads);
 }
 
-GppBackend *gpp_vulkan_open_borrowed(const GppVulkanLoan *loan, GError **error)
+GppBackend *gpp_vulkan_open_borrowed(const GppVulkanHandles *handles, GError **error)
 {
-    return open_on(gpp_vulkan_device_borrow(loan, error), loan->n_threads);
+    return open_on(gpp_vulkan_device_borrow(handles, error), handles->n_threads);
+}
+
+void *gpp_vulkan_lender(const GppBackend *backend)
+{
+    return backend && backend->borrowed ? ((const Backend *)backend)->device->handles.user_data
+                                        : NULL;
 }
 
 void gpp_vulkan_tune(GppBackend *backend, const GppVulkanTuning *tuning)
@@ -241,19 +209,9 @@ void gpp_vulkan_add_signal(GppBackend *backend, VkSemaphore semaphore, uint64_t 
     gpp_vulkan_semaphores_add(&from_base(backend)->queue.signals, semaphore, value);
 }
 
-uint64_t gpp_vulkan_ticket(GppBackend *backend)
+uint64_t gpp_vulkan_count_submissions(GppBackend *backend)
 {
     return from_base(backend)->queue.submitted;
-}
-
-bool gpp_vulkan_is_done(GppBackend *backend, uint64_t ticket)
-{
-    return gpp_vulkan_queue_is_done(&from_base(backend)->queue, ticket);
-}
-
-gboolean gpp_vulkan_wait(GppBackend *backend, uint64_t ticket, GError **error)
-{
-    return gpp_vulkan_queue_wait(&from_base(backend)->queue, ticket, error);
 }
 
 gboolean gpp_vulkan_device_time(GppBackend *backend, double *microseconds, GError **error)

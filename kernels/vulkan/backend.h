@@ -13,7 +13,7 @@
 
 /* Someone else's device. It needs no feature or extension, but its instance must have been made
  * for Vulkan 1.1 or later, and the queue must take compute work. */
-typedef struct GppVulkanLoan {
+typedef struct GppVulkanHandles {
     PFN_vkGetInstanceProcAddr get_instance_proc_addr; /* NULL: the system loader's */
     VkInstance instance;
     VkPhysicalDevice physical_device;
@@ -21,15 +21,19 @@ typedef struct GppVulkanLoan {
     VkQueue queue;
     uint32_t queue_family;
     int n_threads; /* that copy pageable memory; 0: by cores */
-    /* All optional. The first two enclose each use of the queue. `release` is called when the
-     * device is no longer needed, also if opening fails. */
+    /* All optional. The first two enclose each use of the queue, and between them `submitted`
+     * follows each submission that succeeds. `release` is called when the device is no longer
+     * needed, also if opening fails. */
     void (*lock_queue)(void *user_data);
     void (*unlock_queue)(void *user_data);
+    void (*submitted)(void *user_data, bool ends_job);
     GDestroyNotify release;
     void *user_data;
-} GppVulkanLoan;
+} GppVulkanHandles;
 
-GppBackend *gpp_vulkan_open_borrowed(const GppVulkanLoan *loan, GError **error);
+GppBackend *gpp_vulkan_open_borrowed(const GppVulkanHandles *handles, GError **error);
+/* The `user_data` of a back end that was opened so. NULL for any other, of any kind. */
+void *gpp_vulkan_lender(const GppBackend *backend);
 
 /* The `owner` of a GPP_SPACE_VULKAN_BUFFER block. To use a buffer of your own, fill in the first
  * three fields and zero the rest. It needs STORAGE usage, or else TRANSFER_SRC as a source and
@@ -63,41 +67,37 @@ GppBlock gpp_vulkan_image_block(GppVulkanImage *image);
 
 /* A job is ordered after all earlier work on its queue and before all later work, with memory
  * made visible both ways. These add to the next gpp_backend_run(), and are forgotten after it even
- * if it fails. Barriers run before the job. `value` is 0 for a binary semaphore. */
+ * if it fails. Barriers and waits come before the job's first submission, and signals after its
+ * last. `value` is 0 for a binary semaphore. */
 void gpp_vulkan_add_image_barrier(GppBackend *backend, const VkImageMemoryBarrier *barrier);
 void gpp_vulkan_add_wait(GppBackend *backend, VkSemaphore semaphore, uint64_t value);
 void gpp_vulkan_add_signal(GppBackend *backend, VkSemaphore semaphore, uint64_t value);
 
-/* A ticket stands for all jobs so far. Asking whether they are done never waits. These belong to
- * the thread that runs jobs. */
-uint64_t gpp_vulkan_ticket(GppBackend *backend);
-bool gpp_vulkan_is_done(GppBackend *backend, uint64_t ticket);
-gboolean gpp_vulkan_wait(GppBackend *backend, uint64_t ticket, GError **error);
-
 /* Makes a source block of the first `size` bytes of a linear dma-buf. The fd stays the caller's.
  * Each job takes the buffer from its producer and hands it back. Release the block with
- * gpp_backend_release(). For any thread. GPP_ERROR_UNAVAILABLE means that no import will work. */
+ * gpp_device_release(). For any thread. GPP_ERROR_UNAVAILABLE means that no import will work. */
 gboolean gpp_vulkan_import_dma_buf(GppBackend *backend, int fd, size_t size, GppBlock *block,
                                    GError **error);
 bool gpp_vulkan_imports_dma_buf(GppBackend *backend);
 
 /* How kernels reach host-visible memory. */
-typedef enum GppVulkanRoute {
-    GPP_VULKAN_ROUTE_AUTO,
-    GPP_VULKAN_ROUTE_DIRECT,   /* in place */
-    GPP_VULKAN_ROUTE_TRANSFER, /* through a copy in device-local memory */
-} GppVulkanRoute;
+typedef enum GppVulkanAccess {
+    GPP_VULKAN_ACCESS_AUTO,
+    GPP_VULKAN_ACCESS_DIRECT,   /* in place */
+    GPP_VULKAN_ACCESS_TRANSFER, /* through a copy in device-local memory */
+} GppVulkanAccess;
 
 /* For tests and benchmarks. Zeros are the defaults. */
 typedef struct GppVulkanTuning {
-    GppVulkanRoute read, write;
+    GppVulkanAccess read, write;
     size_t binding_bytes; /* lowers maxStorageBufferRange */
-    size_t staging_bytes; /* of targets and of copies on the device, for one submission */
+    size_t staging_bytes; /* of copies on the device, for one submission */
     int bands;            /* of rows, that a workgroup writes in turn */
     bool fast_shaders;    /* as on a GPU; software gets fewer and smaller ones, to compile sooner */
     bool timestamps;
 } GppVulkanTuning;
 
+uint64_t gpp_vulkan_count_submissions(GppBackend *backend);
 void gpp_vulkan_tune(GppBackend *backend, const GppVulkanTuning *tuning);
 
 /* Waits for the last submission, which had timestamps, and gives its time on the device. */

@@ -162,11 +162,31 @@ static gboolean back_with_dma_buf(GppVulkanDevice *device, GppVulkanBuffer *buff
                            buffer->memory, 0);
 }
 
+static bool can_import_dma_bufs(const GppVulkanDevice *device, VkBufferUsageFlags usage)
+{
+    const VkPhysicalDeviceExternalBufferInfo info = {
+        .sType = VK_STRUCTURE_TYPE_PHYSICAL_DEVICE_EXTERNAL_BUFFER_INFO,
+        .usage = usage,
+        .handleType = VK_EXTERNAL_MEMORY_HANDLE_TYPE_DMA_BUF_BIT_EXT,
+    };
+    VkExternalBufferProperties answer = {.sType = VK_STRUCTURE_TYPE_EXTERNAL_BUFFER_PROPERTIES};
+    if (device->vk.vkGetMemoryFdPropertiesKHR)
+        device->vk.vkGetPhysicalDeviceExternalBufferProperties(device->handles.physical_device,
+                                                               &info, &answer);
+    return answer.externalMemoryProperties.externalMemoryFeatures &
+           VK_EXTERNAL_MEMORY_FEATURE_IMPORTABLE_BIT;
+}
+
+bool gpp_vulkan_imports_dma_buf(GppBackend *backend)
+{
+    return can_import_dma_bufs((GppVulkanDevice *)backend->device, USAGE);
+}
+
 gboolean gpp_vulkan_buffer_import(GppVulkanDevice *device, GppVulkanBuffer *buffer, int fd,
                                   size_t size, GError **error)
 {
     *buffer = (GppVulkanBuffer){0};
-    if (!device->vk.vkGetMemoryFdPropertiesKHR)
+    if (!can_import_dma_bufs(device, USAGE))
         return gpp_fail(error, GPP_ERROR_UNAVAILABLE, "%s does not import dma-bufs here",
                         device->properties.deviceName);
     const off_t fd_size = lseek(fd, 0, SEEK_END);

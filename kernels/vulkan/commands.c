@@ -36,7 +36,7 @@ static void pass_ownership(const Recorder *recorder, bool acquire)
 {
     const GppVulkanDevice *device = recorder->device;
     const GArray *imported = recorder->work->sources->imported;
-    const uint32_t ours = device->loan.queue_family, theirs = device->outside_family;
+    const uint32_t ours = device->handles.queue_family, theirs = device->outside_family;
     const VkPipelineStageFlags all = VK_PIPELINE_STAGE_ALL_COMMANDS_BIT;
     for (guint i = 0; i < imported->len; i++) {
         const VkBufferMemoryBarrier barrier = {

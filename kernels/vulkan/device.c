@@ -3,7 +3,12 @@
 
 #include <string.h>
 
+#include "kernels/vulkan/buffer.h"
 #include "kernels/vulkan/pipelines.h"
+
+/* No job within the limits takes this long. */
+#define GPU_PATIENCE_NS (UINT64_C(30) * 1000000000)
+#define SOFTWARE_PATIENCE_NS (UINT64_C(600) * 1000000000)
 
 enum {
     MAX_DEVICES = 64,
@@ -11,7 +16,7 @@ enum {
     NO_FAMILY = MAX_FAMILIES,
 };
 
-/* Our own devices, and their `references`. */
+/* Our own devices. The list holds no references. */
 static GList *open_devices;
 G_LOCK_DEFINE_STATIC(open_devices);
 
@@ -73,17 +78,17 @@ static gboolean load_instance(GppVulkanDevice *device, GError **error)
     if (!get)
         return FALSE;
 
-    device->loan.instance = gpp_vulkan_instance(get, error);
-    return device->loan.instance &&
-           gpp_vulkan_load_instance(&device->vk, get, device->loan.instance, error);
+    device->handles.instance = gpp_vulkan_instance(get, error);
+    return device->handles.instance &&
+           gpp_vulkan_load_instance(&device->vk, get, device->handles.instance, error);
 }
 
 static gboolean choose_physical_device(GppVulkanDevice *device, int wanted, GError **error)
 {
     VkPhysicalDevice all[MAX_DEVICES];
     uint32_t count = MAX_DEVICES;
-    if (!GPP_VULKAN_CALL(device, error, vkEnumeratePhysicalDevices, device->loan.instance, &count,
-                         all))
+    if (!GPP_VULKAN_CALL(device, error, vkEnumeratePhysicalDevices, device->handles.instance,
+                         &count, all))
         return FALSE;
     if (!count)
         return gpp_fail(error, GPP_ERROR_UNAVAILABLE,
@@ -97,20 +102,20 @@ static gboolean choose_physical_device(GppVulkanDevice *device, int wanted, GErr
     for (int i = 1; wanted < 0 && i < (int)count; i++)
         if (rank(device, all[i]) > rank(device, all[device->index]))
             device->index = i;
-    device->loan.physical_device = all[device->index];
-    device->loan.queue_family = compute_family(device, all[device->index]);
+    device->handles.physical_device = all[device->index];
+    device->handles.queue_family = compute_family(device, all[device->index]);
     return TRUE;
 }
 
 static gboolean describe(GppVulkanDevice *device, GError **error)
 {
-    VkPhysicalDevice physical = device->loan.physical_device;
+    VkPhysicalDevice physical = device->handles.physical_device;
     device->vk.vkGetPhysicalDeviceProperties(physical, &device->properties);
     device->vk.vkGetPhysicalDeviceMemoryProperties(physical, &device->memory);
     device->max_sources = 3;
 
     VkQueueFamilyProperties families[MAX_FAMILIES];
-    const uint32_t family = device->loan.queue_family;
+    const uint32_t family = device->handles.queue_family;
     const bool computes = family < list_families(device, physical, families) &&
                           families[family].queueFlags & VK_QUEUE_COMPUTE_BIT;
     device->timestamp_bits = computes ? families[family].timestampValidBits : 0;
@@ -131,7 +136,7 @@ static gboolean check_hardware(const GppVulkanDevice *device, const GppBackendOp
 static gboolean count_extensions(const GppVulkanDevice *device, const char *const *names,
                                  uint32_t *n_present, GError **error)
 {
-    VkPhysicalDevice physical = device->loan.physical_device;
+    VkPhysicalDevice physical = device->handles.physical_device;
     uint32_t count = 0;
     if (!GPP_VULKAN_CALL(device, error, vkEnumerateDeviceExtensionProperties, physical, NULL,
                          &count, NULL))
@@ -154,7 +159,7 @@ static gboolean count_extensions(const GppVulkanDevice *device, const char *cons
 static VkPhysicalDeviceFeatures choose_features(GppVulkanDevice *device)
 {
     VkPhysicalDeviceFeatures offered;
-    device->vk.vkGetPhysicalDeviceFeatures(device->loan.physical_device, &offered);
+    device->vk.vkGetPhysicalDeviceFeatures(device->handles.physical_device, &offered);
     device->indexes_buffers = offered.shaderStorageBufferArrayDynamicIndexing;
     if (device->indexes_buffers) {
         const uint32_t buffers = device->properties.limits.maxPerStageDescriptorStorageBuffers;
@@ -187,7 +192,7 @@ static gboolean create_device(GppVulkanDevice *device, GError **error)
     const VkPhysicalDeviceFeatures features = choose_features(device);
     const VkDeviceQueueCreateInfo queue = {
         .sType = VK_STRUCTURE_TYPE_DEVICE_QUEUE_CREATE_INFO,
-        .queueFamilyIndex = device->loan.queue_family,
+        .queueFamilyIndex = device->handles.queue_family,
         .queueCount = 1,
         .pQueuePriorities = &(float){1},
     };
@@ -199,17 +204,17 @@ static gboolean create_device(GppVulkanDevice *device, GError **error)
         .ppEnabledExtensionNames = extensions,
         .pEnabledFeatures = &features,
     };
-    if (!GPP_VULKAN_CALL(device, error, vkCreateDevice, device->loan.physical_device, &info, NULL,
-                         &device->loan.device))
+    if (!GPP_VULKAN_CALL(device, error, vkCreateDevice, device->handles.physical_device, &info,
+                         NULL, &device->handles.device))
         return FALSE;
-    device->handle = device->loan.device;
+    device->handle = device->handles.device;
     if (!gpp_vulkan_load_device(&device->vk, device->handle, error))
         return FALSE;
 
-    device->vk.vkGetDeviceQueue(device->handle, queue.queueFamilyIndex, 0, &device->loan.queue);
-    device->loan.lock_queue = lock_own_queue;
-    device->loan.unlock_queue = unlock_own_queue;
-    device->loan.user_data = device;
+    device->vk.vkGetDeviceQueue(device->handle, queue.queueFamilyIndex, 0, &device->handles.queue);
+    device->handles.lock_queue = lock_own_queue;
+    device->handles.unlock_queue = unlock_own_queue;
+    device->handles.user_data = device;
     device->outside_family =
         n_extensions == 3 ? VK_QUEUE_FAMILY_FOREIGN_EXT : VK_QUEUE_FAMILY_EXTERNAL;
     if (info.enabledExtensionCount)
@@ -217,6 +222,71 @@ static gboolean create_device(GppVulkanDevice *device, GError **error)
             (PFN_vkGetMemoryFdPropertiesKHR)device->vk.vkGetDeviceProcAddr(
                 device->handle, "vkGetMemoryFdPropertiesKHR");
     return TRUE;
+}
+
+gboolean gpp_vulkan_check_alive(GppVulkanDevice *device, VkResult result, const char *call,
+                                GError **error)
+{
+    if (result == VK_TIMEOUT)
+        g_atomic_int_set(&device->hung, TRUE);
+    if (result == VK_TIMEOUT || result == VK_ERROR_DEVICE_LOST)
+        g_atomic_int_set(&device->lost, TRUE);
+    return gpp_vulkan_check(result, call, error);
+}
+
+static gboolean alloc(GppDevice *device, size_t size, GppPurpose purpose, GppBlock *block,
+                      GError **error)
+{
+    const GppVulkanMemory kind =
+        purpose == GPP_PURPOSE_DEVICE ? GPP_VULKAN_MEMORY_DEVICE : GPP_VULKAN_MEMORY_HOST;
+    GppVulkanBuffer buffer;
+    if (!gpp_vulkan_buffer_init((GppVulkanDevice *)device, &buffer, size, kind, error))
+        return FALSE;
+    *block = gpp_vulkan_buffer_block(g_memdup2(&buffer, sizeof buffer));
+    block->size = size;
+    return TRUE;
+}
+
+static void release(GppDevice *device, const GppBlock *block)
+{
+    gpp_vulkan_buffer_clear((GppVulkanDevice *)device, block->owner);
+    g_free(block->owner);
+}
+
+static gboolean create_fence(GppFence *fence, GError **error)
+{
+    const GppVulkanDevice *device = (GppVulkanDevice *)fence->device;
+    const VkFenceCreateInfo info = {.sType = VK_STRUCTURE_TYPE_FENCE_CREATE_INFO};
+    VkFence handle;
+    if (!GPP_VULKAN_CALL(device, error, vkCreateFence, device->handle, &info, NULL, &handle))
+        return FALSE;
+    fence->handle = (uint64_t)handle;
+    return TRUE;
+}
+
+static bool poll_fence(GppFence *fence)
+{
+    const GppVulkanDevice *device = (GppVulkanDevice *)fence->device;
+    return device->vk.vkGetFenceStatus(device->handle, (VkFence)fence->handle) == VK_SUCCESS;
+}
+
+static gboolean sleep_on_fence(GppFence *fence, GError **error)
+{
+    GppVulkanDevice *device = (GppVulkanDevice *)fence->device;
+    VkFence handle = (VkFence)fence->handle;
+    const uint64_t patience = g_atomic_int_get(&device->hung)  ? 0
+                              : gpp_vulkan_is_software(device) ? SOFTWARE_PATIENCE_NS
+                                                               : GPU_PATIENCE_NS;
+    const VkResult result =
+        device->vk.vkWaitForFences(device->handle, 1, &handle, VK_TRUE, patience);
+    return gpp_vulkan_check_alive(device, result, "vkWaitForFences", error);
+}
+
+static void destroy_fence(GppFence *fence)
+{
+    GppVulkanDevice *device = (GppVulkanDevice *)fence->device;
+    if (!g_atomic_int_get(&device->hung))
+        device->vk.vkDestroyFence(device->handle, (VkFence)fence->handle, NULL);
 }
 
 static GppVulkanDevice *new_device(void)
@@ -231,19 +301,43 @@ static void free_device(GppVulkanDevice *device)
     g_clear_pointer(&device->pipelines, gpp_vulkan_pipelines_free);
     if (device->owned && device->vk.vkDestroyDevice)
         device->vk.vkDestroyDevice(device->handle, NULL);
-    if (device->loan.release)
-        device->loan.release(device->loan.user_data);
+    if (device->handles.release)
+        device->handles.release(device->handles.user_data);
     g_mutex_clear(&device->queue_lock);
     g_free(device);
 }
 
-/* With a negative index, the one that was chosen by default. */
+static void destroy(GppDevice *base)
+{
+    GppVulkanDevice *device = (GppVulkanDevice *)base;
+    G_LOCK(open_devices);
+    open_devices = g_list_remove(open_devices, device);
+    if (!g_atomic_int_get(&device->hung))
+        free_device(device);
+    G_UNLOCK(open_devices);
+}
+
+/* The last step of opening, for a device that has its VkDevice. */
+static gboolean start(GppVulkanDevice *device, GError **error)
+{
+    static const GppDeviceOps ops = {alloc,      release,        destroy,      create_fence,
+                                     poll_fence, sleep_on_fence, destroy_fence};
+    gpp_device_init(&device->base, &ops, GPP_BACKEND_VULKAN);
+    device->base.unified_memory =
+        device->properties.deviceType == VK_PHYSICAL_DEVICE_TYPE_INTEGRATED_GPU ||
+        gpp_vulkan_is_software(device);
+    device->pipelines = gpp_vulkan_pipelines_new(device, error);
+    return device->pipelines != NULL;
+}
+
+/* A new reference. With a negative index, to the one that was chosen by default. */
 static GppVulkanDevice *find_open_device(int index)
 {
     for (GList *link = open_devices; link; link = link->next) {
         GppVulkanDevice *device = link->data;
         if ((index < 0 ? device->is_default : device->index == index) &&
-            !g_atomic_int_get(&device->lost))
+            !g_atomic_int_get(&device->lost) && !gpp_device_is_abandoned(&device->base) &&
+            gpp_device_try_ref(&device->base))
             return device;
     }
     return NULL;
@@ -255,7 +349,7 @@ static GppVulkanDevice *find_or_create(GppVulkanDevice *fresh, const GppBackendO
 {
     GppVulkanDevice *open = find_open_device(options->device);
     if (open)
-        return check_hardware(open, options, error) ? open : NULL;
+        return open;
     if (!load_instance(fresh, error) || !choose_physical_device(fresh, options->device, error) ||
         !describe(fresh, error) || !check_hardware(fresh, options, error))
         return NULL;
@@ -263,8 +357,7 @@ static GppVulkanDevice *find_or_create(GppVulkanDevice *fresh, const GppBackendO
     open = find_open_device(fresh->index);
     if (open)
         return open;
-    if (!create_device(fresh, error) ||
-        !(fresh->pipelines = gpp_vulkan_pipelines_new(fresh, error)))
+    if (!create_device(fresh, error) || !start(fresh, error))
         return NULL;
     open_devices = g_list_prepend(open_devices, fresh);
     return fresh;
@@ -277,45 +370,36 @@ GppVulkanDevice *gpp_vulkan_device_open(const GppBackendOptions *options, GError
 
     G_LOCK(open_devices);
     GppVulkanDevice *device = find_or_create(fresh, options, error);
-    if (device) {
-        device->references++;
+    if (device)
         device->is_default |= options->device < 0;
-    }
     if (device != fresh)
         free_device(fresh);
     G_UNLOCK(open_devices);
-    return device;
+
+    if (!device || check_hardware(device, options, error))
+        return device;
+    gpp_device_unref(&device->base);
+    return NULL;
 }
 
-GppVulkanDevice *gpp_vulkan_device_borrow(const GppVulkanLoan *loan, GError **error)
+GppVulkanDevice *gpp_vulkan_device_borrow(const GppVulkanHandles *handles, GError **error)
 {
     GppVulkanDevice *device = new_device();
-    device->loan = *loan;
-    device->handle = loan->device;
-    device->references = 1;
+    device->handles = *handles;
+    device->handle = handles->device;
 
     /* Keeps the driver loaded after the lender's instance is gone. */
     const PFN_vkGetInstanceProcAddr loader = gpp_vulkan_loader(NULL);
     if (loader)
         gpp_vulkan_instance(loader, NULL);
 
-    const PFN_vkGetInstanceProcAddr get =
-        loan->get_instance_proc_addr ? loan->get_instance_proc_addr : gpp_vulkan_loader(error);
-    if (get && gpp_vulkan_load_instance(&device->vk, get, loan->instance, error) &&
-        gpp_vulkan_load_device(&device->vk, loan->device, error) && describe(device, error) &&
-        (device->pipelines = gpp_vulkan_pipelines_new(device, error)))
+    const PFN_vkGetInstanceProcAddr get = handles->get_instance_proc_addr
+                                              ? handles->get_instance_proc_addr
+                                              : gpp_vulkan_loader(error);
+    if (get && gpp_vulkan_load_instance(&device->vk, get, handles->instance, error) &&
+        gpp_vulkan_load_device(&device->vk, handles->device, error) && describe(device, error) &&
+        start(device, error))
         return device;
     free_device(device);
     return NULL;
-}
-
-void gpp_vulkan_device_close(GppVulkanDevice *device)
-{
-    G_LOCK(open_devices);
-    if (!--device->references) {
-        open_devices = g_list_remove(open_devices, device);
-        if (!g_atomic_int_get(&device->hung))
-            free_device(device);
-    }
-    G_UNLOCK(open_devices);
 }

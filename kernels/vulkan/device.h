@@ -11,9 +11,10 @@ enum {
 };
 
 typedef struct GppVulkanDevice {
+    GppDevice base;
     GppVulkanFunctions vk;
     VkDevice handle;
-    GppVulkanLoan loan; /* our own devices lend themselves */
+    GppVulkanHandles handles;
     VkPhysicalDeviceProperties properties;
     VkPhysicalDeviceMemoryProperties memory;
 
@@ -28,13 +29,16 @@ typedef struct GppVulkanDevice {
 
     /* For our own devices. */
     bool owned, is_default;
-    int index, references;
+    int index;
     GMutex queue_lock;
 } GppVulkanDevice;
 
 GppVulkanDevice *gpp_vulkan_device_open(const GppBackendOptions *options, GError **error);
-GppVulkanDevice *gpp_vulkan_device_borrow(const GppVulkanLoan *loan, GError **error);
-void gpp_vulkan_device_close(GppVulkanDevice *device);
+GppVulkanDevice *gpp_vulkan_device_borrow(const GppVulkanHandles *handles, GError **error);
+
+/* gpp_vulkan_check() that also notes a lost or hung device. */
+gboolean gpp_vulkan_check_alive(GppVulkanDevice *device, VkResult result, const char *call,
+                                GError **error);
 
 static inline bool gpp_vulkan_is_software(const GppVulkanDevice *device)
 {
@@ -43,6 +47,5 @@ static inline bool gpp_vulkan_is_software(const GppVulkanDevice *device)
 
 static inline bool gpp_vulkan_has_unified_memory(const GppVulkanDevice *device)
 {
-    return device->properties.deviceType == VK_PHYSICAL_DEVICE_TYPE_INTEGRATED_GPU ||
-           gpp_vulkan_is_software(device);
+    return device->base.unified_memory;
 }

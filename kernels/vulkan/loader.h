@@ -4,14 +4,15 @@
 
 #include "kernels/vulkan/backend.h"
 
-#define GPP_VULKAN_INSTANCE_FUNCTIONS(F)    \
-    F(vkCreateDevice)                       \
-    F(vkEnumerateDeviceExtensionProperties) \
-    F(vkEnumeratePhysicalDevices)           \
-    F(vkGetDeviceProcAddr)                  \
-    F(vkGetPhysicalDeviceFeatures)          \
-    F(vkGetPhysicalDeviceMemoryProperties)  \
-    F(vkGetPhysicalDeviceProperties)        \
+#define GPP_VULKAN_INSTANCE_FUNCTIONS(F)           \
+    F(vkCreateDevice)                              \
+    F(vkEnumerateDeviceExtensionProperties)        \
+    F(vkEnumeratePhysicalDevices)                  \
+    F(vkGetDeviceProcAddr)                         \
+    F(vkGetPhysicalDeviceExternalBufferProperties) \
+    F(vkGetPhysicalDeviceFeatures)                 \
+    F(vkGetPhysicalDeviceMemoryProperties)         \
+    F(vkGetPhysicalDeviceProperties)               \
     F(vkGetPhysicalDeviceQueueFamilyProperties)
 
 #define GPP_VULKAN_DEVICE_FUNCTIONS(F) \

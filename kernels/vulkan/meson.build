@@ -41,6 +41,6 @@ foreach name, shader : shaders
       '-I' + meson.project_source_root(), shader[1], '--vn', name, '-o', '@OUTPUT@', '@INPUT@'])
 endforeach
 
-kernel_sources += files('backend.c', 'buffer.c', 'commands.c', 'copier.c', 'device.c', 'loader.c',
+kernel_sources += files('backend.c', 'buffer.c', 'commands.c', 'device.c', 'loader.c',
   'piece.c', 'pipeline-cache.c', 'pipelines.c', 'queue.c', 'schedule.c', 'shortcut.c', 'sources.c',
   'tables.c', 'target.c')

@@ -3,15 +3,6 @@
 
 #include "kernels/vulkan/pipelines.h"
 
-/* No job within the limits takes this long. */
-#define GPU_PATIENCE_NS (UINT64_C(30) * 1000000000)
-#define SOFTWARE_PATIENCE_NS (UINT64_C(600) * 1000000000)
-
-enum {
-    /* Waking from a sleep takes longer than most jobs on a discrete GPU. */
-    POLLING_MICROSECONDS = 1000
-};
-
 static GppVulkanSemaphores new_semaphores(void)
 {
     return (GppVulkanSemaphores){g_array_new(FALSE, FALSE, sizeof(VkSemaphore)),
@@ -103,7 +94,6 @@ gboolean gpp_vulkan_sets_reserve(GppVulkanDevice *device, GppVulkanSets *sets, b
 static void clear_submission(GppVulkanDevice *device, GppVulkanSubmission *submission)
 {
     device->vk.vkDestroyCommandPool(device->handle, submission->pool, NULL);
-    device->vk.vkDestroyFence(device->handle, submission->fence, NULL);
     device->vk.vkDestroyQueryPool(device->handle, submission->timestamps, NULL);
     for (size_t i = 0; i < G_N_ELEMENTS(submission->sets); i++)
         clear_sets(device, &submission->sets[i]);
@@ -116,9 +106,8 @@ static gboolean create_submission(GppVulkanDevice *device, GppVulkanSubmission *
 {
     const VkCommandPoolCreateInfo pool = {
         .sType = VK_STRUCTURE_TYPE_COMMAND_POOL_CREATE_INFO,
-        .queueFamilyIndex = device->loan.queue_family,
+        .queueFamilyIndex = device->handles.queue_family,
     };
-    const VkFenceCreateInfo fence = {.sType = VK_STRUCTURE_TYPE_FENCE_CREATE_INFO};
     VkCommandBufferAllocateInfo commands = {
         .sType = VK_STRUCTURE_TYPE_COMMAND_BUFFER_ALLOCATE_INFO,
         .commandBufferCount = 1,
@@ -128,22 +117,20 @@ static gboolean create_submission(GppVulkanDevice *device, GppVulkanSubmission *
         return FALSE;
 
     VkCommandBuffer buffer;
-    VkFence done;
     if (GPP_VULKAN_CALL(device, error, vkAllocateCommandBuffers, device->handle, &commands,
-                        &buffer) &&
-        GPP_VULKAN_CALL(device, error, vkCreateFence, device->handle, &fence, NULL, &done)) {
-        *submission =
-            (GppVulkanSubmission){.pool = commands.commandPool, .commands = buffer, .fence = done};
+                        &buffer)) {
+        *submission = (GppVulkanSubmission){.pool = commands.commandPool, .commands = buffer};
         return TRUE;
     }
     device->vk.vkDestroyCommandPool(device->handle, commands.commandPool, NULL);
     return FALSE;
 }
 
-void gpp_vulkan_queue_init(GppVulkanQueue *queue, GppVulkanDevice *device)
+void gpp_vulkan_queue_init(GppVulkanQueue *queue, GppBackend *backend)
 {
     *queue = (GppVulkanQueue){
-        .device = device,
+        .backend = backend,
+        .device = (GppVulkanDevice *)backend->device,
         .image_barriers = g_array_new(FALSE, FALSE, sizeof(VkImageMemoryBarrier)),
         .waits = new_semaphores(),
         .signals = new_semaphores(),
@@ -153,8 +140,11 @@ void gpp_vulkan_queue_init(GppVulkanQueue *queue, GppVulkanDevice *device)
 void gpp_vulkan_queue_clear(GppVulkanQueue *queue)
 {
     gpp_vulkan_queue_wait(queue, queue->submitted, NULL);
-    for (int i = 0; i < GPP_VULKAN_RING_SIZE && !g_atomic_int_get(&queue->device->hung); i++)
-        clear_submission(queue->device, &queue->ring[i]);
+    for (int i = 0; i < GPP_VULKAN_RING_SIZE; i++) {
+        gpp_fence_unref(queue->ring[i].fence);
+        if (!g_atomic_int_get(&queue->device->hung))
+            clear_submission(queue->device, &queue->ring[i]);
+    }
     g_array_unref(queue->image_barriers);
     free_semaphores(&queue->waits);
     free_semaphores(&queue->signals);
@@ -165,50 +155,20 @@ static GppVulkanSubmission *submission_of(GppVulkanQueue *queue, uint64_t ticket
     return &queue->ring[ticket % GPP_VULKAN_RING_SIZE];
 }
 
-static gboolean check_alive(GppVulkanDevice *device, VkResult result, const char *call,
-                            GError **error)
-{
-    if (result == VK_TIMEOUT)
-        g_atomic_int_set(&device->hung, TRUE);
-    if (result == VK_TIMEOUT || result == VK_ERROR_DEVICE_LOST)
-        g_atomic_int_set(&device->lost, TRUE);
-    return gpp_vulkan_check(result, call, error);
-}
-
-static void poll_briefly(GppVulkanQueue *queue, uint64_t ticket)
-{
-    const gint64 deadline = g_get_monotonic_time() + POLLING_MICROSECONDS;
-    while (!gpp_vulkan_queue_is_done(queue, ticket) && g_get_monotonic_time() < deadline)
-        continue;
-}
-
 gboolean gpp_vulkan_queue_wait(GppVulkanQueue *queue, uint64_t ticket, GError **error)
 {
-    GppVulkanDevice *device = queue->device;
-    /* Not where the CPU and the GPU draw on one supply of power. */
-    if (!gpp_vulkan_has_unified_memory(device))
-        poll_briefly(queue, ticket);
-    const uint64_t patience = g_atomic_int_get(&device->hung)  ? 0
-                              : gpp_vulkan_is_software(device) ? SOFTWARE_PATIENCE_NS
-                                                               : GPU_PATIENCE_NS;
     for (; queue->done < ticket; queue->done++) {
-        const VkFence *fence = &submission_of(queue, queue->done + 1)->fence;
-        if (!check_alive(device,
-                         device->vk.vkWaitForFences(device->handle, 1, fence, VK_TRUE, patience),
-                         "vkWaitForFences", error))
+        GppVulkanSubmission *submission = submission_of(queue, queue->done + 1);
+        if (!gpp_fence_wait(submission->fence, error))
             return FALSE;
+        g_clear_pointer(&submission->fence, gpp_fence_unref);
     }
     return TRUE;
 }
 
-bool gpp_vulkan_queue_is_done(GppVulkanQueue *queue, uint64_t ticket)
+GppFence *gpp_vulkan_queue_last_fence(GppVulkanQueue *queue)
 {
-    const GppVulkanDevice *device = queue->device;
-    while (queue->done < ticket &&
-           device->vk.vkGetFenceStatus(device->handle,
-                                       submission_of(queue, queue->done + 1)->fence) == VK_SUCCESS)
-        queue->done++;
-    return queue->done >= ticket;
+    return submission_of(queue, queue->submitted)->fence;
 }
 
 GppVulkanSubmission *gpp_vulkan_queue_begin(GppVulkanQueue *queue, GError **error)
@@ -232,21 +192,23 @@ GppVulkanSubmission *gpp_vulkan_queue_begin(GppVulkanQueue *queue, GError **erro
 }
 
 static VkResult submit_locked(const GppVulkanDevice *device, const VkSubmitInfo *info,
-                              VkFence fence)
+                              VkFence fence, bool ends_job)
 {
-    const GppVulkanLoan *loan = &device->loan;
-    if (loan->lock_queue)
-        loan->lock_queue(loan->user_data);
-    const VkResult result = device->vk.vkQueueSubmit(loan->queue, 1, info, fence);
-    if (loan->unlock_queue)
-        loan->unlock_queue(loan->user_data);
+    const GppVulkanHandles *handles = &device->handles;
+    if (handles->lock_queue)
+        handles->lock_queue(handles->user_data);
+    const VkResult result = device->vk.vkQueueSubmit(handles->queue, 1, info, fence);
+    if (result == VK_SUCCESS && handles->submitted)
+        handles->submitted(handles->user_data, ends_job);
+    if (handles->unlock_queue)
+        handles->unlock_queue(handles->user_data);
     return result;
 }
 
 gboolean gpp_vulkan_queue_submit(GppVulkanQueue *queue, bool ends_job, GError **error)
 {
     GppVulkanDevice *device = queue->device;
-    const GppVulkanSubmission *submission = submission_of(queue, queue->submitted + 1);
+    GppVulkanSubmission *submission = submission_of(queue, queue->submitted + 1);
     const GppVulkanSemaphores *waits = &queue->waits, *signals = &queue->signals;
     const VkTimelineSemaphoreSubmitInfo timeline = {
         .sType = VK_STRUCTURE_TYPE_TIMELINE_SEMAPHORE_SUBMIT_INFO,
@@ -266,12 +228,15 @@ gboolean gpp_vulkan_queue_submit(GppVulkanQueue *queue, bool ends_job, GError **
         .signalSemaphoreCount = timeline.signalSemaphoreValueCount,
         .pSignalSemaphores = (void *)signals->handles->data,
     };
-    if (!GPP_VULKAN_CALL(device, error, vkEndCommandBuffer, submission->commands) ||
-        !GPP_VULKAN_CALL(device, error, vkResetFences, device->handle, 1, &submission->fence) ||
-        !check_alive(device, submit_locked(device, &info, submission->fence), "vkQueueSubmit",
-                     error))
+    g_autoptr(GppFence) fence = gpp_backend_take_fence(queue->backend, error);
+    VkFence handle = fence ? (VkFence)fence->handle : VK_NULL_HANDLE;
+    if (!fence || !GPP_VULKAN_CALL(device, error, vkEndCommandBuffer, submission->commands) ||
+        !GPP_VULKAN_CALL(device, error, vkResetFences, device->handle, 1, &handle) ||
+        !gpp_vulkan_check_alive(device, submit_locked(device, &info, handle, ends_job),
+                                "vkQueueSubmit", error))
         return FALSE;
 
+    submission->fence = g_steal_pointer(&fence);
     queue->submitted++;
     g_array_set_size(queue->image_barriers, 0);
     empty_semaphores(&queue->waits);

@@ -18,7 +18,7 @@ typedef struct GppVulkanSets {
 typedef struct GppVulkanSubmission {
     VkCommandPool pool;
     VkCommandBuffer commands;
-    VkFence fence;
+    GppFence *fence; /* from the submission until it is known to be done */
     VkQueryPool timestamps;
     GppVulkanSets sets[2]; /* for buffers and for images */
     GppVulkanBuffer pieces;
@@ -29,6 +29,7 @@ typedef struct GppVulkanSemaphores {
 } GppVulkanSemaphores;
 
 typedef struct GppVulkanQueue {
+    GppBackend *backend;
     GppVulkanDevice *device;
     GppVulkanSubmission ring[GPP_VULKAN_RING_SIZE];
     uint64_t submitted, done; /* counts, and so tickets */
@@ -38,7 +39,7 @@ typedef struct GppVulkanQueue {
     GppVulkanSemaphores waits, signals;
 } GppVulkanQueue;
 
-void gpp_vulkan_queue_init(GppVulkanQueue *queue, GppVulkanDevice *device);
+void gpp_vulkan_queue_init(GppVulkanQueue *queue, GppBackend *backend);
 /* Waits for what was submitted. */
 void gpp_vulkan_queue_clear(GppVulkanQueue *queue);
 
@@ -49,7 +50,8 @@ void gpp_vulkan_queue_forget_additions(GppVulkanQueue *queue);
 GppVulkanSubmission *gpp_vulkan_queue_begin(GppVulkanQueue *queue, GError **error);
 gboolean gpp_vulkan_queue_submit(GppVulkanQueue *queue, bool ends_job, GError **error);
 gboolean gpp_vulkan_queue_wait(GppVulkanQueue *queue, uint64_t ticket, GError **error);
-bool gpp_vulkan_queue_is_done(GppVulkanQueue *queue, uint64_t ticket);
+/* Not a new reference. */
+GppFence *gpp_vulkan_queue_last_fence(GppVulkanQueue *queue);
 gboolean gpp_vulkan_queue_last_time(GppVulkanQueue *queue, double *microseconds, GError **error);
 
 /* Makes a buffer that submissions use hold at least `size` bytes. Growing loses its contents. */

@@ -99,18 +99,24 @@ static void find_source_needs(const Planner *planner, GppSpan columns, const Gpp
 {
     const GppSlot *slot = planner->slot;
     GppVulkanPlane read[GPP_MAX_PLANES] = {0};
-    for (int c = 0; c < 3; c++)
-        if (rows[c > 0].count)
-            gpp_vulkan_plane_add(
-                &read[slot->component[c].plane], slot, c,
-                gpp_axis_reads(&slot->x[c > 0], columns.first, columns.first + columns.count),
-                rows[c > 0]);
+    for (int c = 0; c < 3; c++) {
+        const int plane = slot->component[c].plane;
+        const GppSpan down = rows[c > 0];
+        if (!down.count)
+            continue;
+        const GppSpan bytes =
+            gpp_footprint_bytes(slot, plane, columns.first, columns.first + columns.count);
+        gpp_footprint_add(&read[plane].footprint,
+                          (GppFootprint){bytes.first, bytes.first + bytes.count, down.first,
+                                         down.first + down.count});
+    }
     for (int c = 0; c < 3; c++) {
         GppVulkanPlane *part = &read[slot->component[c].plane];
         const GppVulkanPlane *plane = plane_of(planner, c);
         part->offset = plane->offset;
         part->stride = plane->stride;
-        needs[c] = (Need){part->end_row ? plane->buffer : NULL, gpp_vulkan_plane_range(part)};
+        needs[c] =
+            (Need){part->footprint.end_row ? plane->buffer : NULL, gpp_vulkan_plane_range(part)};
     }
 }
 

@@ -3,15 +3,13 @@
 
 #include <string.h>
 
-#include "kernels/vulkan/tables.h"
-
 enum {
     ROW_ALIGNMENT = 16,
     PLANE_ALIGNMENT = 256,
     STAGE_GROWTH = 512 << 10,
 };
 
-void gpp_vulkan_sources_init(GppVulkanSources *sources, GppVulkanCopier *copier)
+void gpp_vulkan_sources_init(GppVulkanSources *sources, GppCopier *copier)
 {
     sources->copier = copier;
     sources->frames = g_array_new(FALSE, FALSE, sizeof(GppVulkanSource));
@@ -31,24 +29,10 @@ void gpp_vulkan_sources_clear(GppVulkanSources *sources, GppVulkanDevice *device
 
 GppVulkanRange gpp_vulkan_plane_range(const GppVulkanPlane *plane)
 {
-    const int64_t top = plane->first_row * plane->stride,
-                  bottom = (plane->end_row - 1) * plane->stride;
-    return (GppVulkanRange){plane->offset + MIN(top, bottom) + plane->first_byte,
-                            plane->offset + MAX(top, bottom) + plane->end_byte};
-}
-
-void gpp_vulkan_plane_add(GppVulkanPlane *plane, const GppSlot *slot, int component,
-                          GppSpan columns, GppSpan rows)
-{
-    const GppComponent from = slot->component[component];
-    const int sample_bytes = gpp_format_sample_bytes(slot->frame->format);
-    const int32_t first_byte = from.offset + columns.first * from.step;
-    const bool empty = !plane->end_row;
-    plane->first_row = empty ? rows.first : MIN(plane->first_row, rows.first);
-    plane->end_row = MAX(plane->end_row, rows.first + rows.count);
-    plane->first_byte = empty ? first_byte : MIN(plane->first_byte, first_byte);
-    plane->end_byte =
-        MAX(plane->end_byte, first_byte + (columns.count - 1) * from.step + sample_bytes);
+    const int64_t top = plane->footprint.first_row * plane->stride,
+                  bottom = (plane->footprint.end_row - 1) * plane->stride;
+    return (GppVulkanRange){plane->offset + MIN(top, bottom) + plane->footprint.first_byte,
+                            plane->offset + MAX(top, bottom) + plane->footprint.end_byte};
 }
 
 /* Planes that a format lacks are counted too, and are in no memory. */
@@ -86,7 +70,7 @@ static gboolean find_planes(const GppVulkanDevice *device, GppVulkanSource *sour
 static bool needs_transfer(const GppVulkanPlane *plane, const GppVulkanTuning *tuning)
 {
     if (plane->host || (plane->buffer && plane->buffer->data))
-        return tuning->read == GPP_VULKAN_ROUTE_TRANSFER;
+        return tuning->read == GPP_VULKAN_ACCESS_TRANSFER;
     return plane->buffer &&
            !gpp_vulkan_is_bindable(plane->buffer, gpp_vulkan_plane_range(plane).end);
 }
@@ -98,11 +82,11 @@ static size_t transfer_bytes(const GppVulkanSource *source, const GppVulkanTunin
     size_t bytes = 0;
     for (int p = 0; p < frame->format->n_planes; p++) {
         GppVulkanPlane whole = source->plane[p];
-        whole.end_row = gpp_format_plane_rows(frame->format, p, frame->height);
-        whole.end_byte = gpp_format_row_bytes(frame->format, p, frame->width);
+        whole.footprint.end_row = gpp_format_plane_rows(frame->format, p, frame->height);
+        whole.footprint.end_byte = gpp_format_row_bytes(frame->format, p, frame->width);
         if ((whole.host && frame->plane[p].block.space != GPP_SPACE_HOST) ||
             needs_transfer(&whole, tuning))
-            bytes += (size_t)whole.end_row * whole.end_byte;
+            bytes += (size_t)whole.footprint.end_row * whole.footprint.end_byte;
     }
     return bytes;
 }
@@ -113,17 +97,6 @@ static int find_frame(const GppVulkanSources *sources, const GppFrame *frame)
     while (index >= 0 && g_array_index(sources->frames, GppVulkanSource, index).frame != frame)
         index--;
     return index;
-}
-
-static void add_reads(GppVulkanSource *source, const GppSlot *slot)
-{
-    const GppSpan columns[] = {gpp_axis_reads(&slot->x[0], 0, slot->columns),
-                               gpp_axis_reads(&slot->x[1], 0, slot->columns)};
-    const GppSpan rows[] = {gpp_axis_reads(&slot->y[0], 0, slot->rows),
-                            gpp_axis_reads(&slot->y[1], 0, slot->rows)};
-    for (int c = 0; c < 3; c++)
-        gpp_vulkan_plane_add(&source->plane[slot->component[c].plane], slot, c, columns[c > 0],
-                             rows[c > 0]);
 }
 
 static gboolean gather_frames(GppVulkanSources *sources, const GppVulkanDevice *device,
@@ -148,54 +121,31 @@ static gboolean gather_frames(GppVulkanSources *sources, const GppVulkanDevice *
             sources->of_slot[n] = sources->frames->len;
             g_array_append_val(sources->frames, source);
         }
-        add_reads(gpp_vulkan_source_of(sources, n), slot);
+        for (int p = 0; p < slot->frame->format->n_planes; p++)
+            gpp_footprint_add(&gpp_vulkan_source_of(sources, n)->plane[p].footprint,
+                              gpp_footprint(slot, p));
     }
     return TRUE;
-}
-
-static void mark_axis(uint8_t *is_read, const GppSlot *slot, const GppAxis *axis)
-{
-    const int64_t taps = slot->filter == GPP_FILTER_LINEAR ? 2 : 1;
-    if (axis->table ? !gpp_vulkan_table_is_sparse(axis->table) : axis->ramp.step <= taps << 32) {
-        const GppSpan rows = gpp_axis_reads(axis, 0, slot->rows);
-        memset(is_read + rows.first, 1, rows.count);
-        return;
-    }
-    for (int32_t i = 0; i < slot->rows; i++) {
-        if (axis->table) {
-            memset(is_read + axis->first + axis->table->start[i], 1, axis->table->taps);
-        } else {
-            const GppTap tap = gpp_ramp_tap(axis->ramp, i, axis->n_samples);
-            is_read[axis->first + tap.index] = 1;
-            is_read[axis->first + tap.index + (taps == 2 && tap.weight)] = 1;
-        }
-    }
 }
 
 static void mark_rows(GppVulkanSources *sources, const GppJob *job, int index)
 {
     const GppVulkanPlane *plane = plane_at(sources, index);
-    memset(sources->row_is_read + plane->first_row, 0, plane->end_row - plane->first_row);
-    for (int n = 0; n < job->n_slots; n++) {
-        const GppSlot *slot = &job->slots[n];
-        if (sources->of_slot[n] != index / GPP_MAX_PLANES)
-            continue;
-        /* Components that share a plane share their rows. */
-        int c = 0;
-        while (slot->component[c].plane != index % GPP_MAX_PLANES)
-            c++;
-        mark_axis(sources->row_is_read, slot, &slot->y[c > 0]);
-    }
+    memset(sources->row_is_read + plane->footprint.first_row, 0,
+           gpp_footprint_height(plane->footprint));
+    for (int n = 0; n < job->n_slots; n++)
+        if (sources->of_slot[n] == index / GPP_MAX_PLANES)
+            gpp_footprint_mark_rows(&job->slots[n], index % GPP_MAX_PLANES, sources->row_is_read);
 }
 
 static size_t staged_stride(const GppVulkanPlane *plane)
 {
-    return gpp_vulkan_round_up(plane->end_byte - plane->first_byte, ROW_ALIGNMENT);
+    return gpp_vulkan_round_up(gpp_footprint_width(plane->footprint), ROW_ALIGNMENT);
 }
 
 static size_t staged_size(const GppVulkanPlane *plane)
 {
-    return gpp_vulkan_round_up(staged_stride(plane) * (plane->end_row - plane->first_row),
+    return gpp_vulkan_round_up(staged_stride(plane) * gpp_footprint_height(plane->footprint),
                                PLANE_ALIGNMENT);
 }
 
@@ -203,21 +153,23 @@ static size_t staged_size(const GppVulkanPlane *plane)
 static size_t stage_plane(GppVulkanSources *sources, GppVulkanPlane *plane,
                           const GppVulkanBuffer *to, size_t offset)
 {
-    const size_t stride = staged_stride(plane), row_bytes = plane->end_byte - plane->first_byte;
+    const size_t stride = staged_stride(plane), row_bytes = gpp_footprint_width(plane->footprint);
     size_t copied = 0;
-    for (int32_t row = plane->first_row; row < plane->end_row; row++) {
+    for (int32_t row = plane->footprint.first_row; row < plane->footprint.end_row; row++) {
         if (!sources->row_is_read[row])
             continue;
-        gpp_vulkan_copier_add(
-            sources->copier, to->data + offset + (row - plane->first_row) * stride,
-            plane->host + (plane->offset + row * plane->stride + plane->first_byte), row_bytes);
+        gpp_copier_add(
+            sources->copier, to->data + offset + (row - plane->footprint.first_row) * stride,
+            plane->host + (plane->offset + row * plane->stride + plane->footprint.first_byte),
+            row_bytes);
         copied += row_bytes;
     }
 
     plane->host = NULL;
     plane->buffer = to;
     plane->stride = stride;
-    plane->offset = (int64_t)offset - plane->first_row * plane->stride - plane->first_byte;
+    plane->offset =
+        (int64_t)offset - plane->footprint.first_row * plane->stride - plane->footprint.first_byte;
     return copied;
 }
 
@@ -256,7 +208,7 @@ static gboolean stage_on_host(GppVulkanSources *sources, GppVulkanQueue *queue, 
         report->input_bytes_copied += stage_plane(sources, plane, &stage->buffer, offset);
         offset += staged_size(plane);
     }
-    gpp_vulkan_copier_flush(sources->copier);
+    gpp_copier_flush(sources->copier);
     return TRUE;
 }
 

@@ -2,8 +2,8 @@
 /* Brings a job's frames to where kernels can read them. */
 #pragma once
 
-#include "kernels/plan.h"
-#include "kernels/vulkan/copier.h"
+#include "kernels/copier.h"
+#include "kernels/footprint.h"
 #include "kernels/vulkan/queue.h"
 
 typedef struct GppVulkanPlane {
@@ -13,8 +13,7 @@ typedef struct GppVulkanPlane {
     const GppVulkanImage *image;
     /* Of row 0, which a staged plane may not have. */
     int64_t offset, stride;
-    /* What the job reads. */
-    int32_t first_row, end_row, first_byte, end_byte;
+    GppFootprint footprint; /* of the whole job */
 } GppVulkanPlane;
 
 typedef struct GppVulkanSource {
@@ -43,7 +42,7 @@ typedef struct GppVulkanStage {
 } GppVulkanStage;
 
 typedef struct GppVulkanSources {
-    GppVulkanCopier *copier;
+    GppCopier *copier;
     GArray *frames;                 /* GppVulkanSource, each frame once */
     int16_t of_slot[GPP_MAX_SLOTS]; /* an index into `frames` */
 
@@ -55,7 +54,7 @@ typedef struct GppVulkanSources {
     uint8_t row_is_read[GPP_MAX_SIDE];
 } GppVulkanSources;
 
-void gpp_vulkan_sources_init(GppVulkanSources *sources, GppVulkanCopier *copier);
+void gpp_vulkan_sources_init(GppVulkanSources *sources, GppCopier *copier);
 void gpp_vulkan_sources_clear(GppVulkanSources *sources, GppVulkanDevice *device);
 
 /* For the queue's next submission. Cuts the job down to the slots whose copies on the device fit.
@@ -69,8 +68,5 @@ static inline GppVulkanSource *gpp_vulkan_source_of(const GppVulkanSources *sour
     return &g_array_index(sources->frames, GppVulkanSource, sources->of_slot[slot]);
 }
 
-/* From the first to the last byte that the plane's rows and bytes take in. */
+/* From the first to the last byte of the plane's footprint. */
 GppVulkanRange gpp_vulkan_plane_range(const GppVulkanPlane *plane);
-/* Widens what is read of `plane` by these samples of a component. */
-void gpp_vulkan_plane_add(GppVulkanPlane *plane, const GppSlot *slot, int component,
-                          GppSpan columns, GppSpan rows);

@@ -39,7 +39,6 @@ static bool next_run(Runs *runs, size_t *offset, size_t *size)
 void gpp_vulkan_target_clear(GppVulkanTarget *target, GppVulkanDevice *device)
 {
     gpp_vulkan_buffer_clear(device, &target->on_device);
-    gpp_vulkan_buffer_clear(device, &target->on_host);
 }
 
 static void measure(const GppJob *job, size_t *origin, size_t *extent)
@@ -71,10 +70,10 @@ static bool needs_transfer(const GppVulkanDevice *device, const GppVulkanTuning 
                            const GppJob *job)
 {
     const GppBlock *block = &job->target.block;
-    if (block->data && tuning->write == GPP_VULKAN_ROUTE_AUTO)
+    if (block->data && tuning->write == GPP_VULKAN_ACCESS_AUTO)
         return !gpp_vulkan_has_unified_memory(device) && !rows_are_whole_words(job);
     if (block->data)
-        return tuning->write == GPP_VULKAN_ROUTE_TRANSFER;
+        return tuning->write == GPP_VULKAN_ACCESS_TRANSFER;
 
     size_t origin, extent;
     measure(job, &origin, &extent);
@@ -85,7 +84,7 @@ static bool needs_transfer(const GppVulkanDevice *device, const GppVulkanTuning 
 int gpp_vulkan_target_capacity(const GppVulkanDevice *device, const GppVulkanTuning *tuning,
                                const GppJob *job)
 {
-    if (gpp_vulkan_own_buffer(device, &job->target.block) && !needs_transfer(device, tuning, job))
+    if (!needs_transfer(device, tuning, job))
         return job->n_slots;
     return CLAMP(tuning->staging_bytes / MAX(job->target.slot_stride, 1), 1, (size_t)job->n_slots);
 }
@@ -94,14 +93,11 @@ gboolean gpp_vulkan_target_prepare(GppVulkanTarget *target, GppVulkanQueue *queu
                                    const GppVulkanTuning *tuning, const GppJob *job, GError **error)
 {
     const GppVulkanBuffer *buffer = gpp_vulkan_own_buffer(queue->device, &job->target.block);
-    if (!buffer && !job->target.block.data)
+    if (!buffer)
         return gpp_fail(error, GPP_ERROR_FRAME, "The output is in memory that %s cannot write",
                         queue->device->properties.deviceName);
     measure(job, &target->origin, &target->extent);
-    if (!buffer && !gpp_vulkan_queue_reserve(queue, &target->on_host, target->extent,
-                                             GPP_VULKAN_MEMORY_HOST, error))
-        return FALSE;
-    target->written = target->delivered = buffer ? buffer : &target->on_host;
+    target->written = target->delivered = buffer;
 
     if (needs_transfer(queue->device, tuning, job)) {
         if (!(target->delivered->usage & VK_BUFFER_USAGE_TRANSFER_DST_BIT))
@@ -114,18 +110,13 @@ gboolean gpp_vulkan_target_prepare(GppVulkanTarget *target, GppVulkanQueue *queu
             return FALSE;
     }
     /* Or the CPU's cache could later overwrite the result with what it wrote before. */
-    return !buffer || gpp_vulkan_buffer_flush(queue->device, buffer, error);
+    return gpp_vulkan_buffer_flush(queue->device, buffer, error);
 }
 
 void gpp_vulkan_target_record_copy(const GppVulkanTarget *target, const GppVulkanDevice *device,
                                    VkCommandBuffer commands, const GppJob *job, GppReport *report)
 {
     VkBuffer from = target->written->handle, to = target->delivered->handle;
-    if (target->delivered == &target->on_host) {
-        device->vk.vkCmdCopyBuffer(commands, from, to, 1, &(VkBufferCopy){0, 0, target->extent});
-        report->output_bytes_copied += target->extent;
-        return;
-    }
     Runs runs = start_runs(job);
     for (size_t offset, size; next_run(&runs, &offset, &size);) {
         device->vk.vkCmdCopyBuffer(commands, from, to, 1,
@@ -135,22 +126,9 @@ void gpp_vulkan_target_record_copy(const GppVulkanTarget *target, const GppVulka
 }
 
 gboolean gpp_vulkan_target_complete(const GppVulkanTarget *target, GppVulkanQueue *queue,
-                                    const GppJob *job, GppReport *report, GError **error)
+                                    const GppJob *job, GError **error)
 {
-    if (!job->target.block.data)
-        return TRUE;
-    if (!gpp_vulkan_queue_wait(queue, queue->submitted, error) ||
-        !gpp_vulkan_buffer_invalidate(queue->device, target->delivered, error))
-        return FALSE;
-    if (target->delivered != &target->on_host)
-        return TRUE;
-
-    Runs runs = start_runs(job);
-    for (size_t offset, size; next_run(&runs, &offset, &size);) {
-        gpp_vulkan_copier_add(target->copier, job->target.block.data + offset,
-                              target->on_host.data + (offset - target->origin), size);
-        report->output_bytes_copied += size;
-    }
-    gpp_vulkan_copier_flush(target->copier);
-    return TRUE;
+    return !job->target.block.data ||
+           (gpp_vulkan_queue_wait(queue, queue->submitted, error) &&
+            gpp_vulkan_buffer_invalidate(queue->device, target->delivered, error));
 }

@@ -2,15 +2,11 @@
 /* Gives kernels somewhere to write, and brings the result to the job's target. */
 #pragma once
 
-#include "kernels/vulkan/copier.h"
 #include "kernels/vulkan/queue.h"
 
 typedef struct GppVulkanTarget {
-    GppVulkanCopier *copier;
-    GppVulkanBuffer on_device, on_host; /* staging, laid out as the target is */
-
-    /* Kernels write `written`, the device copies that to `delivered`, and the CPU copies that to
-     * the target. A step whose two ends are the same is left out. */
+    GppVulkanBuffer on_device; /* staging, laid out as the target is */
+    /* Kernels write `written`. If that is the staging, the device copies it to `delivered`. */
     const GppVulkanBuffer *written, *delivered;
     /* The byte of the target's block at which staging begins, and the bytes from there on. */
     size_t origin, extent;
@@ -28,14 +24,12 @@ void gpp_vulkan_target_record_copy(const GppVulkanTarget *target, const GppVulka
                                    VkCommandBuffer commands, const GppJob *job, GppReport *report);
 /* After the last submission. Waits for it if the CPU can see the target. */
 gboolean gpp_vulkan_target_complete(const GppVulkanTarget *target, GppVulkanQueue *queue,
-                                    const GppJob *job, GppReport *report, GError **error);
+                                    const GppJob *job, GError **error);
 
 /* Where in `written` a byte of the target's block lies. */
 static inline size_t gpp_vulkan_written_offset(const GppVulkanTarget *target, size_t offset)
 {
-    const bool staged =
-        target->written == &target->on_device || target->written == &target->on_host;
-    return staged ? offset - target->origin : offset;
+    return target->written == &target->on_device ? offset - target->origin : offset;
 }
 
 static inline int gpp_vulkan_target_planes(const GppJob *job)

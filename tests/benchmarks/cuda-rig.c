@@ -48,7 +48,7 @@ void bench_cuda_close(BenchCuda *cuda)
     CUDA_MUST(cuEventDestroy, cuda->start);
     CUDA_MUST(cuEventDestroy, cuda->stop);
     gpp_backend_release(cuda->backend, &cuda->noise);
-    gpp_cuda_pop();
+    CUDA_MUST(cuCtxPopCurrent, &(CUcontext){NULL});
     gpp_backend_unref(cuda->backend);
     g_free(cuda);
 }

@@ -1,6 +1,7 @@
 /* SPDX-License-Identifier: LGPL-2.1-or-later */
 #include "tests/benchmarks/host.h"
 
+#include "tests/benchmarks/bench.h"
 #include "tests/benchmarks/check.h"
 #include "tests/benchmarks/input.h"
 #include "tests/benchmarks/job.h"
@@ -12,6 +13,7 @@ typedef struct Host {
     size_t frame_bytes;
     uint8_t *output;
     unsigned serial;
+    uint8_t *pageable_output;
 } Host;
 
 static gboolean measure_host(void *state, double *micros, GError **error)
@@ -46,7 +48,7 @@ static void destroy_host(void *state)
 {
     Host *host = state;
     host->library->close(host->state);
-    bench_free(host->output);
+    bench_free(host->pageable_output);
     g_free(host);
 }
 
@@ -55,6 +57,7 @@ static Host *host_new(const BenchLibrary *library, void *state, const BenchWorkl
     Host *host = g_new(Host, 1);
     *host = (Host){library, state, *workload, bench_workload_layout(workload).size,
                    bench_alloc(bench_workload_output_bytes(workload))};
+    host->pageable_output = host->output;
     return host;
 }
 
@@ -70,6 +73,7 @@ BenchContender bench_library_contender(const BenchLibrary *library, const BenchW
 typedef struct Ours {
     GppBackend *backend;
     BenchJob *job;
+    GppBlock pinned_output; /* a GPU writes no other host memory */
 } Ours;
 
 static gboolean process_ours(void *state, unsigned serial, const uint8_t *input, uint8_t *output,
@@ -80,8 +84,8 @@ static gboolean process_ours(void *state, unsigned serial, const uint8_t *input,
     if (job->workload.n_regions)
         bench_job_plan(job, serial);
     bench_job_set_input(job, 0, bench_host_block(input, job->layout.size), 0);
-    bench_job_set_output(job, bench_host_block(output, bench_workload_output_bytes(&job->workload)),
-                         0);
+    const GppBlock pageable = bench_host_block(output, bench_workload_output_bytes(&job->workload));
+    bench_job_set_output(job, ours->pinned_output.data ? ours->pinned_output : pageable, 0);
     GppReport report;
     return gpp_backend_run(ours->backend, &job->job, &report, error);
 }
@@ -90,6 +94,8 @@ static void close_ours(void *state)
 {
     Ours *ours = state;
     bench_job_free(ours->job);
+    if (ours->pinned_output.data)
+        gpp_backend_release(ours->backend, &ours->pinned_output);
     gpp_backend_unref(ours->backend);
     g_free(ours);
 }
@@ -100,6 +106,13 @@ BenchContender bench_backend_contender(const char *name, GppBackend *backend,
     static const BenchLibrary library = {.process = process_ours, .close = close_ours};
     Ours *ours = g_new(Ours, 1);
     *ours = (Ours){gpp_backend_ref(backend), bench_job_new(workload, 1)};
-    return (BenchContender){name, measure_host, check_exact, destroy_host,
-                            host_new(&library, ours, workload)};
+    Host *host = host_new(&library, ours, workload);
+    if (backend->kind != GPP_BACKEND_CPU) {
+        GError *error = NULL;
+        gpp_backend_alloc(backend, bench_workload_output_bytes(workload), GPP_PURPOSE_DOWNLOAD,
+                          &ours->pinned_output, &error);
+        bench_require(error);
+        host->output = ours->pinned_output.data;
+    }
+    return (BenchContender){name, measure_host, check_exact, destroy_host, host};
 }

@@ -118,7 +118,6 @@ static void add_row(BenchTable *table, const Host *host, const BenchWorkload *wo
     BenchContender contenders[] = {
         bench_backend_contender("one-thread", host->one_thread, workload),
         bench_backend_contender("threads", host->threads, workload),
-        bench_backend_contender("both-pageable", host->cuda->backend, workload),
         trip_contender("pageable", host, ROUTE_PAGEABLE, workload),
         trip_contender("pinned", host, ROUTE_PINNED, workload),
         trip_contender("copies", host, ROUTE_COPIES, workload),
@@ -133,7 +132,7 @@ static void print_table(const Host *host)
 {
     static const int shapes[] = {BENCH_W1, BENCH_W2};
     static const int sizes[][2] = {{256, 256}, {640, 480}, {1280, 720}, {3840, 2160}, {7680, 4320}};
-    BenchTable *table = bench_table_new(1, "|CPU, one thread|CPU, n-threads=0|pageable → pageable|"
+    BenchTable *table = bench_table_new(1, "|CPU, one thread|CPU, n-threads=0|"
                                            "pageable → pinned|pinned → pinned|the same by copies");
     for (int i = 0; i < BENCH_N_WORKLOADS; i++)
         add_row(table, host, &bench_workloads[i]);

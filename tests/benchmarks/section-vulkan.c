@@ -41,8 +41,8 @@ static void add_kernel_row(BenchTable *table, BenchVulkanMemory *memory,
 }
 
 static BenchContender routed(const char *name, BenchVulkanMemory *memory,
-                             const BenchWorkload *workload, GppVulkanRoute read,
-                             GppVulkanRoute write)
+                             const BenchWorkload *workload, GppVulkanAccess read,
+                             GppVulkanAccess write)
 {
     return bench_vulkan_contender(name, memory, workload, 1, (GppVulkanTuning){read, write});
 }
@@ -50,14 +50,14 @@ static BenchContender routed(const char *name, BenchVulkanMemory *memory,
 static void add_route_row(BenchTable *table, BenchVulkanMemory *memory,
                           const BenchWorkload *workload)
 {
-    const GppVulkanRoute direct = GPP_VULKAN_ROUTE_DIRECT, transfer = GPP_VULKAN_ROUTE_TRANSFER;
+    const GppVulkanAccess direct = GPP_VULKAN_ACCESS_DIRECT, transfer = GPP_VULKAN_ACCESS_TRANSFER;
     g_autoptr(GppBackend) untuned = bench_open_backend(GPP_BACKEND_VULKAN, 0);
     BenchContender raced[] = {
         routed("direct", memory, workload, direct, direct),
         routed("transfer-in", memory, workload, transfer, direct),
         routed("transfer-out", memory, workload, direct, transfer),
         routed("transfer-both", memory, workload, transfer, transfer),
-        routed("default", memory, workload, GPP_VULKAN_ROUTE_AUTO, GPP_VULKAN_ROUTE_AUTO),
+        routed("default", memory, workload, GPP_VULKAN_ACCESS_AUTO, GPP_VULKAN_ACCESS_AUTO),
         bench_backend_contender("pageable", untuned, workload),
     };
     add_race(table, workload, raced, G_N_ELEMENTS(raced));

@@ -107,10 +107,12 @@ static gboolean check(void *state, GError **error)
 
     const int rows = (int)(bench_workload_output_bytes(workload) / GPP_MAX_SIDE) + 1;
     const size_t size = (size_t)rows * GPP_MAX_SIDE;
-    uint8_t *output = bench_alloc(size);
-    copy_as_picture(memory->backend, memory->output, bench_host_block(output, size), rows);
-    const gboolean same = bench_check_exact(workload, 0, bench_noise(), output, error);
-    bench_free(output);
+    GppBlock output;
+    if (!gpp_backend_alloc(memory->backend, size, GPP_PURPOSE_DOWNLOAD, &output, error))
+        return FALSE;
+    copy_as_picture(memory->backend, memory->output, output, rows);
+    const gboolean same = bench_check_exact(workload, 0, bench_noise(), output.data, error);
+    gpp_backend_release(memory->backend, &output);
     return same;
 }
 

@@ -177,7 +177,7 @@ gboolean gpp_cuda_timeline_run_on(GppCudaTimeline *timeline, CUstream stream, co
                                   GppReport *report, GError **error)
 {
     return link_streams(timeline, gpp_cuda_stream(timeline->backend), stream, error) &&
-           gpp_cuda_run_on(timeline->backend, stream, job, report, error);
+           gpp_cuda_submit_on(timeline->backend, stream, job, report, NULL, error);
 }
 
 static gboolean mark_end(GppCudaTimeline *timeline, Job *job, CUstream stream, GError **error)

@@ -146,7 +146,7 @@ static bool is_tegra(void)
 
 static bool is_integrated(GppBackend *backend)
 {
-    return backend->unified_memory;
+    return backend->device->unified_memory;
 }
 
 const GppDmabufGpu gpp_dmabuf_cuda = {

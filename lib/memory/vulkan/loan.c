@@ -5,21 +5,13 @@
 #include "lib/memory/vulkan/image-state.h"
 
 typedef struct Loan {
-    GppBackend *backend;
     GstVulkanQueue *queue;
     GPtrArray *claimed; /* images; the queue is locked while there are any */
 } Loan;
 
-static G_DEFINE_QUARK(GstGpuPreprocVulkanLoan, loan);
-
-static Loan *loan_of(const GppBackend *backend)
-{
-    return backend ? g_dataset_id_get_data(backend, loan_quark()) : NULL;
-}
-
 GstVulkanQueue *gpp_vulkan_backend_queue(const GppBackend *backend)
 {
-    const Loan *loan = loan_of(backend);
+    const Loan *loan = gpp_vulkan_lender(backend);
     return loan ? loan->queue : NULL;
 }
 
@@ -39,15 +31,22 @@ static void lock_queue(void *data)
 static void unlock_queue(void *data)
 {
     const Loan *loan = data;
-    for (guint i = 0; i < loan->claimed->len; i++)
+    if (!loan->claimed->len)
+        gpp_gstvk.gst_vulkan_queue_submit_unlock(loan->queue);
+}
+
+static void submitted(void *data, bool ends_job)
+{
+    const Loan *loan = data;
+    for (guint i = 0; i < loan->claimed->len && ends_job; i++)
         gpp_vulkan_image_note_read(loan->claimed->pdata[i], GPP_VULKAN_SAMPLING_LAYOUT);
-    g_ptr_array_set_size(loan->claimed, 0);
-    gpp_gstvk.gst_vulkan_queue_submit_unlock(loan->queue);
+    if (ends_job)
+        g_ptr_array_set_size(loan->claimed, 0);
 }
 
 void gpp_vulkan_claim_image(GppBackend *backend, GstVulkanImageMemory *image)
 {
-    Loan *loan = loan_of(backend);
+    Loan *loan = gpp_vulkan_lender(backend);
     if (g_ptr_array_find(loan->claimed, image, NULL))
         return;
     lock_queue(loan);
@@ -67,7 +66,7 @@ void gpp_vulkan_claim_image(GppBackend *backend, GstVulkanImageMemory *image)
 
 void gpp_vulkan_drop_claims(GppBackend *backend)
 {
-    Loan *loan = loan_of(backend);
+    Loan *loan = gpp_vulkan_lender(backend);
     if (!loan->claimed->len)
         return;
     g_ptr_array_set_size(loan->claimed, 0);
@@ -77,8 +76,6 @@ void gpp_vulkan_drop_claims(GppBackend *backend)
 static void end_loan(void *data)
 {
     Loan *loan = data;
-    if (loan->backend)
-        g_dataset_destroy(loan->backend);
     g_ptr_array_unref(loan->claimed);
     gst_object_unref(loan->queue);
     g_free(loan);
@@ -93,8 +90,8 @@ static GppBackend *borrow(GppRouteContext *context, GstVulkanDevice *device, GEr
         return NULL;
 
     Loan *loan = g_new(Loan, 1);
-    *loan = (Loan){NULL, queue, g_ptr_array_new()};
-    const GppVulkanLoan terms = {
+    *loan = (Loan){queue, g_ptr_array_new()};
+    const GppVulkanHandles terms = {
         .get_instance_proc_addr = gpp_gstvk.vkGetInstanceProcAddr,
         .instance = device->instance->instance,
         .physical_device = device->physical_device->device,
@@ -104,14 +101,13 @@ static GppBackend *borrow(GppRouteContext *context, GstVulkanDevice *device, GEr
         .n_threads = context->options.n_threads,
         .lock_queue = lock_queue,
         .unlock_queue = unlock_queue,
+        .submitted = submitted,
         .release = end_loan,
         .user_data = loan,
     };
     GppBackend *backend = gpp_vulkan_open_borrowed(&terms, error);
     if (!backend)
         return NULL;
-    loan->backend = backend;
-    g_dataset_id_set_data(backend, loan_quark(), loan);
     gpp_vulkan_share_queue(context->element, queue);
     return backend;
 }

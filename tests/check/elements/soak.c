@@ -32,7 +32,7 @@ static gint64 used_device_bytes(const GppBackend *cuda)
     if (cuda) {
         CUDA_MUST(cuCtxPushCurrent, gpp_cuda_context(cuda));
         CUDA_MUST(cuMemGetInfo, &unused, &total);
-        gpp_cuda_pop();
+        CUDA_MUST(cuCtxPopCurrent, &(CUcontext){NULL});
     }
 #endif
     return (gint64)(total - unused);

@@ -11,6 +11,8 @@ static const Rule rules[] = {
     {"cuInit"},
     {"cuDriverGetVersion"},
     {"cuGetError*"},
+    /* It only sets a variable of the thread. */
+    {"cuThreadExchangeStreamCaptureMode"},
 
     {"cuCtxPushCurrent*", CALL_SEES_LOSS, +1},
     {"cuCtxPopCurrent*", 0, -1},

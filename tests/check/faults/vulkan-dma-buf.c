@@ -43,6 +43,14 @@ static VkResult describe_fd(VkDevice device, VkExternalMemoryHandleTypeFlagBits 
     return VK_SUCCESS;
 }
 
+static void describe_import(VkPhysicalDevice physical,
+                            const VkPhysicalDeviceExternalBufferInfo *info,
+                            VkExternalBufferProperties *answer)
+{
+    answer->externalMemoryProperties.externalMemoryFeatures =
+        VK_EXTERNAL_MEMORY_FEATURE_IMPORTABLE_BIT;
+}
+
 static VkResult create_buffer(VkDevice device, const VkBufferCreateInfo *info,
                               const VkAllocationCallbacks *callbacks, VkBuffer *buffer)
 {
@@ -78,6 +86,7 @@ void *vulkan_dma_buf_function(const char *name, void *function)
         {"vkEnumerateDeviceExtensionProperties", list_extensions},
         {"vkCreateDevice", create_device},
         {"vkGetMemoryFdPropertiesKHR", describe_fd},
+        {"vkGetPhysicalDeviceExternalBufferProperties", describe_import},
         {"vkCreateBuffer", create_buffer},
         {"vkAllocateMemory", allocate_memory},
     };

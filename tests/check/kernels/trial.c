@@ -139,13 +139,14 @@ static uint8_t *new_result(size_t size)
     return result;
 }
 
-/* Guard bands lie outside a host block, and have to lie inside one of the back end's. */
+/* Guard bands lie outside a host block, and have to lie inside one of the back end's, which is
+ * all that a GPU writes. */
 static gboolean run_into(const Trial *trial, GppBackend *backend, TrialRun run, GppJob job,
                          uint8_t *result, GppReport *report, GError **error)
 {
     const size_t size = result_bytes(trial, job.n_slots);
     GppBlock block = {GPP_SPACE_HOST, result + GUARD_BYTES, .size = size - 2 * GUARD_BYTES};
-    if (!trial->c->target.backend_memory) {
+    if (!trial->c->target.backend_memory && backend->kind == GPP_BACKEND_CPU) {
         job.target = target_in(trial, block, GUARD_BYTES);
         return run(backend, &job, report, error);
     }

@@ -103,7 +103,7 @@ static void assert_result(Work *work, const uint8_t *result)
 static void assert_device_result(Work *work, GppBlock block)
 {
     g_autofree uint8_t *result = g_malloc(block.size);
-    CUDA_MUST(cuCtxPushCurrent, gpp_cuda_context(cuda));
+    g_assert_true(gpp_cuda_push(gpp_cuda_context(cuda), NULL));
     CUDA_MUST(cuMemcpyDtoH, result, block.handle, block.size);
     gpp_cuda_pop();
     assert_result(work, result);
@@ -130,7 +130,7 @@ static void test_borrowed_context(void)
 #else
     CUDA_MUST(cuCtxCreate, &context, 0, gpp_cuda_device(cuda));
 #endif
-    gpp_cuda_pop();
+    CUDA_MUST(cuCtxPopCurrent, &current);
 
     int n_releases = 0;
     GppBackend *backend = open_with((GppCudaOptions){
@@ -157,9 +157,9 @@ static void run_on_new_stream(GppBackend *backend, Work *work, GppBlock target)
     CUstream stream;
     GppReport report;
     work->job.target.block = target;
-    CUDA_MUST(cuCtxPushCurrent, gpp_cuda_context(backend));
+    g_assert_true(gpp_cuda_push(gpp_cuda_context(backend), NULL));
     CUDA_MUST(cuStreamCreate, &stream, CU_STREAM_NON_BLOCKING);
-    g_assert_true(gpp_cuda_run_on(backend, stream, &work->job, &report, NULL));
+    g_assert_true(gpp_cuda_submit_on(backend, stream, &work->job, &report, NULL, NULL));
     CUDA_MUST(cuStreamDestroy, stream);
     gpp_cuda_pop();
 }
@@ -196,9 +196,10 @@ static void test_queued_jobs(gconstpointer integrated)
 
 static GppReport run_and_check(GppBackend *backend, Work *work)
 {
-    g_autofree uint8_t *result = g_malloc(work->output_bytes);
-    const GppReport report = run_into(backend, work, host_block(result, work->output_bytes));
-    assert_result(work, result);
+    const GppBlock result = allocate(backend, work->output_bytes, GPP_PURPOSE_DOWNLOAD);
+    const GppReport report = run_into(backend, work, result);
+    assert_result(work, result.data);
+    gpp_backend_release(backend, &result);
     return report;
 }
 
@@ -215,9 +216,8 @@ static void test_staged_bytes(gconstpointer integrated)
         open_with((GppCudaOptions){gpp_cuda_device(cuda), .force_integrated = integrated});
     g_autoptr(Work) work = work_new((Shape){1, 3, WIDTH / 3, HEIGHT / 3, GPP_METHOD_BILINEAR}, 0);
     const GppReport report = run_and_check(backend, work);
-    const size_t copies = backend->unified_memory ? 1 : 2;
     g_assert_cmpuint(report.input_bytes_copied, ==, (HEIGHT / 3) * (WIDTH - 1) * 3);
-    g_assert_cmpuint(report.output_bytes_copied, ==, copies * work->output_bytes);
+    g_assert_cmpuint(report.output_bytes_copied, ==, 0);
 }
 
 /* Eight slots read the whole frame, so a discrete GPU copies it once, and an integrated one never.
@@ -226,7 +226,7 @@ static void test_pinned_bytes(gconstpointer integrated)
 {
     g_autoptr(GppBackend) backend =
         open_with((GppCudaOptions){gpp_cuda_device(cuda), .force_integrated = integrated});
-    g_assert_true(backend->unified_memory || !integrated);
+    g_assert_true(backend->device->unified_memory || !integrated);
     g_autoptr(Work) work = work_new((Shape){1, 8, 100, 100, GPP_METHOD_AREA}, 0);
     const GppBlock input = allocate(backend, FRAME_BYTES, GPP_PURPOSE_UPLOAD);
     const GppBlock output = allocate(backend, work->output_bytes, GPP_PURPOSE_DOWNLOAD);
@@ -235,7 +235,8 @@ static void test_pinned_bytes(gconstpointer integrated)
 
     work->frames[0].plane[0].block = input;
     const GppReport report = run_into(backend, work, output);
-    g_assert_cmpuint(report.input_bytes_copied, ==, backend->unified_memory ? 0 : FRAME_BYTES);
+    g_assert_cmpuint(report.input_bytes_copied, ==,
+                     backend->device->unified_memory ? 0 : FRAME_BYTES);
     g_assert_cmpuint(report.output_bytes_copied, ==, 0);
     work->frames[0].plane[0].block = pageable;
     assert_result(work, output.data);
@@ -281,10 +282,10 @@ static void test_unreadable_arrays(void)
     };
     g_autoptr(Work) work = work_new((Shape){1, 1, 8, 8, GPP_METHOD_BILINEAR}, 0);
     const GppBlock pageable = work->frames[0].plane[0].block;
-    g_autofree uint8_t *result = g_malloc(work->output_bytes);
-    work->job.target.block = host_block(result, work->output_bytes);
+    const GppBlock result = allocate(cuda, work->output_bytes, GPP_PURPOSE_DOWNLOAD);
+    work->job.target.block = result;
 
-    CUDA_MUST(cuCtxPushCurrent, gpp_cuda_context(cuda));
+    g_assert_true(gpp_cuda_push(gpp_cuda_context(cuda), NULL));
     for (size_t i = 0; i < G_N_ELEMENTS(cases); i++) {
         CUarray array;
         GppReport report;
@@ -296,6 +297,7 @@ static void test_unreadable_arrays(void)
         CUDA_MUST(cuArrayDestroy, array);
     }
     gpp_cuda_pop();
+    gpp_backend_release(cuda, &result);
 
     work->frames[0].plane[0].block = pageable;
     run_and_check(cuda, work);

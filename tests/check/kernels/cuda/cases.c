@@ -99,7 +99,7 @@ static gboolean run_mirrored(Mirror *mirror, const GppJob *job, GppReport *repor
     const GppBlock target = job->target.block;
     copy.target.block = mirror_block(mirror, target, (uintptr_t)target.data % 16);
 
-    if (!gpp_cuda_run_on(mirror->backend, mirror->stream, &copy, report, error))
+    if (!gpp_cuda_submit_on(mirror->backend, mirror->stream, &copy, report, NULL, error))
         return FALSE;
     g_assert_cmpuint(report->input_bytes_copied + report->output_bytes_copied, ==, 0);
     CUDA_MUST(cuMemcpyDtoHAsync, target.data, copy.target.block.handle, target.size,
@@ -144,7 +144,7 @@ static gboolean run(GppBackend *backend, const GppJob *job, GppReport *report, G
                      g_ptr_array_new(),
                      g_hash_table_new_full(NULL, NULL, NULL, g_free)};
     const bool borrows = n_jobs % 5 < 2;
-    CUDA_MUST(cuCtxPushCurrent, gpp_cuda_context(backend));
+    g_assert_true(gpp_cuda_push(gpp_cuda_context(backend), NULL));
     if (borrows)
         CUDA_MUST(cuStreamCreate, &mirror.stream, CU_STREAM_NON_BLOCKING);
     const gboolean ran = run_mirrored(&mirror, job, report, error);

@@ -39,14 +39,14 @@ static void test_tuning(gconstpointer tuning)
 static void test_parts(void)
 {
     g_autoptr(GppBackend) backend =
-        open_tuned((GppVulkanTuning){GPP_VULKAN_ROUTE_TRANSFER, GPP_VULKAN_ROUTE_TRANSFER});
+        open_tuned((GppVulkanTuning){GPP_VULKAN_ACCESS_TRANSFER, GPP_VULKAN_ACCESS_TRANSFER});
     backend->part_limit.bytes = 1024;
     g_autofree Case *c = simple_case("NV12", 64, 80, 33, 30);
     c->slots[0].direction = GPP_DIRECTION_90R;
     c->target.backend_memory = true;
     g_assert_cmpuint(check_case(backend, c, gpp_backend_run).output_bytes_copied, ==,
                      3 * 33 * 30 * sizeof(float));
-    g_assert_cmpuint(gpp_vulkan_ticket(backend), >, 4);
+    g_assert_cmpuint(gpp_vulkan_count_submissions(backend), >, 4);
     check_drawn_cases(backend, 16, gpp_backend_run);
 }
 
@@ -133,7 +133,7 @@ static void test_halving(void)
 /* Through device memory, without which a discrete GPU takes two passes. */
 static void test_fused(void)
 {
-    const GppVulkanTuning tuning = {GPP_VULKAN_ROUTE_TRANSFER, GPP_VULKAN_ROUTE_TRANSFER,
+    const GppVulkanTuning tuning = {GPP_VULKAN_ACCESS_TRANSFER, GPP_VULKAN_ACCESS_TRANSFER,
                                     .fast_shaders = true};
     g_autoptr(GppBackend) backend = open_tuned(tuning);
     g_autofree Case *c = shortcut_case("RGB", 80, 200, 21, 44);
@@ -141,7 +141,7 @@ static void test_fused(void)
     check_case(backend, c, gpp_backend_run);
 
     g_autoptr(Lender) lender = lender_new();
-    g_autoptr(GppBackend) borrowed = gpp_vulkan_open_borrowed(&lender->loan, NULL);
+    g_autoptr(GppBackend) borrowed = gpp_vulkan_open_borrowed(&lender->handles, NULL);
     gpp_vulkan_tune(borrowed, &tuning);
     g_autofree Case *clamped = shortcut_case("xBGR", 23, 250, 11, 125);
     clamped->frames[0].row_padding[0] = 1;
@@ -212,13 +212,13 @@ static void test_many_tables(void)
     for (; c->n_slots < 50; c->n_slots++)
         c->slots[c->n_slots] = (CaseSlot){0, {0, 0, GPP_MAX_SIDE - c->n_slots, 1}, 1};
     check_case(backend, c, gpp_backend_run);
-    g_assert_cmpuint(gpp_vulkan_ticket(backend), ==, 2);
+    g_assert_cmpuint(gpp_vulkan_count_submissions(backend), ==, 2);
     c->n_slots = 20;
     check_case(backend, c, gpp_backend_run);
-    g_assert_cmpuint(gpp_vulkan_ticket(backend), ==, 3);
+    g_assert_cmpuint(gpp_vulkan_count_submissions(backend), ==, 3);
 }
 
-static void expect_copies(GppVulkanRoute route, const Case *c, uint64_t input, uint64_t output)
+static void expect_copies(GppVulkanAccess route, const Case *c, uint64_t input, uint64_t output)
 {
     g_autoptr(GppBackend) backend = open_tuned((GppVulkanTuning){route, route});
     const GppReport report = check_case(backend, c, gpp_backend_run);
@@ -232,13 +232,13 @@ static void test_bytes_copied(void)
     g_autofree Case *c = simple_case("GRAY8", 64, 80, 32, 10);
     c->slots[c->n_slots++] = c->slots[0];
     const uint64_t needed = 64 * 20, spanned = 64 * 74, output = 2 * 3 * 32 * 10 * sizeof(float);
-    expect_copies(GPP_VULKAN_ROUTE_DIRECT, c, needed, output);
-    expect_copies(GPP_VULKAN_ROUTE_TRANSFER, c, needed + spanned, 2 * output);
+    expect_copies(GPP_VULKAN_ACCESS_DIRECT, c, needed, 0);
+    expect_copies(GPP_VULKAN_ACCESS_TRANSFER, c, needed + spanned, output);
 
     c->frames[0].memory = CASE_MEMORY_BACKEND;
     c->target.backend_memory = true;
-    expect_copies(GPP_VULKAN_ROUTE_AUTO, c, 0, 0);
-    expect_copies(GPP_VULKAN_ROUTE_TRANSFER, c, spanned, output);
+    expect_copies(GPP_VULKAN_ACCESS_AUTO, c, 0, 0);
+    expect_copies(GPP_VULKAN_ACCESS_TRANSFER, c, spanned, output);
 }
 
 /* For a tensor of one row. Another back end reads the device's copy as a grey picture. */
@@ -246,14 +246,16 @@ static gboolean run_through_device_memory(GppBackend *backend, const GppJob *job
                                           GError **error)
 {
     GppJob queued = *job;
-    const int size = (int)job->target.block.size;
-    g_assert_true(gpp_backend_alloc(backend, size, GPP_PURPOSE_DEVICE, &queued.target.block, NULL));
+    const size_t guard = job->target.offset[0];
+    const int size = (int)job->target.slot_stride;
+    g_assert_true(
+        gpp_backend_alloc(backend, guard + size, GPP_PURPOSE_DEVICE, &queued.target.block, NULL));
     g_assert_null(queued.target.block.data);
     for (int i = 0; i < 10; i++)
         g_assert_true(gpp_backend_run(backend, &queued, report, NULL));
 
     const GppFrame frame = {gpp_format_find("GRAY8"), size, 1,
-                            .plane = {{queued.target.block, 0, size}}};
+                            .plane = {{queued.target.block, guard, size}}};
     const GppSlotRequest request = {&frame, {0, 0, size, 1}, 1, .scaling = &(GppScaling){0}, size,
                                     1,      GPP_ORDER_GRAY};
     const GppValues bytes = gpp_values_default(GPP_ORDER_GRAY, GPP_TYPE_UINT8);
@@ -261,6 +263,7 @@ static gboolean run_through_device_memory(GppBackend *backend, const GppJob *job
     GppJob fetch = {&slot, 1,
                     .target = gpp_plan_tensor(size, 1, GPP_LAYOUT_NCHW, bytes.order, bytes.type)};
     fetch.target.block = job->target.block;
+    fetch.target.offset[0] = guard;
     g_assert_true(gpp_plan_slot(&request, NULL, &slot, &(GppRect){0}, NULL));
     g_assert_true(gpp_plan_encoding(&bytes, &fetch.encoding, NULL));
 
@@ -361,13 +364,14 @@ static void test_pipeline_cache(void)
     g_assert_cmpuint(cycle_cache(device), ==, 0);
     g_assert_cmpuint(cycle_cache(device), ==, 0);
     g_remove(folder);
-    gpp_vulkan_device_close(device);
+    gpp_device_unref(&device->base);
 }
 
 static void add_tests(void)
 {
-    static const GppVulkanTuning transfers = {GPP_VULKAN_ROUTE_TRANSFER, GPP_VULKAN_ROUTE_TRANSFER};
-    static const GppVulkanTuning direct = {GPP_VULKAN_ROUTE_DIRECT, GPP_VULKAN_ROUTE_DIRECT};
+    static const GppVulkanTuning transfers = {GPP_VULKAN_ACCESS_TRANSFER,
+                                              GPP_VULKAN_ACCESS_TRANSFER};
+    static const GppVulkanTuning direct = {GPP_VULKAN_ACCESS_DIRECT, GPP_VULKAN_ACCESS_DIRECT};
     static const GppVulkanTuning cramped = {.binding_bytes = 32768, .staging_bytes = 1};
     g_test_add_func("/vulkan/device-choice", test_device_choice);
     g_test_add_data_func("/vulkan/transfers", &transfers, test_tuning);

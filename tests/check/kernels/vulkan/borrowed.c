@@ -27,7 +27,7 @@ typedef struct Image {
 
 static Buffer *buffer_new(size_t size, VkBufferUsageFlags usage)
 {
-    VkDevice device = lender->loan.device;
+    VkDevice device = lender->handles.device;
     Buffer *buffer = g_new0(Buffer, 1);
     buffer->record = (GppVulkanBuffer){.size = size, .usage = usage};
     const VkBufferCreateInfo info = {VK_STRUCTURE_TYPE_BUFFER_CREATE_INFO, .size = size, usage};
@@ -43,8 +43,8 @@ static Buffer *buffer_new(size_t size, VkBufferUsageFlags usage)
 static void buffer_free(void *pointer)
 {
     Buffer *buffer = pointer;
-    vkDestroyBuffer(lender->loan.device, buffer->record.handle, NULL);
-    vkFreeMemory(lender->loan.device, buffer->memory, NULL);
+    vkDestroyBuffer(lender->handles.device, buffer->record.handle, NULL);
+    vkFreeMemory(lender->handles.device, buffer->memory, NULL);
     g_free(buffer);
 }
 
@@ -76,13 +76,13 @@ static void set_up(GppBackend **backend, gconstpointer unused)
 {
     g_autoptr(GError) error = NULL;
     lender = lender_new();
-    *backend = gpp_vulkan_open_borrowed(&lender->loan, &error);
+    *backend = gpp_vulkan_open_borrowed(&lender->handles, &error);
     g_assert_no_error(error);
 }
 
 static void tear_down(GppBackend **backend, gconstpointer unused)
 {
-    g_assert_cmpuint(lender->n_locks, ==, gpp_vulkan_ticket(*backend));
+    g_assert_cmpuint(lender->n_locks, ==, gpp_vulkan_count_submissions(*backend));
     g_assert_cmpint(lender->n_releases, ==, 0);
     gpp_backend_unref(*backend);
     g_assert_cmpint(lender->n_releases, ==, 1);
@@ -121,7 +121,7 @@ static VkSemaphore semaphore_new(bool timeline)
     const VkSemaphoreCreateInfo info = {VK_STRUCTURE_TYPE_SEMAPHORE_CREATE_INFO,
                                         timeline ? &type : NULL};
     VkSemaphore semaphore;
-    ASSERT_VK(vkCreateSemaphore(lender->loan.device, &info, NULL, &semaphore));
+    ASSERT_VK(vkCreateSemaphore(lender->handles.device, &info, NULL, &semaphore));
     return semaphore;
 }
 
@@ -147,7 +147,7 @@ static void submit_upload(Image *image, VkExtent3D extent)
     const VkCommandBufferAllocateInfo info = {VK_STRUCTURE_TYPE_COMMAND_BUFFER_ALLOCATE_INFO,
                                               .commandPool = lender->pool, .commandBufferCount = 1};
     VkCommandBuffer commands;
-    ASSERT_VK(vkAllocateCommandBuffers(lender->loan.device, &info, &commands));
+    ASSERT_VK(vkAllocateCommandBuffers(lender->handles.device, &info, &commands));
     ASSERT_VK(vkBeginCommandBuffer(
         commands, &(VkCommandBufferBeginInfo){VK_STRUCTURE_TYPE_COMMAND_BUFFER_BEGIN_INFO}));
     const VkImageMemoryBarrier barrier =
@@ -163,7 +163,7 @@ static void submit_upload(Image *image, VkExtent3D extent)
     image->uploaded = semaphore_new(false);
     const VkSubmitInfo submit = {VK_STRUCTURE_TYPE_SUBMIT_INFO, .commandBufferCount = 1, &commands,
                                  1, &image->uploaded};
-    ASSERT_VK(vkQueueSubmit(lender->loan.queue, 1, &submit, VK_NULL_HANDLE));
+    ASSERT_VK(vkQueueSubmit(lender->handles.queue, 1, &submit, VK_NULL_HANDLE));
 }
 
 static int texel_bytes(const GppFormat *format, int plane)
@@ -186,7 +186,7 @@ static VkFormat image_format(const GppFormat *format, int plane)
 
 static void create_image(Image *image, VkFormat format, VkExtent3D extent)
 {
-    VkDevice device = lender->loan.device;
+    VkDevice device = lender->handles.device;
     const VkImageCreateInfo info = {
         .sType = VK_STRUCTURE_TYPE_IMAGE_CREATE_INFO,
         .imageType = VK_IMAGE_TYPE_2D,
@@ -239,7 +239,7 @@ static Image *move_to_image(GppBackend *backend, GppFrame *frame, int p)
 static void image_free(void *pointer)
 {
     Image *image = pointer;
-    VkDevice device = lender->loan.device;
+    VkDevice device = lender->handles.device;
     vkDestroySemaphore(device, image->uploaded, NULL);
     vkDestroyImageView(device, image->record.view, NULL);
     vkDestroyImage(device, image->handle, NULL);
@@ -262,7 +262,7 @@ static gboolean run_on_images(GppBackend *backend, const GppJob *job, GppReport 
 static bool can_sample(const GppFormat *format)
 {
     VkFormatProperties properties;
-    vkGetPhysicalDeviceFormatProperties(lender->loan.physical_device, image_format(format, 0),
+    vkGetPhysicalDeviceFormatProperties(lender->handles.physical_device, image_format(format, 0),
                                         &properties);
     return properties.optimalTilingFeatures & VK_FORMAT_FEATURE_SAMPLED_IMAGE_BIT;
 }
@@ -290,14 +290,17 @@ static gboolean run_image_and_pageable(GppBackend *backend, const GppJob *job, G
 {
     g_autoptr(Rehomed) copy = rehomed_new(job);
     Image *image = move_to_image(backend, &copy->frames[1], 0);
-    const uint64_t before = gpp_vulkan_ticket(backend);
+    const uint64_t before = gpp_vulkan_count_submissions(backend);
     const gboolean ran = gpp_backend_run(backend, &copy->job, report, error);
-    g_assert_cmpuint(gpp_vulkan_ticket(backend), ==, before + 1);
+    g_assert_cmpuint(gpp_vulkan_count_submissions(backend), >, before + 1);
+    g_assert_cmpuint(lender->last_end_of_job, ==, gpp_vulkan_count_submissions(backend));
+    g_assert_cmpint(lender->n_ends_of_jobs, ==, 1);
     image_free(image);
     return ran;
 }
 
-static void test_image_job_stays_whole(GppBackend **backend, gconstpointer unused)
+/* The lender keeps its images from other users until it hears of the end. */
+static void test_image_job_in_parts(GppBackend **backend, gconstpointer unused)
 {
     g_autofree Case *c = simple_case("GRAY8", 45, 31, 20, 15);
     c->slots[c->n_slots++] = c->slots[0];
@@ -309,7 +312,7 @@ static void test_image_job_stays_whole(GppBackend **backend, gconstpointer unuse
 static gboolean run_before_the_producer(GppBackend *backend, const GppJob *job, GppReport *report,
                                         GError **error)
 {
-    VkDevice device = lender->loan.device;
+    VkDevice device = lender->handles.device;
     g_autoptr(Rehomed) copy = rehomed_new(job);
     g_autoptr(GPtrArray) buffers = g_ptr_array_new_with_free_func(buffer_free);
     const GppBlock pixels = copy->frames[0].plane[0].block;
@@ -320,9 +323,9 @@ static gboolean run_before_the_producer(GppBackend *backend, const GppJob *job, 
     VkSemaphore timeline = semaphore_new(true);
     gpp_vulkan_add_wait(backend, timeline, 7);
     gpp_vulkan_add_signal(backend, timeline, 8);
-    g_assert_true(gpp_backend_run(backend, &copy->job, report, NULL));
-    const uint64_t ticket = gpp_vulkan_ticket(backend);
-    g_assert_false(gpp_vulkan_is_done(backend, ticket));
+    g_autoptr(GppFence) fence = NULL;
+    g_assert_true(gpp_backend_submit(backend, &copy->job, report, &fence, NULL));
+    g_assert_false(backend->device->ops->poll_fence(fence));
 
     memcpy(source->data, pixels.data, pixels.size);
     const PFN_vkSignalSemaphore signal_semaphore =
@@ -332,8 +335,7 @@ static gboolean run_before_the_producer(GppBackend *backend, const GppJob *job, 
     ASSERT_VK(
         signal_semaphore(device, &(VkSemaphoreSignalInfo){VK_STRUCTURE_TYPE_SEMAPHORE_SIGNAL_INFO,
                                                           NULL, timeline, 7}));
-    g_assert_true(gpp_vulkan_wait(backend, ticket, NULL));
-    g_assert_true(gpp_vulkan_is_done(backend, ticket));
+    g_assert_true(gpp_fence_wait(fence, NULL));
     const VkSemaphoreWaitInfo signalled = {VK_STRUCTURE_TYPE_SEMAPHORE_WAIT_INFO,
                                            .semaphoreCount = 1, &timeline, &(uint64_t){8}};
     ASSERT_VK(wait_semaphores(device, &signalled, UINT64_C(10000000000)));
@@ -357,7 +359,7 @@ void add_borrowing_tests(void)
 {
     g_test_add("/vulkan/borrowed/buffers", GppBackend *, NULL, set_up, test_buffers, tear_down);
     g_test_add("/vulkan/borrowed/images", GppBackend *, NULL, set_up, test_images, tear_down);
-    g_test_add("/vulkan/borrowed/image-job-stays-whole", GppBackend *, NULL, set_up,
-               test_image_job_stays_whole, tear_down);
+    g_test_add("/vulkan/borrowed/image-job-in-parts", GppBackend *, NULL, set_up,
+               test_image_job_in_parts, tear_down);
     g_test_add("/vulkan/borrowed/timeline", GppBackend *, NULL, set_up, test_timeline, tear_down);
 }

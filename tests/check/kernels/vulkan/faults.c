@@ -139,8 +139,8 @@ static GppBackend *open_watched(Lender *lender, int failing_call, GError **error
 {
     memset(&driver, 0, sizeof driver);
     driver.failing_call = failing_call;
-    lender->loan.get_instance_proc_addr = get_instance_function;
-    return gpp_vulkan_open_borrowed(&lender->loan, error);
+    lender->handles.get_instance_proc_addr = get_instance_function;
+    return gpp_vulkan_open_borrowed(&lender->handles, error);
 }
 
 /* It needs every kind of buffer and both passes. */
@@ -186,7 +186,8 @@ static void test_steady_state(void)
     memset(&driver, 0, sizeof driver);
     for (int i = 0; i < 20; i++)
         check_case(backend, c, gpp_backend_run);
-    g_assert_cmpint(driver.n_allocations, ==, 0);
+    /* Only the buffer and the memory of each check's own target. */
+    g_assert_cmpint(driver.n_allocations, ==, 2 * 20);
     g_assert_cmpint(driver.n_submissions, ==, 20);
     g_assert_cmpint(driver.n_dispatches, ==, 2 * 20);
 }
@@ -200,7 +201,7 @@ static void test_semaphores_enclose_parts(void)
     backend->part_limit.bytes = 1024;
     const VkSemaphoreCreateInfo info = {VK_STRUCTURE_TYPE_SEMAPHORE_CREATE_INFO};
     VkSemaphore semaphore;
-    ASSERT_VK(vkCreateSemaphore(lender->loan.device, &info, NULL, &semaphore));
+    ASSERT_VK(vkCreateSemaphore(lender->handles.device, &info, NULL, &semaphore));
 
     gpp_vulkan_add_signal(backend, semaphore, 0);
     check_case(backend, c, gpp_backend_run);
@@ -211,7 +212,7 @@ static void test_semaphores_enclose_parts(void)
     gpp_vulkan_add_wait(backend, semaphore, 0);
     check_case(backend, c, gpp_backend_run);
     g_assert_cmpint(driver.last_waiting, ==, n_parts + 1);
-    vkDestroySemaphore(lender->loan.device, semaphore, NULL);
+    vkDestroySemaphore(lender->handles.device, semaphore, NULL);
 }
 
 static void expect_no_more_jobs(Lender *lender, VkResult result, const char *words)

@@ -101,6 +101,14 @@ static void count_unlock(void *lender)
     ((Lender *)lender)->n_unlocks++;
 }
 
+static void count_submission(void *data, bool ends_job)
+{
+    Lender *lender = data;
+    lender->n_ends_of_jobs += ends_job;
+    if (ends_job)
+        lender->last_end_of_job = lender->n_locks;
+}
+
 static void count_release(void *lender)
 {
     ((Lender *)lender)->n_releases++;
@@ -108,23 +116,23 @@ static void count_release(void *lender)
 
 static void create_device(Lender *lender)
 {
-    GppVulkanLoan *loan = &lender->loan;
+    GppVulkanHandles *handles = &lender->handles;
     VkQueueFamilyProperties families[16];
-    vkGetPhysicalDeviceQueueFamilyProperties(loan->physical_device,
+    vkGetPhysicalDeviceQueueFamilyProperties(handles->physical_device,
                                              &(uint32_t){G_N_ELEMENTS(families)}, families);
-    while (!(families[loan->queue_family].queueFlags & VK_QUEUE_COMPUTE_BIT))
-        loan->queue_family++;
+    while (!(families[handles->queue_family].queueFlags & VK_QUEUE_COMPUTE_BIT))
+        handles->queue_family++;
 
     VkPhysicalDeviceTimelineSemaphoreFeatures timelines = {
         VK_STRUCTURE_TYPE_PHYSICAL_DEVICE_TIMELINE_SEMAPHORE_FEATURES};
     vkGetPhysicalDeviceFeatures2(
-        loan->physical_device,
+        handles->physical_device,
         &(VkPhysicalDeviceFeatures2){VK_STRUCTURE_TYPE_PHYSICAL_DEVICE_FEATURES_2, &timelines});
     lender->has_timelines = timelines.timelineSemaphore;
 
     const VkDeviceQueueCreateInfo queue = {
         .sType = VK_STRUCTURE_TYPE_DEVICE_QUEUE_CREATE_INFO,
-        .queueFamilyIndex = loan->queue_family,
+        .queueFamilyIndex = handles->queue_family,
         .queueCount = 1,
         .pQueuePriorities = &(float){1},
     };
@@ -136,41 +144,42 @@ static void create_device(Lender *lender)
         .enabledExtensionCount = lender->has_timelines,
         .ppEnabledExtensionNames = &(const char *){VK_KHR_TIMELINE_SEMAPHORE_EXTENSION_NAME},
     };
-    ASSERT_VK(vkCreateDevice(loan->physical_device, &info, NULL, &loan->device));
-    vkGetDeviceQueue(loan->device, loan->queue_family, 0, &loan->queue);
+    ASSERT_VK(vkCreateDevice(handles->physical_device, &info, NULL, &handles->device));
+    vkGetDeviceQueue(handles->device, handles->queue_family, 0, &handles->queue);
 }
 
 Lender *lender_new(void)
 {
     Lender *lender = g_new0(Lender, 1);
-    GppVulkanLoan *loan = &lender->loan;
-    *loan = (GppVulkanLoan){.lock_queue = count_lock,
-                            .unlock_queue = count_unlock,
-                            .release = count_release,
-                            .user_data = lender};
+    GppVulkanHandles *handles = &lender->handles;
+    *handles = (GppVulkanHandles){.lock_queue = count_lock,
+                                  .unlock_queue = count_unlock,
+                                  .submitted = count_submission,
+                                  .release = count_release,
+                                  .user_data = lender};
 
     const VkApplicationInfo application = {VK_STRUCTURE_TYPE_APPLICATION_INFO,
                                            .apiVersion = VK_API_VERSION_1_1};
     const VkInstanceCreateInfo instance = {VK_STRUCTURE_TYPE_INSTANCE_CREATE_INFO,
                                            .pApplicationInfo = &application};
-    ASSERT_VK(vkCreateInstance(&instance, NULL, &loan->instance));
+    ASSERT_VK(vkCreateInstance(&instance, NULL, &handles->instance));
     g_assert_cmpint(
-        vkEnumeratePhysicalDevices(loan->instance, &(uint32_t){1}, &loan->physical_device), >=,
-        VK_SUCCESS);
+        vkEnumeratePhysicalDevices(handles->instance, &(uint32_t){1}, &handles->physical_device),
+        >=, VK_SUCCESS);
     create_device(lender);
 
     const VkCommandPoolCreateInfo pool = {VK_STRUCTURE_TYPE_COMMAND_POOL_CREATE_INFO,
-                                          .queueFamilyIndex = loan->queue_family};
-    ASSERT_VK(vkCreateCommandPool(loan->device, &pool, NULL, &lender->pool));
+                                          .queueFamilyIndex = handles->queue_family};
+    ASSERT_VK(vkCreateCommandPool(handles->device, &pool, NULL, &lender->pool));
     return lender;
 }
 
 void lender_free(Lender *lender)
 {
     g_assert_cmpint(lender->n_locks, ==, lender->n_unlocks);
-    vkDestroyCommandPool(lender->loan.device, lender->pool, NULL);
-    vkDestroyDevice(lender->loan.device, NULL);
-    vkDestroyInstance(lender->loan.instance, NULL);
+    vkDestroyCommandPool(lender->handles.device, lender->pool, NULL);
+    vkDestroyDevice(lender->handles.device, NULL);
+    vkDestroyInstance(lender->handles.instance, NULL);
     g_free(lender);
 }
 
@@ -178,12 +187,12 @@ VkDeviceMemory lender_allocate(const Lender *lender, VkMemoryRequirements needs,
                                VkMemoryPropertyFlags flags)
 {
     VkPhysicalDeviceMemoryProperties offered;
-    vkGetPhysicalDeviceMemoryProperties(lender->loan.physical_device, &offered);
+    vkGetPhysicalDeviceMemoryProperties(lender->handles.physical_device, &offered);
     VkMemoryAllocateInfo info = {VK_STRUCTURE_TYPE_MEMORY_ALLOCATE_INFO, NULL, needs.size};
     while (!(needs.memoryTypeBits >> info.memoryTypeIndex & 1) ||
            (offered.memoryTypes[info.memoryTypeIndex].propertyFlags & flags) != flags)
         info.memoryTypeIndex++;
     VkDeviceMemory memory;
-    ASSERT_VK(vkAllocateMemory(lender->loan.device, &info, NULL, &memory));
+    ASSERT_VK(vkAllocateMemory(lender->handles.device, &info, NULL, &memory));
     return memory;
 }

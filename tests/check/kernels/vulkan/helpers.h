@@ -36,10 +36,11 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(Rehomed, rehomed_free)
 
 /* A device as an application would make it. Its one feature is timeline semaphores, if any. */
 typedef struct Lender {
-    GppVulkanLoan loan;
+    GppVulkanHandles handles;
     VkCommandPool pool;
     bool has_timelines;
     int n_locks, n_unlocks, n_releases;
+    int n_ends_of_jobs, last_end_of_job; /* the latter counts submissions */
 } Lender;
 
 Lender *lender_new(void);

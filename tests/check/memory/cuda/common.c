@@ -126,7 +126,7 @@ Consumer *consumer_new(void)
     CUDA_MUST(cuCtxPushCurrent, primary_context);
     CUDA_MUST(cuStreamCreate, &consumer->stream, CU_STREAM_NON_BLOCKING);
     CUDA_MUST(cuMemAllocHost, (void **)&consumer->results, MOST_READS * MOST_READ_BYTES);
-    gpp_cuda_pop();
+    CUDA_MUST(cuCtxPopCurrent, &(CUcontext){NULL});
     return consumer;
 }
 
@@ -136,7 +136,7 @@ void consumer_free(Consumer *consumer)
     CUDA_MUST(cuStreamSynchronize, consumer->stream);
     CUDA_MUST(cuStreamDestroy, consumer->stream);
     CUDA_MUST(cuMemFreeHost, consumer->results);
-    gpp_cuda_pop();
+    CUDA_MUST(cuCtxPopCurrent, &(CUcontext){NULL});
     g_free(consumer);
 }
 
@@ -157,7 +157,7 @@ void consumer_take(Consumer *consumer, GstBuffer *tensor, bool slowly)
                                          memory->pointer + plain->offset, plain->size,
                                          consumer->stream),
                  "Reading a tensor");
-    gpp_cuda_pop();
+    CUDA_MUST(cuCtxPopCurrent, &(CUcontext){NULL});
     fail_unless(memory->release(memory, consumer->stream, NULL));
     gst_buffer_unref(tensor);
 }
@@ -166,7 +166,7 @@ GstBuffer *consumer_result(Consumer *consumer, int number)
 {
     CUDA_MUST(cuCtxPushCurrent, primary_context);
     CUDA_MUST(cuStreamSynchronize, consumer->stream);
-    gpp_cuda_pop();
+    CUDA_MUST(cuCtxPopCurrent, &(CUcontext){NULL});
     return gst_buffer_new_memdup(consumer->results + number * MOST_READ_BYTES, consumer->size);
 }
 

@@ -91,7 +91,7 @@ static GstBuffer *produce(Producer *producer, const RefPicture *picture, bool sl
     cuda_require(
         REAL(cuMemcpyHtoDAsync)((CUdeviceptr)map.data, staging, map.size, producer->stream),
         "Writing a frame");
-    gpp_cuda_pop();
+    CUDA_MUST(cuCtxPopCurrent, &(CUcontext){NULL});
     gst_buffer_unmap(frame, &map);
     return frame;
 }
@@ -222,7 +222,7 @@ GST_START_TEST(the_cpu_downloads_frames_at_their_pitch)
     GstBuffer *frame = produce(producer, picture, false);
     CUDA_MUST(cuCtxPushCurrent, gpp_gst_cuda.context_get_handle(producer->context));
     CUDA_MUST(cuStreamSynchronize, producer->stream);
-    gpp_cuda_pop();
+    CUDA_MUST(cuCtxPopCurrent, &(CUcontext){NULL});
     if (__i__)
         remove_video_meta(frame);
     g_autoptr(GstBuffer) tensor = rig_process(rig, frame);
@@ -304,7 +304,7 @@ GST_START_TEST(gpuresize_waits_for_reads_of_its_last_frame)
         gst_buffer_unmap(video, &map);
     }
     CUDA_MUST(cuStreamSynchronize, stream);
-    gpp_cuda_pop();
+    CUDA_MUST(cuCtxPopCurrent, &(CUcontext){NULL});
     for (int n = 0; n < N_FRAMES; n++) {
         g_autoptr(RefPicture) picture = numbered_noise("NV12", n);
         g_autoptr(GstBuffer) row = gst_buffer_new_memdup(reads[n], ROW_BYTES);

@@ -34,7 +34,7 @@ static void allocate_for_gpu(Image *image, const RefPicture *picture)
         CUDA_MUST(cuMemAlloc, &image->device, image->size);
     for (int p = 0; image->storage == STORAGE_ARRAYS && p < image->n_planes; p++)
         create_array(image, picture, p);
-    gpp_cuda_pop();
+    CUDA_MUST(cuCtxPopCurrent, &(CUcontext){NULL});
 }
 
 Image *image_new(const RefPicture *picture, Storage storage)
@@ -80,7 +80,7 @@ void image_write(Image *image, const RefPicture *picture)
         cuda_require(REAL(cuMemcpy2D)(&rows), "An upload");
     }
     CUDA_MUST(cuStreamSynchronize, NULL);
-    gpp_cuda_pop();
+    CUDA_MUST(cuCtxPopCurrent, &(CUcontext){NULL});
 }
 
 void image_read(Image *image)
@@ -89,7 +89,7 @@ void image_read(Image *image)
         return;
     CUDA_MUST(cuCtxPushCurrent, primary_context);
     cuda_require(REAL(cuMemcpyDtoH)(image->host, image->device, image->size), "A download");
-    gpp_cuda_pop();
+    CUDA_MUST(cuCtxPopCurrent, &(CUcontext){NULL});
 }
 
 static void free_for_gpu(const Image *image)
@@ -101,7 +101,7 @@ static void free_for_gpu(const Image *image)
         cuda_require(REAL(cuMemFree)(image->device), "cuMemFree");
     for (int p = 0; p < image->n_planes && image->arrays[p]; p++)
         CUDA_MUST(cuArrayDestroy, image->arrays[p]);
-    gpp_cuda_pop();
+    CUDA_MUST(cuCtxPopCurrent, &(CUcontext){NULL});
 }
 
 void image_free(Image *image)
