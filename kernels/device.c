@@ -63,12 +63,18 @@ void gpp_device_unref(GppDevice *device)
         device->ops->destroy(device);
 }
 
+gboolean gpp_device_check_usable(const GppDevice *device, GError **error)
+{
+    return !gpp_device_is_abandoned(device) ||
+           gpp_fail(error, GPP_ERROR_DEVICE,
+                    "The GPU cannot be used after a fork or during exit; use it only in the "
+                    "process that started the pipeline");
+}
+
 gboolean gpp_device_enter(GppDevice *device, GError **error)
 {
-    if (gpp_device_is_abandoned(device))
-        return gpp_fail(error, GPP_ERROR_DEVICE,
-                        "The GPU cannot be used after a fork or during exit; use it only in the "
-                        "process that started the pipeline");
+    if (!gpp_device_check_usable(device, error))
+        return FALSE;
     return !device->ops->enter || device->ops->enter(device, error);
 }
 

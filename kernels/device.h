@@ -67,6 +67,8 @@ void gpp_device_unref(GppDevice *device);
 /* Whether this is a forked child of the process that opened the GPU, or the process is exiting.
  * The driver may then not be called, so the device's memory and fences are left to the system. */
 bool gpp_device_is_abandoned(const GppDevice *device);
+/* Fails if it is. */
+gboolean gpp_device_check_usable(const GppDevice *device, GError **error);
 
 /* Enclose any call that may reach the driver, also through another library. */
 gboolean gpp_device_enter(GppDevice *device, GError **error);

@@ -43,7 +43,7 @@ static void announce_backend(GppClient *client)
     g_object_notify(G_OBJECT(engine->element), "active-backend");
 
     /* What upstream was offered is another back end's memory, or nothing. */
-    if (client->has_answered_allocation && engine->memory.routes.backend->kind != GPP_BACKEND_CPU)
+    if (client->has_answered_allocation && engine->memory.backend->kind != GPP_BACKEND_CPU)
         gst_element_foreach_sink_pad(engine->element, ask_upstream_to_reconfigure, NULL);
 }
 
@@ -106,6 +106,11 @@ GstCaps *gpp_client_sink_caps(GppClient *client)
     return gpp_video_usable_caps(settings);
 }
 
+static void post_pool_failure(GstElement *element, GError *error)
+{
+    gpp_post_error(element, error);
+}
+
 void gpp_client_propose_allocation(GppClient *client, GstQuery *query)
 {
     GppEngine *engine = &client->engine;
@@ -115,14 +120,18 @@ void gpp_client_propose_allocation(GppClient *client, GstQuery *query)
         gpp_engine_choose_backend(engine, NULL);
         announce_backend(client);
     }
-    gpp_memory_propose_allocation(&engine->memory, query);
+    GstCaps *caps;
+    GppVideo video;
+    gst_query_parse_allocation(query, &caps, NULL);
+    const bool known = caps && gst_caps_is_fixed(caps) && gpp_video_from_caps(&video, caps, NULL);
+    gpp_memory_propose_allocation(&engine->memory, query, known ? &video : NULL, post_pool_failure);
     client->has_answered_allocation = true;
 }
 
 gboolean gpp_client_answer_context_query(GppClient *client, GstQuery *query)
 {
     return GST_QUERY_TYPE(query) == GST_QUERY_CONTEXT &&
-           gpp_routes_answer_context_query(client->engine.element, query);
+           gpp_memory_answer_context_query(client->engine.element, query);
 }
 
 void gpp_client_add_pad_templates(gpointer klass, GppRole role, GType sink_type, GType src_type)

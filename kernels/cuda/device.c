@@ -76,6 +76,8 @@ static gboolean describe(GppCudaDevice *device, GError **error)
 
 gboolean gpp_cuda_push_primary(GppCudaDevice *device, GError **error)
 {
+    if (!gpp_device_check_usable(&device->base, error))
+        return FALSE;
     CUcontext primary = g_atomic_pointer_get(&device->primary);
     if (!primary) {
         if (!GPP_CUDA_CALL(error, cuDevicePrimaryCtxRetain, &primary, device->ordinal))

@@ -3,7 +3,7 @@
 
 #include "kernels/workers.h"
 #include "lib/log.h"
-#include "lib/memory/import.h"
+#include "lib/memory/memory.h"
 
 /* One CPU thread, in bytes or filter taps a microsecond. */
 #define CPU_BYTES 12000.0
@@ -82,9 +82,9 @@ static const GppImporter *importer_of(const GppChoice *choice, int i)
                                 : video->importer;
 }
 
-/* Lets the most preferred route that cares say which device it has to be. */
-static GppBackend *bind_to_routes(GppRouteContext *context, const GppChoice *choice,
-                                  GppBackendKind kind, GError **error)
+/* Lets the most preferred kind of memory that cares say which device it has to be. */
+static GppBackend *bind_to_memory(GppMemory *context, const GppChoice *choice, GppBackendKind kind,
+                                  GError **error)
 {
     GppBackend *backend = NULL;
     for (const GppImporter *const *next = gpp_importers; *next; next++) {
@@ -95,34 +95,30 @@ static GppBackend *bind_to_routes(GppRouteContext *context, const GppChoice *cho
                 backend = importer->bind(context, kind,
                                          i < choice->n_frames ? choice->frames[i] : NULL, error);
     }
-    const GppExporter *exporter = choice->output->exporter;
-    if (!backend && !*error && exporter->bind)
-        backend = exporter->bind(context, kind, NULL, error);
+    const GppStorage *storage = choice->output->storage;
+    if (!backend && !*error && storage->bind)
+        backend = storage->bind(context, kind, NULL, error);
     return backend;
 }
 
-static GppBackend *open_backend(GppRouteContext *context, const GppChoice *choice,
-                                GppBackendKind kind, GError **error)
+static GppBackend *open_backend(GppMemory *context, const GppChoice *choice, GppBackendKind kind,
+                                GError **error)
 {
     GError *failure = NULL;
-    GppBackend *backend = bind_to_routes(context, choice, kind, &failure);
+    GppBackend *backend = bind_to_memory(context, choice, kind, &failure);
     if (failure)
         g_propagate_error(error, failure);
-    if (backend || failure)
-        return backend;
-    if (context->backend && context->backend->kind == kind && !context->backend->borrowed)
-        return gpp_backend_ref(context->backend);
-    return gpp_backend_open(kind, &context->options, error);
+    return backend || failure ? backend : gpp_memory_open_backend(context, kind, error);
 }
 
 /* Bits of the GPUs that memory on either side calls for. */
 static guint gpus_for_memory(const GppChoice *choice, const char **feature)
 {
     const guint gpus = GPP_ALL_BACKENDS & ~GPP_BACKEND_BIT(GPP_BACKEND_CPU);
-    const GppExporter *exporter = choice->output->exporter;
-    *feature = exporter->feature;
-    if (exporter != &gpp_system_exporter)
-        return exporter->backends() & gpus;
+    const GppStorage *storage = choice->output->storage;
+    *feature = storage->feature;
+    if (storage != &gpp_system_storage)
+        return storage->backends() & gpus;
 
     /* Memory that the CPU can read as well has the weaker claim. */
     guint wanted = 0;
@@ -142,7 +138,7 @@ static guint gpus_for_memory(const GppChoice *choice, const char **feature)
     return wanted;
 }
 
-static guint gpus_for_speed(GppRouteContext *context, const GppChoice *choice)
+static guint gpus_for_speed(GppMemory *context, const GppChoice *choice)
 {
     /* Stills have no frame rate, and one picture never repays the start of a driver. */
     const Estimate estimate = estimate_time(choice, context->options.n_threads);
@@ -160,7 +156,7 @@ static guint gpus_for_speed(GppRouteContext *context, const GppChoice *choice)
     return gpu ? GPP_BACKEND_BIT(GPP_BACKEND_CUDA) | GPP_BACKEND_BIT(GPP_BACKEND_VULKAN) : 0;
 }
 
-static GppBackend *try_gpu(GppRouteContext *context, const GppChoice *choice, GppBackendKind kind,
+static GppBackend *try_gpu(GppMemory *context, const GppChoice *choice, GppBackendKind kind,
                            guint *failed)
 {
     g_autoptr(GError) error = NULL;
@@ -177,8 +173,8 @@ static GppBackend *try_gpu(GppRouteContext *context, const GppChoice *choice, Gp
     return NULL;
 }
 
-static GppBackend *choose_automatically(GppRouteContext *context, const GppChoice *choice,
-                                        guint *failed, GError **error)
+static GppBackend *choose_automatically(GppMemory *context, const GppChoice *choice, guint *failed,
+                                        GError **error)
 {
     const char *feature;
     guint gpus = gpus_for_memory(choice, &feature);
@@ -188,9 +184,10 @@ static GppBackend *choose_automatically(GppRouteContext *context, const GppChoic
         gpus = gpus_for_speed(context, choice);
 
     /* Downstream was promised GPU memory, so there is nothing to fall back to. */
-    context->options.hardware_only = choice->output->exporter == &gpp_system_exporter;
-    if (!context->options.hardware_only)
+    if (choice->output->storage != &gpp_system_storage)
         return open_backend(context, choice, g_bit_nth_lsf(gpus, -1), error);
+    context->may_decline_gpu = true;
+    context->options.hardware_only = true;
 
     /* `device` counts CUDA's devices. */
     if (context->options.device >= 0 && gpus & GPP_BACKEND_BIT(GPP_BACKEND_CUDA))
@@ -202,10 +199,11 @@ static GppBackend *choose_automatically(GppRouteContext *context, const GppChoic
     return backend ? backend : open_backend(context, choice, GPP_BACKEND_CPU, error);
 }
 
-GppBackend *gpp_choose_backend(GppRouteContext *context, const GppChoice *choice, guint *failed,
+GppBackend *gpp_choose_backend(GppMemory *context, const GppChoice *choice, guint *failed,
                                GError **error)
 {
     const int named = gpp_settings_number(choice->settings, GPP_KEY_BACKEND);
+    context->may_decline_gpu = false;
     context->options = (GppBackendOptions){
         .device = gpp_settings_number(choice->settings, GPP_KEY_DEVICE),
         .n_threads = gpp_settings_number(choice->settings, GPP_KEY_N_THREADS),

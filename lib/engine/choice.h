@@ -16,5 +16,5 @@ typedef struct GppChoice {
 
 /* Returns a reference to the context's back end if that is still the right one. `failed` has a bit
  * for each back end that `auto` need not try again. */
-GppBackend *gpp_choose_backend(GppRouteContext *context, const GppChoice *choice, guint *failed,
+GppBackend *gpp_choose_backend(GppMemory *context, const GppChoice *choice, guint *failed,
                                GError **error);

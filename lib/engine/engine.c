@@ -31,7 +31,6 @@ void gpp_engine_init(GppEngine *engine, GppRole role, GstElement *element)
 void gpp_engine_clear(GppEngine *engine)
 {
     gpp_engine_stop(engine);
-    gpp_memory_clear(&engine->memory);
     gpp_gatherer_clear(&engine->gatherer);
     gpp_stats_clear(&engine->stats);
     gpp_properties_clear(&engine->properties);
@@ -221,7 +220,7 @@ void gpp_engine_set_output(GppEngine *engine, GppOutput *output, const GppDemand
 
     gpp_output_clear(&engine->output);
     engine->output = *output;
-    gpp_memory_set_output(&engine->memory, output->exporter, &output->product);
+    gpp_memory_set_output(&engine->memory, output->storage, &output->product);
     g_clear_pointer(&engine->negotiated_settings, gpp_settings_unref);
     engine->negotiated_settings = gpp_settings_ref(engine->settings);
     engine->negotiated_source = demand->source;
@@ -256,10 +255,10 @@ gboolean gpp_engine_choose_backend(GppEngine *engine, GError **error)
                               (gpointer)sources->pdata,    (int)sources->len,
                               (gpointer)frames->pdata,     (int)frames->len};
     g_autoptr(GppBackend) backend =
-        gpp_choose_backend(&engine->memory.routes, &choice, &engine->failed_backends, error);
+        gpp_choose_backend(&engine->memory, &choice, &engine->failed_backends, error);
     if (!backend)
         return FALSE;
-    if (backend != engine->memory.routes.backend) {
+    if (backend != engine->memory.backend) {
         GST_INFO_OBJECT(engine->element, "Running on %s", backend->name);
         gpp_memory_set_backend(&engine->memory, backend);
         gpp_stats_set_backend(&engine->stats, backend->name);

@@ -16,6 +16,9 @@ static gboolean import_frame(GppEngine *engine, GppQueuedFrame *frame, GppTally 
     const GppSource *source = frame->source;
     GppImport *import = frame->import =
         gpp_memory_import(&engine->memory, &source->video, frame->buffer, error);
+    g_autoptr(GError) copy_cause = g_steal_pointer(&engine->memory.copy_cause);
+    if (copy_cause)
+        gpp_warn(engine->element, "Frames are copied on their way in: %s", copy_cause->message);
     if (!import)
         return FALSE;
 
@@ -124,9 +127,8 @@ static GstFlowReturn run(GppEngine *engine, const GppGathered *gathered, GppTall
     GST_LOG_OBJECT(engine->element,
                    "%s ran %s from %s to %s, copying %" G_GUINT64_FORMAT
                    " bytes in and %" G_GUINT64_FORMAT " out",
-                   engine->memory.routes.backend->name, report->kernel,
-                   GST_STR_NULL(tally->input.name), write.route, report->input_bytes_copied,
-                   report->output_bytes_copied);
+                   engine->memory.backend->name, report->kernel, GST_STR_NULL(tally->input.name),
+                   write.route, report->input_bytes_copied, report->output_bytes_copied);
     tally->bytes_copied += report->input_bytes_copied + report->output_bytes_copied;
     tally->input.copied |= report->input_bytes_copied > 0;
     tally->output = (GppRouteUse){write.route, report->output_bytes_copied > 0};

@@ -277,7 +277,7 @@ static int decide_enum(Negotiation *n, GppKey key, int wish, GError **error)
 
 static GstCaps *first_offer(const Negotiation *n, GppOutput *output)
 {
-    output->exporter = gpp_offers_exporter(n->offers, 0, n->demand->video);
+    output->storage = gpp_offers_storage(n->offers, 0, n->demand->video);
     return gst_caps_fixate(gst_caps_copy_nth(n->offers, 0));
 }
 
@@ -408,7 +408,7 @@ static gboolean decide_video(Negotiation *n, GppOutput *output, GError **error)
     const char *kindred = input->importer->kindred_feature;
     if (!gpp_offers_narrow_memory(&n->offers, input->importer->feature) &&
         !(kindred && gpp_offers_narrow_memory(&n->offers, kindred)))
-        gpp_offers_narrow_memory(&n->offers, gpp_system_exporter.feature);
+        gpp_offers_narrow_memory(&n->offers, gpp_system_storage.feature);
     if (!gpp_offers_narrow_text(&n->offers, "format", input->format->name))
         gpp_offers_narrow_text(&n->offers, "format", "RGB");
     gpp_offers_narrow_text(&n->offers, "interlace-mode", "progressive");

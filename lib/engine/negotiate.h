@@ -3,7 +3,7 @@
 #pragma once
 
 #include "kernels/shape.h"
-#include "lib/memory/route.h"
+#include "lib/memory/memory.h"
 #include "lib/settings/settings.h"
 
 typedef enum GppSizing {
@@ -28,7 +28,7 @@ typedef struct GppOutput {
     GppShape shape;      /* of video: one interleaved slot */
     int clip_step;       /* 1 without clips */
     GppEncoding encoding;
-    const GppExporter *exporter;
+    const GppStorage *storage;
     GppProduct product;
 } GppOutput;
 

@@ -7,38 +7,38 @@
 #define TENSOR_CAPS "other/tensors, format=static, num_tensors=1, framerate=[0/1, 2147483647/1]"
 #define VIDEO_FORMATS "{ RGB, BGR, RGBA, BGRA, RGBx, BGRx, RGBP, GRAY8 }"
 
-static bool exports(const GppExporter *exporter, bool video)
+static bool exports(const GppStorage *storage, bool video)
 {
-    return video ? exporter->for_video : exporter->for_tensors;
+    return video ? storage->for_video : storage->for_tensors;
 }
 
-static GstCaps *exporter_caps(const GppExporter *exporter, bool video)
+static GstCaps *storage_caps(const GppStorage *storage, bool video)
 {
-    const char *formats = exporter->video_formats ? exporter->video_formats : VIDEO_FORMATS;
+    const char *formats = storage->video_formats ? storage->video_formats : VIDEO_FORMATS;
     g_autofree char *video_caps = g_strdup_printf(GST_VIDEO_CAPS_MAKE("%s"), formats);
     GstCaps *caps = gst_caps_from_string(video ? video_caps : TENSOR_CAPS);
-    if (exporter != &gpp_system_exporter)
-        gst_caps_set_features(caps, 0, gst_caps_features_from_string(exporter->feature));
+    if (storage != &gpp_system_storage)
+        gst_caps_set_features(caps, 0, gst_caps_features_from_string(storage->feature));
     return caps;
 }
 
 GstCaps *gpp_output_template_caps(bool video)
 {
-    GstCaps *caps = exporter_caps(&gpp_system_exporter, video);
-    for (const GppExporter *const *exporter = gpp_exporters; *exporter; exporter++)
-        if (*exporter != &gpp_system_exporter && exports(*exporter, video))
-            gst_caps_append(caps, exporter_caps(*exporter, video));
+    GstCaps *caps = storage_caps(&gpp_system_storage, video);
+    for (const GppStorage *const *storage = gpp_storages; *storage; storage++)
+        if (*storage != &gpp_system_storage && exports(*storage, video))
+            gst_caps_append(caps, storage_caps(*storage, video));
     return caps;
 }
 
-const GppExporter *gpp_offers_exporter(const GstCaps *offers, guint index, bool video)
+const GppStorage *gpp_offers_storage(const GstCaps *offers, guint index, bool video)
 {
     const GstCapsFeatures *features = gst_caps_get_features(offers, index);
-    for (const GppExporter *const *exporter = gpp_exporters; *exporter; exporter++)
-        if (exports(*exporter, video) && !gst_caps_features_is_any(features) &&
-            gst_caps_features_contains(features, (*exporter)->feature))
-            return *exporter;
-    return &gpp_system_exporter;
+    for (const GppStorage *const *storage = gpp_storages; *storage; storage++)
+        if (exports(*storage, video) && !gst_caps_features_is_any(features) &&
+            gst_caps_features_contains(features, (*storage)->feature))
+            return *storage;
+    return &gpp_system_storage;
 }
 
 /* Takes both structures' common ground, if there is any, as a new offer. */
@@ -111,15 +111,15 @@ static GstCaps *unpack_tensors(const GstCaps *tensors, bool clips, GError **erro
 static GstCaps *writable_offers(const GstCaps *peer, bool video, guint backends)
 {
     if (gst_caps_is_any(peer))
-        return exporter_caps(&gpp_system_exporter, video);
+        return storage_caps(&gpp_system_storage, video);
 
     GstCaps *offers = gst_caps_new_empty();
     for (guint i = 0; i < gst_caps_get_size(peer); i++) {
-        const GppExporter *exporter = gpp_offers_exporter(peer, i, video);
-        g_autoptr(GstCaps) ours = exporter_caps(exporter, video);
+        const GppStorage *storage = gpp_offers_storage(peer, i, video);
+        g_autoptr(GstCaps) ours = storage_caps(storage, video);
         const GstCapsFeatures *theirs = gst_caps_get_features(peer, i);
         const GstCapsFeatures *features = gst_caps_get_features(ours, 0);
-        if (exporter->backends() & backends && gst_caps_features_is_equal(theirs, features))
+        if (storage->backends() & backends && gst_caps_features_is_equal(theirs, features))
             add_offer(offers, gst_caps_get_structure(peer, i), gst_caps_get_structure(ours, 0),
                       features);
     }

@@ -1,21 +1,21 @@
 /* SPDX-License-Identifier: LGPL-2.1-or-later */
 /* What downstream would take, as a list that decisions narrow step by step.
  *
- * Offers are caps with one exporter's feature each. A tensor's are unpacked: every reading of every
+ * Offers are caps with one storage's feature each. A tensor's are unpacked: every reading of every
  * `dimensions` string is a structure of its own, with width, height, batch-size, layout and
  * a clip's length. */
 #pragma once
 
-#include "lib/memory/route.h"
+#include "lib/memory/memory.h"
 
 /* The pad template of all that this build can write. */
 GstCaps *gpp_output_template_caps(bool video);
 
-/* Keeps what some exporter can write with one of `backends`, and fails if that is nothing. With
+/* Keeps what some storage can write with one of `backends`, and fails if that is nothing. With
  * `clips`, dimensions are read as a clip's. */
 GstCaps *gpp_offers_from_peer(const GstCaps *peer, bool video, bool clips, guint backends,
                               GError **error);
-const GppExporter *gpp_offers_exporter(const GstCaps *offers, guint index, bool video);
+const GppStorage *gpp_offers_storage(const GstCaps *offers, guint index, bool video);
 
 /* Narrow the offers to those that allow the value. If none does, they stay, and FALSE comes back.
  */

@@ -57,7 +57,7 @@ static bool layout_is_understood(const GppOutput *decided, GstQuery *allocation,
 {
     const GstVideoInfo *output = &decided->product.info;
     const GstVideoMeta *meta = gst_buffer_get_video_meta(frame);
-    if (decided->exporter != &gpp_system_exporter ||
+    if (decided->storage != &gpp_system_storage ||
         (meta && allocation &&
          gst_query_find_allocation_meta(allocation, GST_VIDEO_META_API_TYPE, NULL)))
         return true;
@@ -95,7 +95,7 @@ bool gpp_package_can_pass_through(const GppOutput *decided, GstQuery *allocation
     const GppVideo *input = &frame->source->video;
     /* A kept frame would hold itself. */
     return input->info.finfo == decided->product.info.finfo && pixels->format == input->format &&
-           g_str_equal(input->importer->feature, decided->exporter->feature) &&
+           g_str_equal(input->importer->feature, decided->storage->feature) &&
            !frame->info.sample && keeps_geometry(&decided->product.info, pixels, mapping) &&
            keeps_values(pixels) && layout_is_understood(decided, allocation, frame->buffer) &&
            is_opaque(pixels);

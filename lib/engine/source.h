@@ -2,7 +2,7 @@
 /* One stream of frames: its caps and tags, under its source properties. */
 #pragma once
 
-#include "lib/memory/route.h"
+#include "lib/memory/memory.h"
 #include "lib/settings/settings.h"
 
 typedef struct GppSource {

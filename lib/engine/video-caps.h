@@ -2,7 +2,7 @@
 /* The video that comes in. */
 #pragma once
 
-#include "lib/memory/route.h"
+#include "lib/memory/memory.h"
 #include "lib/settings/settings.h"
 
 /* Everything that this build can read. */

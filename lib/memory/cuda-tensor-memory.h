@@ -1,6 +1,5 @@
 /* SPDX-License-Identifier: LGPL-2.1-or-later */
-/* The memory of `memory:CUDATensor` buffers, as the plugin and the installed library both see it.
- * Not installed. The library links neither the plugin nor CUDA, so it calls through this struct. */
+/* The memory of `memory:CUDATensor` buffers, for its consumers. It needs no CUDA header. */
 #pragma once
 
 #include <gst/gst.h>
@@ -10,8 +9,9 @@
 
 typedef struct GppCudaTensorMemory GppCudaTensorMemory;
 
-/* The functions are for any thread and never block it. `stream` is a CUstream of the device's
- * primary context; NULL and CUDA's other special handles mean that context's. */
+/* The functions are for any thread, and block it only while the stream is being captured into a
+ * graph. `stream` is a CUstream of the device's primary context; NULL and CUDA's other special
+ * handles mean that context's. */
 struct GppCudaTensorMemory {
     GstMemory parent;
     guint64 pointer; /* valid in the primary context; add parent.offset */

@@ -2,7 +2,7 @@
 /* GStreamer's raw video formats, as the kernels read them. For any thread. */
 #pragma once
 
-#include "lib/memory/route.h"
+#include "lib/memory/memory.h"
 
 /* The layout that reaches the kernels: the format's own, or planes once it is unpacked. NULL if the
  * running GStreamer cannot unpack it. The result is static. */

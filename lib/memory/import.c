@@ -1,5 +1,6 @@
 /* SPDX-License-Identifier: LGPL-2.1-or-later */
-#include "lib/memory/import.h"
+/* Offers a buffer to its importer and then to that one's fallback, until it is readable. */
+#include "lib/memory/kinds.h"
 
 const GppImporter *gpp_importer_for_buffer(const GppVideo *video, GstBuffer *buffer)
 {
@@ -38,8 +39,8 @@ static gboolean describe_frame(const GppVideo *video, GstBuffer *buffer, GppFram
     return TRUE;
 }
 
-static gboolean try_importer(const GppImporter *importer, GppRouteContext *context,
-                             const GppVideo *video, GppImport *import, GError **error)
+static gboolean try_importer(const GppImporter *importer, GppMemory *context, const GppVideo *video,
+                             GppImport *import, GError **error)
 {
     import->importer = importer;
     import->n_maps = 0;
@@ -49,65 +50,61 @@ static gboolean try_importer(const GppImporter *importer, GppRouteContext *conte
            importer->import(context, video, import, error);
 }
 
-static gboolean import_buffer(GppRouteContext *context, const GppVideo *video, GppImport *import,
-                              GError **refusal, GError **error)
+void gpp_memory_note_copy(GppMemory *memory, const GError *cause)
+{
+    if (!memory->has_copied)
+        memory->copy_cause = g_error_copy(cause);
+    memory->has_copied = true;
+}
+
+static gboolean import_buffer(GppMemory *memory, const GppVideo *video, GppImport *import,
+                              GError **error)
 {
     const GppImporter *importer = gpp_importer_for_buffer(video, import->buffer);
-    GError *failure = NULL;
-    if (try_importer(importer, context, video, import, &failure))
+    g_autoptr(GError) failure = NULL;
+    if (try_importer(importer, memory, video, import, &failure))
         return TRUE;
-    if (!importer->fallback || !g_error_matches(failure, GPP_ERROR, GPP_ERROR_UNAVAILABLE)) {
-        g_propagate_error(error, failure);
+    if (!importer->fallback || !gpp_error_is_unsupported(failure)) {
+        g_propagate_error(error, g_steal_pointer(&failure));
         return FALSE;
     }
-
-    g_propagate_error(refusal, failure);
-    return try_importer(importer->fallback, context, video, import, error);
+    gpp_memory_note_copy(memory, failure);
+    return try_importer(importer->fallback, memory, video, import, error);
 }
 
-static void recycle(GppImport *import)
+static void clear_import(gpointer data)
 {
+    GppImport *import = data;
+    if (import->importer && import->importer->release)
+        import->importer->release(import);
     gst_buffer_unref(import->buffer);
     gpp_backend_unref(import->backend);
-    gst_atomic_queue_push(import->spares, import);
 }
 
-GppImport *gpp_import_new(GppRouteContext *context, GstAtomicQueue *spares, const GppVideo *video,
-                          GstBuffer *buffer, GError **refusal, GError **error)
+GppImport *gpp_memory_import(GppMemory *memory, const GppVideo *video, GstBuffer *frame,
+                             GError **error)
 {
-    GppImport *import = gst_atomic_queue_pop(spares);
-    if (!import)
-        import = g_new(GppImport, 1);
-    import->buffer = gst_buffer_ref(buffer);
-    import->backend = gpp_backend_ref(context->backend);
-    import->spares = spares;
-    g_atomic_ref_count_init(&import->references);
-
-    if (import_buffer(context, video, import, refusal, error))
-        return import;
-    recycle(import);
-    return NULL;
+    if (!gpp_device_enter(memory->backend->device, error))
+        return NULL;
+    GppImport *import = g_atomic_rc_box_new(GppImport);
+    import->buffer = gst_buffer_ref(frame);
+    import->backend = gpp_backend_ref(memory->backend);
+    if (!import_buffer(memory, video, import, error)) {
+        import->importer = NULL;
+        g_clear_pointer(&import, gpp_import_unref);
+    }
+    gpp_device_leave(memory->backend->device);
+    return import;
 }
 
 GppImport *gpp_import_ref(GppImport *import)
 {
-    g_atomic_ref_count_inc(&import->references);
-    return import;
+    return g_atomic_rc_box_acquire(import);
 }
 
 void gpp_import_unref(GppImport *import)
 {
-    if (!g_atomic_ref_count_dec(&import->references))
-        return;
-    import->importer->release(import);
-    recycle(import);
-}
-
-void gpp_import_spares_free(GstAtomicQueue *spares)
-{
-    for (GppImport *import; (import = gst_atomic_queue_pop(spares));)
-        g_free(import);
-    gst_atomic_queue_unref(spares);
+    g_atomic_rc_box_release_full(import, clear_import);
 }
 
 gboolean gpp_import_locate_plane(const GppImport *import, const GppVideo *video, int plane,
@@ -134,4 +131,17 @@ gboolean gpp_import_locate_plane(const GppImport *import, const GppVideo *video,
                         available, plane, frame->width, frame->height, frame->format->name, offset,
                         (int)stride, meta ? "video meta says" : "caps say");
     return TRUE;
+}
+
+GstMemory *gpp_import_find_memory(const GppImport *import, GppPlaneBytes bytes, gsize *row0)
+{
+    guint index, n_memories;
+    gsize skip;
+    if (!gst_buffer_find_memory(import->buffer, bytes.start, bytes.size, &index, &n_memories,
+                                &skip) ||
+        n_memories != 1)
+        return NULL;
+    GstMemory *memory = gst_buffer_peek_memory(import->buffer, index);
+    *row0 = memory->offset + skip + bytes.row0;
+    return memory;
 }

@@ -1,12 +1,48 @@
 /* SPDX-License-Identifier: LGPL-2.1-or-later */
-#include "lib/memory/memory.h"
+#include "config.h"
+#include "lib/memory/kinds.h"
 
-#include "lib/engine/video-caps.h"
-#include "lib/log.h"
+#ifdef HAVE_CUDA
+#include "lib/memory/cuda/cuda.h"
+#endif
+
+/* clang-format off */
+const GppImporter *const gpp_importers[] = {
+#ifdef HAVE_CUDA
+    &gpp_nvmm_importer,
+    &gpp_cuda_importer,
+#endif
+#ifdef HAVE_GST_VULKAN
+    &gpp_vulkan_image_importer,
+    &gpp_vulkan_buffer_importer,
+#endif
+    &gpp_dmabuf_importer,
+    &gpp_system_importer,
+    NULL,
+};
+
+const GppStorage *const gpp_storages[] = {
+#ifdef HAVE_CUDA
+    &gpp_nvmm_storage,
+    &gpp_cuda_video_storage,
+    &gpp_cuda_tensor_storage,
+#endif
+#ifdef HAVE_GST_VULKAN
+    &gpp_vulkan_buffer_storage,
+#endif
+    &gpp_system_storage,
+    NULL,
+};
+/* clang-format on */
+
+guint gpp_all_backends(void)
+{
+    return GPP_ALL_BACKENDS;
+}
 
 void gpp_memory_init(GppMemory *memory, GstElement *element)
 {
-    *memory = (GppMemory){.routes.element = element, .spare_imports = gst_atomic_queue_new(4)};
+    *memory = (GppMemory){.element = element};
 }
 
 void gpp_memory_stop(GppMemory *memory)
@@ -14,39 +50,51 @@ void gpp_memory_stop(GppMemory *memory)
     gpp_memory_set_backend(memory, NULL);
     gst_clear_query(&memory->allocation);
     gst_clear_caps(&memory->product.caps);
-    memory->warned_of_copy = memory->routes.asked_for_cuda_context = false;
+    g_datalist_clear(&memory->contexts_asked_for);
+    g_clear_error(&memory->copy_cause);
+    memory->has_copied = false;
 }
 
-void gpp_memory_clear(GppMemory *memory)
+GppBackend *gpp_memory_open_backend(GppMemory *memory, GppBackendKind kind, GError **error)
 {
-    gpp_memory_stop(memory);
-    gpp_import_spares_free(memory->spare_imports);
+#ifdef HAVE_CUDA
+    if (kind == GPP_BACKEND_CUDA)
+        return gpp_cuda_open_on_pipelines_gpu(memory, error);
+#endif
+    if (memory->backend && memory->backend->kind == kind && !memory->backend->borrowed)
+        return gpp_backend_ref(memory->backend);
+    return gpp_backend_open(kind, &memory->options, error);
 }
 
+/* GStreamer's own pools call the driver too. */
 static void drop_pool(GppMemory *memory)
 {
-    if (memory->pool)
-        gst_buffer_pool_set_active(memory->pool, FALSE);
+    if (!memory->pool)
+        return;
+    const gboolean entered = gpp_device_enter(memory->backend->device, NULL);
+    gst_buffer_pool_set_active(memory->pool, FALSE);
     gst_clear_object(&memory->pool);
+    if (entered)
+        gpp_device_leave(memory->backend->device);
 }
 
 void gpp_memory_set_backend(GppMemory *memory, GppBackend *backend)
 {
-    g_datalist_clear(&memory->routes.state);
+    g_clear_pointer(&memory->queued_imports, gpp_release_queue_free);
+    g_datalist_clear(&memory->state);
     drop_pool(memory);
-    g_clear_pointer(&memory->routes.backend, gpp_backend_unref);
-    memory->routes.backend = backend ? gpp_backend_ref(backend) : NULL;
+    g_clear_pointer(&memory->backend, gpp_backend_unref);
+    memory->backend = backend ? gpp_backend_ref(backend) : NULL;
 }
 
-void gpp_memory_set_output(GppMemory *memory, const GppExporter *exporter,
-                           const GppProduct *product)
+void gpp_memory_set_output(GppMemory *memory, const GppStorage *storage, const GppProduct *product)
 {
     g_autoptr(GstCaps) before = memory->product.caps;
     if (!before || !gst_caps_is_equal(before, product->caps)) {
         drop_pool(memory);
         gst_clear_query(&memory->allocation);
     }
-    memory->exporter = exporter;
+    memory->storage = storage;
     memory->product = *product;
     gst_caps_ref(product->caps);
 }
@@ -82,99 +130,123 @@ static guint frames_held_downstream(const GppMemory *memory, const GppVideo *vid
     return held;
 }
 
-static void propose_pool(GppMemory *memory, GstQuery *query)
+static void propose_pool(GppMemory *memory, GstQuery *query, const GppVideo *video,
+                         GppReportFunc report)
 {
     GstCaps *caps;
     gboolean wants_pool;
-    GppVideo video;
     gst_query_parse_allocation(query, &caps, &wants_pool);
-    if (!wants_pool || !caps || !gst_caps_is_fixed(caps) ||
-        !gpp_video_from_caps(&video, caps, NULL) || !video.importer->new_pool)
-        return;
-    g_autoptr(GstBufferPool) pool = video.importer->new_pool(&memory->routes, &video);
+    g_autoptr(GstBufferPool) pool = wants_pool ? video->importer->new_pool(memory, video) : NULL;
     if (!pool)
         return;
 
-    guint size = (guint)video.info.size;
+    guint size = (guint)video->info.size;
     GstStructure *config = gst_buffer_pool_get_config(pool);
     gst_buffer_pool_config_set_params(config, caps, size, 0, 0);
     if (!gst_buffer_pool_set_config(pool, config))
         return;
+    gpp_pool_report_failures(pool, memory->element, report);
     g_autoptr(GstStructure) accepted = gst_buffer_pool_get_config(pool);
     gst_buffer_pool_config_get_params(accepted, NULL, &size, NULL, NULL);
-    gst_query_add_allocation_pool(query, pool, size, frames_held_downstream(memory, &video), 0);
+    gst_query_add_allocation_pool(query, pool, size, frames_held_downstream(memory, video), 0);
 }
 
-void gpp_memory_propose_allocation(GppMemory *memory, GstQuery *query)
+void gpp_memory_propose_allocation(GppMemory *memory, GstQuery *query, const GppVideo *video,
+                                   GppReportFunc report)
 {
     gst_query_add_allocation_meta(query, GST_VIDEO_META_API_TYPE, NULL);
     gst_query_add_allocation_meta(query, GST_VIDEO_CROP_META_API_TYPE, NULL);
-    if (memory->routes.backend)
-        propose_pool(memory, query);
+    if (memory->backend && video && video->importer->new_pool &&
+        gpp_device_enter(memory->backend->device, NULL)) {
+        propose_pool(memory, query, video, report);
+        gpp_device_leave(memory->backend->device);
+    }
 }
 
-GppImport *gpp_memory_import(GppMemory *memory, const GppVideo *video, GstBuffer *frame,
-                             GError **error)
+/* GStreamer's pools give no cause. A lost device, which is the other one, fails the wait too. */
+static void explain_empty_pool(GppMemory *memory, GError **error)
 {
-    g_autoptr(GError) refusal = NULL;
-    GppImport *import =
-        gpp_import_new(&memory->routes, memory->spare_imports, video, frame, &refusal, error);
-    if (refusal && !memory->warned_of_copy) {
-        memory->warned_of_copy = true;
-        gpp_warn(memory->routes.element, "Frames are copied on their way in: %s", refusal->message);
-    }
-    return import;
+    g_autoptr(GError) cause = gpp_pool_take_failure(memory->pool);
+    if (cause && cause->code != GPP_ERROR_NO_MEMORY)
+        g_propagate_error(error, g_steal_pointer(&cause));
+    else if (gpp_backend_finish(memory->backend, error))
+        g_set_error(error, GPP_ERROR, GPP_ERROR_NO_MEMORY,
+                    "Out of memory for an output buffer of %zu bytes on %s; use a smaller size or "
+                    "batch, or hold fewer buffers downstream",
+                    memory->product.size, memory->backend->name);
 }
 
 GstFlowReturn gpp_memory_acquire(GppMemory *memory, GstBuffer **output, GError **error)
 {
-    if (!memory->pool)
-        memory->pool = memory->exporter->new_pool(&memory->routes, &memory->product,
-                                                  memory->allocation, error);
-    if (!memory->pool)
+    if (!gpp_device_enter(memory->backend->device, error))
         return GST_FLOW_ERROR;
+    if (!memory->pool)
+        memory->pool = memory->storage->new_pool(memory, error);
 
     GstFlowReturn flow = GST_FLOW_ERROR;
-    if (gst_buffer_pool_is_active(memory->pool) || gst_buffer_pool_set_active(memory->pool, TRUE))
-        flow = gst_buffer_pool_acquire_buffer(memory->pool, output, NULL);
-    /* A pool gives no cause. A lost device, which is the other one, fails the wait too. */
-    if (flow == GST_FLOW_ERROR && gpp_backend_finish(memory->routes.backend, error))
-        g_set_error(error, GPP_ERROR, GPP_ERROR_NO_MEMORY,
-                    "Out of memory for an output buffer of %zu bytes on %s; use a smaller size or "
-                    "batch, or hold fewer buffers downstream",
-                    memory->product.size, memory->routes.backend->name);
+    GstBufferPool *pool = memory->pool;
+    if (pool && (gst_buffer_pool_is_active(pool) || gst_buffer_pool_set_active(pool, TRUE)))
+        flow = gst_buffer_pool_acquire_buffer(pool, output, NULL);
+    if (pool && flow == GST_FLOW_ERROR)
+        explain_empty_pool(memory, error);
+    gpp_device_leave(memory->backend->device);
     return flow;
 }
 
-static gboolean run_job(GppMemory *memory, GppWrite *write, GppExport *export, GError **error)
+static gboolean submit(GppMemory *memory, GppWrite *write, GppFence **fence, GError **error)
 {
-    const GppExporter *exporter = memory->exporter;
     GppImport *const *imports = write->imports;
     for (int i = 0; i < write->n_imports; i++)
         if (imports[i]->importer->before_job)
             imports[i]->importer->before_job(imports[i]);
-    const gboolean ran =
-        exporter->run ? exporter->run(&memory->routes, export, &write->job, &write->report, error)
-                      : gpp_backend_run(memory->routes.backend, &write->job, &write->report, error);
+    const gboolean submitted =
+        memory->storage->submit
+            ? memory->storage->submit(memory, write, fence, error)
+            : gpp_backend_submit(memory->backend, &write->job, &write->report, fence, error);
     for (int i = 0; i < write->n_imports; i++)
         if (imports[i]->importer->after_job)
             imports[i]->importer->after_job(imports[i]);
-    return ran;
+    return submitted;
+}
+
+static gboolean hold_imports(GppMemory *memory, const GppWrite *write, GppFence *fence,
+                             GError **error)
+{
+    if (!fence || g_atomic_int_get(&fence->done))
+        return TRUE;
+    if (!memory->queued_imports)
+        memory->queued_imports = gpp_release_queue_new((GDestroyNotify)gpp_import_unref);
+    for (int i = 0; i < write->n_imports; i++)
+        gpp_import_ref(write->imports[i]);
+    return gpp_release_queue_push(memory->queued_imports, fence, (void *const *)write->imports,
+                                  write->n_imports, error);
+}
+
+static gboolean run(GppMemory *memory, GppWrite *write, GError **error)
+{
+    write->job.target = memory->product.target;
+    if (!memory->storage->begin(memory, write, error))
+        return FALSE;
+    for (int c = 0; c < 3; c++)
+        write->job.target.offset[c] += write->offset;
+
+    g_autoptr(GppFence) fence = NULL;
+    const gboolean submitted = submit(memory, write, &fence, error);
+    const gboolean ended = memory->storage->end(write, fence, submitted ? error : NULL);
+    return hold_imports(memory, write, fence, submitted && ended ? error : NULL) && submitted &&
+           ended;
 }
 
 gboolean gpp_memory_write(GppMemory *memory, GppWrite *write, GError **error)
 {
-    GppExport export = {.buffer = write->output,
-                        .target = memory->product.target,
-                        .imports = write->imports,
-                        .n_imports = write->n_imports};
-    if (!memory->exporter->begin(&memory->routes, &memory->product, &export, error))
+    if (!gpp_device_enter(memory->backend->device, error))
         return FALSE;
+    const gboolean written = run(memory, write, error);
+    gpp_device_leave(memory->backend->device);
+    return written;
+}
 
-    write->route = export.route;
-    write->job.target = export.target;
-    for (int c = 0; c < 3; c++)
-        write->job.target.offset[c] += write->offset;
-    const gboolean ran = run_job(memory, write, &export, error);
-    return memory->exporter->end(&memory->routes, &export, ran ? error : NULL) && ran;
+gboolean gpp_memory_finish(GppMemory *memory, GError **error)
+{
+    return !memory->queued_imports || gpp_release_queue_drain(memory->queued_imports, error);
 }

@@ -1,12 +1,5 @@
-engine_sources += files(
-  'formats.c',
-  'host-pool.c',
-  'import.c', 'memory.c',
-  'routes.c',
-  'system-export.c',
-  'system-import.c',
-  'unpack-import.c',
-)
+engine_sources += files('allocator.c', 'context.c', 'formats.c', 'import.c', 'memory.c',
+  'system-import.c', 'system-storage.c', 'unpack-import.c')
 subdir('dmabuf')
 subdir('vulkan')
 if have_cuda

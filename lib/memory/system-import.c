@@ -1,17 +1,6 @@
 /* SPDX-License-Identifier: LGPL-2.1-or-later */
 /* Frames that the CPU can map. */
-#include "lib/memory/host-pool.h"
-#include "lib/memory/import.h"
-
-static guint system_backends(void)
-{
-    return GPP_ALL_BACKENDS;
-}
-
-static GstBufferPool *new_upload_pool(GppRouteContext *context, const GppVideo *video)
-{
-    return gpp_host_pool_new(context, GPP_PURPOSE_UPLOAD, true);
-}
+#include "lib/memory/kinds.h"
 
 /* Some producers replace the meta's map function, and then only it knows where the planes are. */
 static GstVideoMeta *meta_with_own_map(GstBuffer *buffer)
@@ -95,7 +84,7 @@ static void unmap_planes(GppImport *import)
     }
 }
 
-static gboolean map_planes(GppRouteContext *context, const GppVideo *video, GppImport *import,
+static gboolean map_planes(GppMemory *context, const GppVideo *video, GppImport *import,
                            GError **error)
 {
     GstVideoMeta *meta = import->state = meta_with_own_map(import->buffer);
@@ -112,8 +101,8 @@ static gboolean map_planes(GppRouteContext *context, const GppVideo *video, GppI
 
 const GppImporter gpp_system_importer = {
     .feature = GST_CAPS_FEATURE_MEMORY_SYSTEM_MEMORY,
-    .backends = system_backends,
-    .new_pool = new_upload_pool,
+    .backends = gpp_all_backends,
+    .new_pool = gpp_upload_pool_new,
     .import = map_planes,
     .release = unmap_planes,
 };

@@ -178,7 +178,7 @@ static void drop_pool(gpointer pool)
 
 /* Fresh memory would cost a page fault for each 4 KiB of every frame. One pool serves all of an
  * element's sources, with the size of the largest. */
-static GstBuffer *acquire_planes(GppRouteContext *context, gsize size)
+static GstBuffer *acquire_planes(GppMemory *context, gsize size)
 {
     GstBufferPool *pool = g_datalist_id_get_data(&context->state, pool_quark());
     GstBuffer *buffer = NULL;
@@ -212,7 +212,7 @@ static gsize lay_out_planes(GppFrame *frame)
     return size;
 }
 
-static gboolean unpack_frame(GppRouteContext *context, const GppVideo *video, GppImport *import,
+static gboolean unpack_frame(GppMemory *context, const GppVideo *video, GppImport *import,
                              GError **error)
 {
     GppFrame *frame = &import->frame;
@@ -246,11 +246,6 @@ static void release_planes(GppImport *import)
     gst_buffer_unref(import->state);
 }
 
-static guint all_backends(void)
-{
-    return GPP_ALL_BACKENDS;
-}
-
 static guint no_gpus(void)
 {
     return 0;
@@ -258,7 +253,7 @@ static guint no_gpus(void)
 
 const GppImporter gpp_unpacking_importer = {
     .feature = GST_CAPS_FEATURE_MEMORY_SYSTEM_MEMORY,
-    .backends = all_backends,
+    .backends = gpp_all_backends,
     .likely_gpus = no_gpus,
     .import = unpack_frame,
     .release = release_planes,

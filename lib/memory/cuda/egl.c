@@ -1,7 +1,7 @@
 /* SPDX-License-Identifier: LGPL-2.1-or-later */
-#include "lib/memory/cuda/egl.h"
-
+/* An EGLImage as CUDA memory. */
 #include "kernels/loader.h"
+#include "lib/memory/cuda/cuda.h"
 
 enum {
     FRAME_OF_ARRAYS = 0

@@ -1,31 +1,24 @@
 /* SPDX-License-Identifier: LGPL-2.1-or-later */
-#include "lib/memory/cuda/tensor.h"
-
+/* Tensors that stay on the GPU. They go downstream while their kernel is still queued, and may
+ * outlive the element and the pipeline. */
 #include <stdatomic.h>
 
+#include "kernels/cuda/memory.h"
 #include "lib/log.h"
 #include "lib/memory/cuda-tensor-memory.h"
-#include "lib/memory/cuda/users.h"
+#include "lib/memory/cuda/cuda.h"
 
-G_DECLARE_FINAL_TYPE(GppCudaTensorAllocator, gpp_cuda_tensor_allocator, GPP, CUDA_TENSOR_ALLOCATOR,
-                     GstAllocator)
-
-struct _GppCudaTensorAllocator {
-    GstAllocator parent;
-    GppBackend *backend;
-    GppCudaTimeline *timeline;
-    /* Retained when a consumer first names a stream. Until then it may not exist, and is large. */
-    CUcontext primary;
-};
-
-G_DEFINE_TYPE(GppCudaTensorAllocator, gpp_cuda_tensor_allocator, GST_TYPE_ALLOCATOR)
-
-/* A shared part of a tensor is only a GppCudaTensorMemory, whose parent is this. */
+/* A share of a tensor is only a GppCudaTensorMemory, whose parent is this. */
 typedef struct Tensor {
     GppCudaTensorMemory memory;
+    GppCudaDevice *device; /* the allocator's */
     GppBlock block;
-    guint64 job;
-    GppCudaUsers users;
+    GppFence *written;
+
+    /* A fence for each release by a consumer. The first `n_readers` are pending, the rest spare. */
+    GMutex readers_lock;
+    GPtrArray *readers;
+    guint n_readers;
 
     /* Made on first use. A copy on the back end's stream would wait for later frames. */
     GMutex copy_lock;
@@ -35,48 +28,85 @@ typedef struct Tensor {
     atomic_bool host_is_current;
 } Tensor;
 
-static Tensor *tensor_of(GstMemory *memory)
-{
-    return (Tensor *)(memory->parent ? memory->parent : memory);
-}
+/* Consumers on the GPU */
 
-static GppCudaTensorAllocator *allocator_of(const Tensor *tensor)
+/* An event of ours on such a stream would become part of the application's graph, or ruin it. The
+ * call fails for the default stream while a stream that it waits for is captured. */
+static bool is_being_captured(CUstream stream)
 {
-    return (GppCudaTensorAllocator *)tensor->memory.parent.allocator;
-}
-
-static gboolean push_primary(GppCudaTensorAllocator *self, GError **error)
-{
-    GST_OBJECT_LOCK(self);
-    const gboolean retained =
-        self->primary || GPP_CUDA_CALL(error, cuDevicePrimaryCtxRetain, &self->primary,
-                                       gpp_cuda_device(self->backend));
-    GST_OBJECT_UNLOCK(self);
-    return retained && gpp_cuda_push(self->primary, error);
+    CUstreamCaptureStatus status = CU_STREAM_CAPTURE_STATUS_NONE;
+    const CUresult result = gpp_cuda.cuStreamIsCapturing(stream, &status);
+    return result == CUDA_ERROR_STREAM_CAPTURE_IMPLICIT || status != CU_STREAM_CAPTURE_STATUS_NONE;
 }
 
 static gboolean acquire(GppCudaTensorMemory *memory, gpointer stream, GError **error)
 {
-    const Tensor *tensor = tensor_of(&memory->parent);
-    GppCudaTensorAllocator *self = allocator_of(tensor);
-    if (!push_primary(self, error))
+    const Tensor *tensor = gpp_whole_memory(&memory->parent);
+    if (!gpp_cuda_push_primary(tensor->device, error))
         return FALSE;
-    const gboolean ordered = gpp_cuda_timeline_precede(self->timeline, tensor->job, stream, error);
+    const gboolean ordered = is_being_captured(stream)
+                                 ? gpp_fence_wait(tensor->written, error)
+                                 : gpp_cuda_fence_precede(tensor->written, stream, error);
     gpp_cuda_pop();
     return ordered;
 }
 
+/* Freeing memory waits for all the context's work, and unlike cuCtxSynchronize() it is allowed
+ * during a capture. */
+static gboolean wait_for_all_streams(GError **error)
+{
+    GppBlock block;
+    return gpp_cuda_alloc_in_context(1, &block, error) &&
+           GPP_CUDA_CALL(error, cuMemFree, block.handle);
+}
+
+static gboolean add_reader(Tensor *tensor, CUstream stream, GError **error)
+{
+    g_autoptr(GMutexLocker) locked G_GNUC_UNUSED = g_mutex_locker_new(&tensor->readers_lock);
+    /* A consumer may keep a tensor and use it again and again, so signalled fences are spare. */
+    GppDevice *device = &tensor->device->base;
+    guint i = 0;
+    while (i < tensor->n_readers && !device->ops->poll_fence(tensor->readers->pdata[i]))
+        i++;
+    if (i == tensor->readers->len) {
+        GppFence *fence = gpp_fence_new(device, error);
+        if (!fence)
+            return FALSE;
+        g_ptr_array_add(tensor->readers, fence);
+    }
+    tensor->n_readers = MAX(tensor->n_readers, i + 1);
+    return gpp_cuda_fence_record(tensor->readers->pdata[i], stream, error);
+}
+
 static gboolean release(GppCudaTensorMemory *memory, gpointer stream, GError **error)
 {
-    Tensor *tensor = tensor_of(&memory->parent);
-    if (!push_primary(allocator_of(tensor), error))
+    Tensor *tensor = gpp_whole_memory(&memory->parent);
+    if (!gpp_cuda_push_primary(tensor->device, error))
         return FALSE;
-    const gboolean added = gpp_cuda_users_add(&tensor->users, stream, error);
+    /* This may be another thread than the reader's. The legacy stream follows those of all. */
+    if (stream == CU_STREAM_PER_THREAD)
+        stream = CU_STREAM_LEGACY;
+    const gboolean released =
+        is_being_captured(stream) ? wait_for_all_streams(error) : add_reader(tensor, stream, error);
     gpp_cuda_pop();
     /* The consumer may have written to it. */
     tensor->host_is_current = false;
-    return added;
+    return released;
 }
+
+/* With `forget`, this is the last wait for these readers. */
+static gboolean follow_readers(Tensor *tensor, CUstream stream, bool forget, GError **error)
+{
+    g_autoptr(GMutexLocker) locked G_GNUC_UNUSED = g_mutex_locker_new(&tensor->readers_lock);
+    for (guint i = 0; i < tensor->n_readers; i++)
+        if (!gpp_cuda_fence_precede(tensor->readers->pdata[i], stream, error))
+            return FALSE;
+    if (forget)
+        tensor->n_readers = 0;
+    return TRUE;
+}
+
+/* Maps and copies */
 
 typedef enum Copy {
     TO_HOST,
@@ -103,25 +133,24 @@ static gboolean queue_copy(Tensor *tensor, Copy copy, const GppBlock *other, siz
 static gboolean run_copy(Tensor *tensor, Copy copy, const GppBlock *other, size_t offset,
                          GError **error)
 {
-    const GppCudaTensorAllocator *self = allocator_of(tensor);
     CUstream *stream = &tensor->copy_stream;
-    if (!gpp_cuda_push(gpp_cuda_context(self->backend), error))
+    if (!gpp_device_enter(&tensor->device->base, error))
         return FALSE;
     const gboolean copied =
         (*stream || GPP_CUDA_CALL(error, cuStreamCreate, stream, CU_STREAM_NON_BLOCKING)) &&
-        gpp_cuda_timeline_precede(self->timeline, tensor->job, *stream, error) &&
-        gpp_cuda_users_precede(&tensor->users, *stream, FALSE, error) &&
+        gpp_cuda_fence_precede(tensor->written, *stream, error) &&
+        follow_readers(tensor, *stream, false, error) &&
         queue_copy(tensor, copy, other, offset, error) &&
-        GPP_CUDA_CALL(error, cuStreamSynchronize, *stream);
-    gpp_cuda_pop();
+        gpp_cuda_wait_for_stream(tensor->device, *stream, error);
+    gpp_device_leave(&tensor->device->base);
     return copied;
 }
 
 /* Also for a map that only writes, since it may write only a part. */
 static gboolean update_host(Tensor *tensor, GError **error)
 {
-    if (!tensor->host.data && !gpp_backend_alloc(allocator_of(tensor)->backend, tensor->block.size,
-                                                 GPP_PURPOSE_DOWNLOAD, &tensor->host, error))
+    if (!tensor->host.data && !gpp_device_alloc(&tensor->device->base, tensor->block.size,
+                                                GPP_PURPOSE_DOWNLOAD, &tensor->host, error))
         return FALSE;
     if (tensor->n_maps || atomic_exchange(&tensor->host_is_current, true) ||
         run_copy(tensor, TO_HOST, &tensor->host, 0, error))
@@ -132,7 +161,7 @@ static gboolean update_host(Tensor *tensor, GError **error)
 
 static gpointer map_memory(GstMemory *memory, GstMapInfo *info, gsize maxsize)
 {
-    Tensor *tensor = tensor_of(memory);
+    Tensor *tensor = gpp_whole_memory(memory);
     g_autoptr(GError) error = NULL;
     g_mutex_lock(&tensor->copy_lock);
     const gboolean mapped = update_host(tensor, &error);
@@ -145,7 +174,7 @@ static gpointer map_memory(GstMemory *memory, GstMapInfo *info, gsize maxsize)
 
 static void unmap_memory(GstMemory *memory, GstMapInfo *info)
 {
-    Tensor *tensor = tensor_of(memory);
+    Tensor *tensor = gpp_whole_memory(memory);
     g_autoptr(GError) error = NULL;
     g_mutex_lock(&tensor->copy_lock);
     if (info->flags & GST_MAP_WRITE && !run_copy(tensor, FROM_HOST, &tensor->host, 0, &error))
@@ -154,53 +183,18 @@ static void unmap_memory(GstMemory *memory, GstMapInfo *info)
     g_mutex_unlock(&tensor->copy_lock);
 }
 
-static GstMemory *share_memory(GstMemory *memory, gssize offset, gssize size)
-{
-    GppCudaTensorMemory *whole = &tensor_of(memory)->memory;
-    GppCudaTensorMemory *part = g_new(GppCudaTensorMemory, 1);
-    *part = (GppCudaTensorMemory){
-        .pointer = whole->pointer, .device = whole->device, .acquire = acquire, .release = release};
-    gst_memory_init(&part->parent, GST_MEMORY_FLAG_READONLY, memory->allocator, &whole->parent,
-                    memory->maxsize, memory->align, memory->offset + offset,
-                    size < 0 ? memory->size - offset : (gsize)size);
-    return &part->parent;
-}
-
-static GstMemory *alloc_memory(GstAllocator *allocator, gsize size, GstAllocationParams *params)
-{
-    GppBackend *backend = GPP_CUDA_TENSOR_ALLOCATOR(allocator)->backend;
-    GppBlock block;
-    g_autoptr(GError) error = NULL;
-    if (!gpp_backend_alloc(backend, MAX(size, 1), GPP_PURPOSE_DEVICE, &block, &error)) {
-        GST_WARNING_OBJECT(allocator, "%s", error->message);
-        return NULL;
-    }
-
-    Tensor *tensor = g_new0(Tensor, 1);
-    tensor->memory = (GppCudaTensorMemory){.pointer = block.handle,
-                                           .device = gpp_cuda_device(backend),
-                                           .acquire = acquire,
-                                           .release = release};
-    gst_memory_init(&tensor->memory.parent, 0, allocator, NULL, size, GPP_BLOCK_ALIGNMENT - 1, 0,
-                    size);
-    tensor->block = block;
-    gpp_cuda_users_init(&tensor->users);
-    g_mutex_init(&tensor->copy_lock);
-    return &tensor->memory.parent;
-}
-
 /* A copy must stay on the GPU, as its caps still say that it is there. */
 static GstMemory *copy_memory(GstMemory *memory, gssize offset, gssize size)
 {
-    Tensor *tensor = tensor_of(memory);
-    GstMemory *copy =
-        alloc_memory(memory->allocator, size < 0 ? memory->size - offset : (gsize)size, NULL);
-    if (!copy || !copy->size)
+    Tensor *tensor = gpp_whole_memory(memory);
+    const gsize bytes = size < 0 ? memory->size - offset : (gsize)size;
+    GstMemory *copy = gst_allocator_alloc(memory->allocator, bytes, NULL);
+    if (!copy || !bytes)
         return copy;
 
     g_autoptr(GError) error = NULL;
     g_mutex_lock(&tensor->copy_lock);
-    if (!run_copy(tensor, TO_OTHER, &tensor_of(copy)->block, memory->offset + offset, &error)) {
+    if (!run_copy(tensor, TO_OTHER, &((Tensor *)copy)->block, memory->offset + offset, &error)) {
         GST_ERROR_OBJECT(memory->allocator, "Cannot copy a tensor: %s", error->message);
         g_clear_pointer(&copy, gst_memory_unref);
     }
@@ -208,78 +202,89 @@ static GstMemory *copy_memory(GstMemory *memory, gssize offset, gssize size)
     return copy;
 }
 
-static void clear_tensor(Tensor *tensor, GppBackend *backend)
+/* The storage */
+
+static gboolean init_tensor(GppAllocator *allocator, GstMemory *memory, gsize maxsize,
+                            const GstAllocationParams *params, GError **error)
 {
-    const gboolean pushed = gpp_cuda_push(gpp_cuda_context(backend), NULL);
-    gpp_cuda_users_clear(&tensor->users);
+    Tensor *tensor = (Tensor *)memory;
+    if (!gpp_device_alloc(allocator->device, MAX(maxsize, 1), GPP_PURPOSE_DEVICE, &tensor->block,
+                          error))
+        return FALSE;
+    tensor->device = (GppCudaDevice *)allocator->device;
+    tensor->memory = (GppCudaTensorMemory){.pointer = tensor->block.handle,
+                                           .device = tensor->device->ordinal,
+                                           .acquire = acquire,
+                                           .release = release};
+    tensor->readers = g_ptr_array_new_with_free_func((GDestroyNotify)gpp_fence_unref);
+    g_mutex_init(&tensor->readers_lock);
+    g_mutex_init(&tensor->copy_lock);
+    return TRUE;
+}
+
+static void clear_tensor(GppAllocator *allocator, GstMemory *memory)
+{
+    Tensor *tensor = (Tensor *)memory;
+    gpp_fence_wait(tensor->written, NULL);
+    gpp_fence_unref(tensor->written);
+    for (guint i = 0; i < tensor->readers->len; i++)
+        gpp_fence_wait(tensor->readers->pdata[i], NULL);
+    g_ptr_array_unref(tensor->readers);
+
+    const gboolean entered = gpp_device_enter(allocator->device, NULL);
     if (tensor->copy_stream)
         GPP_CUDA_CALL_OR_LOG(cuStreamDestroy, tensor->copy_stream);
-    if (pushed)
-        gpp_cuda_pop();
+    if (entered)
+        gpp_device_leave(allocator->device);
     if (tensor->host.data)
-        gpp_backend_release(backend, &tensor->host);
-    gpp_backend_release(backend, &tensor->block);
+        gpp_device_release(allocator->device, &tensor->host);
+    gpp_device_release(allocator->device, &tensor->block);
+    g_mutex_clear(&tensor->readers_lock);
     g_mutex_clear(&tensor->copy_lock);
 }
 
-static void free_memory(GstAllocator *allocator, GstMemory *memory)
+static guint backends(void)
 {
-    if (!memory->parent)
-        clear_tensor((Tensor *)memory, GPP_CUDA_TENSOR_ALLOCATOR(allocator)->backend);
-    g_free(memory);
+    return gpp_machine_has_nvidia_gpu() ? GPP_BACKEND_BIT(GPP_BACKEND_CUDA) : 0;
 }
 
-static void finalize(GObject *object)
+static GstBufferPool *new_pool(GppMemory *context, GError **error)
 {
-    GppCudaTensorAllocator *self = GPP_CUDA_TENSOR_ALLOCATOR(object);
-    if (self->primary)
-        GPP_CUDA_CALL_OR_LOG(cuDevicePrimaryCtxRelease, gpp_cuda_device(self->backend));
-    gpp_cuda_timeline_unref(self->timeline);
-    gpp_backend_unref(self->backend);
-    G_OBJECT_CLASS(gpp_cuda_tensor_allocator_parent_class)->finalize(object);
+    static const GppAllocatorOps ops = {
+        .mem_type = GPP_CUDA_TENSOR_MEMORY_TYPE,
+        .struct_size = sizeof(Tensor),
+        .shared_size = sizeof(GppCudaTensorMemory),
+        .init = init_tensor,
+        .clear = clear_tensor,
+        .map = map_memory,
+        .unmap = unmap_memory,
+        .copy = copy_memory,
+    };
+    const GppProduct *product = &context->product;
+    return gpp_pool_new(gpp_allocator_new(&ops, context), product, product->size, error);
 }
 
-static void gpp_cuda_tensor_allocator_class_init(GppCudaTensorAllocatorClass *klass)
+static gboolean begin(GppMemory *context, GppWrite *write, GError **error)
 {
-    G_OBJECT_CLASS(klass)->finalize = finalize;
-    GST_ALLOCATOR_CLASS(klass)->alloc = alloc_memory;
-    GST_ALLOCATOR_CLASS(klass)->free = free_memory;
-}
-
-static void gpp_cuda_tensor_allocator_init(GppCudaTensorAllocator *self)
-{
-    GstAllocator *allocator = GST_ALLOCATOR(self);
-    allocator->mem_type = GPP_CUDA_TENSOR_MEMORY_TYPE;
-    allocator->mem_map_full = map_memory;
-    allocator->mem_unmap_full = unmap_memory;
-    allocator->mem_share = share_memory;
-    allocator->mem_copy = copy_memory;
-    GST_OBJECT_FLAG_SET(self, GST_ALLOCATOR_FLAG_CUSTOM_ALLOC);
-}
-
-GstAllocator *gpp_cuda_tensor_allocator_new(GppRouteContext *routes)
-{
-    GppCudaTensorAllocator *self = g_object_new(gpp_cuda_tensor_allocator_get_type(), NULL);
-    self->backend = gpp_backend_ref(routes->backend);
-    self->timeline = gpp_cuda_timeline_ref(gpp_cuda_timeline_get(routes));
-    return gst_object_ref_sink(self);
-}
-
-gboolean gpp_cuda_tensor_begin_job(GstMemory *memory, GppBlock *block, GError **error)
-{
-    Tensor *tensor = tensor_of(memory);
-    const GppBackend *backend = allocator_of(tensor)->backend;
-    *block = tensor->block;
+    Tensor *tensor = (Tensor *)gst_buffer_peek_memory(write->output, 0);
+    write->job.target.block = tensor->block;
+    write->route = "cuda";
     tensor->host_is_current = false;
-    if (!gpp_cuda_push(gpp_cuda_context(backend), error))
-        return FALSE;
-    const gboolean ordered =
-        gpp_cuda_users_precede(&tensor->users, gpp_cuda_stream(backend), TRUE, error);
-    gpp_cuda_pop();
-    return ordered;
+    return follow_readers(tensor, gpp_cuda_stream(context->backend), true, error);
 }
 
-void gpp_cuda_tensor_set_job(GstMemory *memory, guint64 job)
+static gboolean end(GppWrite *write, GppFence *fence, GError **error)
 {
-    tensor_of(memory)->job = job;
+    if (fence)
+        gpp_fence_replace(&((Tensor *)gst_buffer_peek_memory(write->output, 0))->written, fence);
+    return TRUE;
 }
+
+const GppStorage gpp_cuda_tensor_storage = {
+    .feature = "memory:CUDATensor",
+    .for_tensors = true,
+    .backends = backends,
+    .new_pool = new_pool,
+    .begin = begin,
+    .end = end,
+};

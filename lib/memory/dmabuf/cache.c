@@ -1,13 +1,13 @@
 /* SPDX-License-Identifier: LGPL-2.1-or-later */
-#include "lib/memory/dmabuf/cache.h"
-
 #include <linux/magic.h>
 #include <sys/stat.h>
 #include <sys/vfs.h>
 
+#include "lib/memory/dmabuf/dmabuf.h"
+
 typedef struct Entry {
     GList link;
-    const GppRouteContext *context;
+    const GppMemory *context;
     const GstMemory *memory;
     dev_t device;
     ino_t inode;
@@ -59,7 +59,7 @@ static bool is_for(const Entry *entry, const struct stat *file)
            entry->size == file->st_size;
 }
 
-gpointer gpp_dmabuf_cache_find(GppRouteContext *context, const GppDmabufPlane *plane,
+gpointer gpp_dmabuf_cache_find(GppMemory *context, const GppDmabufPlane *plane,
                                GDestroyNotify unref)
 {
     struct stat file;
@@ -84,7 +84,7 @@ static bool identify(int fd, struct stat *file)
     return !fstat(fd, file) && !fstatfs(fd, &system) && system.f_type != ANON_INODE_FS_MAGIC;
 }
 
-static void make_room(const GppRouteContext *context, const struct stat *file, GQueue *dropped)
+static void make_room(const GppMemory *context, const struct stat *file, GQueue *dropped)
 {
     int kept = 0;
     for (GList *link = entries.head, *next; link; link = next) {
@@ -95,14 +95,14 @@ static void make_room(const GppRouteContext *context, const struct stat *file, G
     }
 }
 
-void gpp_dmabuf_cache_add(GppRouteContext *context, const GppDmabufPlane *plane, gpointer value,
+void gpp_dmabuf_cache_add(GppMemory *context, const GppDmabufPlane *plane, gpointer value,
                           GDestroyNotify unref)
 {
     struct stat file;
     if (!identify(plane->fd, &file))
         return;
 
-    GstMemory *memory = plane->memory->parent ? plane->memory->parent : plane->memory;
+    GstMemory *memory = gpp_whole_memory(plane->memory);
     if (!gst_mini_object_get_qdata(GST_MINI_OBJECT(memory), cache_quark()))
         gst_mini_object_set_qdata(GST_MINI_OBJECT(memory), cache_quark(), memory, forget);
     if (!g_datalist_id_get_data(&context->state, cache_quark()))

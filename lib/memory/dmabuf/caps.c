@@ -1,9 +1,7 @@
 /* SPDX-License-Identifier: LGPL-2.1-or-later */
-#include "lib/memory/dmabuf/caps.h"
-
 #include <gst/allocators/allocators.h>
 
-#include "kernels/error.h"
+#include "lib/memory/dmabuf/dmabuf.h"
 
 #if GST_CHECK_VERSION(1, 24, 0)
 enum {

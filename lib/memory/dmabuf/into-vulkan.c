@@ -4,7 +4,7 @@
 #include <unistd.h>
 
 #include "kernels/vulkan/backend.h"
-#include "lib/memory/dmabuf/cache.h"
+#include "lib/memory/dmabuf/dmabuf.h"
 
 typedef struct Imported {
     GppBackend *backend;
@@ -23,8 +23,7 @@ static void unref_imported(gpointer imported)
     g_atomic_rc_box_release_full(imported, clear_imported);
 }
 
-static Imported *find_or_import(GppRouteContext *context, const GppDmabufPlane *plane,
-                                GError **error)
+static Imported *find_or_import(GppMemory *context, const GppDmabufPlane *plane, GError **error)
 {
     Imported *imported = gpp_dmabuf_cache_find(context, plane, unref_imported);
     if (imported)
@@ -46,8 +45,8 @@ static void release_planes(GppImport *import)
     import->n_maps = 0;
 }
 
-static gboolean import_planes(GppRouteContext *context, const GppDmabufPlane *planes,
-                              GppImport *import, GError **error)
+static gboolean import_planes(GppMemory *context, const GppDmabufPlane *planes, GppImport *import,
+                              GError **error)
 {
     for (int p = 0; p < import->frame.format->n_planes; p++) {
         Imported *imported = find_or_import(context, &planes[p], error);

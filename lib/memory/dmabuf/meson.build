@@ -1,7 +1,7 @@
 engine_deps += dependency('gstreamer-allocators-1.0', version: gst_version)
-engine_sources += files('cache.c', 'caps.c', 'import.c', 'mapping.c')
+engine_sources += files('cache.c', 'caps.c', 'import.c')
 if have_cuda
-  engine_sources += files('egl-image.c', 'into-cuda.c')
+  engine_sources += files('into-cuda.c')
 endif
 if have_vulkan
   engine_sources += files('into-vulkan.c')

@@ -1,7 +1,7 @@
 /* SPDX-License-Identifier: LGPL-2.1-or-later */
-#include "lib/memory/nvmm/describe.h"
-
+/* What an NVMM surface says that it holds. */
 #include "lib/memory/formats.h"
+#include "lib/memory/nvmm/surface.h"
 
 enum {
     /* No producer comes near these; pixels that are read as a surface pass them. */

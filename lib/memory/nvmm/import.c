@@ -1,11 +1,7 @@
 /* SPDX-License-Identifier: LGPL-2.1-or-later */
 /* Frames in NVMM surfaces. Such a buffer holds a descriptor and no pixels, so it cannot fall back
  * to being read as system memory. */
-#include "lib/log.h"
-#include "lib/memory/cuda/context.h"
-#include "lib/memory/nvmm/access.h"
-#include "lib/memory/nvmm/describe.h"
-#include "lib/memory/nvmm/routes.h"
+#include "lib/memory/nvmm/surface.h"
 
 /* Offered to the CPU, nvvidconv would send block-linear surfaces in place of system memory. */
 guint gpp_nvmm_backends(void)
@@ -40,37 +36,28 @@ static int gpu_of(GstBuffer *buffer)
 }
 
 /* NVIDIA's elements work in the primary context. */
-static GppBackend *bind_to_surface(GppRouteContext *routes, GppBackendKind kind, GstBuffer *buffer,
+static GppBackend *bind_to_surface(GppMemory *context, GppBackendKind kind, GstBuffer *buffer,
                                    GError **error)
 {
-    const int device = routes->options.device;
-    return gpp_cuda_bind_primary(routes, device >= 0 ? device : gpu_of(buffer), error);
+    const int device = context->options.device;
+    return gpp_cuda_bind_primary(context, device >= 0 ? device : gpu_of(buffer), error);
 }
 
-static void warn_of_copy(GppRouteContext *routes, const GError *cause)
-{
-    static const char warned[] = "nvmm-warned";
-    if (g_datalist_get_data(&routes->state, warned))
-        return;
-    g_datalist_set_data(&routes->state, warned, GINT_TO_POINTER(TRUE));
-    GST_ELEMENT_WARNING(routes->element, RESOURCE, FAILED,
-                        ("Frames are copied on their way in: %s", cause->message), (NULL));
-}
-
-static gboolean access_pixels(GppRouteContext *routes, GppNvmmSurface *surface, GppFrame *frame,
+static gboolean access_pixels(GppMemory *context, GppNvmmSurface *surface, GppFrame *frame,
                               GppNvmmView **view, GError **error)
 {
     g_autoptr(GError) cause = NULL;
-    const bool cuda = routes->backend->kind == GPP_BACKEND_CUDA;
-    if (cuda && gpp_nvmm_access_for_cuda(surface, routes->backend, frame, view, &cause))
+    const bool cuda = context->backend->kind == GPP_BACKEND_CUDA;
+    if (cuda && gpp_nvmm_access_for_cuda(surface, (GppCudaDevice *)context->backend->device, frame,
+                                         view, &cause))
         return TRUE;
     if (!gpp_nvmm_access_for_cpu(surface, frame, view, cuda ? NULL : &cause))
         return gpp_fail(error, GPP_ERROR_FRAME,
                         "%s cannot read the NVMM surface: %s. For system memory, put nvvidconv or "
                         "nvvideoconvert and a video/x-raw filter in front",
-                        routes->backend->name, cause->message);
+                        context->backend->name, cause->message);
     if (cuda)
-        warn_of_copy(routes, cause);
+        gpp_memory_note_copy(context, cause);
     return TRUE;
 }
 
@@ -88,7 +75,7 @@ static void release_surface(GppImport *import)
     gst_buffer_unmap(import->buffer, &import->maps[0]);
 }
 
-static gboolean import_surface(GppRouteContext *routes, const GppVideo *video, GppImport *import,
+static gboolean import_surface(GppMemory *context, const GppVideo *video, GppImport *import,
                                GError **error)
 {
     GstMapInfo *map = &import->maps[0];
@@ -98,7 +85,7 @@ static gboolean import_surface(GppRouteContext *routes, const GppVideo *video, G
     GppNvmmView *view;
     GppNvmmSurface *surface = gpp_nvmm_surface_in(map->data, map->size, error);
     if (!surface || !gpp_nvmm_describe(surface, &import->frame, error) ||
-        !access_pixels(routes, surface, &import->frame, &view, error)) {
+        !access_pixels(context, surface, &import->frame, &view, error)) {
         release_surface(import);
         return FALSE;
     }

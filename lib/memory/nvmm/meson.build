@@ -1,2 +1,1 @@
-engine_sources += files('access.c', 'allocator.c', 'describe.c', 'export.c', 'import.c',
-  'library.c', 'view.c')
+engine_sources += files('describe.c', 'import.c', 'library.c', 'storage.c', 'view.c')

@@ -1,10 +1,5 @@
 /* SPDX-License-Identifier: LGPL-2.1-or-later */
-#include "lib/memory/vulkan/image-copy.h"
-
-#include "lib/memory/vulkan/contexts.h"
-#include "lib/memory/vulkan/image-planes.h"
-#include "lib/memory/vulkan/image-state.h"
-#include "lib/memory/vulkan/loan.h"
+#include "lib/memory/vulkan/library.h"
 
 #define LAYOUT VK_IMAGE_LAYOUT_TRANSFER_SRC_OPTIMAL
 
@@ -57,15 +52,14 @@ static gboolean make_commands(Copy *copy, GError **error)
     return GPP_GST_VULKAN_CALL(error, vkAllocateCommandBuffers, device, &commands, &copy->commands);
 }
 
-static Copy *new_copy(GppRouteContext *context, GstVulkanDevice *device, size_t size,
-                      GError **error)
+static Copy *new_copy(GppMemory *context, GstVulkanDevice *device, size_t size, GError **error)
 {
     static const VkMemoryPropertyFlags on_device[] = {VK_MEMORY_PROPERTY_DEVICE_LOCAL_BIT, 0};
     static const VkMemoryPropertyFlags on_host[] = {COHERENT | VK_MEMORY_PROPERTY_HOST_CACHED_BIT,
                                                     COHERENT, 0};
     const bool stays = gpp_vulkan_backend_is_on(context->backend, device);
     GstVulkanQueue *queue = stays ? gst_object_ref(gpp_vulkan_backend_queue(context->backend))
-                                  : gpp_vulkan_find_queue(context->element, device, error);
+                                  : gpp_vulkan_find_queue(context, device, error);
     if (!queue)
         return NULL;
 
@@ -78,7 +72,7 @@ static Copy *new_copy(GppRouteContext *context, GstVulkanDevice *device, size_t 
     return copy;
 }
 
-static GAsyncQueue *spare_copies(GppRouteContext *context)
+static GAsyncQueue *spare_copies(GppMemory *context)
 {
     GAsyncQueue *spares = g_datalist_get_data(&context->state, "vulkan-image-copies");
     if (!spares) {
@@ -90,7 +84,7 @@ static GAsyncQueue *spare_copies(GppRouteContext *context)
 }
 
 /* The pads of a batch return their copies in the order in which they take them. */
-static Copy *obtain_copy(GppRouteContext *context, const Layout *layout, GError **error)
+static Copy *obtain_copy(GppMemory *context, const Layout *layout, GError **error)
 {
     GstVulkanDevice *device = layout->planes[0].image->device;
     Copy *copy = g_async_queue_try_pop(spare_copies(context));
@@ -156,27 +150,27 @@ static gboolean record(const Copy *copy, const Layout *layout, GError **error)
 
 static gboolean submit(const Copy *copy, const Layout *layout, GError **error)
 {
-    VkSemaphore timelines[GPP_MAX_PLANES];
+    VkSemaphore semaphores[GPP_MAX_PLANES];
     uint64_t waits[GPP_MAX_PLANES], signals[GPP_MAX_PLANES];
     VkPipelineStageFlags stages[GPP_MAX_PLANES];
     uint32_t n = 0;
     for (int i = 0; i < layout->n_images; i++) {
-        timelines[n] = gpp_vulkan_image_timeline(layout->planes[i].image, &waits[n]);
+        semaphores[n] = gpp_vulkan_image_semaphore(layout->planes[i].image, &waits[n]);
         signals[n] = waits[n] + 1;
         stages[n] = VK_PIPELINE_STAGE_ALL_COMMANDS_BIT;
-        n += timelines[n] != VK_NULL_HANDLE;
+        n += semaphores[n] != VK_NULL_HANDLE;
     }
     const VkTimelineSemaphoreSubmitInfo values = {
         VK_STRUCTURE_TYPE_TIMELINE_SEMAPHORE_SUBMIT_INFO, NULL, n, waits, n, signals};
     const VkSubmitInfo info = {VK_STRUCTURE_TYPE_SUBMIT_INFO,
                                n ? &values : NULL,
                                n,
-                               timelines,
+                               semaphores,
                                stages,
                                1,
                                &copy->commands,
                                n,
-                               timelines};
+                               semaphores};
     if (!GPP_GST_VULKAN_CALL(error, vkQueueSubmit, copy->queue->queue, 1, &info, copy->fence))
         return FALSE;
     for (int i = 0; i < layout->n_images; i++)
@@ -184,15 +178,26 @@ static gboolean submit(const Copy *copy, const Layout *layout, GError **error)
     return TRUE;
 }
 
+/* Waits as long as any job within the limits may take, and resets the fence. */
+static gboolean wait_for_copy(GstVulkanDevice *device, VkFence fence, GError **error)
+{
+    const bool software =
+        device->physical_device->properties.deviceType == VK_PHYSICAL_DEVICE_TYPE_CPU;
+    const uint64_t patience = (software ? 600 : 30) * GST_SECOND;
+    return GPP_GST_VULKAN_CALL(error, vkWaitForFences, device->device, 1, &fence, VK_TRUE,
+                               patience) &&
+           GPP_GST_VULKAN_CALL(error, vkResetFences, device->device, 1, &fence);
+}
+
 static gboolean run_copy(const Copy *copy, const Layout *layout, GError **error)
 {
     gpp_gstvk.gst_vulkan_queue_submit_lock(copy->queue);
     const gboolean submitted = record(copy, layout, error) && submit(copy, layout, error);
     gpp_gstvk.gst_vulkan_queue_submit_unlock(copy->queue);
-    return submitted && gpp_gst_vulkan_wait(copy->queue->device, copy->fence, error);
+    return submitted && wait_for_copy(copy->queue->device, copy->fence, error);
 }
 
-static gboolean copy_images(GppRouteContext *context, const GppVideo *video, GppImport *import,
+static gboolean copy_images(GppMemory *context, const GppVideo *video, GppImport *import,
                             GError **error)
 {
     Layout layout = {0};

@@ -2,7 +2,6 @@
 #include "lib/memory/vulkan/library.h"
 
 #include "kernels/loader.h"
-#include "lib/memory/route.h"
 
 #define LIBRARY "libgstvulkan-1.0.so.0"
 
@@ -46,16 +45,6 @@ gboolean gpp_gst_vulkan_load(GError **error)
                         LIBRARY
                         " differs from the one that this plugin was built for; rebuild the plugin");
     return gpp_library_load(&library, error);
-}
-
-gboolean gpp_gst_vulkan_wait(GstVulkanDevice *device, VkFence fence, GError **error)
-{
-    const bool software =
-        device->physical_device->properties.deviceType == VK_PHYSICAL_DEVICE_TYPE_CPU;
-    const uint64_t patience = (software ? 600 : 30) * GST_SECOND;
-    return GPP_GST_VULKAN_CALL(error, vkWaitForFences, device->device, 1, &fence, VK_TRUE,
-                               patience) &&
-           GPP_GST_VULKAN_CALL(error, vkResetFences, device->device, 1, &fence);
 }
 
 GstMemory *gpp_gst_vulkan_alloc(GstVulkanDevice *device, size_t size,

@@ -1,8 +1,10 @@
 /* SPDX-License-Identifier: LGPL-2.1-or-later */
-/* libgstvulkan and the Vulkan loader behind it, opened when a pipeline first has their memory. */
+/* What the kinds of Vulkan memory have in common. libgstvulkan and the loader behind it are opened
+ * when a pipeline first has their memory. */
 #pragma once
 
 #include "kernels/vulkan/loader.h"
+#include "lib/memory/kinds.h"
 
 #include <gst/vulkan/vulkan.h>
 
@@ -66,12 +68,9 @@ extern GppGstVulkan gpp_gstvk;
 
 gboolean gpp_gst_vulkan_load(GError **error);
 
-/* The `backends` of a route, in and out. They load nothing. */
+/* The `backends` of the importers and of the storage. They load nothing. */
 guint gpp_gst_vulkan_input_backends(void);
 guint gpp_gst_vulkan_output_backends(void);
-
-/* Waits as long as any job within the limits may take, and resets the fence. */
-gboolean gpp_gst_vulkan_wait(GstVulkanDevice *device, VkFence fence, GError **error);
 
 /* A buffer that kernels can bind, with the first of these kinds of memory that has room. The list
  * ends with 0. Unless `data` is NULL, the buffer is mapped there for life. */
@@ -81,3 +80,56 @@ GstMemory *gpp_gst_vulkan_alloc(GstVulkanDevice *device, size_t size,
 /* The back end's view of a buffer or an image view, which lasts as long as that does. */
 GppBlock gpp_gst_vulkan_buffer_block(GstMemory *memory);
 GppBlock gpp_gst_vulkan_view_block(GstVulkanImageView *view, VkImageLayout layout);
+
+/* A back end on the pipeline's device and queue */
+
+/* GppBindFuncs. An input leaves the choice to the `device` property where that names another. */
+GppBackend *gpp_vulkan_bind_input(GppMemory *context, GppBackendKind kind, GstBuffer *buffer,
+                                  GError **error);
+GppBackend *gpp_vulkan_bind_output(GppMemory *context, GppBackendKind kind, GstBuffer *buffer,
+                                   GError **error);
+
+/* NULL unless the back end was bound by one of those. */
+GstVulkanQueue *gpp_vulkan_backend_queue(const GppBackend *backend);
+bool gpp_vulkan_backend_is_on(const GppBackend *backend, const GstVulkanDevice *device);
+/* A reference to a queue that takes compute work. The producer's comes first: only the order of one
+ * queue synchronises buffers, and only users of the same GstVulkanQueue share its lock. */
+GstVulkanQueue *gpp_vulkan_find_queue(GppMemory *context, GstVulkanDevice *device, GError **error);
+
+/* Has the next job take the image over from its last user. The queue stays locked until the job's
+ * last submission or until the claims are dropped, so that no other element comes between. */
+void gpp_vulkan_claim_image(GppBackend *backend, GstVulkanImageMemory *image);
+void gpp_vulkan_drop_claims(GppBackend *backend);
+
+/* Images */
+
+#define GPP_VULKAN_SAMPLING_LAYOUT VK_IMAGE_LAYOUT_SHADER_READ_ONLY_OPTIMAL
+
+typedef struct GppImagePlane {
+    GstVulkanImageMemory *image;
+    VkImageAspectFlags aspect;
+    VkExtent3D extent; /* of the texels that hold the frame */
+    int texel_bytes;
+    bool sampleable; /* a shader gets its bytes unchanged */
+    bool blue_first;
+} GppImagePlane;
+
+/* Fails unless the images hold the whole frame, on one device. */
+gboolean gpp_vulkan_find_image_planes(const GppImport *import, GppImagePlane *planes,
+                                      GError **error);
+
+/* GStreamer records an image's last use, which each user takes up and brings up to date. Hold the
+ * queue's lock from reading that record until the work is submitted and noted. */
+
+/* Takes the image to a layout for reading. Its stages are ALL_COMMANDS. */
+VkImageMemoryBarrier gpp_vulkan_image_transition(const GstVulkanImageMemory *image,
+                                                 VkImageLayout layout);
+
+/* The timeline semaphore to wait for at `value` and to signal at the next, if the image has one. */
+VkSemaphore gpp_vulkan_image_semaphore(const GstVulkanImageMemory *image, uint64_t *value);
+
+void gpp_vulkan_image_note_read(GstVulkanImageMemory *image, VkImageLayout layout);
+
+/* The fallback for images, whose texels no CPU mapping shows in rows. Their own device copies them
+ * into a buffer: in its own memory if the back end is there too, else in the host's. */
+extern const GppImporter gpp_vulkan_image_copier;

@@ -9,7 +9,5 @@ summary('Vulkan memory', have_gst_vulkan ? 'yes' :
 
 if have_gst_vulkan
   config.set('HAVE_GST_VULKAN', 1)
-  engine_sources += files('buffer-import.c', 'contexts.c', 'export.c', 'image-copy.c',
-    'image-import.c', 'image-planes.c', 'image-state.c', 'library.c', 'loan.c', 'output-memory.c',
-    'watcher.c')
+  engine_sources += files('buffer.c', 'device.c', 'image.c', 'image-copy.c', 'library.c')
 endif

@@ -1,6 +1,6 @@
 /* SPDX-License-Identifier: LGPL-2.1-or-later */
 /* How long imports and mappings of dma-bufs are kept. */
-#include "lib/memory/dmabuf/cache.h"
+#include "lib/memory/dmabuf/dmabuf.h"
 #include "tests/check/memory/dmabufs.h"
 
 /* Feeds the memory, or a new one, and returns it once the pipeline has let go of it. */

@@ -32,7 +32,7 @@ GST_START_TEST(slow_consumer_sees_each_tensor_whole)
     for (int n = 0; n < 20; n++)
         consumer_take(consumer, process_numbered(rig, n), true);
     consumer_check_all(consumer, "NV12");
-    assert_equals_int(calls_to("cuMemCreate"), 1);
+    assert_equals_int(calls_to(TENSOR_ALLOCATION), 1);
 }
 GST_END_TEST
 
@@ -101,7 +101,7 @@ GST_END_TEST
 
 GST_START_TEST(driver_failures_are_errors)
 {
-    static const char *const cases[][2] = {{"cuMemCreate", "Out of memory"},
+    static const char *const cases[][2] = {{TENSOR_ALLOCATION, "Out of memory"},
                                            {"cuEventRecord", "cuEventRecord"}};
     g_autoptr(RefPicture) picture = numbered_noise("NV12", 0);
     g_autoptr(Rig) rig = rig_new(SCALER, CUDA_TENSOR);

@@ -31,6 +31,7 @@ void reset_doubles(void);
 
 /* What calls_to() knows all of the driver's copy functions as. */
 #define ANY_COPY "cuMemcpy"
+#define TENSOR_ALLOCATION "cuMemAlloc of a tensor"
 
 typedef struct Replacement {
     const char *name;

@@ -102,11 +102,11 @@ static CUresult get_attribute(int *value, CUdevice_attribute attribute, CUdevice
     return CUDA_SUCCESS;
 }
 
-static CUresult create_memory(CUmemGenericAllocationHandle *handle, size_t size,
-                              const CUmemAllocationProp *kind, unsigned long long flags)
+/* The back end's scratch comes in whole pages, and the tests' tensors do not. */
+static CUresult allocate(CUdeviceptr *address, size_t size)
 {
-    return call_succeeds("cuMemCreate") ? REAL(cuMemCreate)(handle, size, kind, flags)
-                                        : CUDA_ERROR_OUT_OF_MEMORY;
+    return size % 4096 == 0 || call_succeeds(TENSOR_ALLOCATION) ? REAL(cuMemAlloc)(address, size)
+                                                                : CUDA_ERROR_OUT_OF_MEMORY;
 }
 
 static CUresult record_event(CUevent event, CUstream stream)
@@ -121,7 +121,7 @@ static const Replacement spies[] = {
     {G_STRINGIFY(cuMemcpy2D), copy_rows},
     {G_STRINGIFY(cuMemcpy2DAsync), queue_rows},
     {"cuDeviceGetAttribute", get_attribute},
-    {"cuMemCreate", create_memory},
+    {G_STRINGIFY(cuMemAlloc), allocate},
     {"cuEventRecord", record_event},
     {NULL},
 };
