@@ -37,15 +37,37 @@ struct _GstGpuPreprocTensor {
 
 G_DEFINE_TYPE(GstGpuPreprocTensor, gst_gpu_preproc_tensor, G_TYPE_OBJECT)
 
-static void finalize(GObject *object)
+/* gst_deinit() frees what a buffer's metas need in order to be freed. The only sign of it is that
+ * it drops the registered allocators, such as this one. */
+static GWeakRef sign_of_life;
+
+static void watch_for_deinit(void)
 {
-    GstGpuPreprocTensor *self = GST_GPU_PREPROC_TENSOR(object);
+    const GType type = g_type_register_static_simple(GST_TYPE_ALLOCATOR, "GstGpuPreprocSignOfLife",
+                                                     sizeof(GstAllocatorClass), NULL,
+                                                     sizeof(GstAllocator), NULL, 0);
+    GstAllocator *allocator = gst_object_ref_sink(g_object_new(type, NULL));
+    g_weak_ref_set(&sign_of_life, allocator);
+    gst_allocator_register(g_type_name(type), allocator);
+}
+
+static void release_buffer(GstGpuPreprocTensor *self)
+{
+    g_autoptr(GstAllocator) alive = g_weak_ref_get(&sign_of_life);
+    if (!alive)
+        return;
     /* This fails only when the device is lost, which the pipeline reports. */
     for (guint i = 0; i < self->streams->len; i++)
         self->cuda->release(self->cuda, self->streams->pdata[i], NULL);
     if (self->map.data)
         gst_buffer_unmap(self->buffer, &self->map);
     gst_clear_buffer(&self->buffer);
+}
+
+static void finalize(GObject *object)
+{
+    GstGpuPreprocTensor *self = GST_GPU_PREPROC_TENSOR(object);
+    release_buffer(self);
     g_ptr_array_unref(self->streams);
     g_mutex_clear(&self->lock);
     G_OBJECT_CLASS(gst_gpu_preproc_tensor_parent_class)->finalize(object);
@@ -74,6 +96,11 @@ static gboolean read_sample(GstSample *sample, GppTensorInfo *info, GError **err
 
 static GstGpuPreprocTensor *gpp_tensor_new(GstBuffer *buffer, GppTensorInfo info)
 {
+    static gsize watching;
+    if (g_once_init_enter(&watching)) {
+        watch_for_deinit();
+        g_once_init_leave(&watching, TRUE);
+    }
     GstGpuPreprocTensor *self = g_object_new(GST_GPU_PREPROC_TYPE_TENSOR, NULL);
     self->buffer = gst_buffer_ref(buffer);
     self->info = info;

@@ -16,7 +16,7 @@ struct GppProvider {
     int device;
     gpointer stream; /* NULL on the CPU, and in a build with no CUDA back end */
 #ifdef HAVE_CUDA
-    GppCudaDevice gpu;
+    GppCudaDevice *gpu;
 #endif
 };
 
@@ -45,29 +45,30 @@ const char *gpp_provider_kind_name(GppProviderKind kind)
 
 static gboolean open_gpu(GppProvider *provider, int device, GError **error)
 {
-    if (!gpp_cuda_device_open(&provider->gpu, &(GppCudaOptions){.device = device}, error) ||
-        !gpp_cuda_push(provider->gpu.context, error))
+    provider->gpu = gpp_cuda_device_open(&(GppCudaOptions){.device = device}, error);
+    if (!provider->gpu || !gpp_cuda_push(provider->gpu->context, error))
         return FALSE;
     CUstream stream = NULL;
     const gboolean made = GPP_CUDA_CALL(error, cuStreamCreate, &stream, CU_STREAM_NON_BLOCKING);
     gpp_cuda_pop();
-    provider->device = provider->gpu.ordinal;
+    provider->device = provider->gpu->ordinal;
     provider->stream = stream;
     return made;
 }
 
 static void close_gpu(GppProvider *provider)
 {
-    if (provider->stream && gpp_cuda_push(provider->gpu.context, NULL)) {
+    if (provider->stream && gpp_cuda_push(provider->gpu->context, NULL)) {
         GPP_CUDA_CALL_OR_LOG(cuStreamDestroy, provider->stream);
         gpp_cuda_pop();
     }
-    gpp_cuda_device_close(&provider->gpu);
+    if (provider->gpu)
+        gpp_device_unref(&provider->gpu->base);
 }
 
 gboolean gpp_provider_enter(const GppProvider *provider, GError **error)
 {
-    return !provider->stream || gpp_cuda_push(provider->gpu.context, error);
+    return !provider->stream || gpp_cuda_push(provider->gpu->context, error);
 }
 
 void gpp_provider_leave(const GppProvider *provider)

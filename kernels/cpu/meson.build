@@ -15,3 +15,5 @@ if host_machine.cpu_family() in simd_args and host_machine.endian() == 'little'
     dependencies: glib_dep,
     gnu_symbol_visibility: 'hidden')
 endif
+
+kernel_sources += files('../copier.c', '../device.c', '../footprint.c', '../release-queue.c')

@@ -1,4 +1,3 @@
-kernel_sources += files('../copier.c', '../device.c', '../footprint.c', '../release-queue.c') # TEMP
 nvcc = find_program('nvcc', '/usr/local/cuda/bin/nvcc', required: get_option('cuda'))
 have_cuda = false
 cuda_summary = 'no: install the CUDA toolkit, 12.2 or later, and put nvcc on the PATH'

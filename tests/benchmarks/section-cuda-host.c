@@ -1,6 +1,7 @@
 /* SPDX-License-Identifier: LGPL-2.1-or-later */
 /* From host memory to host memory through the CUDA back end, beside the CPU's. */
 #include <string.h>
+#include <time.h>
 
 #include "tests/benchmarks/bench.h"
 #include "tests/benchmarks/check.h"
@@ -9,6 +10,7 @@
 #include "tests/benchmarks/input.h"
 #include "tests/benchmarks/job.h"
 #include "tests/benchmarks/table.h"
+#include "tests/cuda-call.h"
 
 /* All of these write pinned memory. */
 typedef enum Route {
@@ -168,6 +170,39 @@ static void print_cold_start(void)
                opening, first_frame);
 }
 
+static void keep_gpu_busy(void *unused)
+{
+    g_usleep(20000);
+}
+
+static double thread_micros(void)
+{
+    struct timespec time;
+    clock_gettime(CLOCK_THREAD_CPUTIME_ID, &time);
+    return 1e6 * (double)time.tv_sec + (double)time.tv_nsec / 1e3;
+}
+
+static void print_cost_of_waiting(const Host *host)
+{
+    enum {
+        N_WAITS = 20
+    };
+    const BenchContender trip = trip_contender("", host, ROUTE_PINNED, &bench_workloads[BENCH_W1]);
+    GError *error = NULL;
+    double waited = 0, micros;
+    const double start = thread_micros();
+    for (int i = 0; i < N_WAITS && !error; i++) {
+        CUDA_MUST(cuLaunchHostFunc, host->cuda->stream, keep_gpu_busy, NULL);
+        trip.measure(trip.state, &micros, &error);
+        waited += micros;
+    }
+    const double used = thread_micros() - start;
+    trip.destroy(trip.state);
+    bench_require(error);
+    bench_note("A W1 frame that waits %.0f µs behind other work takes %.0f µs of CPU time.",
+               waited / N_WAITS, used / N_WAITS);
+}
+
 void bench_section_cuda_host(void)
 {
     print_cold_start();
@@ -183,5 +218,6 @@ void bench_section_cuda_host(void)
     bench_note("Wall time on %s and %s. W1 halves each frame; W2 always gives 640×640.",
                cuda->backend->name, threads->name);
     print_table(&host);
+    print_cost_of_waiting(&host);
     gpp_backend_release(cuda->backend, &host.pinned_noise);
 }

@@ -77,6 +77,21 @@ static CUresult import_memory(Word *handle, const CUDA_EXTERNAL_MEMORY_HANDLE_DE
     return give_handle(handle);
 }
 
+static _Thread_local CUstreamCaptureMode capture_mode = CU_STREAM_CAPTURE_MODE_GLOBAL;
+
+static CUresult exchange_capture_mode(CUstreamCaptureMode *mode)
+{
+    const CUstreamCaptureMode before = capture_mode;
+    capture_mode = *mode;
+    *mode = before;
+    return CUDA_SUCCESS;
+}
+
+bool cuda_stub_is_relaxed(void)
+{
+    return capture_mode == CU_STREAM_CAPTURE_MODE_RELAXED;
+}
+
 void *cuda_stub_function(const char *name)
 {
     static const struct {
@@ -84,6 +99,7 @@ void *cuda_stub_function(const char *name)
         void *function;
     } functions[] = {
         {"cuDriverGetVersion", get_version},
+        {"cuThreadExchangeStreamCaptureMode", exchange_capture_mode},
         {"cuGetError*", describe_error},
         {"cuDeviceGet", give_zero},
         {"cuCtxGetDevice*", give_zero},

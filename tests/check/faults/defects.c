@@ -6,8 +6,8 @@
 #include <unistd.h>
 
 #include "tests/check/faults/driver.h"
+#include "tests/check/faults/player.h"
 #include "tests/check/faults/scenarios.h"
-#include "tests/check/faults/trial.h"
 
 typedef struct Case {
     const char *backend, *name;
@@ -38,9 +38,9 @@ static bool is_parent(void)
 
 static Outcome play_once(const char *description, const char *backend)
 {
-    Trial *trial = trial_new(description, backend);
-    const Outcome outcome = trial_play(trial, FILM_FIRST);
-    g_assert_true(trial_free(trial));
+    Player *player = player_new(description, backend);
+    const Outcome outcome = player_play(player, FILM_FIRST);
+    g_assert_true(player_free(player));
     return outcome;
 }
 
@@ -116,12 +116,12 @@ static void test_huge_outputs(gconstpointer backend)
     }
     if (is_parent())
         return;
-    Trial *keeper = trial_new(scenarios[0].description, backend);
-    g_auto(Outcome) started G_GNUC_UNUSED = trial_play(keeper, FILM_FIRST);
+    Player *keeper = player_new(scenarios[0].description, backend);
+    g_auto(Outcome) started G_GNUC_UNUSED = player_play(keeper, FILM_FIRST);
     cap_address_space(512 << 20);
     for (size_t i = 0; i < G_N_ELEMENTS(pipelines); i++)
         check_refusal(pipelines[i], backend, "memory");
-    trial_free(keeper);
+    player_free(keeper);
 }
 
 void add_defect_tests(const char *prefix, const char *backend)

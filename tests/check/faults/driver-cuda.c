@@ -43,8 +43,22 @@ static void drain(const Word *arguments)
     ((__typeof__(cuCtxSynchronize) *)driver_symbol("cuCtxSynchronize"))();
 }
 
+/* Any other call could ruin a graph that the application captures. A lost context ends those. */
+static void check_capture_mode(const char *name)
+{
+    static const char *const harmless[] = {"cuInit",    "cuDriver*", "cuGetError*",
+                                           "cuDevice*", "cuCtxP*",   "cuThread*"};
+    for (size_t i = 0; i < G_N_ELEMENTS(harmless); i++)
+        if (g_pattern_match_simple(harmless[i], name))
+            return;
+    if (!cuda_stub_is_relaxed() && !injector_loses_device())
+        g_error("%s was called outside relaxed capture mode", name);
+}
+
 static Word amend(const char *name, const Word *arguments, Word result)
 {
+    if (machine.is_stub)
+        check_capture_mode(name);
     if (g_str_has_prefix(name, "cuMemAlloc") || g_str_equal(name, "cuMemHostAlloc"))
         machine.bytes_allocated += arguments[1];
     if (machine.defect == DEFECT_OLD_VERSION && g_str_equal(name, "cuDriverGetVersion"))

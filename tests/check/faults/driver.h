@@ -61,6 +61,7 @@ extern Machine machine;
 
 /* A driver that keeps "device" memory on the host and runs no kernels. */
 void *cuda_stub_function(const char *name);
+bool cuda_stub_is_relaxed(void);
 /* Takes memfds for dma-bufs, by copying them. */
 void *vulkan_dma_buf_function(const char *name, void *function);
 

@@ -6,12 +6,12 @@
  * and its message. */
 #include "config.h"
 #include "kernels/backend.h"
+#include "tests/check/faults/budget.h"
 #include "tests/check/faults/defects.h"
 #include "tests/check/faults/driver.h"
-#include "tests/check/faults/footprint.h"
+#include "tests/check/faults/player.h"
 #include "tests/check/faults/scenarios.h"
 #include "tests/check/faults/sweep.h"
-#include "tests/check/faults/trial.h"
 
 enum {
     EXIT_USAGE = 2,
@@ -112,6 +112,6 @@ int main(int argc, char **argv)
     add_sweeps(target);
     add_defect_tests(target->prefix, gpp_backend_kind_name(target->kind));
     if (target->driver)
-        add_footprint_test(target->prefix, target->kind);
+        add_budget_test(target->prefix, target->kind);
     return g_test_run();
 }

@@ -4,8 +4,8 @@ if not ffi_dep.found() or cc.sizeof('void *') != 8 or get_option('b_lto')
   subdir_done()
 endif
 
-fault_sources = ['defects.c', 'driver.c', 'footprint.c', 'host.c', 'injector.c', 'main.c',
-  'scenarios.c', 'sweep.c', 'trial.c']
+fault_sources = ['budget.c', 'defects.c', 'driver.c', 'host.c', 'injector.c', 'main.c',
+  'player.c', 'scenarios.c', 'sweep.c']
 fault_targets = {'cpu': 'cpu'}
 if have_vulkan
   fault_sources += ['driver-vulkan.c', 'vulkan-dma-buf.c']

@@ -4,7 +4,7 @@
 #include <sys/stat.h>
 
 #include "tests/check/faults/driver.h"
-#include "tests/check/faults/trial.h"
+#include "tests/check/faults/player.h"
 
 typedef struct Run {
     const Sweep *sweep;
@@ -21,10 +21,10 @@ static void complain(const Run *run, const char *problem, const char *detail)
     g_test_fail();
 }
 
-static Trial *new_trial(const Sweep *sweep)
+static Player *new_player(const Sweep *sweep)
 {
-    return trial_new(sweep->scenario->description,
-                     sweep->scenario->automatic ? "auto" : sweep->backend);
+    return player_new(sweep->scenario->description,
+                      sweep->scenario->automatic ? "auto" : sweep->backend);
 }
 
 static bool ran_as_intended(const Sweep *sweep, const Outcome *outcome)
@@ -62,9 +62,9 @@ static void check_report(const Run *run, const Outcome *outcome)
         complain(run, "the failure of a kernel or copy went unreported", NULL);
 }
 
-static void check_restart(const Run *run, Trial *trial)
+static void check_restart(const Run *run, Player *player)
 {
-    g_auto(Outcome) outcome = trial_play(trial, FILM_SECOND);
+    g_auto(Outcome) outcome = player_play(player, FILM_SECOND);
     if (outcome.unmappable || !ran_as_intended(run->sweep, &outcome))
         complain(run, "a restart does not recover: ", outcome.error);
     check_outputs(run, &outcome, FILM_SECOND);
@@ -85,10 +85,10 @@ static int count_open_files(void)
 static void run_with_fault(Run *run)
 {
     ledger_reset();
-    Trial *trial = new_trial(run->sweep);
+    Player *player = new_player(run->sweep);
     injector_arm(run->sweep->fault, run->sweep->every_call ? run->n_faults : UNTIL_NEW_STACK);
-    g_auto(Outcome) outcome = trial_play(trial, FILM_FIRST);
-    trial_stop(trial);
+    g_auto(Outcome) outcome = player_play(player, FILM_FIRST);
+    player_stop(player);
     run->strike = injector_disarm();
     run->n_errors += outcome.error != NULL;
     if (g_test_verbose() && (outcome.error || outcome.warning))
@@ -97,21 +97,21 @@ static void run_with_fault(Run *run)
     check_report(run, &outcome);
     check_outputs(run, &outcome, FILM_FIRST);
     if (outcome.error || outcome.warning || outcome.unmappable)
-        check_restart(run, trial);
-    if (!trial_free(trial))
+        check_restart(run, player);
+    if (!player_free(player))
         complain(run, "the element is leaked", NULL);
     g_autofree char *imbalance = ledger_imbalance();
     if (imbalance)
         complain(run, "something is leaked or freed twice:", imbalance);
 }
 
-/* Leaves the trial playing. */
-static bool learn_expected(Run *run, Trial *trial)
+/* Leaves the player playing. */
+static bool learn_expected(Run *run, Player *player)
 {
     for (Film film = 0; film < N_FILMS; film++) {
-        trial_stop(trial);
+        player_stop(player);
         const Outcome *outcome = &run->expected[film];
-        run->expected[film] = trial_play(trial, film);
+        run->expected[film] = player_play(player, film);
         if (!outcome->outputs->len || outcome->warning || !ran_as_intended(run->sweep, outcome)) {
             complain(run, "it does not work as it is: ",
                      outcome->error ? outcome->error : outcome->warning);
@@ -141,7 +141,7 @@ void sweep_run(gconstpointer data)
     Run run = {data};
     machine.poses_as_hardware = run.sweep->scenario->automatic;
     machine.imports_dma_bufs = run.sweep->scenario->dma_bufs;
-    Trial *keeper = new_trial(run.sweep);
+    Player *keeper = new_player(run.sweep);
     if (!keeper) {
         g_test_skip("An element is not installed");
         return;
@@ -149,10 +149,10 @@ void sweep_run(gconstpointer data)
     if (learn_expected(&run, keeper)) {
         /* Otherwise it keeps the device open, which saves most of the time. */
         if (run.sweep->scenario->automatic)
-            trial_stop(keeper);
+            player_stop(keeper);
         sweep_calls(&run);
     }
-    trial_free(keeper);
+    player_free(keeper);
     for (Film film = 0; film < N_FILMS; film++)
         outcome_clear(&run.expected[film]);
 }

@@ -15,7 +15,7 @@ foreach backend : ['cpu', 'cuda', 'vulkan']
 endforeach
 
 # Run one by hand without --seed to get new random numbers.
-foreach name : ['tables', 'parts', 'values', 'known-results', 'workers']
+foreach name : ['tables', 'parts', 'values', 'known-results', 'workers', 'release-queue']
   test(name, executable('test-' + name, 'test-' + name + '.c', dependencies: kernel_cases_dep),
     args: ['--seed', 'R02S00000001000000020000000300000004'], suite: ['cpu', 'kernels'],
     timeout: 120)

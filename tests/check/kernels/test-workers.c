@@ -1,6 +1,8 @@
 /* SPDX-License-Identifier: LGPL-2.1-or-later */
 /* Worker threads, whether they sleep or poll between runs. */
 #include <glib.h>
+#include <sys/wait.h>
+#include <unistd.h>
 
 #include "kernels/workers.h"
 
@@ -43,9 +45,26 @@ static void test_each_task_runs_once(void)
     gpp_workers_free(workers);
 }
 
+/* As when a data loader forks with a processor object open. */
+static void test_forked_child(void)
+{
+    GppWorkers *workers = gpp_workers_new(MOST_THREADS);
+    Tally tally = {0};
+    gpp_workers_run(workers, MOST_THREADS, MOST_TASKS, count_task, &tally);
+    const pid_t child = fork();
+    gpp_workers_run(workers, MOST_THREADS, MOST_TASKS, count_task, &tally);
+    gpp_workers_free(workers);
+    if (!child)
+        _exit(tally.times_done[MOST_TASKS - 1] != 2);
+    int status;
+    g_assert_cmpint(waitpid(child, &status, 0), ==, child);
+    g_assert_cmpint(status, ==, 0);
+}
+
 int main(int argc, char **argv)
 {
     g_test_init(&argc, &argv, NULL);
     g_test_add_func("/workers/each-task-runs-once", test_each_task_runs_once);
+    g_test_add_func("/workers/forked-child", test_forked_child);
     return g_test_run();
 }

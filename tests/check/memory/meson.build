@@ -2,25 +2,31 @@ if not is_variable('element_rig_dep')
   subdir_done()
 endif
 
-route_rig_deps = [element_rig_dep, dependency('gstreamer-allocators-1.0')]
-route_rig_lib = static_library('routerig',
+memory_rig_deps = [element_rig_dep, dependency('gstreamer-allocators-1.0')]
+memory_rig_lib = static_library('memoryrig',
   'dmabuf-cache.c', 'dmabuf-in-place.c', 'dmabufs.c', 'feed.c',
-  dependencies: route_rig_deps)
-route_rig_dep = declare_dependency(dependencies: route_rig_deps, link_with: route_rig_lib)
+  dependencies: memory_rig_deps)
+memory_rig_dep = declare_dependency(dependencies: memory_rig_deps, link_with: memory_rig_lib)
 
 # Exported, so that the plugin calls the test's own ioctl().
 test('dmabuf-cpu',
-  executable('dmabuf-cpu', 'dmabuf-cpu.c', dependencies: route_rig_dep, export_dynamic: true),
+  executable('dmabuf-cpu', 'dmabuf-cpu.c', dependencies: memory_rig_dep, export_dynamic: true),
   env: element_env, depends: plugin, suite: 'cpu', timeout: 120)
 
-dmabuf_refused = executable('dmabuf-refused', 'dmabuf-refused.c', dependencies: route_rig_dep)
+lifetime = executable('lifetime', 'lifetime.c', dependencies: [engine_dep, gst_app_dep])
+foreach backend : ['cpu', 'cuda', 'vulkan']
+  test('lifetime-' + backend, lifetime, env: element_env + {'GPP_TEST_BACKEND': backend},
+    depends: plugin, suite: backend, timeout: 300)
+endforeach
+
+dmabuf_refused = executable('dmabuf-refused', 'dmabuf-refused.c', dependencies: memory_rig_dep)
 foreach backend : ['cuda', 'vulkan']
   test('dmabuf-refused-' + backend, dmabuf_refused, args: backend,
     env: element_env, depends: plugin, suite: backend, timeout: 120)
 endforeach
 
 if have_vulkan
-  test('dmabuf-vulkan', executable('dmabuf-vulkan', 'dmabuf-vulkan.c', dependencies: route_rig_dep),
+  test('dmabuf-vulkan', executable('dmabuf-vulkan', 'dmabuf-vulkan.c', dependencies: memory_rig_dep),
     env: element_env, depends: plugin, suite: 'vulkan', timeout: 300)
 endif
 
@@ -29,7 +35,7 @@ gst_vulkan_dep = cc.find_library('gstvulkan-1.0', required: false)
 if have_gst_vulkan and gst_vulkan_dep.found()
   test('vulkan-memory',
     executable('vulkan-memory', 'vulkan-frames.c', 'vulkan-memory.c',
-      dependencies: [route_rig_dep, gst_vulkan_dep, dependency('vulkan')]),
+      dependencies: [memory_rig_dep, gst_vulkan_dep, dependency('vulkan')]),
     env: element_env, depends: plugin, suite: 'vulkan', timeout: 300)
 endif
 

@@ -103,6 +103,14 @@ void check_regions_of(const char *memory, GstBuffer *frame, const RefPicture *pi
     assert_equals_uint64(stat_of(gpu->element, "bytes-copied"), 0);
 }
 
+GstBuffer *process_numbered(Rig *rig, int number)
+{
+    g_autoptr(RefPicture) picture = numbered_noise("NV12", number);
+    if (!number)
+        rig_set_input(rig, picture, NULL);
+    return rig_process(rig, frame_new_numbered(picture, number));
+}
+
 static void sleep_a_while(void *unused)
 {
     g_usleep(DELAY_MICROS);

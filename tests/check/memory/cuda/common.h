@@ -12,6 +12,7 @@
 #define SCALER "gpupreproc width=48 height=40"
 
 void add_tensor_tests(TCase *tests);
+void add_capture_tests(TCase *tests);
 void add_frame_tests(TCase *tests);
 void add_decoder_tests(TCase *tests);
 void add_descriptor_tests(TCase *tests);
@@ -24,6 +25,8 @@ Surface *surface_of(GstBuffer *buffer);
 
 /* Different noise for every number. */
 RefPicture *numbered_noise(const char *format, int number);
+/* What the rig makes of that noise in NV12. Begin with number 0. */
+GstBuffer *process_numbered(Rig *rig, int number);
 void set_input_in(GstHarness *harness, const char *memory, const RefPicture *picture);
 
 /* What one element, written as for gst-launch, makes of the picture on the CPU. */

@@ -25,6 +25,7 @@ typedef struct Subject {
 
 static const Subject subjects[] = {
     {"tensors", add_tensor_tests, NEEDS_GPU},
+    {"capture", add_capture_tests, NEEDS_GPU},
     {"frames", add_frame_tests, NEEDS_CUDA_MEMORY},
     {"decoder", add_decoder_tests, NEEDS_DECODER},
     {"descriptors", add_descriptor_tests, NEEDS_NOTHING, true},

@@ -6,7 +6,7 @@ endif
 
 # The doubles in this program stand in for functions of GModule, so it exports them.
 test_cuda_routes = executable('test-cuda-routes',
-  'common.c', 'decoder.c', 'descriptors.c', 'dmabufs.c', 'frames.c', 'main.c', 'surfaces.c',
+  'capture.c', 'common.c', 'decoder.c', 'descriptors.c', 'dmabufs.c', 'frames.c', 'main.c', 'surfaces.c',
   'tensors.c', 'doubles/dmabuf.c', 'doubles/driver.c', 'doubles/egl.c', 'doubles/image.c',
   gstcuda_loader_sources,
   dependencies: [element_rig_dep, dependency('gstreamer-allocators-1.0'),
@@ -14,7 +14,7 @@ test_cuda_routes = executable('test-cuda-routes',
   export_dynamic: true)
 
 cuda_routes_env = element_env + {'GPP_TEST_CLIP': meson.current_source_dir() / 'clip.h264'}
-foreach subject : ['tensors', 'frames', 'decoder', 'dmabufs']
+foreach subject : ['tensors', 'capture', 'frames', 'decoder', 'dmabufs']
   test('cuda-' + subject, test_cuda_routes, args: subject, env: cuda_routes_env, depends: plugin,
     suite: 'cuda', timeout: 120)
 endforeach

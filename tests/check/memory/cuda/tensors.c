@@ -2,14 +2,6 @@
 /* memory:CUDATensor, and system memory on either kind of GPU. */
 #include "tests/check/memory/cuda/common.h"
 
-static GstBuffer *process_numbered(Rig *rig, int number)
-{
-    g_autoptr(RefPicture) picture = numbered_noise("NV12", number);
-    if (!number)
-        rig_set_input(rig, picture, NULL);
-    return rig_process(rig, frame_new_numbered(picture, number));
-}
-
 GST_START_TEST(tensor_outlives_its_element)
 {
     g_autoptr(RefPicture) picture = numbered_noise("NV12", 0);

@@ -4,4 +4,4 @@
 
 #include "kernels/backend.h"
 
-void add_footprint_test(const char *prefix, GppBackendKind kind);
+void add_budget_test(const char *prefix, GppBackendKind kind);

@@ -5,7 +5,7 @@
 #include <gst/gst.h>
 #include <stdbool.h>
 
-typedef struct Trial Trial;
+typedef struct Player Player;
 
 /* Two different films, so that memory left by one run does not hold the next one's result. */
 typedef enum Film {
@@ -25,12 +25,12 @@ typedef struct Outcome {
 
 /* `description` starts with videotestsrc, names our element "subject", and lacks the sink. NULL if
  * an element is missing. */
-Trial *trial_new(const char *description, const char *backend);
+Player *player_new(const char *description, const char *backend);
 /* Plays up to the end or an error, and leaves the pipeline so. */
-Outcome trial_play(Trial *trial, Film film);
-void trial_stop(Trial *trial);
+Outcome player_play(Player *player, Film film);
+void player_stop(Player *player);
 /* Returns whether our element has gone too. */
-bool trial_free(Trial *trial);
+bool player_free(Player *player);
 
 void outcome_clear(Outcome *outcome);
 G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Outcome, outcome_clear)

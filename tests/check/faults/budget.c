@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: LGPL-2.1-or-later */
-#include "tests/check/faults/footprint.h"
+#include "tests/check/faults/budget.h"
 
 #include "kernels/plan.h"
 #include "tests/check/faults/driver.h"
@@ -74,8 +74,8 @@ static void test_pageable_4k(gconstpointer kind)
         check_shape(GPOINTER_TO_INT(kind), &frame, shapes[i]);
 }
 
-void add_footprint_test(const char *prefix, GppBackendKind kind)
+void add_budget_test(const char *prefix, GppBackendKind kind)
 {
-    g_autofree char *path = g_strconcat(prefix, "/footprint", NULL);
+    g_autofree char *path = g_strconcat(prefix, "/budget", NULL);
     g_test_add_data_func(path, GINT_TO_POINTER(kind), test_pageable_4k);
 }

@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: LGPL-2.1-or-later */
-#include "tests/check/faults/trial.h"
+#include "tests/check/faults/player.h"
 
 #include <gst/allocators/allocators.h>
 #include <sys/mman.h>
@@ -7,14 +7,14 @@
 
 #define PATIENCE (60 * GST_SECOND)
 
-struct Trial {
+struct Player {
     GstElement *pipeline, *subject;
     Outcome outcome;
 };
 
-static void receive(GstElement *sink, GstBuffer *buffer, GstPad *pad, Trial *trial)
+static void receive(GstElement *sink, GstBuffer *buffer, GstPad *pad, Player *player)
 {
-    Outcome *outcome = &trial->outcome;
+    Outcome *outcome = &player->outcome;
     GstMapInfo map;
     outcome->unmappable = outcome->unmappable || !gst_buffer_map(buffer, &map, GST_MAP_READ);
     if (outcome->unmappable)
@@ -40,7 +40,7 @@ static GstPadProbeReturn move_to_dma_buf(GstPad *pad, GstPadProbeInfo *info, gpo
     return GST_PAD_PROBE_OK;
 }
 
-Trial *trial_new(const char *description, const char *backend)
+Player *player_new(const char *description, const char *backend)
 {
     g_autofree char *whole =
         g_strconcat(description, " ! fakesink name=sink signal-handoffs=true", NULL);
@@ -51,22 +51,22 @@ Trial *trial_new(const char *description, const char *backend)
     if (error)
         g_error("%s: %s", description, error->message);
 
-    Trial *trial = g_new0(Trial, 1);
-    trial->pipeline = gst_object_ref_sink(pipeline);
-    trial->subject = gst_bin_get_by_name(GST_BIN(pipeline), "subject");
-    gst_util_set_object_arg(G_OBJECT(trial->subject), "backend", backend);
+    Player *player = g_new0(Player, 1);
+    player->pipeline = gst_object_ref_sink(pipeline);
+    player->subject = gst_bin_get_by_name(GST_BIN(pipeline), "subject");
+    gst_util_set_object_arg(G_OBJECT(player->subject), "backend", backend);
     g_autoptr(GstElement) sink = gst_bin_get_by_name(GST_BIN(pipeline), "sink");
-    g_signal_connect(sink, "handoff", G_CALLBACK(receive), trial);
+    g_signal_connect(sink, "handoff", G_CALLBACK(receive), player);
     g_autoptr(GstElement) dmabuf = gst_bin_get_by_name(GST_BIN(pipeline), "dmabuf");
     if (dmabuf)
         gst_pad_add_probe(dmabuf->srcpads->data, GST_PAD_PROBE_TYPE_BUFFER, move_to_dma_buf, NULL,
                           NULL);
-    return trial;
+    return player;
 }
 
-static void load_film(Trial *trial, Film film)
+static void load_film(Player *player, Film film)
 {
-    for (const GList *child = GST_BIN_CHILDREN(trial->pipeline); child; child = child->next) {
+    for (const GList *child = GST_BIN_CHILDREN(player->pipeline); child; child = child->next) {
         if (!g_object_class_find_property(G_OBJECT_GET_CLASS(child->data), "pattern"))
             continue;
         gst_util_set_object_arg(child->data, "pattern", film == FILM_FIRST ? "colors" : "smpte100");
@@ -81,18 +81,18 @@ static char *text_of(GstMessage *message)
     return g_strdup(error->message);
 }
 
-static void await_end(Trial *trial)
+static void await_end(Player *player)
 {
-    Outcome *outcome = &trial->outcome;
+    Outcome *outcome = &player->outcome;
     for (;;) {
         g_autoptr(GstMessage) message =
-            gst_bus_timed_pop_filtered(GST_ELEMENT_BUS(trial->pipeline), PATIENCE,
+            gst_bus_timed_pop_filtered(GST_ELEMENT_BUS(player->pipeline), PATIENCE,
                                        GST_MESSAGE_EOS | GST_MESSAGE_ERROR | GST_MESSAGE_WARNING);
         if (!message)
             g_error("The pipeline hangs");
         if (GST_MESSAGE_TYPE(message) == GST_MESSAGE_ERROR) {
             outcome->error = text_of(message);
-            outcome->error_is_ours = GST_MESSAGE_SRC(message) == GST_OBJECT(trial->subject);
+            outcome->error_is_ours = GST_MESSAGE_SRC(message) == GST_OBJECT(player->subject);
         }
         if (GST_MESSAGE_TYPE(message) != GST_MESSAGE_WARNING)
             return;
@@ -115,39 +115,39 @@ static void replace_element(GstBin *pipeline, const char *name)
     gst_pad_link_full(fresh->srcpads->data, after, GST_PAD_LINK_CHECK_NOTHING);
 }
 
-Outcome trial_play(Trial *trial, Film film)
+Outcome player_play(Player *player, Film film)
 {
-    trial->outcome = (Outcome){g_ptr_array_new_with_free_func((GDestroyNotify)g_bytes_unref)};
-    replace_element(GST_BIN(trial->pipeline), "upload");
-    replace_element(GST_BIN(trial->pipeline), "download");
-    load_film(trial, film);
-    gst_element_set_state(trial->pipeline, GST_STATE_PLAYING);
-    await_end(trial);
+    player->outcome = (Outcome){g_ptr_array_new_with_free_func((GDestroyNotify)g_bytes_unref)};
+    replace_element(GST_BIN(player->pipeline), "upload");
+    replace_element(GST_BIN(player->pipeline), "download");
+    load_film(player, film);
+    gst_element_set_state(player->pipeline, GST_STATE_PLAYING);
+    await_end(player);
     /* Other threads may go on after an error. */
-    if (trial->outcome.error)
-        trial_stop(trial);
+    if (player->outcome.error)
+        player_stop(player);
     else
-        g_object_get(trial->subject, "active-backend", &trial->outcome.backend, NULL);
-    return trial->outcome;
+        g_object_get(player->subject, "active-backend", &player->outcome.backend, NULL);
+    return player->outcome;
 }
 
-void trial_stop(Trial *trial)
+void player_stop(Player *player)
 {
-    if (gst_element_set_state(trial->pipeline, GST_STATE_NULL) != GST_STATE_CHANGE_SUCCESS)
+    if (gst_element_set_state(player->pipeline, GST_STATE_NULL) != GST_STATE_CHANGE_SUCCESS)
         g_error("The pipeline does not stop");
 }
 
-bool trial_free(Trial *trial)
+bool player_free(Player *player)
 {
-    trial_stop(trial);
-    gst_object_unref(trial->pipeline);
+    player_stop(player);
+    gst_object_unref(player->pipeline);
     /* A bin finishes its state changes on a thread that may hold it a little longer. */
     const gint64 deadline = g_get_monotonic_time() + 5 * G_USEC_PER_SEC;
-    while (GST_OBJECT_REFCOUNT_VALUE(trial->subject) > 1 && g_get_monotonic_time() < deadline)
+    while (GST_OBJECT_REFCOUNT_VALUE(player->subject) > 1 && g_get_monotonic_time() < deadline)
         g_usleep(100);
-    const bool unused = GST_OBJECT_REFCOUNT_VALUE(trial->subject) == 1;
-    gst_object_unref(trial->subject);
-    g_free(trial);
+    const bool unused = GST_OBJECT_REFCOUNT_VALUE(player->subject) == 1;
+    gst_object_unref(player->subject);
+    g_free(player);
     return unused;
 }
 
