@@ -47,8 +47,6 @@ VEC_INLINE Vec vec_shift16(Vec v, int bits) { return _mm256_srai_epi16(v, bits);
 VEC_INLINE Vec vec_multiply_round15(Vec a, Vec b) { return _mm256_mulhrs_epi16(a, b); }
 VEC_INLINE Vec vec_add32(Vec a, Vec b) { return _mm256_add_epi32(a, b); }
 VEC_INLINE Vec vec_max32(Vec a, Vec b) { return _mm256_max_epi32(a, b); }
-/* The table's entry for each 32-bit element. */
-VEC_INLINE Vec vec_look_up(const int32_t *table, Vec i) { return _mm256_i32gather_epi32(table, i, 4); }
 VEC_INLINE Vec vec_shift32(Vec v, int bits) { return _mm256_srav_epi32(v, vec_splat32(bits)); }
 /* In each lane, a's 32-bit elements and then b's, saturated to 16 bits. */
 VEC_INLINE Vec vec_narrow(Vec a, Vec b) { return _mm256_packs_epi32(a, b); }

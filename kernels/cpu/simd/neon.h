@@ -70,15 +70,6 @@ VEC_INLINE Vec vec_splat_pair(const int16_t pair[2])
     return (Vec)vdupq_n_f32(both);
 }
 
-/* Indices leave the vector two at a time, since that move is the slow part. */
-VEC_INLINE Vec vec_look_up(const int32_t *table, Vec indices)
-{
-    const uint64_t low = vgetq_lane_u64((uint64x2_t)indices, 0),
-                   high = vgetq_lane_u64((uint64x2_t)indices, 1);
-    return (Vec)(int32x4_t){table[(uint32_t)low], table[low >> 32], table[(uint32_t)high],
-                            table[high >> 32]};
-}
-
 VEC_INLINE VecSums vec_sums_start(int32_t value)
 {
     const int32x4_t once_a_pair = (int32x4_t)vdupq_n_u64((uint32_t)value);

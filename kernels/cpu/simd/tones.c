@@ -40,79 +40,93 @@ VEC_INLINE Ints light_index(Ints light)
     return ((Ints)value - GPP_INDEX_ORIGIN) >> GPP_INDEX_SHIFT;
 }
 
-VEC_INLINE Ints look_up(const int32_t *table, Ints indices)
-{
-    return (Ints)vec_look_up(table, (Vec)indices);
-}
+/* Sets out[i] to table[indices[i]], for whole vectors. Plain loads do this at least as fast as
+ * AVX2's gathers, which AMD's and many of Intel's processors run in microcode, and NEON has none.
+ * The empty statement keeps the compiler from making gathers of them after all. */
+#define LOOK_UP(out, table, indices, count)                      \
+    for (int first = 0; first < (count); first += VEC_SAMPLES) { \
+        VEC_UNROLL                                               \
+        for (int i = 0; i < VEC_SAMPLES; i++) {                  \
+            size_t index = (indices)[first + i];                 \
+            __asm__("" : "+r"(index));                           \
+            (out)[first + i] = (table)[index];                   \
+        }                                                        \
+    }
 
-/* Up to GPP_TONE_COLUMNS pixels as [vector][channel], in the order that vec_narrow() undoes. */
-typedef Ints Pixels[GPP_TONE_COLUMNS / VEC_FLOATS][3];
+typedef uint32_t Row[GPP_TONE_COLUMNS];
 
-VEC_INLINE void to_light(const GppToneMapper *mapper, const GppBlend row[3], int count,
-                         Pixels light)
+VEC_INLINE void to_colors(const GppMatrix *yuv_matrix, const GppBlend row[3], int count,
+                          int16_t colors[3][GPP_TONE_COLUMNS])
 {
-    const VecMatrix matrix = vec_matrix(mapper->matrix ? mapper->matrix : &(GppMatrix){0});
-    const int32_t *table = mapper->lookup->to_light;
-    for (int x = 0; x < count; x += VEC_SAMPLES, light += 2) {
+    const VecMatrix matrix = vec_matrix(yuv_matrix ? yuv_matrix : &(GppMatrix){0});
+    const GppBlend own_row[3] = {row[0], row[1], row[2]};
+    for (int x = 0; x < count; x += VEC_SAMPLES) {
         Vec v[3];
         VEC_UNROLL
-        for (int c = 0; c < 3; c++) {
-            v[c] = vec_blend(row[c], x);
-            if (!mapper->matrix)
-                v[c] = vec_clamp16(v[c], 0, GPP_WHITE);
-        }
-        if (mapper->matrix)
+        for (int c = 0; c < 3; c++)
+            v[c] = vec_blend(own_row[c], x);
+        if (yuv_matrix)
             vec_yuv_to_color(&matrix, v);
         VEC_UNROLL
-        for (int c = 0; c < 3; c++) {
-            light[0][c] = look_up(table, (Ints)vec_zip16_low(v[c], vec_splat16(0)));
-            light[1][c] = look_up(table, (Ints)vec_zip16_high(v[c], vec_splat16(0)));
-        }
+        for (int c = 0; c < 3; c++)
+            vec_store(colors[c] + x, yuv_matrix ? v[c] : vec_clamp16(v[c], 0, GPP_WHITE));
     }
 }
 
-/* Replaces the light by its index into `to_srgb`. */
-VEC_INLINE void to_indices(const GppToneMapper *mapper, int n_vectors, Pixels pixels,
-                           const bool hlg)
+VEC_INLINE void find_gains(const GppToneMapper *mapper, Row light[3], int count, Row gains)
 {
-    int32_t gamut[3][2], weight[3];
-    memcpy(gamut, mapper->map->gamut, sizeof gamut);
+    int32_t weight[3];
     memcpy(weight, mapper->map->luminance, sizeof weight);
-    const int32_t *gains = mapper->lookup->gain;
-    for (int i = 0; i < n_vectors; i++) {
-        const Ints light[3] = {pixels[i][0], pixels[i][1], pixels[i][2]};
-        const Ints luminance = light[0] * weight[0] + light[1] * weight[1] + light[2] * weight[2];
-        const Ints gain = hlg ? look_up(gains, light_index(luminance >> GPP_GAIN_BITS)) : (Ints){0};
+    for (int x = 0; x < count; x += VEC_FLOATS) {
+        Ints luminance = {0};
+        VEC_UNROLL
+        for (int c = 0; c < 3; c++)
+            luminance += (Ints)vec_load(light[c] + x) * weight[c];
+        vec_store(gains + x, (Vec)light_index(luminance >> GPP_GAIN_BITS));
+    }
+    const uint16_t *table = mapper->lookup->gain;
+    LOOK_UP(gains, table, gains, count);
+}
+
+/* Replaces the light by its index into `to_srgb`. Only HLG has gains. */
+VEC_INLINE void to_indices(const GppToneMap *map, Row light[3], const uint32_t *gains, int count)
+{
+    int32_t gamut[3][2];
+    memcpy(gamut, map->gamut, sizeof gamut);
+    for (int x = 0; x < count; x += VEC_FLOATS) {
+        const Ints own[3] = {(Ints)vec_load(light[0] + x), (Ints)vec_load(light[1] + x),
+                             (Ints)vec_load(light[2] + x)};
         /* A channel's lead over the one after the next is minus that one's lead over its next. */
-        const Ints lead[3] = {light[0] - light[1], light[1] - light[2], light[2] - light[0]};
+        const Ints lead[3] = {own[0] - own[1], own[1] - own[2], own[2] - own[0]};
         VEC_UNROLL
         for (int c = 0; c < 3; c++) {
             const Ints leads = lead[c] * gamut[c][0] - lead[(c + 2) % 3] * gamut[c][1];
-            const Ints mixed = light[c] + ((leads + (1 << (GPP_GAMUT_BITS - 1))) >> GPP_GAMUT_BITS);
-            const UnsignedInts clipped = (UnsignedInts)vec_max32((Vec)mixed, vec_splat32(0));
-            pixels[i][c] =
-                light_index((Ints)(hlg ? clipped * (UnsignedInts)gain >> GPP_GAIN_BITS : clipped));
+            const Ints mixed = own[c] + ((leads + (1 << (GPP_GAMUT_BITS - 1))) >> GPP_GAMUT_BITS);
+            UnsignedInts shown = (UnsignedInts)vec_max32((Vec)mixed, vec_splat32(0));
+            if (gains)
+                shown = shown * (UnsignedInts)vec_load(gains + x) >> GPP_GAIN_BITS;
+            vec_store(light[c] + x, (Vec)light_index((Ints)shown));
         }
     }
 }
 
-/* Three short loops, not one long one: a processor then has many lookups in flight at once. */
+/* Vector arithmetic and lookups take turns, and meet in rows that stay in the first-level cache. */
 void gpp_simd_map_tones(const GppToneMapper *mapper, const GppBlend row[3], int count,
                         int16_t out[3][GPP_TONE_COLUMNS])
 {
-    const int n_vectors = gpp_round_up(count, VEC_SAMPLES) / VEC_FLOATS;
-    Pixels pixels;
-    to_light(mapper, row, count, pixels);
-    if (mapper->map->transfer == GPP_TRANSFER_HLG)
-        to_indices(mapper, n_vectors, pixels, true);
-    else
-        to_indices(mapper, n_vectors, pixels, false);
+    _Alignas(GPP_CACHE_LINE) Row light[3], gains;
+    const GppToneLookup *lookup = mapper->lookup;
+    count = gpp_round_up(count, VEC_SAMPLES);
 
-    const int32_t *table = mapper->lookup->to_srgb;
-    for (int i = 0; i < n_vectors; i += 2) {
-        VEC_UNROLL
-        for (int c = 0; c < 3; c++)
-            vec_store(out[c] + i * VEC_FLOATS, vec_narrow((Vec)look_up(table, pixels[i][c]),
-                                                          (Vec)look_up(table, pixels[i + 1][c])));
+    to_colors(mapper->matrix, row, count, out);
+    for (int c = 0; c < 3; c++)
+        LOOK_UP(light[c], lookup->to_light, out[c], count);
+    if (mapper->map->transfer == GPP_TRANSFER_HLG) {
+        find_gains(mapper, light, count, gains);
+        to_indices(mapper->map, light, gains, count);
+    } else {
+        to_indices(mapper->map, light, NULL, count);
     }
+    for (int c = 0; c < 3; c++)
+        LOOK_UP(out[c], lookup->to_srgb, light[c], count);
 }
