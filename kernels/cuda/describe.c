@@ -7,7 +7,8 @@
 #include "kernels/plan.h"
 
 enum {
-    /* With more to write, a ramp is bound by memory too, and halving on a canvas gains nothing. */
+    /* With more to write, the two-tap kernel is bound by memory too, and halving on a canvas gains
+     * nothing. */
     MOST_CANVAS_PIXEL_BYTES = 6,
 };
 
@@ -135,15 +136,17 @@ GppCudaKernel gpp_cuda_choose_kernel(const GppJob *job, const GppSlot *slot,
     }
     /* The cached kernel starts sooner but does more work, and would read grey three times. */
     if (job->n_slots > 1 || format->family == GPP_FAMILY_GRAY)
-        return GPP_CUDA_RAMP;
+        return GPP_CUDA_TWO_TAP;
 
     const uint64_t word = is_packed(format) ? 4 : gpp_format_sample_bytes(format);
     for (int p = 0; p < format->n_planes; p++) {
         const GppCudaPlane *plane = &frame->plane[p];
         if (!is_cached(plane) ||
             (plane->origin | plane->stride | plane->begin | plane->end) & (word - 1))
-            return GPP_CUDA_RAMP;
+            return GPP_CUDA_TWO_TAP;
     }
+    if (slot->tone_map)
+        return GPP_CUDA_CACHED_TONE_MAPPING;
     return is_packed(format) ? GPP_CUDA_CACHED_PACKED : GPP_CUDA_CACHED_COMPONENTS;
 }
 
@@ -201,7 +204,7 @@ static void describe_component(const GppSlot *slot, int c, GppCudaSlot *describe
     strip->step[axis_of(described, c)] = component.step;
     strip->y_axis = !strip->step[0];
     const GppAxis *y = &slot->y[strip->y_axis];
-    strip->picks = gpp_cuda_skips_rows(slot, y) ? samples_used(slot, y) : 0;
+    strip->sparse_rows = gpp_cuda_skips_rows(slot, y) ? samples_used(slot, y) : 0;
 
     GppCudaLanes *lanes = lanes_for(described, c);
     add_lane(lanes, c, component.offset - lanes->offset);
@@ -222,7 +225,7 @@ static void describe_source(const GppSlot *slot, GppCudaSlot *described)
     described->widening = slot->widening;
     described->clamps = slot->clamp_between_passes;
     described->highest = slot->max_sample;
-    described->window = slot->window;
+    described->gray_window = slot->window;
     described->has_matrix = slot->has_matrix;
     described->matrix = slot->matrix;
     for (int c = 0; c < (described->gray ? 1 : 3); c++)

@@ -1,6 +1,16 @@
 /* SPDX-License-Identifier: LGPL-2.1-or-later */
-/* Packed RGB at exactly half size, from and to the GPU's own memory. With nothing to look up, a
- * thread reads and writes whole vectors for a few neighbouring pixels. */
+/* Packed RGB at exactly half size, from and to the GPU's own memory.
+ *
+ * Every result is the mean of two by two pixels, so there are no taps to look up. A thread makes a
+ * run of four neighbouring pixels, because eight source pixels are a whole number of 8-byte loads
+ * at three or four bytes each, and four elements are one vector store.
+ *
+ *   row 2y      RGB RGB | RGB RGB | RGB RGB | RGB RGB     three loads of 8 bytes
+ *   row 2y + 1  RGB RGB | RGB RGB | RGB RGB | RGB RGB     three more
+ *               pixel 0   pixel 1   pixel 2   pixel 3
+ *
+ * A byte permutation puts a channel's two neighbours side by side, and one dp2a adds both. Where
+ * rows are not aligned, loads are shifted into place and the stores go through a canvas. */
 #pragma once
 
 #include "kernels/cuda/store.cuh"

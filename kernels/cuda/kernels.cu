@@ -1,8 +1,8 @@
 /* SPDX-License-Identifier: LGPL-2.1-or-later */
 /* The entry points. Everything that differs between slots is a branch that a whole block takes. */
 #include "kernels/cuda/halving.cuh"
-#include "kernels/cuda/ramp-cached.cuh"
-#include "kernels/cuda/ramp-shared.cuh"
+#include "kernels/cuda/two-tap-cached.cuh"
+#include "kernels/cuda/two-tap-shared.cuh"
 #include "kernels/cuda/untiled.cuh"
 
 #define GPP_KERNEL(blocks_per_multiprocessor) \
@@ -86,7 +86,7 @@ GPP_KERNEL(8) gpp_unaligned_halving_batch(const __grid_constant__ GppCudaBatch j
     run_block<halving_tile<false>>(job.output, loaded.slot, loaded.frame);
 }
 
-/* No batch for these two: there the next kernel is faster. */
+/* The cached kernels take no batch: there the shared one is faster. */
 GPP_KERNEL(8) gpp_cached_packed_single(const __grid_constant__ GppCudaSingle job)
 {
     run_block<cached_packed_tile>(job.output, job.slot, job.frame);
@@ -95,18 +95,24 @@ GPP_KERNEL(8) gpp_cached_packed_single(const __grid_constant__ GppCudaSingle job
 GPP_KERNEL(LESS_ON_BLACKWELL(6))
 gpp_cached_components_single(const __grid_constant__ GppCudaSingle job)
 {
-    run_block<cached_components_tile>(job.output, job.slot, job.frame);
+    run_block<cached_components_tile<false>>(job.output, job.slot, job.frame);
 }
 
-GPP_KERNEL(9) gpp_ramp_single(const __grid_constant__ GppCudaSingle job)
+/* The kernel above has no registers to spare for a tone map. In those below, it is a branch. */
+GPP_KERNEL(5) gpp_cached_tone_mapping_single(const __grid_constant__ GppCudaSingle job)
 {
-    run_block<shared_ramp_tile>(job.output, job.slot, job.frame);
+    run_block<cached_components_tile<true>>(job.output, job.slot, job.frame);
 }
 
-GPP_KERNEL(9) gpp_ramp_batch(const __grid_constant__ GppCudaBatch job)
+GPP_KERNEL(9) gpp_two_tap_single(const __grid_constant__ GppCudaSingle job)
+{
+    run_block<two_tap_tile>(job.output, job.slot, job.frame);
+}
+
+GPP_KERNEL(9) gpp_two_tap_batch(const __grid_constant__ GppCudaBatch job)
 {
     const SlotAndFrame &loaded = load_slot(job);
-    run_block<shared_ramp_tile>(job.output, loaded.slot, loaded.frame);
+    run_block<two_tap_tile>(job.output, loaded.slot, loaded.frame);
 }
 
 GPP_KERNEL(5) gpp_table_single(const __grid_constant__ GppCudaSingle job)

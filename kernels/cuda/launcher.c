@@ -14,9 +14,10 @@ static const struct {
     [GPP_CUDA_HALVING] = {"halving", "gpp_halving_single", "gpp_halving_batch"},
     [GPP_CUDA_UNALIGNED_HALVING] = {"unaligned halving", "gpp_unaligned_halving_single",
                                     "gpp_unaligned_halving_batch"},
-    [GPP_CUDA_CACHED_PACKED] = {"cached ramp", "gpp_cached_packed_single", NULL},
-    [GPP_CUDA_CACHED_COMPONENTS] = {"cached ramp", "gpp_cached_components_single", NULL},
-    [GPP_CUDA_RAMP] = {"ramp", "gpp_ramp_single", "gpp_ramp_batch"},
+    [GPP_CUDA_CACHED_PACKED] = {"cached two-tap", "gpp_cached_packed_single", NULL},
+    [GPP_CUDA_CACHED_COMPONENTS] = {"cached two-tap", "gpp_cached_components_single", NULL},
+    [GPP_CUDA_CACHED_TONE_MAPPING] = {"cached two-tap", "gpp_cached_tone_mapping_single", NULL},
+    [GPP_CUDA_TWO_TAP] = {"two-tap", "gpp_two_tap_single", "gpp_two_tap_batch"},
     [GPP_CUDA_TABLE] = {"table", "gpp_table_single", "gpp_table_batch"},
 };
 
@@ -85,7 +86,7 @@ static GppCudaKernel kernel_for(const GppJob *job, const GppCudaSources *sources
     if (!job->slots[n].frame)
         n = 0;
     if (!job->slots[n].frame)
-        return GPP_CUDA_RAMP;
+        return GPP_CUDA_TWO_TAP;
     return gpp_cuda_choose_kernel(job, &job->slots[n],
                                   &sources->described[sources->frame_of_slot[n]]);
 }

@@ -6,7 +6,7 @@
 enum {
     LEAST_STRIP_ROWS = 8, /* for a tile of one column */
     /* Taps are read in whole words, or 32 samples at a time, which may end past the last row. */
-    RAMP_OVERREAD_BYTES = 64,
+    TWO_TAP_OVERREAD_BYTES = 64,
     TABLE_OVERREAD_BYTES = 32 * 8 + GPP_CUDA_CHUNK,
 };
 
@@ -42,8 +42,8 @@ GppSpan gpp_cuda_plane_bytes(const GppSlot *slot, int plane, int32_t from, int32
     return (GppSpan){first, end - first};
 }
 
-GppCudaSteps gpp_cuda_turned_steps(const GppCudaSlot *tiled, int pixel_bytes, int pitch,
-                                   int columns, int rows)
+GppCudaSteps gpp_cuda_oriented_steps(const GppCudaSlot *tiled, int pixel_bytes, int pitch,
+                                     int columns, int rows)
 {
     const int across = tiled->transpose ? pitch : pixel_bytes;
     const int down = tiled->transpose ? pixel_bytes : pitch;
@@ -72,7 +72,7 @@ int gpp_cuda_lay_out_canvas(const GppCudaOutput *output, int used, GppCudaSlot *
     /* Kernels add less than a chunk to the origin, which must itself be a whole number of them. */
     tiled->canvas_plane_bytes = (int)gpp_round_up(height * pitch, GPP_CUDA_CHUNK) + GPP_CUDA_CHUNK;
     tiled->in_canvas =
-        gpp_cuda_turned_steps(tiled, output->pixel_bytes, pitch, columns, tiled->tile_rows);
+        gpp_cuda_oriented_steps(tiled, output->pixel_bytes, pitch, columns, tiled->tile_rows);
     tiled->in_canvas.origin = (int)gpp_round_up(tiled->in_canvas.origin, GPP_CUDA_CHUNK) +
                               take(&used, output->n_planes * tiled->canvas_plane_bytes);
     return used;
@@ -89,7 +89,7 @@ static int ramp_reach(const GppCudaAxis *axis, int count)
     return (int)MIN(((count - 1) * axis->ramp.step >> 32) + 3, axis->n_samples);
 }
 
-int gpp_cuda_lay_out_ramp(const GppCudaOutput *output, GppCudaSlot *tiled)
+int gpp_cuda_lay_out_two_tap(const GppCudaOutput *output, GppCudaSlot *tiled)
 {
     int used = tiled->n_planes * tiled->tile_rows * GPP_CUDA_CHUNK;
     used = gpp_cuda_lay_out_stores(output, used, tiled);
@@ -101,12 +101,13 @@ int gpp_cuda_lay_out_ramp(const GppCudaOutput *output, GppCudaSlot *tiled)
         /* Luma and chroma in one plane can be this far out of step. */
         const int skew = 2 * MAX(strip->step[1], 4);
         strip->pitch = pitch_for(bytes + skew);
-        const int rows = strip->picks ? strip->picks * tiled->tile_rows
-                                      : ramp_reach(&tiled->y[strip->y_axis], tiled->tile_rows);
+        const int rows = strip->sparse_rows
+                             ? strip->sparse_rows * tiled->tile_rows
+                             : ramp_reach(&tiled->y[strip->y_axis], tiled->tile_rows);
         strip->rows = (int16_t)rows;
         strip->at = take(&used, rows * strip->pitch);
     }
-    return used + RAMP_OVERREAD_BYTES;
+    return used + TWO_TAP_OVERREAD_BYTES;
 }
 
 /* The most rows of a plane that lie under one tile, in whole words of four. */
@@ -120,7 +121,7 @@ static int table_rows(const GppTable *table, int tile_rows)
     return (int)gpp_round_up(most + table->taps, 4);
 }
 
-/* Returns the largest. A team reads 32 bytes in a row of samples of an odd size, so such rows are
+/* Returns the largest. A quad reads 32 bytes in a row of samples of an odd size, so such rows are
  * that much out of step. */
 static int set_table_pitches(const GppSlot *slot, GppCudaSlot *tiled)
 {
@@ -164,7 +165,7 @@ static int lay_out_passes(const GppCudaOutput *output, const int rows[2], GppCud
 
 static int lay_out_resampled(int used, GppCudaSlot *tiled)
 {
-    const int rows = MAX(tiled->tile_rows, GPP_CUDA_BAND);
+    const int rows = MAX(tiled->tile_rows, GPP_CUDA_WINDOW_GROUP);
     tiled->resampled_pitch = odd_multiple((int)sizeof(int16_t) << tiled->tile_shift, 16);
     for (int c = 0; c < 3; c++)
         tiled->component[c].resampled_at = c && tiled->gray

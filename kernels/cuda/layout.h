@@ -19,12 +19,12 @@ typedef struct GppCudaTableLayout {
 int gpp_cuda_lay_out_canvas(const GppCudaOutput *output, int used, GppCudaSlot *tiled);
 /* With a canvas, if columns of this output need one. */
 int gpp_cuda_lay_out_stores(const GppCudaOutput *output, int used, GppCudaSlot *tiled);
-int gpp_cuda_lay_out_ramp(const GppCudaOutput *output, GppCudaSlot *tiled);
+int gpp_cuda_lay_out_two_tap(const GppCudaOutput *output, GppCudaSlot *tiled);
 GppCudaTableLayout gpp_cuda_lay_out_table(const GppSlot *slot, const GppCudaOutput *output,
                                           int budget, GppCudaSlot *tiled);
 
-/* For a picture whose turned rows begin `pitch` bytes apart. */
-GppCudaSteps gpp_cuda_turned_steps(const GppCudaSlot *tiled, int pixel_bytes, int pitch,
-                                   int columns, int rows);
+/* For a picture whose rows, once oriented, begin `pitch` bytes apart. */
+GppCudaSteps gpp_cuda_oriented_steps(const GppCudaSlot *tiled, int pixel_bytes, int pitch,
+                                     int columns, int rows);
 /* The bytes of a plane's rows that the picture's columns `from` to `to` (exclusive) read. */
 GppSpan gpp_cuda_plane_bytes(const GppSlot *slot, int plane, int32_t from, int32_t to);

@@ -164,15 +164,15 @@ GPP_DEVICE int32_t read_sample(const GppCudaSlot &slot, const GppCudaPlane &plan
     uint32_t stored = read_byte(plane, row, byte);
     if (slot.deep)
         stored = permute(stored | read_byte(plane, row, byte + 1) << 8, 0, slot.byte_order);
-    if (slot.window.factor)
-        stored = gpp_apply_window(stored, slot.window);
+    if (slot.gray_window.factor)
+        stored = gpp_apply_window(stored, slot.gray_window);
     return slot.deep ? gpp_widen_word(stored, slot.widening) : gpp_widen_byte(stored);
 }
 
 /* The block applies the grey window, in place, to `bytes` of shared memory that it has loaded. */
-GPP_DEVICE void window_strip(const GppCudaSlot &slot, Span bytes)
+GPP_DEVICE void apply_gray_window(const GppCudaSlot &slot, Span bytes)
 {
-    const GppGrayWindow window = slot.window;
+    const GppGrayWindow window = slot.gray_window;
     const auto apply_to_halves = [&](uint32_t pair) {
         const uint32_t above = __vsubus2(pair & window.mask * 0x10001u, window.low * 0x10001u);
         return __vminu2(above, window.span * 0x10001u) * window.factor;

@@ -11,9 +11,9 @@ enum {
     GPP_CUDA_ROW_GROUP = 4, /* rows of one column that a thread draws at a time */
     GPP_CUDA_PIXEL_RUN = 4, /* neighbouring pixels that a thread of the halving kernel computes */
     GPP_CUDA_WINDOW_HEAD = 16,
-    GPP_CUDA_BAND = 8,       /* neighbouring windows that a warp applies together */
-    GPP_CUDA_PASS_ROWS = 16, /* a table's first pass takes rows in multiples of this */
-    GPP_CUDA_TAP_GROUP = 8,  /* windows are padded with zeros to multiples of this, at both ends */
+    GPP_CUDA_WINDOW_GROUP = 8, /* neighbouring windows that one matrix product applies */
+    GPP_CUDA_PASS_ROWS = 16,   /* a table's first pass takes rows in multiples of this */
+    GPP_CUDA_TAP_GROUP = 8, /* windows are padded with zeros to multiples of this, at both ends */
     GPP_CUDA_INLINE_FRAMES = 32 /* as many as fit the 4 KiB of kernel parameters */
 };
 
@@ -22,7 +22,8 @@ typedef enum GppCudaKernel {
     GPP_CUDA_UNALIGNED_HALVING,
     GPP_CUDA_CACHED_PACKED,
     GPP_CUDA_CACHED_COMPONENTS,
-    GPP_CUDA_RAMP,
+    GPP_CUDA_CACHED_TONE_MAPPING,
+    GPP_CUDA_TWO_TAP,
     GPP_CUDA_TABLE,
     GPP_CUDA_N_KERNELS,
 } GppCudaKernel;
@@ -87,7 +88,8 @@ typedef struct GppCudaStrip {
     int16_t n_lane_sets; /* in this plane */
     uint8_t step[2]; /* bytes between the samples of each x axis; 0 if it has none in this plane */
     uint8_t y_axis;
-    uint8_t picks; /* if not 0, holds this many rows for each of the tile's, and none in between */
+    /* If not 0, the strip holds this many rows for each of the tile's, and none in between. */
+    uint8_t sparse_rows;
 } GppCudaStrip;
 
 /* Up to three interleaved bytes of each sample, filtered together. They are whole 8-bit
@@ -106,7 +108,7 @@ typedef struct GppCudaComponent {
     int32_t resampled_at; /* after the second: by row, where the strips were */
 } GppCudaComponent;
 
-/* Pixel (x, y) of the picture lies `origin + x * step_x + y * step_y` bytes in, whatever the turn.
+/* Pixel (x, y) of the picture lies `origin + x * step_x + y * step_y` bytes in, in any orientation.
  */
 typedef struct GppCudaSteps {
     int32_t origin, step_x, step_y;
@@ -131,7 +133,7 @@ typedef struct GppCudaSlot {
     uint8_t clamps;         /* between a table's two passes, from 0 to `highest` */
     uint8_t n_planes, n_lane_sets;
     uint32_t byte_order;
-    GppGrayWindow window;
+    GppGrayWindow gray_window;
     GppWidening widening;
     int32_t highest;
     GppMatrix matrix;

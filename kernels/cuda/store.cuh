@@ -1,5 +1,9 @@
 /* SPDX-License-Identifier: LGPL-2.1-or-later */
-/* From filtered samples to the output: colour, type, turn, layout and padding. */
+/* From filtered samples to the output: colour, type, orientation, layout and padding.
+ *
+ * Neighbouring threads hold neighbouring columns of the stored frame. If their elements are not
+ * neighbours in the output too, the tile is first drawn on a canvas in shared memory, laid out like
+ * the output, and then copied in aligned chunks. */
 #pragma once
 
 #include "kernels/cuda/tile.cuh"
@@ -68,7 +72,8 @@ template <int N> GPP_DEVICE void map_tones(const GppCudaSlot &slot, int32_t (&pi
     }
 }
 
-template <int N> GPP_DEVICE void convert_colors(const GppCudaSlot &slot, int32_t (&pixels)[N][3])
+template <bool MAY_MAP_TONES, int N>
+GPP_DEVICE void convert_colors(const GppCudaSlot &slot, int32_t (&pixels)[N][3])
 {
     if (slot.has_matrix) {
 #pragma unroll
@@ -77,7 +82,7 @@ template <int N> GPP_DEVICE void convert_colors(const GppCudaSlot &slot, int32_t
             gpp_yuv_to_color(&slot.matrix, yuv, pixels[i]);
         }
     }
-    if (slot.tone_map)
+    if (MAY_MAP_TONES && slot.tone_map)
         map_tones(slot, pixels);
 }
 
@@ -103,19 +108,21 @@ template <typename Use> GPP_DEVICE void with_encoder(const GppCudaOutput &output
         use([&](int32_t sample, int c) -> uint8_t {
             return gpp_quantize(sample, output.quantizer[c]) ^ output.sign_flip;
         });
-    else if (output.encoder == GPP_CUDA_FLOAT16)
-        use([&](int32_t sample, int c) { return half_bits(as_float(sample, c)); });
     else
-        use([&](int32_t sample, int c) { return bfloat_bits(as_float(sample, c)); });
+        /* One more copy of the stores would cost more than this choice does. */
+        use([&](int32_t sample, int c) {
+            const float value = as_float(sample, c);
+            return output.encoder == GPP_CUDA_FLOAT16 ? half_bits(value) : bfloat_bits(value);
+        });
 }
 
 /* Draws from row y of the tile downwards. Pixels past `last_y` must repeat the one there, and
  * samples that meet no matrix must be clamped already. */
-template <int N>
+template <bool MAY_MAP_TONES, int N>
 GPP_DEVICE void draw(const GppCudaOutput &output, const GppCudaSlot &slot, const Canvas &canvas,
                      int y, int last_y, int32_t (&pixels)[N][3])
 {
-    convert_colors(slot, pixels);
+    convert_colors<MAY_MAP_TONES>(slot, pixels);
     make_gray_if_wanted(output, pixels);
     int rows[N];
 #pragma unroll
@@ -145,7 +152,7 @@ using RowGroup = int32_t[GPP_CUDA_ROW_GROUP][3];
 
 /* A thread takes a few rows of one column. `filter(y, pixels)` gives them from row y of the tile.
  */
-template <typename Filter>
+template <bool MAY_MAP_TONES, typename Filter>
 GPP_DEVICE void draw_column(const GppCudaOutput &output, const GppCudaSlot &slot, Tile tile,
                             Filter filter)
 {
@@ -156,7 +163,7 @@ GPP_DEVICE void draw_column(const GppCudaOutput &output, const GppCudaSlot &slot
          y += (GPP_CUDA_THREADS >> slot.tile_shift) * GPP_CUDA_ROW_GROUP) {
         RowGroup pixels;
         filter(y, pixels);
-        draw(output, slot, canvas, y, n_rows - 1, pixels);
+        draw<MAY_MAP_TONES>(output, slot, canvas, y, n_rows - 1, pixels);
     }
 }
 

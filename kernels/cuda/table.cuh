@@ -1,9 +1,14 @@
 /* SPDX-License-Identifier: LGPL-2.1-or-later */
-/* Filters of any length, as two passes that meet in shared memory. */
+/* Filters of any length. A block runs both passes for its tile, and they meet in shared memory:
+ *
+ *   planes -> strip -> filtered columns -> resampled rows -> target
+ *       load.cuh   table-rows.cuh    filter_down()     store.cuh
+ *
+ * The resampled rows take the strip's place, which is no longer needed by then. */
 #pragma once
 
 #include "kernels/cuda/store.cuh"
-#include "kernels/cuda/table-across.cuh"
+#include "kernels/cuda/table-rows.cuh"
 
 /* A warp for each axis. */
 GPP_DEVICE void load_windows(const GppCudaSlot &slot, Tile tile)
@@ -32,27 +37,29 @@ template <int FIRST, int N> GPP_DEVICE void filter_down(const GppCudaSlot &slot,
         resampled_at[i] = slot.component[FIRST + i].resampled_at;
     }
 
-    const Share share = share_bands(tile.height);
+    const Share share = share_windows(tile.height);
 #pragma unroll 1
-    for (int first = share.first_window; first < tile.height; first += WARPS * GPP_CUDA_BAND) {
-        const Band band = open_band(axis, first, tile.height);
-        const int to = (first + team()) * slot.resampled_pitch + place_in_team() * 2 * SAMPLE_BYTES;
+    for (int first = share.first_window; first < tile.height;
+         first += WARPS * GPP_CUDA_WINDOW_GROUP) {
+        const WeightMatrix matrix = open_matrix(axis, first, tile.height);
+        const int to = (first + quad()) * slot.resampled_pitch + place_in_quad() * 2 * SAMPLE_BYTES;
 #pragma unroll 1
-        for (int x = share.turn * GPP_CUDA_BAND; x < tile.width; x += share.turns * GPP_CUDA_BAND) {
+        for (int x = share.rank * GPP_CUDA_WINDOW_GROUP; x < tile.width;
+             x += share.n_sharing * GPP_CUDA_WINDOW_GROUP) {
             Sums low[N], high[N] = {};
 #pragma unroll
             for (int i = 0; i < N; i++)
                 low[i] = sums_from(1 << (bits - 1));
-            int at = min(x + team(), tile.width - 1) * pitch +
-                     (band.first_sample - first_row) * SAMPLE_BYTES;
-            walk_band(band, [&](uint4 weights) {
+            int at = min(x + quad(), tile.width - 1) * pitch +
+                     (matrix.first_sample - first_row) * SAMPLE_BYTES;
+            for_each_product(matrix, [&](uint4 weights) {
 #pragma unroll
                 for (int i = 0; i < N; i++) {
                     const uint4 bytes = shared<uint4>(filtered_at[i] + at);
                     add_product<uint8_t>(low[i], weights, {bytes.x, bytes.z});
                     add_product<int8_t>(high[i], weights, {bytes.y, bytes.w});
                 }
-                at += STRIDE_TAPS * SAMPLE_BYTES;
+                at += PRODUCT_TAPS * SAMPLE_BYTES;
             });
 #pragma unroll
             for (int i = 0; i < N; i++)
@@ -95,7 +102,7 @@ GPP_DEVICE void table_tile(const GppCudaOutput &output, const GppCudaSlot &slot,
             filter_down<1, 2>(slot, tile);
     }
     __syncthreads();
-    draw_column(output, slot, tile,
-                [&](int y, RowGroup &pixels) { read_resampled(slot, y, pixels); });
+    draw_column<true>(output, slot, tile,
+                      [&](int y, RowGroup &pixels) { read_resampled(slot, y, pixels); });
     store_canvas(output, slot, tile);
 }

@@ -1,4 +1,5 @@
 /* SPDX-License-Identifier: LGPL-2.1-or-later */
+/* The part of a slot's picture that a block computes, and a thread's place in it. */
 #pragma once
 
 #include "kernels/cuda/intrinsics.cuh"

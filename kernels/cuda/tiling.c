@@ -6,12 +6,12 @@
 
 enum {
     /* Shared memory for a block: little enough for several to share a multiprocessor. */
-    RAMP_BUDGET = 28 << 10,
+    TWO_TAP_BUDGET = 28 << 10,
     TABLE_BUDGET = 43 << 10,
 
     /* Tiles for one multiprocessor, which hide each other's waits. */
     CACHED_TILES_WANTED = 6,
-    RAMP_TILES_WANTED = 3,
+    TWO_TAP_TILES_WANTED = 3,
     TABLE_TILES_WANTED = 2,
     PADDING_BLOCKS_WANTED = 4,
 
@@ -20,11 +20,11 @@ enum {
     UNALIGNED_TILE_SHIFT = 7,
     HALVING_TILE_ROWS = 16,
 
-    RAMP_TILE_SHIFT = 7,
-    RAMP_TILE_PIXELS = 1024,
-    TABLE_TILE_SHIFT = 5, /* a band for each warp */
+    TWO_TAP_TILE_SHIFT = 7,
+    TWO_TAP_TILE_PIXELS = 1024,
+    TABLE_TILE_SHIFT = 5, /* a group of windows for each warp */
     TABLE_TILE_ROWS = 64,
-    /* A turned tile's rows become columns, so it is made square. */
+    /* A transposed tile's rows become columns, so it is made square. */
     TRANSPOSED_TILE_SHIFT = 5,
 };
 
@@ -52,27 +52,27 @@ static void tile_halving(int shift, int wanted_tiles, GppCudaSlot *tiled)
         tiled->tile_rows /= 2;
 }
 
-static int tile_cached_ramp(const GppCudaOutput *output, int wanted_tiles, GppCudaSlot *tiled)
+static int tile_cached(const GppCudaOutput *output, int wanted_tiles, GppCudaSlot *tiled)
 {
     tiled->tile_shift = widest_shift(tiled, CACHED_TILE_SHIFT);
     const int least_rows = GPP_CUDA_THREADS * GPP_CUDA_ROW_GROUP >> tiled->tile_shift;
     for (tiled->tile_rows = CACHED_TILE_PIXELS >> tiled->tile_shift;; tiled->tile_rows /= 2) {
         const int bytes = gpp_cuda_lay_out_stores(output, 0, tiled);
         if (tiled->tile_rows == least_rows ||
-            (bytes <= RAMP_BUDGET / 2 && count_tiles(tiled) >= wanted_tiles))
+            (bytes <= TWO_TAP_BUDGET / 2 && count_tiles(tiled) >= wanted_tiles))
             return bytes;
     }
 }
 
-static int tile_ramp(const GppCudaOutput *output, int wanted_tiles, GppCudaSlot *tiled)
+static int tile_two_tap(const GppCudaOutput *output, int wanted_tiles, GppCudaSlot *tiled)
 {
-    tiled->tile_shift = widest_shift(tiled, RAMP_TILE_SHIFT);
-    tiled->tile_rows = MIN(RAMP_TILE_PIXELS >> tiled->tile_shift, GPP_CUDA_THREADS);
+    tiled->tile_shift = widest_shift(tiled, TWO_TAP_TILE_SHIFT);
+    tiled->tile_rows = MIN(TWO_TAP_TILE_PIXELS >> tiled->tile_shift, GPP_CUDA_THREADS);
     if (count_tiles(tiled) < wanted_tiles)
         tiled->tile_rows /= 2;
 
     int bytes;
-    while ((bytes = gpp_cuda_lay_out_ramp(output, tiled)) > RAMP_BUDGET) {
+    while ((bytes = gpp_cuda_lay_out_two_tap(output, tiled)) > TWO_TAP_BUDGET) {
         if (tiled->tile_rows > GPP_CUDA_ROW_GROUP)
             tiled->tile_rows /= 2;
         else
@@ -85,8 +85,8 @@ static int tile_ramp(const GppCudaOutput *output, int wanted_tiles, GppCudaSlot 
 static bool is_small(const GppCudaSlot *tiled, GppCudaTableLayout layout)
 {
     const int pixels = tiled->tile_rows << tiled->tile_shift;
-    return pixels == 1 ||
-           (pixels <= GPP_CUDA_BAND * GPP_CUDA_BAND && layout.rows * layout.pitch <= TABLE_BUDGET);
+    return pixels == 1 || (pixels <= GPP_CUDA_WINDOW_GROUP * GPP_CUDA_WINDOW_GROUP &&
+                           layout.rows * layout.pitch <= TABLE_BUDGET);
 }
 
 /* A tile that must shrink stays nearly square, but long source rows cost it columns first. */
@@ -137,9 +137,10 @@ static int choose_tiles(const GppSlot *slot, GppCudaKernel kernel, const GppCuda
         return gpp_cuda_lay_out_canvas(output, 0, tiled);
     case GPP_CUDA_CACHED_PACKED:
     case GPP_CUDA_CACHED_COMPONENTS:
-        return tile_cached_ramp(output, cached_tiles, tiled);
-    case GPP_CUDA_RAMP:
-        return tile_ramp(output, (int)(multiprocessors * RAMP_TILES_WANTED), tiled);
+    case GPP_CUDA_CACHED_TONE_MAPPING:
+        return tile_cached(output, cached_tiles, tiled);
+    case GPP_CUDA_TWO_TAP:
+        return tile_two_tap(output, (int)(multiprocessors * TWO_TAP_TILES_WANTED), tiled);
     default:
         return tile_table(slot, output, (int)(multiprocessors * TABLE_TILES_WANTED), tiled);
     }
@@ -153,8 +154,8 @@ int gpp_cuda_tile_slot(const GppSlot *slot, GppCudaKernel kernel, const GppCudaO
         shared_bytes = choose_tiles(slot, kernel, output, multiprocessors, tiled);
         tiled->tiles_across = gpp_divide_up(tiled->columns, 1 << tiled->tile_shift);
         tiled->tiles_down = gpp_divide_up(tiled->rows, tiled->tile_rows);
-        tiled->in_slot = gpp_cuda_turned_steps(tiled, output->pixel_bytes, output->row_stride,
-                                               tiled->columns, tiled->rows);
+        tiled->in_slot = gpp_cuda_oriented_steps(tiled, output->pixel_bytes, output->row_stride,
+                                                 tiled->columns, tiled->rows);
         tiled->in_slot.origin +=
             tiled->place_y * output->row_stride + tiled->place_x * output->pixel_bytes;
     }

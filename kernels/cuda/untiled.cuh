@@ -66,5 +66,5 @@ GPP_DEVICE void untiled_pixel(const GppCudaOutput &output, const GppCudaSlot &sl
         const int32_t sample = gpp_round_sum(totals[slot.gray ? 0 : c], slot.y[c > 0].bits);
         samples[0][c] = slot.has_matrix ? sample : gpp_clamp_color(sample);
     }
-    draw(output, slot, open_canvas(output, slot, pixel, 0), 0, 0, samples);
+    draw<true>(output, slot, open_canvas(output, slot, pixel, 0), 0, 0, samples);
 }

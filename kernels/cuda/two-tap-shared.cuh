@@ -1,9 +1,17 @@
 /* SPDX-License-Identifier: LGPL-2.1-or-later */
-/* Ramps over any source: what lies under a tile is first brought into shared memory. */
+/* Nearest and two-tap filters over any source.
+ *
+ * The block first copies what lies under its tile into a strip for each plane, in whole cache
+ * lines, which is what memory across a bus needs. A row keeps its alignment there, so a small list
+ * says where the two rows behind each row of the tile begin:
+ *
+ *   shared memory  | RowPair[plane][tile row] | canvas, if any | strip 0 | strip 1 | strip 2 |
+ *
+ * A thread then keeps one column, whose taps it works out once, and takes four rows at a time. */
 #pragma once
 
 #include "kernels/cuda/load.cuh"
-#include "kernels/cuda/ramp.cuh"
+#include "kernels/cuda/two-tap.cuh"
 
 /* The two rows of one plane behind one row of the tile. Shared memory begins with these. */
 struct __align__(16) RowPair
@@ -34,15 +42,15 @@ GPP_DEVICE Span strip_bytes(const GppCudaStrip &strip, const Span samples[2])
 }
 
 /* A row of no weight is not read. */
-GPP_DEVICE void load_ramp_strip(const GppCudaSlot &slot, const GppCudaPlane &plane, int p,
-                                Tile tile, const Span samples[2])
+GPP_DEVICE void load_strip(const GppCudaSlot &slot, const GppCudaPlane &plane, int p, Tile tile,
+                           const Span samples[2])
 {
     const GppCudaStrip &strip = slot.strip[p];
     const GppCudaAxis &axis = slot.y[strip.y_axis];
     const Span bytes = strip_bytes(strip, samples);
     Span rows = {};
-    if (strip.picks) {
-        const int pairs = strip.picks - 1;
+    if (strip.sparse_rows) {
+        const int pairs = strip.sparse_rows - 1;
 #pragma unroll 1
         for (int i = threadIdx.x / THREADS_PER_LINE; i < tile.height << pairs; i += ROWS_AT_ONCE) {
             const GppTap tap = axis_tap(slot, axis, tile.y + (i >> pairs));
@@ -59,7 +67,7 @@ GPP_DEVICE void load_ramp_strip(const GppCudaSlot &slot, const GppCudaPlane &pla
     if (y < slot.tile_rows) {
         const int shown = min(y, tile.height - 1);
         const GppTap tap = axis_tap(slot, axis, tile.y + shown);
-        const int position = strip.picks ? strip.picks * shown : tap.index - rows.first;
+        const int position = strip.sparse_rows ? strip.sparse_rows * shown : tap.index - rows.first;
         const auto origin = [&](int next) {
             return row_origin(slot, plane, tap.index + next, bytes,
                               strip.at + (position + next) * strip.pitch);
@@ -121,8 +129,8 @@ GPP_DEVICE void filter_components(const GppCudaSlot &slot, const GppTap taps[2],
     }
 }
 
-GPP_DEVICE void shared_ramp_tile(const GppCudaOutput &output, const GppCudaSlot &slot,
-                                 const GppCudaFrame &frame)
+GPP_DEVICE void two_tap_tile(const GppCudaOutput &output, const GppCudaSlot &slot,
+                             const GppCudaFrame &frame)
 {
     const Tile tile = block_tile(slot);
     Span samples[2];
@@ -130,19 +138,19 @@ GPP_DEVICE void shared_ramp_tile(const GppCudaOutput &output, const GppCudaSlot 
     samples[1] = slot.yuv ? ramp_reads(slot, slot.x[1], tile.x, tile.width) : samples[0];
 #pragma unroll 1
     for (int p = 0; p < slot.n_planes; p++)
-        load_ramp_strip(slot, frame.plane[p], p, tile, samples);
+        load_strip(slot, frame.plane[p], p, tile, samples);
 
     const int x = thread_column(slot);
     GppTap taps[2];
     taps[0] = axis_tap(slot, slot.x[0], tile.x + x);
     taps[1] = slot.yuv ? axis_tap(slot, slot.x[1], tile.x + x) : taps[0];
     await_fetches();
-    if (slot.window.factor) {
+    if (slot.gray_window.factor) {
         const GppCudaStrip &strip = slot.strip[0];
-        window_strip(slot, {strip.at, strip.at + strip.rows * strip.pitch});
+        apply_gray_window(slot, {strip.at, strip.at + strip.rows * strip.pitch});
     }
 
-    draw_column(output, slot, tile, [&](int y, RowGroup &pixels) {
+    draw_column<true>(output, slot, tile, [&](int y, RowGroup &pixels) {
         if (slot.packed)
             filter_packed(slot, taps[0], y, pixels);
         else if (slot.deep)

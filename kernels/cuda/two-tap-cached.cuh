@@ -1,9 +1,9 @@
 /* SPDX-License-Identifier: LGPL-2.1-or-later */
-/* Ramps over the GPU's own memory: threads read their taps directly, and the cache merges them.
- * Nothing without a weight is read, so nothing that does not exist is. */
+/* Nearest and two-tap filters over the GPU's own memory: threads read their taps directly, and the
+ * cache merges them. Nothing without a weight is read, so nothing that does not exist is. */
 #pragma once
 
-#include "kernels/cuda/ramp.cuh"
+#include "kernels/cuda/two-tap.cuh"
 
 using RowTaps = GppTap[GPP_CUDA_ROW_GROUP];
 
@@ -80,26 +80,27 @@ GPP_DEVICE void gather_components(const GppCudaSlot &slot, const GppCudaFrame &f
     }
 }
 
-template <typename Stored>
+template <typename Stored, bool MAPS_TONES>
 GPP_DEVICE void draw_components(const GppCudaOutput &output, const GppCudaSlot &slot,
                                 const GppCudaFrame &frame, Tile tile)
 {
     const int x = tile.x + thread_column(slot);
     const GppTap across[2] = {axis_tap(slot, slot.x[0], x), axis_tap(slot, slot.x[1], x)};
-    draw_column(output, slot, tile, [&](int y, RowGroup &pixels) {
+    draw_column<MAPS_TONES>(output, slot, tile, [&](int y, RowGroup &pixels) {
         gather_components<Stored>(slot, frame, across, tile.y + y, pixels);
     });
 }
 
+template <bool MAPS_TONES>
 GPP_DEVICE void cached_components_tile(const GppCudaOutput &output, const GppCudaSlot &slot,
                                        const GppCudaFrame &frame)
 {
     const Tile tile = block_tile(slot);
     /* A loop for each, so that neither sets up for the other before its first load. */
     if (slot.deep)
-        draw_components<uint16_t>(output, slot, frame, tile);
+        draw_components<uint16_t, MAPS_TONES>(output, slot, frame, tile);
     else
-        draw_components<uint8_t>(output, slot, frame, tile);
+        draw_components<uint8_t, MAPS_TONES>(output, slot, frame, tile);
     store_canvas(output, slot, tile);
 }
 
@@ -108,7 +109,7 @@ GPP_DEVICE void cached_packed_tile(const GppCudaOutput &output, const GppCudaSlo
 {
     const Tile tile = block_tile(slot);
     const GppTap across = axis_tap(slot, slot.x[0], tile.x + thread_column(slot));
-    draw_column(output, slot, tile, [&](int y, RowGroup &pixels) {
+    draw_column<false>(output, slot, tile, [&](int y, RowGroup &pixels) {
         gather_packed(slot, frame.plane[0], across, tile.y + y, pixels);
     });
     store_canvas(output, slot, tile);
