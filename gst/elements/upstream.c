@@ -81,26 +81,37 @@ static bool carries_stream(GstPad *pad, const char *stream_id)
     return !g_strcmp0(id, stream_id);
 }
 
-static gint compare_input_stream(gconstpointer input, gconstpointer stream_id)
+static int count_inputs(GstElement *element)
 {
-    g_autoptr(GstPad) peer = gst_pad_get_peer(g_value_get_object(input));
-    return !carries_stream(peer, stream_id);
+    GST_OBJECT_LOCK(element);
+    const int count = element->numsinkpads;
+    GST_OBJECT_UNLOCK(element);
+    return count;
 }
 
-/* The sink pad whose data leaves by `output`: the element's only one, else the one that has this
+/* The sink pad whose data leaves by this hop: the element's only one, else the one that has this
  * stream, as with concat. NULL for a source, and for a mixer, which starts a stream of its own. */
-static GstPad *find_input(GstPad *output, const Hop *hop, const char *stream_id)
+static GstPad *find_input(const Hop *hop, const char *stream_id)
 {
-    GstIterator *inputs = gst_pad_iterate_internal_links(output);
-    if (!inputs)
-        return NULL;
-    g_auto(GValue) input = G_VALUE_INIT;
-    const bool chooses = hop->element && hop->element->numsinkpads > 1 && !GST_IS_GHOST_PAD(output);
-    const bool found =
-        chooses ? gst_iterator_find_custom(inputs, compare_input_stream, &input, (char *)stream_id)
-                : gst_iterator_next(inputs, &input) == GST_ITERATOR_OK;
-    gst_iterator_free(inputs);
-    return found ? g_value_dup_object(&input) : NULL;
+    const bool chooses =
+        hop->element && !GST_IS_GHOST_PAD(hop->pad) && count_inputs(hop->element) > 1;
+    GstIterator *inputs = gst_pad_iterate_internal_links(hop->pad);
+    GstPad *found = NULL;
+    while (inputs && !found) {
+        g_auto(GValue) input = G_VALUE_INIT;
+        const GstIteratorResult result = gst_iterator_next(inputs, &input);
+        if (result == GST_ITERATOR_RESYNC) {
+            gst_iterator_resync(inputs);
+            continue;
+        }
+        if (result != GST_ITERATOR_OK)
+            break;
+        g_autoptr(GstPad) peer = gst_pad_get_peer(g_value_get_object(&input));
+        if (!chooses || carries_stream(peer, stream_id))
+            found = g_value_dup_object(&input);
+    }
+    g_clear_pointer(&inputs, gst_iterator_free);
+    return found;
 }
 
 static void path_trace(Path *path, GstPad *watched, const Watch *watch)
@@ -114,7 +125,7 @@ static void path_trace(Path *path, GstPad *watched, const Watch *watch)
             hop.element = GST_ELEMENT(g_steal_pointer(&parent));
         gst_clear_object(&parent);
 
-        g_autoptr(GstPad) input = find_input(pad, &hop, watch->stream_id);
+        g_autoptr(GstPad) input = find_input(&hop, watch->stream_id);
         const bool in_raw_part = path->n_raw == path->n_hops;
         /* A tag may come before the first caps. Later, only a file's bytes are without any. */
         const bool raw = has_type(hop.caps, "video/x-raw") || (!hop.caps && !watch->caps);
@@ -126,7 +137,7 @@ static void path_trace(Path *path, GstPad *watched, const Watch *watch)
         }
         path->hops[path->n_hops++] = hop;
         path->n_raw += raw;
-        path->reaches_source = hop.element && !hop.element->numsinkpads && !input;
+        path->reaches_source = hop.element && !count_inputs(hop.element);
         pad = input ? gst_pad_get_peer(input) : NULL;
     }
     gst_clear_object(&pad);

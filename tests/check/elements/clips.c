@@ -42,6 +42,7 @@ GST_START_TEST(test_full_range)
         X265 " ! mp4mux",
         X265 " ! qtmux",
         VP9 " ! matroskamux",
+        X264 " ! qtmux name=mux audiotestsrc num-buffers=1 ! mux. mux.",
         X264 LABELLED("video/x-h264", "bt709") " ! qtmux",
     };
     for (size_t i = 0; i < G_N_ELEMENTS(encoders); i++)

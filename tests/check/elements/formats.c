@@ -130,6 +130,25 @@ GST_START_TEST(test_every_format)
 }
 GST_END_TEST
 
+/* Unpacking works on groups of pixels, of which these rows hold a part. */
+GST_START_TEST(test_tiny_frames_are_unpacked)
+{
+    guint n_formats;
+    const GstVideoFormat *formats = gst_video_formats_raw(&n_formats);
+    g_autoptr(Rig) rig = rig_new("gpupreproc width=24 height=18", NULL);
+    for (guint f = 0; f < n_formats; f++) {
+        const GstVideoFormatInfo *info = gst_video_format_get_info(formats[f]);
+        if (is_read_in_place(info) || GST_VIDEO_FORMAT_INFO_HAS_PALETTE(info) || info->w_sub[1] > 1)
+            continue;
+        for (int width = 1; width <= 8; width++) {
+            g_auto(Sample) sample = {0};
+            sample_init(&sample, formats[f], width, 1 + width % 3);
+            check_sample(rig, &sample, sample.picture, NULL, 24, 18);
+        }
+    }
+}
+GST_END_TEST
+
 /* The weight of chroma sample j for pixel i, with the edge repeated. */
 static double chroma_weight(int i, int j, int n_samples, int factor, bool cosited)
 {
@@ -162,18 +181,19 @@ GST_START_TEST(test_coarse_chroma_is_sited)
     guint n_formats, n_tested = 0;
     const GstVideoFormat *formats = gst_video_formats_raw(&n_formats);
     g_autoptr(Rig) rig = rig_new("gpupreproc", NULL);
-    for (guint i = 0; i < 2 * n_formats; i++) {
+    for (guint i = 0; i < 8 * n_formats; i++) {
+        const int widths[] = {1, 7, 22, 25}, width = widths[i / 2 % 4], height = 1 + width * 2 / 3;
         const bool cosited = i % 2;
-        if (gst_video_format_get_info(formats[i / 2])->w_sub[1] < 2)
+        if (gst_video_format_get_info(formats[i / 8])->w_sub[1] < 2)
             continue;
         g_auto(Sample) sample = {0};
-        sample_init(&sample, formats[i / 2], 22, 14);
+        sample_init(&sample, formats[i / 8], width, height);
         g_autoptr(RefPicture) expected = interpolate_chroma(sample.picture, cosited);
         check_sample(rig, &sample, expected, cosited ? "chroma-site=cosited" : "chroma-site=jpeg",
-                     22, 14);
+                     width, height);
         n_tested++;
     }
-    fail_unless(n_tested >= 8);
+    fail_unless(n_tested >= 4 * 8);
 }
 GST_END_TEST
 
@@ -281,6 +301,7 @@ void add_format_tests(TCase *tests)
 {
     tcase_add_test(tests, test_every_format);
     tcase_add_test(tests, test_coarse_chroma_is_sited);
+    tcase_add_test(tests, test_tiny_frames_are_unpacked);
     tcase_add_test(tests, test_palette);
     tcase_add_test(tests, test_sources_choose_a_common_format);
     tcase_add_test(tests, test_unpacking_obeys_the_video_meta);
