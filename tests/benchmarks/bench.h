@@ -7,8 +7,9 @@
 /* From the command line. A NULL list selects everything. */
 typedef struct BenchOptions {
     char **workloads, **contenders;
-    int rounds; /* 0: as many as fit a fraction of a second */
-    char *h264; /* a file, for the decode section */
+    int rounds;  /* 0: as many as fit a fraction of a second */
+    char *h264;  /* a file, for the decode section */
+    char *model; /* an ONNX file with a dynamic batch, for the same */
 } BenchOptions;
 
 extern BenchOptions bench_options;
@@ -47,4 +48,5 @@ void bench_section_pipelines(void);
 void bench_section_regions(void);
 void bench_section_batches(void);
 void bench_section_decode(void);
+void bench_section_inference(void);
 void bench_section_overhead(void);

@@ -38,6 +38,7 @@ static const Section sections[] = {
     {"regions", "Regions from metas", bench_section_regions},
     {"batches", "Batches of streams", bench_section_batches},
     {"decode", "Decoded streams to one tensor", bench_section_decode},
+    {"inference", "A detector on one CPU thread, but for its model", bench_section_inference},
     {"overhead", "Fixed costs", bench_section_overhead},
 };
 
@@ -88,6 +89,8 @@ static gboolean parse_options(int *argc, char ***argv, GError **error)
          "Turns for each contender (default: 3 to 50, by their length)", "N"},
         {"h264", 0, 0, G_OPTION_ARG_FILENAME, &bench_options.h264,
          "A raw H.264 stream for the decode section", "FILE"},
+        {"model", 0, 0, G_OPTION_ARG_FILENAME, &bench_options.model,
+         "An ONNX model with a dynamic batch, for the decode section", "FILE"},
         {"first-tensor", 0, G_OPTION_FLAG_HIDDEN, G_OPTION_ARG_STRING, &first_tensor_backend},
 #ifdef HAVE_VULKAN
         {"vulkan-start", 0, G_OPTION_FLAG_HIDDEN | G_OPTION_FLAG_NO_ARG, G_OPTION_ARG_CALLBACK,

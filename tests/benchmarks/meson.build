@@ -9,7 +9,8 @@ bench_sources = files('bench.c', 'check.c', 'elements.c', 'feed.c', 'floor.c', '
   '../check/picture.c')
 bench_sources += files('section-cpu.c', 'section-formats.c', 'section-fusion.c',
   'section-overhead.c', 'section-pipelines.c', 'section-regions.c', 'section-sizes.c',
-  'section-threads.c', 'section-tones.c', 'section-decode.c')
+  'section-threads.c', 'section-tones.c', 'section-decode.c', 'section-inference.c',
+  '../check/onnx-model.c')
 bench_deps = [kernels_dep, gst_video_dep, harness_dep]
 config.set_quoted('BENCH_COMPILER', cc.get_id() + ' ' + cc.version())
 
@@ -52,7 +53,7 @@ bench = executable('gpupreproc-bench', bench_sources, dependencies: bench_deps)
 # Times nothing that matters: the program fails when a contender's output is wrong.
 test('benchmark-outputs', bench,
   args: ['--rounds=1', '--workloads=W2,W2 at 256*,NV12 90r', '--contenders=ours,floor,cpu',
-    'cpu', 'formats', 'sizes', 'fusion', 'batches'],
+    'cpu', 'formats', 'sizes', 'fusion', 'batches', 'inference'],
   depends: plugin,
   suite: 'benchmarks',
   timeout: 120)
