@@ -8,6 +8,7 @@ onnx_model_dep = declare_dependency(dependencies: glib_dep, include_directories:
 
 subdir('kernels')
 subdir('elements')
+subdir('inference')
 subdir('cameras')
 subdir('memory')
 subdir('settings')

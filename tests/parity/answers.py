@@ -10,12 +10,14 @@ import shutil
 import subprocess
 import sys
 import tempfile
+from functools import partial
 from pathlib import Path
 
 import numpy as np
 import timm
 import timm.data
 import torch
+from torchvision.transforms.functional import to_tensor
 from transformers import AutoImageProcessor, AutoModelForObjectDetection
 
 ROOT = Path(__file__).parents[2]
@@ -82,11 +84,15 @@ def check_classifier(images, folder):
     prepare = timm.data.create_transform(**timm.data.resolve_model_data_config(model))
 
     @torch.inference_mode()
-    def theirs(image):
-        score, label = model(prepare(image)[None])[0].softmax(0).max(0)
+    def theirs(image, as_floats=False):
+        pixels = prepare(to_tensor(image) if as_floats else image)
+        score, label = model(pixels[None])[0].softmax(0).max(0)
         return [(int(label), float(score), [0, 0, image.width, image.height])]
 
-    yield compare(RESNET, images, export("examples/export-model.py", RESNET, folder), theirs, 0)
+    # timm resizes a Pillow image with rounding to 8 bits after each pass, and floats without.
+    path = export("examples/export-model.py", RESNET, folder)
+    yield compare(f"{RESNET}, Pillow", images, path, theirs, 0)
+    yield compare(f"{RESNET}, floats", images, path, partial(theirs, as_floats=True), 0)
 
 
 def check_detr(images, folder, threshold=0.9):
