@@ -17,6 +17,7 @@ import numpy as np
 import onnx
 from huggingface_hub import hf_hub_download
 from safetensors.numpy import load_file
+from tqdm import tqdm
 
 MODEL = "facebook/detr-resnet-50"
 BLOCKS = (3, 4, 6, 3)
@@ -161,7 +162,8 @@ def main() -> None:
     try:
         for name in "config.json", "preprocessor_config.json":
             shutil.copyfile(hf_hub_download(MODEL, name), folder / name)
-        weights = hf_hub_download(MODEL, "model.safetensors")
+        # The hub's own bar hides when the output is no terminal.
+        weights = hf_hub_download(MODEL, "model.safetensors", tqdm_class=tqdm)
     except OSError as error:
         sys.exit(f"{MODEL} cannot be downloaded: {error}")
 

@@ -18,7 +18,7 @@ esac
 installed=${GPUPREPROC_ONNXRUNTIME:-$(/sbin/ldconfig -p |
     awk '$1 ~ /^libonnxruntime\.so(\.1)?$/ && !found++ {print $NF}')}
 if [ -n "$installed" ]; then
-    [ $package = onnxruntime-gpu ] || { echo "$installed" && exit; }
+    [ "$package" = onnxruntime-gpu ] || { echo "$installed" && exit; }
     echo "gpuinfer prefers $installed. Set GPUPREPROC_ONNXRUNTIME to $folder." >&2
 fi
 
