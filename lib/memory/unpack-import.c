@@ -30,6 +30,16 @@ static bool holds_tiles(const GstVideoInfo *tight, guint plane, int stride, gsiz
            tight_plane_bytes(tight, plane) * across * down / (least_across * least_down) <= after;
 }
 
+/* Chroma comes in pairs, for the last of which GStreamer's own stride of UYVP or NV12_10LE32 has no
+ * room at some odd widths. */
+static gsize packed_row_bytes(const GstVideoInfo *tight, guint plane)
+{
+    GstVideoInfo even = *tight;
+    if (plane == tight->finfo->plane[1] && tight->finfo->w_sub[1] && tight->width % 2)
+        gst_video_info_set_format(&even, tight->finfo->format, tight->width + 1, tight->height);
+    return even.stride[plane];
+}
+
 static bool holds_rows(const GstVideoInfo *tight, guint plane, gint64 stride, gsize before,
                        gsize after)
 {
@@ -42,7 +52,7 @@ static bool holds_rows(const GstVideoInfo *tight, guint plane, gint64 stride, gs
         format->pixel_stride[c] && (format->n_planes > 1 || !format->w_sub[1]);
     const gsize row_bytes =
         whole_pixels ? (gsize)GST_VIDEO_INFO_COMP_WIDTH(tight, c) * format->pixel_stride[c]
-                     : (gsize)tight->stride[plane];
+                     : packed_row_bytes(tight, plane);
     const gsize between = (gsize)ABS(stride) * (GST_VIDEO_INFO_COMP_HEIGHT(tight, c) - 1);
     if (between && (gsize)ABS(stride) < row_bytes)
         return false;

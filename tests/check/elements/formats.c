@@ -80,8 +80,14 @@ static void sample_init(Sample *sample, GstVideoFormat format, int width, int he
 
     GstVideoInfo layout;
     GstVideoFrame frame;
-    gst_video_info_set_format(&layout, format, width, height);
+    /* The default stride of these formats is too short for the chroma of such a row. */
+    const bool widened = (width % 6 == 3 && g_str_has_suffix(info->name, "_10LE32")) ||
+                         (width % 2 && format == GST_VIDEO_FORMAT_UYVP);
+    gst_video_info_set_format(&layout, format, width + widened, height);
     sample->frame = gst_buffer_new_wrapped(g_malloc0(layout.size), layout.size);
+    if (widened)
+        gst_buffer_add_video_meta_full(sample->frame, 0, format, layout.width = width, height,
+                                       info->n_planes, layout.offset, layout.stride);
     fail_unless(gst_video_frame_map(&frame, &layout, sample->frame,
                                     GST_MAP_READWRITE | GST_VIDEO_FRAME_MAP_FLAG_NO_REF));
     for (int y = 0; y < height; y++)
@@ -146,6 +152,9 @@ GST_START_TEST(test_tiny_frames_are_unpacked)
             check_sample(rig, &sample, sample.picture, NULL, 24, 18);
         }
     }
+    gst_harness_set_src_caps_str(rig->harness,
+                                 "video/x-raw, format=NV16_10LE32, width=3, height=2");
+    rig_check_rejects(rig, gst_buffer_new_allocate(NULL, 16, NULL), "does not hold|NV16_10LE32");
 }
 GST_END_TEST
 
