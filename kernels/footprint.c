@@ -9,13 +9,20 @@ static const GppAxis *vertical_axis(const GppSlot *slot, int plane)
     return &slot->y[slot->component[0].plane != plane];
 }
 
+/* Any pixel of a warp may read any sample within its axes' bounds. */
+static GppSpan samples_read(const GppSlot *slot, const GppAxis *axis, int32_t from, int32_t to)
+{
+    return slot->filter == GPP_FILTER_WARP ? (GppSpan){axis->first, axis->n_samples}
+                                           : gpp_axis_reads(axis, from, to);
+}
+
 GppSpan gpp_footprint_bytes(const GppSlot *slot, int plane, int32_t from, int32_t to)
 {
     int32_t first = INT32_MAX, end = 0;
     for (int c = 0; c < 3; c++) {
         if (slot->component[c].plane != plane)
             continue;
-        const GppSpan samples = gpp_axis_reads(&slot->x[c > 0], from, to);
+        const GppSpan samples = samples_read(slot, &slot->x[c > 0], from, to);
         first = MIN(first, samples.first * slot->component[c].step);
         end = MAX(end, (samples.first + samples.count) * slot->component[c].step);
     }
@@ -25,7 +32,7 @@ GppSpan gpp_footprint_bytes(const GppSlot *slot, int plane, int32_t from, int32_
 GppFootprint gpp_footprint_of_rows(const GppSlot *slot, int plane, int32_t n_rows)
 {
     const GppSpan bytes = gpp_footprint_bytes(slot, plane, 0, slot->columns);
-    const GppSpan rows = gpp_axis_reads(vertical_axis(slot, plane), 0, n_rows);
+    const GppSpan rows = samples_read(slot, vertical_axis(slot, plane), 0, n_rows);
     return (GppFootprint){bytes.first, bytes.first + bytes.count, rows.first,
                           rows.first + rows.count};
 }
@@ -37,18 +44,18 @@ GppFootprint gpp_footprint(const GppSlot *slot, int plane)
 
 int64_t gpp_footprint_most_rows(const GppSlot *slot, int plane, int32_t n_rows)
 {
-    if (slot->filter == GPP_FILTER_TABLE)
-        return gpp_axis_reads(vertical_axis(slot, plane), 0, n_rows).count;
+    if (slot->filter == GPP_FILTER_TABLE || slot->filter == GPP_FILTER_WARP)
+        return samples_read(slot, vertical_axis(slot, plane), 0, n_rows).count;
     return (int64_t)n_rows * (slot->filter == GPP_FILTER_NEAREST ? 1 : 2);
 }
 
 void gpp_footprint_mark_rows(const GppSlot *slot, int plane, uint8_t *marks)
 {
     const GppAxis *axis = vertical_axis(slot, plane);
-    const GppSpan rows = gpp_axis_reads(axis, 0, slot->rows);
+    const GppSpan rows = samples_read(slot, axis, 0, slot->rows);
     const bool dense = axis->table ? (int64_t)slot->rows * axis->table->taps >= rows.count
                                    : axis->ramp.step <= (int64_t)1 << 32;
-    if (dense) {
+    if (dense || slot->filter == GPP_FILTER_WARP) {
         memset(marks + rows.first, true, rows.count);
         return;
     }

@@ -3,6 +3,7 @@
 #pragma once
 
 #include "kernels/format.h"
+#include "kernels/mesh.h"
 #include "kernels/table.h"
 #include "kernels/tone-map.h"
 #include "kernels/values.h"
@@ -43,6 +44,7 @@ typedef enum GppFilter {
     GPP_FILTER_NEAREST, /* axes have ramps; gpp_ramp_tap()'s index alone */
     GPP_FILTER_LINEAR,  /* axes have ramps; gpp_ramp_tap() and gpp_lerp() */
     GPP_FILTER_TABLE,   /* axes have tables; gpp_round_sum() */
+    GPP_FILTER_WARP,    /* axes only bound the samples that are read; see warp.h */
 } GppFilter;
 
 /* Ramps and tables count from sample `first` of the component, and stay within `n_samples`. */
@@ -73,6 +75,10 @@ typedef struct GppSlot {
     bool clamp_between_passes; /* to 0..max_sample */
     GppAxis x[2], y[2];        /* for component 0, and for components 1 and 2 */
     int32_t columns, rows;
+
+    /* A warp's picture is `place` itself, so it is never transposed or flipped. */
+    GppWarp warp;
+    const GppMesh *mesh; /* NULL: it is affine */
 
     GppTurn turn;
     GppRect place; /* within the output, and never empty */

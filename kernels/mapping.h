@@ -3,37 +3,52 @@
  * is the visible one, as it is stored. */
 #pragma once
 
-#include "kernels/geometry.h"
-
-typedef struct GppPoint {
-    double x, y;
-} GppPoint;
+#include "kernels/lens.h"
 
 typedef struct GppBox {
     double x, y, width, height;
 } GppBox;
 
-/* Takes (x, y, 1) to (x', y', w), which stands for the point (x' / w, y' / w). */
-typedef struct GppHomography {
-    double m[3][3];
-} GppHomography;
+typedef enum GppMappingKind {
+    GPP_MAPPING_CROP,     /* `crop` is oriented, and scaled onto `scaled` */
+    GPP_MAPPING_OVERHANG, /* the same, but `crop` reaches past the frame */
+    GPP_MAPPING_QUAD,     /* `quad` takes `scaled` to a quad, which `crop` only bounds */
+} GppMappingKind;
 
-/* A rectangle of the frame is oriented, and scaled onto a rectangle of the slot. */
+/* From the slot to a picture, which is the frame itself unless there is a lens between them. */
 typedef struct GppMapping {
-    GppRect crop;   /* in the frame */
+    GppRect crop;   /* in the picture */
     GppRect scaled; /* in the slot, past which it may reach on any side */
     GppDirection orientation;
+    GppMappingKind kind;
+    GppHomography quad;
+    const GppLens *lens;  /* optional */
+    GppExtent frame_size; /* with a lens */
 } GppMapping;
 
+/* These place a region in an output of that size, by the scaling's fit and anchor. */
+gboolean gpp_map_crop(const GppScaling *scaling, GppRect crop, double pixel_aspect,
+                      GppDirection orientation, int width, int height, GppMapping *mapping,
+                      GError **error);
+gboolean gpp_map_quad(const GppScaling *scaling, const GppQuad *quad, int width, int height,
+                      GppMapping *mapping, GError **error);
+
+/* Whether the slot is gathered point by point, and not resampled along the frame's axes. */
+static inline bool gpp_mapping_is_warp(const GppMapping *mapping)
+{
+    return mapping->kind != GPP_MAPPING_CROP || mapping->lens;
+}
+
+/* No matrix holds a lens: with one, these lead to and from the undistorted picture. */
 GppHomography gpp_mapping_to_frame(const GppMapping *mapping);
 GppHomography gpp_mapping_to_slot(const GppMapping *mapping);
 
-GppPoint gpp_homography_apply(const GppHomography *homography, GppPoint point);
-
-/* A point in the padding lands outside the crop. */
+/* A point in the padding lands outside the region. One beyond a warp's horizon becomes NaN. */
 GppPoint gpp_mapping_point_to_frame(const GppMapping *mapping, GppPoint point);
+GppPoint gpp_mapping_point_to_slot(const GppMapping *mapping, GppPoint point);
 
-/* These clip the box to the picture. They leave it unchanged, and return false, if it is not finite
- * or lies wholly outside. */
+/* These clip the box to the region, and give the upright box round what a warp makes of it. They
+ * leave it unchanged, and return false, if it is not finite or lies wholly outside. */
 bool gpp_mapping_box_to_frame(const GppMapping *mapping, GppBox *box);
 bool gpp_mapping_box_to_slot(const GppMapping *mapping, GppBox *box);
+bool gpp_box_clip(GppBox *box, GppRect bounds);

@@ -1,6 +1,28 @@
-kernel_sources = files('backend.c', 'error.c', 'format.c', 'geometry.c', 'mapping.c', 'size-rules.c',
-  'parts.c', 'plan.c', 'table.c', 'table-cache.c', 'tone-map.c', 'values.c')
-kernel_sources += files('loader.c', 'workers.c')
+kernel_sources = files(
+  'backend.c',
+  'copier.c',
+  'device.c',
+  'error.c',
+  'footprint.c',
+  'format.c',
+  'geometry.c',
+  'homography.c',
+  'lens.c',
+  'loader.c',
+  'mapping.c',
+  'mesh.c',
+  'parts.c',
+  'plan-warp.c',
+  'plan.c',
+  'release-queue.c',
+  'shape.c',
+  'size-rules.c',
+  'table-cache.c',
+  'table.c',
+  'tone-map.c',
+  'values.c',
+  'workers.c',
+)
 kernel_deps = [glib_dep, gmodule_dep, math_dep, threads_dep]
 # Parts that need compiler flags of their own.
 kernel_libs = []

@@ -102,7 +102,8 @@ static size_t divide_up(size_t a, size_t b)
     return (a + b - 1) / b;
 }
 
-/* The rows of the picture that one strip takes. Strips are about equal. */
+/* The rows of the picture that one strip takes. Strips are about equal. One row of a warp reads as
+ * much as all of them, so it stays whole. */
 static int32_t strip_rows(const GppParts *parts, const GppSlot *slot)
 {
     const size_t limit = parts->limit.bytes;

@@ -22,7 +22,8 @@
 enum {
     GPP_SAMPLE_BITS = 6, /* fractional bits of a sample */
     GPP_WHITE = 255 << GPP_SAMPLE_BITS,
-    GPP_LINEAR_BITS = 14, /* of a two-tap weight */
+    GPP_LINEAR_BITS = 14,   /* of a two-tap weight */
+    GPP_POSITION_BITS = 16, /* fractional bits of a position */
     GPP_GRAY_BITS = 15,
     GPP_GRAY_RED = 9798,
     GPP_GRAY_GREEN = 19235,
@@ -67,6 +68,51 @@ GPP_INLINE GppTap gpp_ramp_tap(GppRamp ramp, int32_t i, int32_t n_samples)
     const GppTap tap = {(int32_t)(position >> 32),
                         (int32_t)((uint32_t)position >> (32 - GPP_LINEAR_BITS))};
     return tap;
+}
+
+/* For warps: a coordinate in pixels, within 32767 of the origin, where stored sample j lies at j.
+ */
+GPP_INLINE int32_t gpp_position(double pixels)
+{
+    return (int32_t)floor(pixels * (1 << GPP_POSITION_BITS) + 0.5);
+}
+
+/* Where such a position lies among the `n_samples` stored ones, whose edge repeats. */
+GPP_INLINE GppTap gpp_position_tap(int32_t position, int32_t n_samples)
+{
+    const int32_t last = (n_samples - 1) << GPP_POSITION_BITS;
+    position = position < 0 ? 0 : position > last ? last : position;
+    const GppTap tap = {position >> GPP_POSITION_BITS,
+                        position >> (GPP_POSITION_BITS - GPP_LINEAR_BITS) &
+                            ((1 << GPP_LINEAR_BITS) - 1)};
+    return tap;
+}
+
+/* The stored sample that tap 0, 1, 2 or 3 of a bicubic sample at that position reads. */
+GPP_INLINE int32_t gpp_cubic_index(int32_t position, int32_t tap, int32_t n_samples)
+{
+    const int32_t index = (position >> GPP_POSITION_BITS) + tap - 1;
+    return index < 0 ? 0 : index < n_samples ? index : n_samples - 1;
+}
+
+/* Their weights, with OpenCV's a = -0.75. All are polynomials in t and t(1 - t). */
+GPP_INLINE void gpp_cubic_weights(int32_t position, int32_t weights[4])
+{
+    const int32_t one = 1 << GPP_LINEAR_BITS, half = one / 2;
+    const int32_t t = position >> (GPP_POSITION_BITS - GPP_LINEAR_BITS) & (one - 1);
+    const int32_t product = (t * (one - t) + half) >> GPP_LINEAR_BITS;
+    weights[0] = -((3 * product * (one - t) + 4 * half) >> (GPP_LINEAR_BITS + 2));
+    weights[3] = -((3 * product * t + 4 * half) >> (GPP_LINEAR_BITS + 2));
+    weights[2] = t + ((product * (5 * t - one) + 4 * half) >> (GPP_LINEAR_BITS + 2));
+    weights[1] = one - weights[0] - weights[2] - weights[3];
+}
+
+/* Filter each of four rows with this, then their results, and clamp that to 0..GPP_WHITE. */
+GPP_INLINE int32_t gpp_cubic(const int32_t samples[4], const int32_t weights[4])
+{
+    const int32_t sum = samples[0] * weights[0] + samples[1] * weights[1] +
+                        samples[2] * weights[2] + samples[3] * weights[3];
+    return (sum + (1 << (GPP_LINEAR_BITS - 1))) >> GPP_LINEAR_BITS;
 }
 
 GPP_INLINE int32_t gpp_widen_byte(uint32_t byte)

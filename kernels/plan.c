@@ -184,7 +184,9 @@ static gboolean plan_axes(const GppSlotRequest *request, Shown x, Shown y, GppTa
 {
     const GppFrame *frame = request->frame;
     const GppScaling *scaling = request->scaling;
-    const GppRect crop = request->crop;
+    GppRect crop = request->mapping->crop;
+    crop.x += request->visible.x;
+    crop.y += request->visible.y;
     GppAxis *const axes[] = {&slot->x[0], &slot->y[0], &slot->x[1], &slot->y[1]};
     const GppResampling resamplings[] = {
         describe_axis(scaling, crop.x, crop.width, x, 0, false),
@@ -219,27 +221,39 @@ static gboolean plan_axes(const GppSlotRequest *request, Shown x, Shown y, GppTa
     return TRUE;
 }
 
-gboolean gpp_plan_slot(const GppSlotRequest *request, GppTableCache *tables, GppSlot *slot,
-                       GppRect *scaled, GError **error)
+static gboolean plan_crop(const GppSlotRequest *request, GppTableCache *tables, GppSlot *slot,
+                          GError **error)
 {
-    *slot = (GppSlot){0};
-    const GppExtent extent =
-        gpp_shown_extent(request->crop, request->pixel_aspect, request->direction);
-    if (!gpp_fit_picture(request->scaling, extent, request->width, request->height, scaled, error))
-        return FALSE;
-
-    slot->frame = request->frame;
-    slot->turn = gpp_direction_turn(request->direction);
-    gpp_rect_clip(*scaled, (GppRect){0, 0, request->width, request->height}, &slot->place);
-    plan_color(request->frame, request->order == GPP_ORDER_BGR, slot);
-
-    const Shown across = {scaled->width, slot->place.x - scaled->x, slot->place.width};
-    const Shown down = {scaled->height, slot->place.y - scaled->y, slot->place.height};
+    const GppRect scaled = request->mapping->scaled;
+    slot->turn = gpp_direction_turn(request->mapping->orientation);
+    const Shown across = {scaled.width, slot->place.x - scaled.x, slot->place.width};
+    const Shown down = {scaled.height, slot->place.y - scaled.y, slot->place.height};
     const Shown x = mirrored(slot->turn.transpose ? down : across, slot->turn.flip_x);
     const Shown y = mirrored(slot->turn.transpose ? across : down, slot->turn.flip_y);
     slot->columns = x.count;
     slot->rows = y.count;
-    if (plan_axes(request, x, y, tables, slot, error))
+    return plan_axes(request, x, y, tables, slot, error);
+}
+
+gboolean gpp_plan_slot(const GppSlotRequest *given, GppTableCache *tables, GppSlot *slot,
+                       GppRect *scaled, GError **error)
+{
+    GppSlotRequest mapped = *given, *request = &mapped;
+    GppMapping mapping;
+    *slot = (GppSlot){0};
+    if (!request->mapping) {
+        if (!gpp_map_crop(request->scaling, request->crop, request->pixel_aspect,
+                          request->direction, request->width, request->height, &mapping, error))
+            return FALSE;
+        request->mapping = &mapping;
+    }
+    *scaled = request->mapping->scaled;
+
+    slot->frame = request->frame;
+    gpp_rect_clip(*scaled, (GppRect){0, 0, request->width, request->height}, &slot->place);
+    plan_color(request->frame, request->order == GPP_ORDER_BGR, slot);
+    if (gpp_mapping_is_warp(request->mapping) ? gpp_plan_warp(request, tables, slot, error)
+                                              : plan_crop(request, tables, slot, error))
         return TRUE;
     gpp_slot_clear(slot);
     return FALSE;
@@ -251,6 +265,7 @@ void gpp_slot_clear(GppSlot *slot)
         gpp_table_unref(slot->x[i].table);
         gpp_table_unref(slot->y[i].table);
     }
+    gpp_mesh_unref(slot->mesh);
     *slot = (GppSlot){0};
 }
 

@@ -2,6 +2,7 @@
 /* Works out, once and for every back end, how a slot is computed. */
 #pragma once
 
+#include "kernels/mapping.h"
 #include "kernels/shape.h"
 #include "kernels/table-cache.h"
 
@@ -13,12 +14,20 @@ typedef struct GppSlotRequest {
     const GppScaling *scaling;
     int32_t width, height; /* of the output */
     GppChannelOrder order;
+
+    /* With a mapping, that says all that `crop`, `pixel_aspect` and `direction` would. */
+    const GppMapping *mapping;
+    GppRect visible;   /* the part of the frame in which the mapping counts */
+    bool repeats_edge; /* a warp's points outside that part; else they are padding */
 } GppSlotRequest;
 
 /* `scaled` gets the whole scaled picture's size and offset. Release the slot with
  * gpp_slot_clear(); a failure leaves it cleared. */
 gboolean gpp_plan_slot(const GppSlotRequest *request, GppTableCache *tables, GppSlot *slot,
                        GppRect *scaled, GError **error);
+/* Its part for a warp, once the slot has its frame and place. */
+gboolean gpp_plan_warp(const GppSlotRequest *request, GppTableCache *tables, GppSlot *slot,
+                       GError **error);
 /* Leaves a slot of padding. */
 void gpp_slot_clear(GppSlot *slot);
 

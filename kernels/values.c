@@ -107,14 +107,15 @@ static GppQuantizer plan_quantizer(double bias, double slope, double zero_point)
     return (GppQuantizer){(int32_t)multiplier, (int32_t)offset, shift};
 }
 
-static int32_t pad_sample(const GppValues *values, int channel)
+static void plan_pad_color(const GppValues *values, int32_t color[3])
 {
-    int32_t rgb[3];
-    for (int c = 0; c < 3; c++)
-        rgb[c] = gpp_clamp_color((int32_t)lround(values->pad_color[c] * SAMPLES_PER_LEVEL));
-    if (values->order == GPP_ORDER_GRAY)
-        return gpp_to_gray(rgb);
-    return rgb[values->order == GPP_ORDER_BGR ? 2 - channel : channel];
+    for (int c = 0; c < 3; c++) {
+        const int channel = c % gpp_order_channels(values->order);
+        const double level = values->pad_with_mean
+                                 ? values->mean[channel] / values->scale[channel]
+                                 : values->pad_color[values->order == GPP_ORDER_BGR ? 2 - c : c];
+        color[c] = (int32_t)lround(fmin(fmax(level, 0), 255) * SAMPLES_PER_LEVEL);
+    }
 }
 
 static gboolean plan_channel(const GppValues *values, int c, GppEncoding *encoding, GError **error)
@@ -140,16 +141,22 @@ static gboolean plan_channel(const GppValues *values, int c, GppEncoding *encodi
     else
         encoding->normalizer[c] = gpp_normalizer(values->scale[c], values->mean[c], values->std[c]);
 
+    const int32_t *color = encoding->pad_color;
+    const uint32_t encoded =
+        gpp_encode(encoding, c, values->order == GPP_ORDER_GRAY ? gpp_to_gray(color) : color[c]);
     if (!values->pad_with_mean)
-        encoding->padding[c] = gpp_encode(encoding, c, pad_sample(values, c));
+        encoding->padding[c] = encoded;
     else if (integer)
         encoding->padding[c] = encode_integer(values->type, (uint32_t)CLAMP(zero_point, 0, 255));
+    encoding->pad_color_is_exact &= encoding->padding[c] == encoded;
     return TRUE;
 }
 
 gboolean gpp_plan_encoding(const GppValues *values, GppEncoding *encoding, GError **error)
 {
-    *encoding = (GppEncoding){.order = values->order, .type = values->type};
+    *encoding =
+        (GppEncoding){.order = values->order, .type = values->type, .pad_color_is_exact = true};
+    plan_pad_color(values, encoding->pad_color);
     for (int c = 0; c < gpp_order_channels(values->order); c++)
         if (!plan_channel(values, c, encoding, error))
             return FALSE;

@@ -66,6 +66,9 @@ typedef struct GppEncoding {
     GppNormalizer normalizer[3]; /* for float types */
     GppQuantizer quantizer[3];   /* for integer types */
     uint32_t padding[3];         /* the bits of a padding element */
+    /* What a warp fades to at the frame's edge: samples, in the order of a slot's colours. */
+    int32_t pad_color[3];
+    bool pad_color_is_exact; /* it is encoded as `padding`, which a mean need not be */
 } GppEncoding;
 
 static inline int gpp_type_bytes(GppType type)

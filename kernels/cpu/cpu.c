@@ -90,6 +90,7 @@ static const char *kernel_name(const GppJob *job)
         [GPP_FILTER_NEAREST] = "nearest",
         [GPP_FILTER_LINEAR] = "linear",
         [GPP_FILTER_TABLE] = "table",
+        [GPP_FILTER_WARP] = "warp",
     };
     int slowest = -1;
     for (int32_t n = 0; n < job->n_slots; n++)

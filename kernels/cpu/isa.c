@@ -37,6 +37,7 @@ static void use_simd(GppStages *stages)
     stages->blend_mirrored = gpp_simd_blend_mirrored;
     stages->transpose = gpp_simd_transpose;
     stages->map_tones = gpp_simd_map_tones;
+    stages->warp_row = gpp_simd_warp_row;
     stages->write = gpp_simd_write;
     stages->fill = gpp_simd_fill;
 }

@@ -257,8 +257,13 @@ bool gpp_paint_picture(GppPainter *painter, const GppStages *stages, const GppJo
         .place = target->block.data + n * target->slot_stride + slot->place.y * target->row_stride +
                  slot->place.x * gpp_pixel_bytes(&job->encoding, target),
     };
-    group_components(&tile);
+    if (slot->filter == GPP_FILTER_WARP) {
+        tile.mapper.matrix = tile.writer.matrix = NULL;
+        gpp_paint_warp(stages, slot, &tile.mapper, &tile.writer, tile.place, from, to);
+        return true;
+    }
 
+    group_components(&tile);
     const int32_t width = tile_columns(slot);
     for (int32_t x = 0; x < slot->columns; x += width) {
         tile.area = (GppRect){x, from, MIN(width, slot->columns - x), to - from};

@@ -15,3 +15,7 @@ typedef struct GppPainter {
 bool gpp_paint_picture(GppPainter *painter, const GppStages *stages, const GppJob *job, int32_t n,
                        int32_t from, int32_t to);
 void gpp_painter_clear(GppPainter *painter);
+
+/* The same for a warp. Its colours need no matrix any more, and `place` is its first pixel. */
+void gpp_paint_warp(const GppStages *stages, const GppSlot *slot, const GppToneMapper *mapper,
+                    const GppWriter *writer, uint8_t *place, int32_t from, int32_t to);

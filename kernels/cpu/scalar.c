@@ -172,6 +172,7 @@ void gpp_stages_init_scalar(GppStages *stages)
         .blend_mirrored = blend_mirrored,
         .transpose = transpose,
         .map_tones = map_tones,
+        .warp_row = gpp_scalar_warp_row,
         .write = gpp_scalar_write,
         .fill = fill,
     };

@@ -22,6 +22,8 @@ enum {
     GPP_CHANNEL_CYCLE = 10,
     /* Pixels whose tones are mapped at a time: they wait in the first-level cache. */
     GPP_TONE_COLUMNS = 256,
+    /* Points of a warp that are gathered at a time. Their tones are mapped in place. */
+    GPP_WARP_COLUMNS = GPP_TONE_COLUMNS,
     /* Whole pixels of any size, and whole vectors. */
     GPP_PATTERN_BYTES = 192,
 };
@@ -90,6 +92,12 @@ typedef struct GppToneMapper {
     const GppToneLookup *lookup;
 } GppToneMapper;
 
+/* A stretch of a row of a warp's grid. */
+typedef struct GppWarpRow {
+    _Alignas(GPP_CACHE_LINE) int16_t color[3][GPP_WARP_COLUMNS];
+    int32_t coverage[GPP_WARP_COLUMNS];
+} GppWarpRow;
+
 typedef struct GppStages {
     /* Optional. False when memory is short. */
     bool (*prepare_ramp)(GppRowFilter *filter);
@@ -122,6 +130,10 @@ typedef struct GppStages {
     void (*map_tones)(const GppToneMapper *mapper, const GppBlend row[3], int count,
                       int16_t out[3][GPP_TONE_COLUMNS]);
 
+    /* Samples and converts `count` points of a warp, and perhaps the rest of their column group.
+     * Returns whether any lies outside the frame: only then is their coverage written. */
+    bool (*warp_row)(const GppSlot *slot, int32_t column, int32_t row, int count, GppWarpRow *out);
+
     /* Blends, converts and stores exactly `count` pixels. The target's offsets are yet to be added
      * to `pixel`. */
     void (*write)(const GppWriter *writer, const GppBlend row[3], int count, uint8_t *pixel);
@@ -130,6 +142,8 @@ typedef struct GppStages {
 
 void gpp_stages_init_scalar(GppStages *stages);
 void gpp_scalar_write(const GppWriter *writer, const GppBlend row[3], int count, uint8_t *pixel);
+bool gpp_scalar_warp_row(const GppSlot *slot, int32_t column, int32_t row, int count,
+                         GppWarpRow *out);
 void gpp_store_pixel(const GppEncoding *encoding, const GppTarget *target, const uint32_t bits[3],
                      uint8_t *pixel);
 

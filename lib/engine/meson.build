@@ -1,4 +1,3 @@
-engine_sources += files('../../kernels/shape.c')
 engine_sources += files('choice.c', 'detections.c', 'engine.c', 'frame.c', 'gather.c',
   'meta-transform.c',
   'negotiate.c', 'object.c', 'offers.c', 'package.c', 'regions.c', 'source.c', 'stats.c',

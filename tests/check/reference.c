@@ -33,13 +33,23 @@ static int32_t placed(int32_t output, int32_t scaled, GppAnchor anchor)
     return anchor == GPP_ANCHOR_TOP_LEFT ? 0 : (int32_t)trunc(half);
 }
 
+static double edge_length(const RefWarp *warp, int from, int to)
+{
+    const double *a = warp->corners[from], *b = warp->corners[to];
+    return round(hypot(a[0] - b[0], a[1] - b[1]) * 1e9) / 1e9;
+}
+
 GppRect ref_scaled_rect(const RefSlot *slot, int width, int height)
 {
     const GppScaling *s = &slot->scaling;
     const GppRect crop = source_rect(slot);
     const double across = crop.width * (slot->pixel_aspect ? slot->pixel_aspect : 1);
-    const double w = is_sideways(slot->direction) ? crop.height : across;
-    const double h = is_sideways(slot->direction) ? across : crop.height;
+    double w = is_sideways(slot->direction) ? crop.height : across;
+    double h = is_sideways(slot->direction) ? across : crop.height;
+    if (slot->warp.is_quad) {
+        w = fmax(edge_length(&slot->warp, 0, 1), edge_length(&slot->warp, 3, 2));
+        h = fmax(edge_length(&slot->warp, 0, 3), edge_length(&slot->warp, 1, 2));
+    }
     const int32_t bw = s->fit_width ? s->fit_width : width;
     const int32_t bh = s->fit_height ? s->fit_height : height;
 
@@ -185,7 +195,7 @@ static double *resample(const RefSlot *slot, int c, GppRect size, GppRect wanted
     return result;
 }
 
-static void put_in_order(GppChannelOrder order, const double rgb[3], double *pixel)
+void ref_put_in_order(GppChannelOrder order, const double rgb[3], double *pixel)
 {
     if (order == GPP_ORDER_GRAY) {
         pixel[0] = 0.299 * rgb[0] + 0.587 * rgb[1] + 0.114 * rgb[2];
@@ -242,8 +252,8 @@ static void draw_picture(const RefSlot *slot, const RefOutput *output, double *l
             ref_codes_to_rgb(slot->picture, codes, rgb);
             if (ref_maps_tones(&slot->picture->color))
                 ref_map_tones(&slot->picture->color, rgb, rgb_slack);
-            put_in_order(output->values.order, rgb, levels + pixel);
-            put_in_order(output->values.order, rgb_slack, slack + pixel);
+            ref_put_in_order(output->values.order, rgb, levels + pixel);
+            ref_put_in_order(output->values.order, rgb_slack, slack + pixel);
         }
     }
     g_free(first);
@@ -258,7 +268,7 @@ double *ref_levels(const RefSlot *slot, const RefOutput *output, double **slack)
     const size_t n_levels = (size_t)output->width * output->height * channels;
 
     double padding[3];
-    put_in_order(values->order, values->pad_color, padding);
+    ref_put_in_order(values->order, values->pad_color, padding);
     for (int c = 0; values->pad_with_mean && c < channels; c++)
         padding[c] = values->mean[c] / values->scale[c];
 
@@ -267,7 +277,9 @@ double *ref_levels(const RefSlot *slot, const RefOutput *output, double **slack)
         for (int c = 0; c < channels; c++)
             levels[i + c] = padding[c];
     *slack = g_new0(double, n_levels);
-    if (slot->picture)
+    if (slot->picture && slot->warp.is_warp)
+        ref_draw_warp(slot, output, levels, *slack);
+    else if (slot->picture)
         draw_picture(slot, output, levels, *slack);
     return levels;
 }

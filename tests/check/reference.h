@@ -5,12 +5,29 @@
 
 #include "tests/check/picture.h"
 
+/* With its camera matrix, and a view through that matrix with its focal length zoomed. */
+typedef struct RefLens {
+    double zoom; /* 0: there is no lens */
+    bool is_fisheye;
+    double focal_length[2], center[2], terms[8];
+} RefLens;
+
+/* A warp's region counts from the visible part, and may lie anywhere. */
+typedef struct RefWarp {
+    bool is_warp, repeats_edge;
+    GppRect visible; /* all zero: the whole picture */
+    bool is_quad;    /* else the region is the slot's crop */
+    double corners[4][2];
+    RefLens lens;
+} RefWarp;
+
 typedef struct RefSlot {
     const RefPicture *picture; /* NULL: nothing but padding */
     GppRect crop;              /* within the picture; all zero: the whole of it */
     double pixel_aspect;       /* 0: square */
     GppDirection direction;
     GppScaling scaling; /* beware: a zeroed `method` is nearest */
+    RefWarp warp;
 } RefSlot;
 
 /* What a buffer holds, and where. Strides and offsets are in bytes. */
@@ -40,8 +57,14 @@ bool ref_maps_tones(const GppColor *color);
 void ref_map_tones(const GppColor *color, double rgb[3], double slack[3]);
 
 /* A slot before normalisation, in 8-bit levels: rows of pixels of channels. `slack` gets that of
- * each element, which is 0 without tone mapping. Free both with g_free(). */
+ * each element, which is 0 without tone mapping or a warp. Free both with g_free(). */
 double *ref_levels(const RefSlot *slot, const RefOutput *output, double **slack);
+
+/* Its parts. */
+void ref_put_in_order(GppChannelOrder order, const double rgb[3], double *pixel);
+void ref_draw_warp(const RefSlot *slot, const RefOutput *output, double *levels, double *slack);
+/* From the undistorted picture to the frame, where pixel j covers [j, j + 1). */
+void ref_through_lens(const RefLens *lens, double p[2]);
 
 /* The number stored for one element, and the 8-bit level that it stands for. */
 double ref_read(const RefOutput *output, const void *buffer, int slot, int channel, int x, int y);

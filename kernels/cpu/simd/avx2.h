@@ -46,6 +46,7 @@ VEC_INLINE Vec vec_sub_saturated16(Vec a, Vec b) { return _mm256_subs_epu16(a, b
 VEC_INLINE Vec vec_shift16(Vec v, int bits) { return _mm256_srai_epi16(v, bits); }
 VEC_INLINE Vec vec_multiply_round15(Vec a, Vec b) { return _mm256_mulhrs_epi16(a, b); }
 VEC_INLINE Vec vec_add32(Vec a, Vec b) { return _mm256_add_epi32(a, b); }
+VEC_INLINE Vec vec_min32(Vec a, Vec b) { return _mm256_min_epi32(a, b); }
 VEC_INLINE Vec vec_max32(Vec a, Vec b) { return _mm256_max_epi32(a, b); }
 VEC_INLINE Vec vec_shift32(Vec v, int bits) { return _mm256_srav_epi32(v, vec_splat32(bits)); }
 /* In each lane, a's 32-bit elements and then b's, saturated to 16 bits. */

@@ -52,6 +52,7 @@ VEC_INLINE Vec vec_sub_saturated16(Vec a, Vec b) { return (Vec)vqsubq_u16(as_u16
 VEC_INLINE Vec vec_shift16(Vec v, int bits) { return vshlq_s16(v, vdupq_n_s16(-bits)); }
 VEC_INLINE Vec vec_multiply_round15(Vec a, Vec b) { return vqrdmulhq_s16(a, b); }
 VEC_INLINE Vec vec_add32(Vec a, Vec b) { return (Vec)vaddq_u32((uint32x4_t)a, (uint32x4_t)b); }
+VEC_INLINE Vec vec_min32(Vec a, Vec b) { return (Vec)vminq_s32(as_s32(a), as_s32(b)); }
 VEC_INLINE Vec vec_max32(Vec a, Vec b) { return (Vec)vmaxq_s32(as_s32(a), as_s32(b)); }
 VEC_INLINE Vec vec_shift32(Vec v, int n) { return (Vec)vshlq_s32(as_s32(v), vdupq_n_s32(-n)); }
 VEC_INLINE Vec vec_narrow(Vec a, Vec b) { return vqmovn_high_s32(vqmovn_s32(as_s32(a)), as_s32(b)); }

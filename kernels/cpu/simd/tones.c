@@ -2,17 +2,6 @@
 /* The stages that change a picture's tones: the grey window, and kernels/tone-map.h. */
 #include "kernels/cpu/simd/vector.h"
 
-/* Plain arithmetic needs no operations of its own for each instruction set. */
-typedef uint16_t Words __attribute__((vector_size(sizeof(Vec))));
-typedef int32_t Ints __attribute__((vector_size(sizeof(Vec))));
-typedef uint32_t UnsignedInts __attribute__((vector_size(sizeof(Vec))));
-
-VEC_INLINE Words apply_window(Words stored, GppGrayWindow window)
-{
-    const Vec above = vec_sub_saturated16((Vec)(stored & window.mask), vec_splat16(window.low));
-    return (Words)vec_min_unsigned16(above, vec_splat16(window.span)) * window.factor;
-}
-
 VEC_INLINE Words swap_bytes(Words words)
 {
     return words << 8 | words >> 8;
@@ -25,11 +14,11 @@ void gpp_simd_window_row(const GppRowFilter *filter, const uint8_t *row, uint8_t
     for (ptrdiff_t at = 0, end = filter->row_bytes; at < end; at += sizeof(Vec)) {
         Words v = (Words)vec_load(row + at);
         if (bytes)
-            v = apply_window(v, window) | apply_window(v >> 8, window) << 8;
+            v = vec_apply_window(v, window) | vec_apply_window(v >> 8, window) << 8;
         else if (big_endian)
-            v = swap_bytes(apply_window(swap_bytes(v), window));
+            v = swap_bytes(vec_apply_window(swap_bytes(v), window));
         else
-            v = apply_window(v, window);
+            v = vec_apply_window(v, window);
         vec_store(out + at, (Vec)v);
     }
 }

@@ -31,6 +31,17 @@ enum {
     VEC_FLOATS = VEC_SAMPLES / 2,
 };
 
+/* Plain arithmetic needs no operations of its own for each instruction set. */
+typedef uint16_t Words __attribute__((vector_size(sizeof(Vec))));
+typedef int32_t Ints __attribute__((vector_size(sizeof(Vec))));
+typedef uint32_t UnsignedInts __attribute__((vector_size(sizeof(Vec))));
+
+VEC_INLINE Words vec_apply_window(Words stored, GppGrayWindow window)
+{
+    const Vec above = vec_sub_saturated16((Vec)(stored & window.mask), vec_splat16(window.low));
+    return (Words)vec_min_unsigned16(above, vec_splat16(window.span)) * window.factor;
+}
+
 /* The vector form of gpp_lerp(). Weights are doubled, so that they have 15 bits. */
 VEC_INLINE Vec vec_lerp(Vec sample, Vec next, Vec doubled_weight)
 {

@@ -38,6 +38,18 @@ static void describe_slot(GString *text, int index, const CaseSlot *s)
         g_string_append_printf(text, "  slot %d: frame %d crop=%d,%d,%d,%d aspect=%g %s\n", index,
                                s->frame, s->crop.x, s->crop.y, s->crop.width, s->crop.height,
                                s->pixel_aspect, directions[s->direction]);
+
+    const RefWarp *w = &s->warp;
+    if (!w->is_warp)
+        return;
+    g_string_append_printf(text, "    warp: visible=%d,%d,%d,%d %s%s", w->visible.x, w->visible.y,
+                           w->visible.width, w->visible.height, w->repeats_edge ? "repeat" : "pad",
+                           !w->lens.zoom        ? ""
+                           : w->lens.is_fisheye ? " fisheye"
+                                                : " lens");
+    for (int i = 0; w->is_quad && i < 4; i++)
+        g_string_append_printf(text, " %g,%g", w->corners[i][0], w->corners[i][1]);
+    g_string_append_c(text, '\n');
 }
 
 static void describe_scaling(GString *text, const GppScaling *s)

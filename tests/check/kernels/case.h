@@ -30,6 +30,7 @@ typedef struct CaseSlot {
     GppRect crop;
     double pixel_aspect;
     GppDirection direction;
+    RefWarp warp;
 } CaseSlot;
 
 typedef struct CaseTarget {
@@ -56,6 +57,7 @@ GPtrArray *case_list_large(void);
 
 /* Free with g_free(). */
 Case *case_draw(uint32_t seed, uint32_t number);
+Case *case_draw_warps(uint32_t seed, uint32_t number);
 char *case_describe(const Case *c);
 
 /* Shared by fixed and drawn cases. */

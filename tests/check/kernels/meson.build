@@ -1,6 +1,7 @@
 # These need only GLib, so that they also run under an emulator.
 kernel_cases_lib = static_library('kernelcases',
-  'case-describe.c', 'case-draw.c', 'case-fixed.c', 'runner.c', 'source.c', 'trial.c',
+  'case-describe.c', 'case-draw.c', 'case-fixed.c', 'case-warps.c',
+  'runner.c', 'source.c', 'trial.c',
   dependencies: reference_dep)
 kernel_cases_dep = declare_dependency(dependencies: reference_dep, link_with: kernel_cases_lib)
 
@@ -12,6 +13,10 @@ foreach backend : ['cpu', 'cuda', 'vulkan']
   test('kernels-in-parts-' + backend, test_kernels,
     args: ['--backend', backend, '--part-bytes', '1024', '--cases', '300'],
     suite: [backend, 'kernels'], timeout: 300, priority: -1)
+endforeach
+foreach backend : ['cpu']
+  test('warps-' + backend, test_kernels, args: ['--backend', backend, '--warps', '--cases', '400'],
+    suite: [backend, 'kernels'], timeout: 300)
 endforeach
 
 # Run one by hand without --seed to get new random numbers.

@@ -14,7 +14,7 @@ enum {
 static struct {
     char *backend;
     int seed, n_drawn, only, device, max_failures, part_bytes;
-    gboolean large, verbose;
+    gboolean large, warps, verbose;
 } options = {.seed = 1, .n_drawn = 1500, .only = -1, .device = -1, .max_failures = 12};
 
 static const GOptionEntry option_entries[] = {
@@ -26,6 +26,7 @@ static const GOptionEntry option_entries[] = {
     {"part-bytes", 0, 0, G_OPTION_ARG_INT, &options.part_bytes,
      "Cut jobs into parts that read so many", "N"},
     {"large", 0, 0, G_OPTION_ARG_NONE, &options.large, "Add 8K and 2 GiB cases", NULL},
+    {"warps", 0, 0, G_OPTION_ARG_NONE, &options.warps, "Only drawn cases, with warps", NULL},
     {"max-failures", 0, 0, G_OPTION_ARG_INT, &options.max_failures, "Stop after so many", "N"},
     {"verbose", 0, 0, G_OPTION_ARG_NONE, &options.verbose, "Print each case first", NULL},
     {NULL},
@@ -99,9 +100,9 @@ static void run_case(Runner *runner, const Case *c, int number)
 {
     g_autofree char *description = case_describe(c);
     g_snprintf(current_case, sizeof current_case,
-               "case %d (%s)\n%s  rerun: %s --backend %s --part-bytes %d --seed %d --case %d\n",
+               "case %d (%s)\n%s  rerun: %s --backend %s --part-bytes %d --seed %d --case %d%s\n",
                number, c->name, description, g_get_prgname(), options.backend, options.part_bytes,
-               options.seed, number);
+               options.seed, number, options.warps ? " --warps" : "");
     if (options.verbose)
         fputs(current_case, stdout);
     runner->n_cases++;
@@ -137,9 +138,10 @@ static void run_cases(Runner *runner)
     for (int i = MAX(options.only, 0); i < end && runner->n_failures < options.max_failures;
          i += step) {
         if (i >= first_drawn) {
-            g_autofree Case *c = case_draw(options.seed, i - first_drawn);
+            g_autofree Case *c =
+                (options.warps ? case_draw_warps : case_draw)(options.seed, i - first_drawn);
             run_case(runner, c, i);
-        } else if (i < first_large || options.large || alone) {
+        } else if (!options.warps && (i < first_large || options.large || alone)) {
             run_case(runner, listed->pdata[i], i);
         }
     }

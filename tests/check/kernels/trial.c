@@ -72,8 +72,40 @@ void trial_free(Trial *trial)
 static RefSlot reference_slot(const Trial *trial, int index)
 {
     const CaseSlot *slot = &trial->c->slots[index];
-    return (RefSlot){slot->frame < 0 ? NULL : trial->sources[slot->frame].picture, slot->crop,
-                     slot->pixel_aspect, slot->direction, trial->c->scaling};
+    return (RefSlot){slot->frame < 0 ? NULL : trial->sources[slot->frame].picture,
+                     slot->crop,
+                     slot->pixel_aspect,
+                     slot->direction,
+                     trial->c->scaling,
+                     slot->warp};
+}
+
+static GppLens describe_lens(const RefWarp *warp)
+{
+    const RefLens *ref = &warp->lens;
+    const GppHomography view = {{{ref->focal_length[0] * ref->zoom, 0, ref->center[0]},
+                                 {0, ref->focal_length[1] * ref->zoom, ref->center[1]},
+                                 {0, 0, 1}}};
+    GppLens lens = {warp->visible.width,
+                    warp->visible.height,
+                    ref->is_fisheye,
+                    {ref->focal_length[0], ref->focal_length[1]},
+                    {ref->center[0], ref->center[1]},
+                    .to_ray = gpp_homography_invert(&view)};
+    memcpy(lens.terms, ref->terms, sizeof lens.terms);
+    return lens;
+}
+
+static gboolean map_slot(const Case *c, const CaseSlot *slot, GppMapping *mapping, GError **error)
+{
+    GppQuad quad;
+    memcpy(&quad, slot->warp.corners, sizeof quad);
+    if (slot->warp.is_quad)
+        return gpp_map_quad(&c->scaling, &quad, c->width, c->height, mapping, error);
+    const gboolean mapped = gpp_map_crop(&c->scaling, slot->crop, slot->pixel_aspect,
+                                         slot->direction, c->width, c->height, mapping, error);
+    mapping->kind = slot->warp.is_warp ? GPP_MAPPING_OVERHANG : GPP_MAPPING_CROP;
+    return mapped;
 }
 
 gboolean trial_plan(Trial *trial, GppTableCache *tables, GError **error)
@@ -86,9 +118,15 @@ gboolean trial_plan(Trial *trial, GppTableCache *tables, GError **error)
         if (slot->frame < 0)
             continue;
         request.frame = &trial->sources[slot->frame].frame;
-        request.crop = slot->crop;
-        request.pixel_aspect = slot->pixel_aspect;
-        request.direction = slot->direction;
+        GppMapping mapping;
+        if (!map_slot(c, slot, &mapping, error))
+            return FALSE;
+        const GppLens lens = describe_lens(&slot->warp);
+        mapping.lens = slot->warp.lens.zoom ? &lens : NULL;
+        mapping.frame_size = (GppExtent){lens.width, lens.height};
+        request.mapping = &mapping;
+        request.visible = slot->warp.visible;
+        request.repeats_edge = slot->warp.repeats_edge;
         if (!gpp_plan_slot(&request, tables, &trial->slots[i], &trial->scaled[i], error))
             return FALSE;
     }
@@ -275,7 +313,7 @@ char *trial_check_slots_alone(Trial *trial, GppBackend *backend)
 
 static void describe_plan(GString *text, const GppSlot *slot)
 {
-    static const char *const filters[] = {"nearest", "linear", "table"};
+    static const char *const filters[] = {"nearest", "linear", "table", "warp"};
     if (!slot->frame)
         return;
     g_string_append_printf(text, "\n  its plan: %s %s, place=%d,%d,%d,%d",
