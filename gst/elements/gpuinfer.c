@@ -197,7 +197,7 @@ static bool is_flushing(GstGpuInfer *self)
 static gboolean run_model(GstGpuInfer *self, GstBuffer *tensor, Stats *cost, GError **error)
 {
     const GppModelInfo *info = gpp_session_info(self->session);
-    GppRun run = {0};
+    GppModelRun run = {0};
     g_autoptr(GError) failure = NULL;
     gboolean ok = gpp_inputs_bind(self->inputs, tensor, &run, error);
     if (ok && !gpp_session_run(self->session, run.inputs, self->outputs, tensor != NULL,

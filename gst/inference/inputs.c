@@ -383,14 +383,14 @@ static int count_slots_to_run(const GppInputs *self, GstBuffer *tensor, const Gp
                : 1;
 }
 
-gboolean gpp_inputs_bind(GppInputs *self, GstBuffer *tensor, GppRun *run, GError **error)
+gboolean gpp_inputs_bind(GppInputs *self, GstBuffer *tensor, GppModelRun *run, GError **error)
 {
     if (tensor && !gpp_tensor_info_check_buffer(&self->tensor, tensor, error))
         return FALSE;
     const GppGeometry *geometry = tensor ? gpp_meta_get(tensor) : NULL;
     GppShape shape = self->tensor.shape;
-    *run = (GppRun){self->values, count_slots_to_run(self, tensor, geometry), shape.batch_size,
-                    self->takes_patches};
+    *run = (GppModelRun){self->values, count_slots_to_run(self, tensor, geometry), shape.batch_size,
+                         self->takes_patches};
     shape.batch_size = run->n_slots;
 
     gboolean ok = TRUE;

@@ -19,15 +19,15 @@ GstCaps *gpp_inputs_caps(const GppInputs *inputs);
 gboolean gpp_inputs_set_caps(GppInputs *inputs, const GstCaps *caps, GError **error);
 
 /* The values for one run. */
-typedef struct GppRun {
+typedef struct GppModelRun {
     GppModelValues *inputs; /* for each of the model's; they last until gpp_inputs_unbind() */
     int n_slots;            /* that run, of `batch_size` */
     int batch_size;
     bool rows_are_patches; /* so a slot has many steps of the first axis */
-} GppRun;
+} GppModelRun;
 
 /* With no tensor, this gives as few black slots as the model takes. */
-gboolean gpp_inputs_bind(GppInputs *inputs, GstBuffer *tensor, GppRun *run, GError **error);
+gboolean gpp_inputs_bind(GppInputs *inputs, GstBuffer *tensor, GppModelRun *run, GError **error);
 void gpp_inputs_unbind(GppInputs *inputs);
 
 /* The image's name and the shape of its last run, for a message. */

@@ -30,7 +30,7 @@ bool gpp_outputs_declared(const GppModelInfo *info, GppModelValues *outputs)
 
 /* ONNX does not mark a batch axis, so it is told by its size. */
 static bool runs_by_slot(const GppModelTensor *declared, const GppModelValues *output,
-                         const GppRun *run)
+                         const GppModelRun *run)
 {
     if (!output->rank || (declared->rank && declared->shape[0] != GPP_DYNAMIC_AXIS))
         return false;
@@ -38,7 +38,7 @@ static bool runs_by_slot(const GppModelTensor *declared, const GppModelValues *o
                                  : output->shape[0] == run->n_slots;
 }
 
-static gboolean pad_output(GppModelValues *output, const GppRun *run, GError **error)
+static gboolean pad_output(GppModelValues *output, const GppModelRun *run, GError **error)
 {
     const gsize size = output->memory->size, whole = size / run->n_slots * run->batch_size;
     output->shape[0] = output->shape[0] / run->n_slots * run->batch_size;
@@ -58,7 +58,7 @@ static gboolean pad_output(GppModelValues *output, const GppRun *run, GError **e
     return TRUE;
 }
 
-gboolean gpp_outputs_pad(const GppModelInfo *info, const GppRun *run, GppModelValues *outputs,
+gboolean gpp_outputs_pad(const GppModelInfo *info, const GppModelRun *run, GppModelValues *outputs,
                          GError **error)
 {
     for (guint i = 0; run->n_slots < run->batch_size && i < info->n_outputs; i++)

@@ -12,7 +12,7 @@ gboolean gpp_outputs_check(const GppModelInfo *info, GError **error);
 bool gpp_outputs_declared(const GppModelInfo *info, GppModelValues *outputs);
 
 /* Appends zeros for the slots that did not run, so that the caps stay as they are. */
-gboolean gpp_outputs_pad(const GppModelInfo *info, const GppRun *run, GppModelValues *outputs,
+gboolean gpp_outputs_pad(const GppModelInfo *info, const GppModelRun *run, GppModelValues *outputs,
                          GError **error);
 
 bool gpp_outputs_have_same_shapes(const GppModelInfo *info, const GppModelValues *a,
