@@ -208,8 +208,10 @@ GppBackend *gpp_choose_backend(GppMemory *context, const GppChoice *choice, guin
         .device = gpp_settings_number(choice->settings, GPP_KEY_DEVICE),
         .n_threads = gpp_settings_number(choice->settings, GPP_KEY_N_THREADS),
     };
-    GppBackend *backend = named == GPP_AUTO ? choose_automatically(context, choice, failed, error)
-                                            : open_backend(context, choice, named - 1, error);
+    GppBackendKind kind;
+    GppBackend *backend = gpp_enum_to_backend(named, &kind)
+                              ? open_backend(context, choice, kind, error)
+                              : choose_automatically(context, choice, failed, error);
     if (!backend)
         g_prefix_error(error, "backend=%s: ", gpp_enum_nick(GPP_ENUM_BACKEND, named));
     return backend;

@@ -146,12 +146,10 @@ double gpp_source_pixel_aspect(const GppSource *source)
 
 void gpp_source_override_color(const GppSource *source, GppColor *color)
 {
-    const int matrix = gpp_settings_number(source->settings, GPP_KEY_COLOR_MATRIX);
-    const int range = gpp_settings_number(source->settings, GPP_KEY_COLOR_RANGE);
-    if (matrix != GPP_AUTO)
-        color->matrix = matrix - 1;
-    if (range != GPP_AUTO) {
-        color->full_range = range - 1 == GPP_RANGE_FULL;
+    const GppRange range = gpp_settings_number(source->settings, GPP_KEY_COLOR_RANGE);
+    gpp_enum_to_matrix(gpp_settings_number(source->settings, GPP_KEY_COLOR_MATRIX), &color->matrix);
+    if (range != GPP_RANGE_AUTO) {
+        color->full_range = range == GPP_RANGE_FULL;
         color->limited_gray = !color->full_range;
     }
     color->tone_map = gpp_settings_number(source->settings, GPP_KEY_TONE_MAP);

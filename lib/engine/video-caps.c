@@ -123,8 +123,10 @@ GstCaps *gpp_video_filter_caps(GstCaps *possible, GstCaps *filter)
 
 guint gpp_settings_backends(const GppSettings *settings)
 {
-    const int named = gpp_settings_number(settings, GPP_KEY_BACKEND);
-    return named == GPP_AUTO ? GPP_ALL_BACKENDS : GPP_BACKEND_BIT(named - 1);
+    GppBackendKind named;
+    if (gpp_enum_to_backend(gpp_settings_number(settings, GPP_KEY_BACKEND), &named))
+        return GPP_BACKEND_BIT(named);
+    return GPP_ALL_BACKENDS;
 }
 
 /* GstVideoInfo replaces partial colorimetry with defaults, and loses full range that way. */

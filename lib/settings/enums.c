@@ -3,27 +3,38 @@
 
 #include <gst/video/video.h>
 
-#include "kernels/backend.h"
 #include "kernels/plan.h"
+
+enum {
+    BACKEND_CPU = GPP_AUTO + 1,
+    BACKEND_CUDA,
+    BACKEND_VULKAN,
+};
+
+enum {
+    MATRIX_BT601 = GPP_AUTO + 1,
+    MATRIX_BT709,
+    MATRIX_BT2020,
+};
 
 static const GEnumValue backends[] = {
     {GPP_AUTO, "Follow the memory, else take the fastest", "auto"},
-    {GPP_BACKEND_CPU + 1, "CPU", "cpu"},
-    {GPP_BACKEND_CUDA + 1, "CUDA", "cuda"},
-    {GPP_BACKEND_VULKAN + 1, "Vulkan", "vulkan"},
+    {BACKEND_CPU, "CPU", "cpu"},
+    {BACKEND_CUDA, "CUDA", "cuda"},
+    {BACKEND_VULKAN, "Vulkan", "vulkan"},
     {0},
 };
 static const GEnumValue matrices[] = {
-    {GPP_AUTO, "From the caps, else by the frame's height", "auto"},
-    {GPP_MATRIX_BT601 + 1, "ITU-R BT.601", "bt601"},
-    {GPP_MATRIX_BT709 + 1, "ITU-R BT.709", "bt709"},
-    {GPP_MATRIX_BT2020 + 1, "ITU-R BT.2020", "bt2020"},
+    {GPP_AUTO, "From the stream, else by the frame's height", "auto"},
+    {MATRIX_BT601, "ITU-R BT.601", "bt601"},
+    {MATRIX_BT709, "ITU-R BT.709", "bt709"},
+    {MATRIX_BT2020, "ITU-R BT.2020", "bt2020"},
     {0},
 };
 static const GEnumValue ranges[] = {
-    {GPP_AUTO, "From the caps, else limited", "auto"},
-    {GPP_RANGE_LIMITED + 1, "Luma from 16 to 235", "limited"},
-    {GPP_RANGE_FULL + 1, "Luma from 0 to 255", "full"},
+    {GPP_RANGE_AUTO, "From the stream, else limited for YUV and full for grey", "auto"},
+    {GPP_RANGE_LIMITED, "Luma from 16 to 235", "limited"},
+    {GPP_RANGE_FULL, "Luma from 0 to 255", "full"},
     {0},
 };
 static const GEnumValue fits[] = {
@@ -125,4 +136,28 @@ GType gpp_enum_type(GppEnum which)
 const char *gpp_enum_nick(GppEnum which, int value)
 {
     return g_enum_get_value(enum_class(which), value)->value_nick;
+}
+
+bool gpp_enum_to_backend(int value, GppBackendKind *kind)
+{
+    static const GppBackendKind named[] = {
+        [BACKEND_CPU] = GPP_BACKEND_CPU,
+        [BACKEND_CUDA] = GPP_BACKEND_CUDA,
+        [BACKEND_VULKAN] = GPP_BACKEND_VULKAN,
+    };
+    if (value != GPP_AUTO)
+        *kind = named[value];
+    return value != GPP_AUTO;
+}
+
+bool gpp_enum_to_matrix(int value, GppColorMatrix *matrix)
+{
+    static const GppColorMatrix named[] = {
+        [MATRIX_BT601] = GPP_MATRIX_BT601,
+        [MATRIX_BT709] = GPP_MATRIX_BT709,
+        [MATRIX_BT2020] = GPP_MATRIX_BT2020,
+    };
+    if (value != GPP_AUTO)
+        *matrix = named[value];
+    return value != GPP_AUTO;
 }

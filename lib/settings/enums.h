@@ -4,6 +4,8 @@
 
 #include <glib-object.h>
 
+#include "kernels/device.h"
+
 typedef enum GppEnum {
     GPP_ENUM_BACKEND,
     GPP_ENUM_DIRECTION,
@@ -20,12 +22,13 @@ typedef enum GppEnum {
     GPP_N_ENUMS
 } GppEnum;
 
-/* Enumerations that begin with `auto` hold the kernels' value plus one, which makes it 0. */
+/* The first value of each enumeration that has `auto`. */
 enum {
     GPP_AUTO = 0
 };
 
 typedef enum GppRange {
+    GPP_RANGE_AUTO = GPP_AUTO,
     GPP_RANGE_LIMITED,
     GPP_RANGE_FULL,
 } GppRange;
@@ -39,3 +42,7 @@ typedef enum GppRegionSource {
 
 GType gpp_enum_type(GppEnum which);
 const char *gpp_enum_nick(GppEnum which, int value);
+
+/* What a value of `backend` or `color-matrix` names. For `auto` they set nothing, and are false. */
+bool gpp_enum_to_backend(int value, GppBackendKind *kind);
+bool gpp_enum_to_matrix(int value, GppColorMatrix *matrix);

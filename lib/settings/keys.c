@@ -38,7 +38,7 @@ const GppKeyInfo gpp_keys[GPP_N_KEYS] = {
     [GPP_KEY_COLOR_MATRIX] = {"color-matrix", GPP_GROUP_SOURCE, ENUM(GPP_ENUM_COLOR_MATRIX, GPP_AUTO,
         "Colour matrix of YUV input")},
     [GPP_KEY_COLOR_RANGE] = {"color-range", GPP_GROUP_SOURCE, ENUM(GPP_ENUM_COLOR_RANGE, GPP_AUTO,
-        "Range of YUV input; RGB and grey are always full")},
+        "Range of YUV or grey input; RGB is always full")},
     [GPP_KEY_TONE_MAP] = {"tone-map", GPP_GROUP_SOURCE, BOOLEAN_TRUE(
         "Bring HDR (PQ, HLG) and wide-gamut (BT.2020, P3) video to sRGB")},
     [GPP_KEY_WINDOW] = {"window", GPP_GROUP_SOURCE, TEXT(NULL,

@@ -1,7 +1,6 @@
 /* SPDX-License-Identifier: LGPL-2.1-or-later */
 #include "tests/check/faults/defects.h"
 
-#include <string.h>
 #include <sys/resource.h>
 #include <unistd.h>
 
@@ -12,19 +11,20 @@
 typedef struct Case {
     const char *backend, *name;
     Defect defect;
-    const char *message; /* a part of it */
+    const char *message; /* a pattern of its cause and remedy */
 } Case;
 
 static const Case cases[] = {
-    {"cuda", "absent", DEFECT_ABSENT, "No NVIDIA driver"},
-    {"cuda", "old-version", DEFECT_OLD_VERSION, "too old: it supports CUDA 11.4"},
-    {"cuda", "lacks-function", DEFECT_LACKS_FUNCTION, "too old: it has no cuMemCreate"},
-    {"cuda", "rejects-kernels", DEFECT_REJECTS_KERNELS, "too old for this build"},
-    {"cuda", "cannot-start", DEFECT_CANNOT_START, "cuInit"},
-    {"vulkan", "absent", DEFECT_ABSENT, "No Vulkan loader"},
-    {"vulkan", "old-version", DEFECT_OLD_VERSION, "lacks Vulkan 1.1"},
-    {"vulkan", "lacks-function", DEFECT_LACKS_FUNCTION, "lacks vkCreateFence"},
-    {"vulkan", "cannot-start", DEFECT_CANNOT_START, "vulkaninfo"},
+    {"cuda", "absent", DEFECT_ABSENT, "No NVIDIA driver.*Install"},
+    {"cuda", "old-version", DEFECT_OLD_VERSION,
+     "too old: it supports CUDA 11.4.*Update the driver"},
+    {"cuda", "lacks-function", DEFECT_LACKS_FUNCTION, "too old: it has no cuMemCreate.*Update"},
+    {"cuda", "rejects-kernels", DEFECT_REJECTS_KERNELS, "too old for this build; update"},
+    {"cuda", "cannot-start", DEFECT_CANNOT_START, "cuInit.*that came with the running driver"},
+    {"vulkan", "absent", DEFECT_ABSENT, "No Vulkan loader.*Install"},
+    {"vulkan", "old-version", DEFECT_OLD_VERSION, "lacks Vulkan 1.1.*(install|update)"},
+    {"vulkan", "lacks-function", DEFECT_LACKS_FUNCTION, "lacks vkCreateFence; install a newer"},
+    {"vulkan", "cannot-start", DEFECT_CANNOT_START, "failed.*check the driver with vulkaninfo"},
 };
 
 static bool is_parent(void)
@@ -44,16 +44,16 @@ static Outcome play_once(const char *description, const char *backend)
     return outcome;
 }
 
-static void check_message(const char *message, const char *part)
+static void check_message(const char *message, const char *pattern)
 {
-    if (!message || !strstr(message, part) || !gives_advice(message))
-        g_error("Expected \"%s\" and advice in: %s", part, message ? message : "no message");
+    if (!message_says(message, pattern))
+        g_error("Expected \"%s\" in: %s", pattern, message ? message : "no message");
 }
 
-static void check_refusal(const char *description, const char *backend, const char *part)
+static void check_refusal(const char *description, const char *backend, const char *pattern)
 {
     g_auto(Outcome) outcome = play_once(description, backend);
-    check_message(outcome.error, part);
+    check_message(outcome.error, pattern);
     g_assert_true(outcome.error_is_ours);
     g_assert_cmpuint(outcome.outputs->len, ==, 0);
 }
@@ -84,7 +84,7 @@ static void test_hung_device(void)
     if (is_parent())
         return;
     machine.defect = DEFECT_HANGS;
-    check_refusal(scenarios[0].description, "vulkan", "stopped answering");
+    check_refusal(scenarios[0].description, "vulkan", "stopped answering; restart the pipeline");
     machine.defect = DEFECT_NONE;
     g_auto(Outcome) outcome = play_once(scenarios[0].description, "vulkan");
     g_assert_cmpuint(outcome.outputs->len, ==, 2);
@@ -120,7 +120,7 @@ static void test_huge_outputs(gconstpointer backend)
     g_auto(Outcome) started G_GNUC_UNUSED = player_play(keeper, FILM_FIRST);
     cap_address_space(512 << 20);
     for (size_t i = 0; i < G_N_ELEMENTS(pipelines); i++)
-        check_refusal(pipelines[i], backend, "memory");
+        check_refusal(pipelines[i], backend, SAYS_OUT_OF_MEMORY);
     player_free(keeper);
 }
 

@@ -159,8 +159,7 @@ void outcome_clear(Outcome *outcome)
     g_free(outcome->warning);
 }
 
-bool gives_advice(const char *message)
+bool message_says(const char *message, const char *pattern)
 {
-    return g_regex_match_simple("[;.] (check|free|hold|install|raise|restart|set|update|use) ",
-                                message, G_REGEX_CASELESS, 0);
+    return message && g_regex_match_simple(pattern, message, G_REGEX_CASELESS, 0);
 }

@@ -35,5 +35,9 @@ bool player_free(Player *player);
 void outcome_clear(Outcome *outcome);
 G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Outcome, outcome_clear)
 
-/* Whether the message has a clause that tells the user to do something. */
-bool gives_advice(const char *message);
+/* Whether a message, which may be NULL, matches the regular expression in any case. */
+bool message_says(const char *message, const char *pattern);
+
+/* A cause, and then the advice that helps against that cause. */
+#define SAYS_OUT_OF_MEMORY "(out of|no) (\\w+ )?memory.*[;.] .*(use (a )?smaller|free some)"
+#define SAYS_DEVICE_LOST "(device was lost|cannot recover).*; restart the"

@@ -45,10 +45,12 @@ static void check_outputs(const Run *run, const Outcome *outcome, Film film)
 
 static void check_report(const Run *run, const Outcome *outcome)
 {
+    const char *explanation =
+        run->sweep->fault->strikes == CALL_SEES_LOSS ? SAYS_DEVICE_LOST : SAYS_OUT_OF_MEMORY;
     if (outcome->error && !outcome->error_is_ours)
         complain(run, "the first error is another element's: ", outcome->error);
-    else if (outcome->error && !gives_advice(outcome->error))
-        complain(run, "the error does not say what to do: ", outcome->error);
+    else if (outcome->error && !message_says(outcome->error, explanation))
+        complain(run, "the error lacks this fault's cause or remedy: ", outcome->error);
     if (outcome->unmappable && !run->sweep->scenario->gpu_output)
         complain(run, "an output cannot be mapped", NULL);
     if (outcome->error || outcome->unmappable)
