@@ -1,6 +1,7 @@
 /* SPDX-License-Identifier: LGPL-2.1-or-later */
 #include "lib/memory/cuda/gstcuda.h"
 
+#include "config.h"
 #include "kernels/loader.h"
 
 GppGstCuda gpp_gst_cuda;
@@ -9,7 +10,7 @@ bool gpp_gst_cuda_is_possible(void)
 {
     guint major, minor, micro, nano;
     gst_version(&major, &minor, &micro, &nano);
-    return minor >= 22 && gpp_machine_has_nvidia_gpu();
+    return minor >= 22 && minor <= GST_CUDA_LAST_MINOR && gpp_machine_has_nvidia_gpu();
 }
 
 static gboolean start(GError **error)

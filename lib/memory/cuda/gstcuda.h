@@ -1,6 +1,6 @@
 /* SPDX-License-Identifier: LGPL-2.1-or-later */
 /* GStreamer's CUDA library, opened at run time: 1.20 has none, and later ones may not be
- * installed. These declarations hold from 1.22 on. */
+ * installed. These declarations hold from 1.22 to GST_CUDA_LAST_MINOR; see gstcuda-abi.c. */
 #pragma once
 
 #include <gst/video/video.h>
