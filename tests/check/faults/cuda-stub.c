@@ -55,7 +55,7 @@ static CUresult get_attribute(int *value, CUdevice_attribute attribute)
 
 static CUresult describe_error(CUresult result, const char **text)
 {
-    *text = "injected";
+    *text = result == CUDA_ERROR_OUT_OF_MEMORY ? "out of memory" : "injected";
     return CUDA_SUCCESS;
 }
 
