@@ -6,22 +6,31 @@
 install_build_packages
 
 test_gstreamer() {
-    local packages=("gstreamer=$1" "gst-plugins-base=$1" json-glib yaml zlib expat) prefix toolkit
-    # Analytics metas are in the bad plugins' libraries.
-    dpkg --compare-versions "$1" lt 1.24 || packages+=("gst-plugins-bad=$1")
+    local packages=("gstreamer=$1" "gst-plugins-base=$1" json-glib yaml zlib expat pango)
+    local prefix toolkit
+    # conda-forge has these only for later releases. They bring analytics metas, and the demuxers
+    # and decoders whose losses the plugin corrects.
+    if dpkg --compare-versions "$1" ge 1.24; then
+        packages+=(gst-plugins-{good,bad,ugly}"=$1" "gst-libav=$1")
+    fi
     prefix=$(conda_prefix "gstreamer-$1" "${packages[@]}")
+    toolkit=$(conda_prefix cuda-12.6 cuda-version=12.6 cuda-nvcc-tools cuda-nvcc-impl \
+        cuda-cudart-dev)
     (
         cuda=disabled
         # JetPack 6 has the oldest GStreamer, with this Meson and this CUDA toolkit.
         if [ "$1" = 1.20.3 ]; then
             meson=$(python_tools meson meson==0.61.2)/meson
-            toolkit=$(conda_prefix cuda-12.6 cuda-version=12.6 cuda-nvcc-tools cuda-nvcc-impl \
-                cuda-cudart-dev)
             PATH=$toolkit/bin:$PATH
             cuda=enabled
         fi
         export PKG_CONFIG_LIBDIR=$prefix/lib/pkgconfig:$prefix/share/pkgconfig
         export LDFLAGS=-Wl,-rpath,$prefix/lib
+        if [ -d "$prefix/include/gstreamer-1.0/gst/cuda" ]; then
+            read -ra flags < <(pkg-config --cflags gstreamer-video-1.0)
+            cc -fsyntax-only -I. -isystem "$(echo "$toolkit"/targets/*/include)" "${flags[@]}" \
+                lib/memory/cuda/gstcuda-abi.c
+        fi
         build "build-$1" -Doptimization=0 -Ddebug=false -Dcuda="$cuda" -Dcuda-archs=87 \
             -Dvulkan=disabled
         PATH=$prefix/bin:$PATH "$meson" test -C "build-$1" --no-rebuild --print-errorlogs \
