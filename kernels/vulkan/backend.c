@@ -189,7 +189,7 @@ void gpp_vulkan_tune(GppBackend *backend, const GppVulkanTuning *tuning)
         .binding_bytes = tuning->binding_bytes ? MIN(tuning->binding_bytes, range) : range,
         .staging_bytes = tuning->staging_bytes ? tuning->staging_bytes : STAGING_BYTES,
         .fast_shaders = tuning->fast_shaders || !gpp_vulkan_is_software(device),
-        .bands = tuning->bands,
+        .row_groups = tuning->row_groups,
         .timestamps = tuning->timestamps && device->timestamp_bits,
     };
 }

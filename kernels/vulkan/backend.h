@@ -92,7 +92,7 @@ typedef struct GppVulkanTuning {
     GppVulkanAccess read, write;
     size_t binding_bytes; /* lowers maxStorageBufferRange */
     size_t staging_bytes; /* of copies on the device, for one submission */
-    int bands;            /* of rows, that a workgroup writes in turn */
+    int row_groups;       /* that a workgroup writes, one after the other */
     bool fast_shaders;    /* as on a GPU; software gets fewer and smaller ones, to compile sooner */
     bool timestamps;
 } GppVulkanTuning;

@@ -36,7 +36,7 @@ GppBlock gpp_vulkan_image_block(GppVulkanImage *image)
 }
 
 static gboolean create(GppVulkanDevice *device, GppVulkanBuffer *buffer, const void *extension,
-                       VkMemoryRequirements *needs, GError **error)
+                       VkMemoryRequirements *requirements, GError **error)
 {
     const VkBufferCreateInfo info = {
         .sType = VK_STRUCTURE_TYPE_BUFFER_CREATE_INFO,
@@ -49,13 +49,13 @@ static gboolean create(GppVulkanDevice *device, GppVulkanBuffer *buffer, const v
         return FALSE;
     buffer->handle = handle;
     buffer->device = device->handle;
-    device->vk.vkGetBufferMemoryRequirements(device->handle, handle, needs);
+    device->vk.vkGetBufferMemoryRequirements(device->handle, handle, requirements);
     return TRUE;
 }
 
 /* Takes the first of the allowed types that has the flags and has room. Strikes out those tried. */
 static VkResult allocate(GppVulkanDevice *device, GppVulkanBuffer *buffer,
-                         VkMemoryRequirements *needs, VkMemoryPropertyFlags flags,
+                         VkMemoryRequirements *requirements, VkMemoryPropertyFlags flags,
                          const void *extension)
 {
     VkResult result = VK_ERROR_OUT_OF_DEVICE_MEMORY;
@@ -63,12 +63,12 @@ static VkResult allocate(GppVulkanDevice *device, GppVulkanBuffer *buffer,
          i < device->memory.memoryTypeCount && result == VK_ERROR_OUT_OF_DEVICE_MEMORY; i++) {
         const VkMemoryType type = device->memory.memoryTypes[i];
         const bool ordinary = !(type.propertyFlags & ~(LOCAL | COHERENT | CACHED));
-        if (!(needs->memoryTypeBits >> i & 1) || (type.propertyFlags & flags) != flags ||
-            !ordinary || needs->size > device->memory.memoryHeaps[type.heapIndex].size)
+        if (!(requirements->memoryTypeBits >> i & 1) || (type.propertyFlags & flags) != flags ||
+            !ordinary || requirements->size > device->memory.memoryHeaps[type.heapIndex].size)
             continue;
-        needs->memoryTypeBits &= ~(1u << i);
+        requirements->memoryTypeBits &= ~(1u << i);
         const VkMemoryAllocateInfo info = {VK_STRUCTURE_TYPE_MEMORY_ALLOCATE_INFO, extension,
-                                           needs->size, i};
+                                           requirements->size, i};
         VkDeviceMemory memory;
         result = device->vk.vkAllocateMemory(device->handle, &info, NULL, &memory);
         if (result == VK_SUCCESS) {
@@ -80,15 +80,16 @@ static VkResult allocate(GppVulkanDevice *device, GppVulkanBuffer *buffer,
 }
 
 static gboolean back_with_memory(GppVulkanDevice *device, GppVulkanBuffer *buffer,
-                                 VkMemoryRequirements needs, GppVulkanMemory kind, GError **error)
+                                 VkMemoryRequirements requirements, GppVulkanMemory kind,
+                                 GError **error)
 {
     const bool mapped = kind != GPP_VULKAN_MEMORY_DEVICE;
     if (mapped && device->properties.limits.minMemoryMapAlignment < GPP_BLOCK_ALIGNMENT)
-        needs.size += GPP_BLOCK_ALIGNMENT;
+        requirements.size += GPP_BLOCK_ALIGNMENT;
 
     VkResult result = VK_ERROR_OUT_OF_DEVICE_MEMORY;
     for (int i = 0; i < N_CHOICES && result == VK_ERROR_OUT_OF_DEVICE_MEMORY; i++)
-        result = allocate(device, buffer, &needs, choices[kind][i], NULL);
+        result = allocate(device, buffer, &requirements, choices[kind][i], NULL);
     if (!gpp_vulkan_check(result, "vkAllocateMemory", error))
         return FALSE;
 
@@ -102,7 +103,7 @@ static gboolean back_with_memory(GppVulkanDevice *device, GppVulkanBuffer *buffe
         if (data == MAP_FAILED)
             return gpp_vulkan_check(VK_ERROR_OUT_OF_HOST_MEMORY, "vkMapMemory", error);
         offset = -(uintptr_t)data % GPP_BLOCK_ALIGNMENT;
-        offset -= offset % needs.alignment;
+        offset -= offset % requirements.alignment;
         buffer->data = (uint8_t *)data + offset;
     }
     return GPP_VULKAN_CALL(device, error, vkBindBufferMemory, device->handle, buffer->handle,
@@ -122,24 +123,25 @@ gboolean gpp_vulkan_buffer_init(GppVulkanDevice *device, GppVulkanBuffer *buffer
     buffer->size = gpp_vulkan_round_up(MAX(size, 1), sizeof(uint32_t));
     buffer->usage =
         USAGE | (kind == GPP_VULKAN_MEMORY_CONSTANTS ? VK_BUFFER_USAGE_UNIFORM_BUFFER_BIT : 0);
-    VkMemoryRequirements needs;
-    if (create(device, buffer, NULL, &needs, error) &&
-        back_with_memory(device, buffer, needs, kind, error))
+    VkMemoryRequirements requirements;
+    if (create(device, buffer, NULL, &requirements, error) &&
+        back_with_memory(device, buffer, requirements, kind, error))
         return TRUE;
     gpp_vulkan_buffer_clear(device, buffer);
     return FALSE;
 }
 
 static gboolean back_with_dma_buf(GppVulkanDevice *device, GppVulkanBuffer *buffer,
-                                  VkMemoryRequirements needs, int fd, off_t fd_size, GError **error)
+                                  VkMemoryRequirements requirements, int fd, off_t fd_size,
+                                  GError **error)
 {
     const VkExternalMemoryHandleTypeFlagBits type = VK_EXTERNAL_MEMORY_HANDLE_TYPE_DMA_BUF_BIT_EXT;
     VkMemoryFdPropertiesKHR allowed = {.sType = VK_STRUCTURE_TYPE_MEMORY_FD_PROPERTIES_KHR};
     if (!GPP_VULKAN_CALL(device, error, vkGetMemoryFdPropertiesKHR, device->handle, type, fd,
                          &allowed))
         return FALSE;
-    needs.memoryTypeBits &= allowed.memoryTypeBits;
-    if (!needs.memoryTypeBits || needs.size > (VkDeviceSize)fd_size)
+    requirements.memoryTypeBits &= allowed.memoryTypeBits;
+    if (!requirements.memoryTypeBits || requirements.size > (VkDeviceSize)fd_size)
         return gpp_fail(error, GPP_ERROR_DEVICE,
                         "The Vulkan driver cannot make a buffer of this dma-buf");
 
@@ -153,7 +155,7 @@ static gboolean back_with_dma_buf(GppVulkanDevice *device, GppVulkanBuffer *buff
         return gpp_fail(error, GPP_ERROR_NO_MEMORY, "Cannot duplicate a dma-buf: %s",
                         g_strerror(errno));
     /* The driver owns the duplicate only after a success. */
-    if (!gpp_vulkan_check(allocate(device, buffer, &needs, 0, &import), "vkAllocateMemory",
+    if (!gpp_vulkan_check(allocate(device, buffer, &requirements, 0, &import), "vkAllocateMemory",
                           error)) {
         close(import.fd);
         return FALSE;
@@ -199,9 +201,9 @@ gboolean gpp_vulkan_buffer_import(GppVulkanDevice *device, GppVulkanBuffer *buff
         .handleTypes = VK_EXTERNAL_MEMORY_HANDLE_TYPE_DMA_BUF_BIT_EXT,
     };
     *buffer = (GppVulkanBuffer){.size = fd_size, .usage = USAGE, .imported = true};
-    VkMemoryRequirements needs;
-    if (create(device, buffer, &external, &needs, error) &&
-        back_with_dma_buf(device, buffer, needs, fd, fd_size, error))
+    VkMemoryRequirements requirements;
+    if (create(device, buffer, &external, &requirements, error) &&
+        back_with_dma_buf(device, buffer, requirements, fd, fd_size, error))
         return TRUE;
     gpp_vulkan_buffer_clear(device, buffer);
     return FALSE;

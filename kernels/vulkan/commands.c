@@ -91,15 +91,15 @@ static VkWriteDescriptorSet write_buffers(VkDescriptorSet set, uint32_t binding,
         .dstSet = set,
         .dstBinding = binding,
         .descriptorCount = count,
-        .descriptorType = binding == GPP_VULKAN_BINDING_PIECES ? VK_DESCRIPTOR_TYPE_UNIFORM_BUFFER
-                                                               : VK_DESCRIPTOR_TYPE_STORAGE_BUFFER,
+        .descriptorType = binding == GPP_VULKAN_BINDING_TASKS ? VK_DESCRIPTOR_TYPE_UNIFORM_BUFFER
+                                                              : VK_DESCRIPTOR_TYPE_STORAGE_BUFFER,
         .pBufferInfo = buffers,
     };
 }
 
-static size_t pieces_range(const GppVulkanDevice *device)
+static size_t tasks_range(const GppVulkanDevice *device)
 {
-    return gpp_vulkan_max_pieces(device) * sizeof(GppVulkanPiece);
+    return gpp_vulkan_max_tasks(device) * sizeof(GppVulkanTask);
 }
 
 static VkDescriptorBufferInfo or_else(VkDescriptorBufferInfo buffer, VkDescriptorBufferInfo filler)
@@ -113,22 +113,22 @@ static void fill_set(const Recorder *recorder, VkDescriptorSet set,
                      const GppVulkanDispatch *dispatch)
 {
     const GppVulkanDevice *device = recorder->device;
-    const VkDescriptorBufferInfo pieces = {recorder->submission->pieces.handle,
-                                           dispatch->pieces_offset, pieces_range(device)};
+    const VkDescriptorBufferInfo tasks = {recorder->submission->tasks.handle,
+                                          dispatch->tasks_offset, tasks_range(device)};
     const VkDescriptorBufferInfo tables = or_else(
-        (VkDescriptorBufferInfo){recorder->work->tables->buffer.handle, 0, VK_WHOLE_SIZE}, pieces);
+        (VkDescriptorBufferInfo){recorder->work->tables->buffer.handle, 0, VK_WHOLE_SIZE}, tasks);
     const VkDescriptorBufferInfo scratch =
-        or_else((VkDescriptorBufferInfo){recorder->scratch->handle, 0, VK_WHOLE_SIZE}, pieces);
+        or_else((VkDescriptorBufferInfo){recorder->scratch->handle, 0, VK_WHOLE_SIZE}, tasks);
     VkDescriptorBufferInfo targets[3], sources[GPP_VULKAN_MAX_SOURCES];
     for (int i = 0; i < 3; i++)
-        targets[i] = or_else(dispatch->targets[i], pieces);
+        targets[i] = or_else(dispatch->targets[i], tasks);
     for (int i = 0; i < device->max_sources; i++)
-        sources[i] = or_else(dispatch->sources[i], pieces);
+        sources[i] = or_else(dispatch->sources[i], tasks);
 
     VkWriteDescriptorSet writes[] = {
         write_buffers(set, GPP_VULKAN_BINDING_SOURCES, device->max_sources, sources),
         write_buffers(set, GPP_VULKAN_BINDING_TARGETS, 3, targets),
-        write_buffers(set, GPP_VULKAN_BINDING_PIECES, 1, &pieces),
+        write_buffers(set, GPP_VULKAN_BINDING_TASKS, 1, &tasks),
         write_buffers(set, GPP_VULKAN_BINDING_TABLES, 1, &tables),
         write_buffers(set, GPP_VULKAN_BINDING_SCRATCH, 1, &scratch),
     };
@@ -154,7 +154,7 @@ static gboolean record_dispatch(Recorder *recorder, const GppVulkanDispatch *dis
     fill_set(recorder, set, dispatch);
 
     const struct GppVulkanEncoding encoding =
-        gpp_vulkan_encoding(recorder->work->job, dispatch->bands);
+        gpp_vulkan_encoding(recorder->work->job, dispatch->row_groups);
     VkCommandBuffer commands = recorder->commands;
     device->vk.vkCmdBindPipeline(commands, VK_PIPELINE_BIND_POINT_COMPUTE, pipeline);
     device->vk.vkCmdBindDescriptorSets(commands, VK_PIPELINE_BIND_POINT_COMPUTE, layout, 0, 1, &set,
@@ -176,14 +176,14 @@ static gboolean provide_for(const Recorder *recorder, GppVulkanQueue *queue,
         const GppVulkanDispatch *dispatch =
             &g_array_index(schedule->dispatches, GppVulkanDispatch, i);
         n_sets[dispatch->variant.images]++;
-        size = dispatch->pieces_offset + pieces_range(recorder->device);
+        size = dispatch->tasks_offset + tasks_range(recorder->device);
     }
     if (!gpp_vulkan_sets_reserve(recorder->device, &submission->sets[0], false, n_sets[0], error) ||
         !gpp_vulkan_sets_reserve(recorder->device, &submission->sets[1], true, n_sets[1], error) ||
-        !gpp_vulkan_queue_reserve(queue, &submission->pieces, size, GPP_VULKAN_MEMORY_CONSTANTS,
+        !gpp_vulkan_queue_reserve(queue, &submission->tasks, size, GPP_VULKAN_MEMORY_CONSTANTS,
                                   error))
         return FALSE;
-    memcpy(submission->pieces.data, schedule->pieces->data, schedule->pieces->len);
+    memcpy(submission->tasks.data, schedule->tasks->data, schedule->tasks->len);
     return TRUE;
 }
 

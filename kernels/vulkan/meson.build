@@ -20,16 +20,16 @@ shader_includes = files('shaders/arithmetic.glsl', 'shaders/common.glsl', 'shade
   'shaders/output.glsl', 'shaders/source.glsl', 'shaders/store.glsl', 'shaders/table.glsl',
   'shaders/target.glsl', 'shaders/tone-map.glsl')
 shaders = {
-  'ramp_indexed_spirv': ['shaders/ramp.comp', ['-DSOURCE_INDEXED']],
-  'ramp_fixed_spirv': ['shaders/ramp.comp', []],
-  'ramp_images_spirv': ['shaders/ramp.comp', ['-DSOURCE_IMAGES']],
+  'two_tap_indexed_spirv': ['shaders/two-tap.comp', ['-DSOURCE_INDEXED']],
+  'two_tap_fixed_spirv': ['shaders/two-tap.comp', []],
+  'two_tap_images_spirv': ['shaders/two-tap.comp', ['-DSOURCE_IMAGES']],
   'horizontal_indexed_spirv': ['shaders/horizontal.comp', ['-DSOURCE_INDEXED']],
   'horizontal_fixed_spirv': ['shaders/horizontal.comp', []],
   'horizontal_images_spirv': ['shaders/horizontal.comp', ['-DSOURCE_IMAGES']],
   'halving_indexed_spirv': ['shaders/halving.comp', ['-DSOURCE_INDEXED']],
   'halving_fixed_spirv': ['shaders/halving.comp', []],
-  'fused_indexed_spirv': ['shaders/fused.comp', ['-DSOURCE_INDEXED']],
-  'fused_fixed_spirv': ['shaders/fused.comp', []],
+  'one_pass_indexed_spirv': ['shaders/one-pass.comp', ['-DSOURCE_INDEXED']],
+  'one_pass_fixed_spirv': ['shaders/one-pass.comp', []],
   'vertical_spirv': ['shaders/vertical.comp', []],
 }
 foreach name, shader : shaders
@@ -41,6 +41,5 @@ foreach name, shader : shaders
       '-I' + meson.project_source_root(), shader[1], '--vn', name, '-o', '@OUTPUT@', '@INPUT@'])
 endforeach
 
-kernel_sources += files('backend.c', 'buffer.c', 'commands.c', 'device.c', 'loader.c',
-  'piece.c', 'pipeline-cache.c', 'pipelines.c', 'queue.c', 'schedule.c', 'shortcut.c', 'sources.c',
-  'tables.c', 'target.c')
+kernel_sources += files('backend.c', 'buffer.c', 'commands.c', 'device.c', 'fast-path.c', 'loader.c',
+  'pipelines.c', 'queue.c', 'schedule.c', 'sources.c', 'tables.c', 'target.c', 'task.c')

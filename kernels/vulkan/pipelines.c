@@ -1,21 +1,22 @@
 /* SPDX-License-Identifier: LGPL-2.1-or-later */
 #include "kernels/vulkan/pipelines.h"
 
+#include <glib/gstdio.h>
 #include <string.h>
 
-#include "kernels/vulkan/pipeline-cache.h"
+#include "config.h"
 #include "kernels/vulkan/shaders/interface.h"
 
-#include "kernels/vulkan/fused_fixed_spirv.h"
-#include "kernels/vulkan/fused_indexed_spirv.h"
 #include "kernels/vulkan/halving_fixed_spirv.h"
 #include "kernels/vulkan/halving_indexed_spirv.h"
 #include "kernels/vulkan/horizontal_fixed_spirv.h"
 #include "kernels/vulkan/horizontal_images_spirv.h"
 #include "kernels/vulkan/horizontal_indexed_spirv.h"
-#include "kernels/vulkan/ramp_fixed_spirv.h"
-#include "kernels/vulkan/ramp_images_spirv.h"
-#include "kernels/vulkan/ramp_indexed_spirv.h"
+#include "kernels/vulkan/one_pass_fixed_spirv.h"
+#include "kernels/vulkan/one_pass_indexed_spirv.h"
+#include "kernels/vulkan/two_tap_fixed_spirv.h"
+#include "kernels/vulkan/two_tap_images_spirv.h"
+#include "kernels/vulkan/two_tap_indexed_spirv.h"
 #include "kernels/vulkan/vertical_spirv.h"
 
 enum {
@@ -45,17 +46,18 @@ static Code find_code(const GppVulkanDevice *device, GppVulkanVariant variant)
     static const struct {
         Code images, indexed, fixed;
     } readers[] = {
-        [GPP_VULKAN_PASS_RAMP] = {{ramp_images_spirv, sizeof ramp_images_spirv},
-                                  {ramp_indexed_spirv, sizeof ramp_indexed_spirv},
-                                  {ramp_fixed_spirv, sizeof ramp_fixed_spirv}},
+        [GPP_VULKAN_PASS_TWO_TAP] = {{two_tap_images_spirv, sizeof two_tap_images_spirv},
+                                     {two_tap_indexed_spirv, sizeof two_tap_indexed_spirv},
+                                     {two_tap_fixed_spirv, sizeof two_tap_fixed_spirv}},
         [GPP_VULKAN_PASS_HORIZONTAL] = {{horizontal_images_spirv, sizeof horizontal_images_spirv},
                                         {horizontal_indexed_spirv, sizeof horizontal_indexed_spirv},
                                         {horizontal_fixed_spirv, sizeof horizontal_fixed_spirv}},
         [GPP_VULKAN_PASS_HALVING] = {.indexed = {halving_indexed_spirv,
                                                  sizeof halving_indexed_spirv},
                                      .fixed = {halving_fixed_spirv, sizeof halving_fixed_spirv}},
-        [GPP_VULKAN_PASS_FUSED] = {.indexed = {fused_indexed_spirv, sizeof fused_indexed_spirv},
-                                   .fixed = {fused_fixed_spirv, sizeof fused_fixed_spirv}},
+        [GPP_VULKAN_PASS_BOTH] = {.indexed = {one_pass_indexed_spirv,
+                                              sizeof one_pass_indexed_spirv},
+                                  .fixed = {one_pass_fixed_spirv, sizeof one_pass_fixed_spirv}},
     };
     if (variant.pass == GPP_VULKAN_PASS_VERTICAL)
         return (Code){vertical_spirv, sizeof vertical_spirv};
@@ -64,10 +66,88 @@ static Code find_code(const GppVulkanDevice *device, GppVulkanVariant variant)
     return device->indexes_buffers ? readers[variant.pass].indexed : readers[variant.pass].fixed;
 }
 
-int gpp_vulkan_max_pieces(const GppVulkanDevice *device)
+int gpp_vulkan_max_tasks(const GppVulkanDevice *device)
 {
     return MIN(device->properties.limits.maxUniformBufferRange, MAX_UNIFORM_BYTES) /
-           sizeof(struct GppVulkanPiece);
+           sizeof(struct GppVulkanTask);
+}
+
+/* Compiled pipelines are kept in the user's cache folder, and no trouble with that is an error. The
+ * file is a digest and then the driver's data, which drivers trust blindly. */
+enum {
+    DIGEST_BYTES = 16,
+    /* A file that has gathered more, over many versions of ours, is started afresh. */
+    MAX_FILE_BYTES = 8 << 20,
+};
+
+static char *cache_file_name(const GppVulkanDevice *device)
+{
+    g_autofree char *name = g_strdup_printf("vulkan-%04x-%04x.cache", device->properties.vendorID,
+                                            device->properties.deviceID);
+    return g_build_filename(g_get_user_cache_dir(), PACKAGE, name, NULL);
+}
+
+/* Covers the driver's identity too, so that no driver is shown another's data. */
+static void compute_digest(const GppVulkanDevice *device, const uint8_t *data, size_t size,
+                           uint8_t digest[DIGEST_BYTES])
+{
+    const VkPhysicalDeviceProperties *driver = &device->properties;
+    g_autoptr(GChecksum) checksum = g_checksum_new(G_CHECKSUM_MD5);
+    g_checksum_update(checksum, driver->pipelineCacheUUID, VK_UUID_SIZE);
+    g_checksum_update(checksum, (const guchar *)&driver->driverVersion,
+                      sizeof driver->driverVersion);
+    g_checksum_update(checksum, data, size);
+    g_checksum_get_digest(checksum, digest, &(gsize){DIGEST_BYTES});
+}
+
+static uint8_t *read_cache_file(const GppVulkanDevice *device, gsize *size)
+{
+    g_autofree char *name = cache_file_name(device);
+    g_autofree uint8_t *contents = NULL;
+    GStatBuf status;
+    if (g_stat(name, &status) || !S_ISREG(status.st_mode) || status.st_size > MAX_FILE_BYTES ||
+        !g_file_get_contents(name, (char **)&contents, size, NULL) || *size <= DIGEST_BYTES)
+        return NULL;
+
+    uint8_t digest[DIGEST_BYTES];
+    compute_digest(device, contents + DIGEST_BYTES, *size - DIGEST_BYTES, digest);
+    return memcmp(digest, contents, DIGEST_BYTES) ? NULL : g_steal_pointer(&contents);
+}
+
+VkPipelineCache gpp_vulkan_pipeline_cache_load(const GppVulkanDevice *device)
+{
+    gsize size;
+    g_autofree uint8_t *contents = read_cache_file(device, &size);
+    const VkPipelineCacheCreateInfo info = {
+        .sType = VK_STRUCTURE_TYPE_PIPELINE_CACHE_CREATE_INFO,
+        .initialDataSize = contents ? size - DIGEST_BYTES : 0,
+        .pInitialData = contents ? contents + DIGEST_BYTES : NULL,
+    };
+    VkPipelineCache cache;
+    return device->vk.vkCreatePipelineCache(device->handle, &info, NULL, &cache) == VK_SUCCESS
+               ? cache
+               : VK_NULL_HANDLE;
+}
+
+void gpp_vulkan_pipeline_cache_save(const GppVulkanDevice *device, VkPipelineCache cache)
+{
+    size_t size;
+    if (!cache ||
+        device->vk.vkGetPipelineCacheData(device->handle, cache, &size, NULL) != VK_SUCCESS)
+        return;
+    g_autofree uint8_t *contents = g_try_malloc(DIGEST_BYTES + size);
+    if (!contents || device->vk.vkGetPipelineCacheData(device->handle, cache, &size,
+                                                       contents + DIGEST_BYTES) != VK_SUCCESS)
+        return;
+    compute_digest(device, contents + DIGEST_BYTES, size, contents);
+
+    g_autofree char *name = cache_file_name(device);
+    g_autofree char *folder = g_path_get_dirname(name);
+    /* By renaming, so that of two writers one wins whole. */
+    if (!g_mkdir_with_parents(folder, 0700))
+        g_file_set_contents_full(name, (char *)contents, DIGEST_BYTES + size,
+                                 G_FILE_SET_CONTENTS_CONSISTENT | G_FILE_SET_CONTENTS_ONLY_EXISTING,
+                                 0600, NULL);
 }
 
 static gboolean create_layout(GppVulkanDevice *device, bool images, GppVulkanLayout *layout,
@@ -76,7 +156,7 @@ static gboolean create_layout(GppVulkanDevice *device, bool images, GppVulkanLay
     const VkShaderStageFlags stage = VK_SHADER_STAGE_COMPUTE_BIT;
     const VkDescriptorType storage = VK_DESCRIPTOR_TYPE_STORAGE_BUFFER;
     const VkDescriptorSetLayoutBinding bindings[] = {
-        {GPP_VULKAN_BINDING_PIECES, VK_DESCRIPTOR_TYPE_UNIFORM_BUFFER, 1, stage},
+        {GPP_VULKAN_BINDING_TASKS, VK_DESCRIPTOR_TYPE_UNIFORM_BUFFER, 1, stage},
         {GPP_VULKAN_BINDING_TABLES, storage, 1, stage},
         {GPP_VULKAN_BINDING_SCRATCH, storage, 1, stage},
         {GPP_VULKAN_BINDING_TARGETS, storage, 3, stage},
@@ -149,7 +229,7 @@ static VkPipeline specialise(GppVulkanPipelines *pipelines, GppVulkanVariant var
 {
     GppVulkanDevice *device = pipelines->device;
     /* In the order of their ids in common.glsl. */
-    const uint32_t constants[] = {gpp_vulkan_max_pieces(device),
+    const uint32_t constants[] = {gpp_vulkan_max_tasks(device),
                                   device->max_sources,
                                   variant.rows,
                                   variant.loader,

@@ -5,18 +5,18 @@
 #include "kernels/vulkan/device.h"
 
 typedef enum GppVulkanPass {
-    GPP_VULKAN_PASS_RAMP,
+    GPP_VULKAN_PASS_TWO_TAP,
     GPP_VULKAN_PASS_HORIZONTAL,
     GPP_VULKAN_PASS_VERTICAL,
     GPP_VULKAN_PASS_HALVING,
-    GPP_VULKAN_PASS_FUSED,
+    GPP_VULKAN_PASS_BOTH, /* horizontal and vertical at once: one-pass.comp */
 } GppVulkanPass;
 
 /* Compared as bytes. Fields that a pass does not read are 0, so that variants add up rather than
  * multiply. */
 typedef struct GppVulkanVariant {
     uint8_t pass;   /* GppVulkanPass */
-    uint8_t images; /* the sources are images; also picks the layout */
+    uint8_t images; /* the sources are images; also chooses the layout */
     /* The constants of common.glsl. */
     uint8_t rows, loader, first_step, other_step, transposed, unit_bytes, aligned, wide_sums;
     uint8_t interleaved, keeps_levels, taps_across, taps_down, clamps, windowed_bytes, maps_tones;
@@ -38,4 +38,8 @@ VkPipeline gpp_vulkan_pipeline(GppVulkanPipelines *pipelines, GppVulkanVariant v
 GppVulkanLayout gpp_vulkan_layout(const GppVulkanPipelines *pipelines, bool images);
 
 /* For one dispatch. */
-int gpp_vulkan_max_pieces(const GppVulkanDevice *device);
+int gpp_vulkan_max_tasks(const GppVulkanDevice *device);
+
+/* The pipelines' file in the user's cache folder. VK_NULL_HANDLE if the driver makes no cache. */
+VkPipelineCache gpp_vulkan_pipeline_cache_load(const GppVulkanDevice *device);
+void gpp_vulkan_pipeline_cache_save(const GppVulkanDevice *device, VkPipelineCache cache);

@@ -97,7 +97,7 @@ static void clear_submission(GppVulkanDevice *device, GppVulkanSubmission *submi
     device->vk.vkDestroyQueryPool(device->handle, submission->timestamps, NULL);
     for (size_t i = 0; i < G_N_ELEMENTS(submission->sets); i++)
         clear_sets(device, &submission->sets[i]);
-    gpp_vulkan_buffer_clear(device, &submission->pieces);
+    gpp_vulkan_buffer_clear(device, &submission->tasks);
     *submission = (GppVulkanSubmission){0};
 }
 
@@ -150,14 +150,14 @@ void gpp_vulkan_queue_clear(GppVulkanQueue *queue)
     free_semaphores(&queue->signals);
 }
 
-static GppVulkanSubmission *submission_of(GppVulkanQueue *queue, uint64_t ticket)
+static GppVulkanSubmission *submission_of(GppVulkanQueue *queue, uint64_t serial)
 {
-    return &queue->ring[ticket % GPP_VULKAN_RING_SIZE];
+    return &queue->ring[serial % GPP_VULKAN_RING_SIZE];
 }
 
-gboolean gpp_vulkan_queue_wait(GppVulkanQueue *queue, uint64_t ticket, GError **error)
+gboolean gpp_vulkan_queue_wait(GppVulkanQueue *queue, uint64_t serial, GError **error)
 {
-    for (; queue->done < ticket; queue->done++) {
+    for (; queue->done < serial; queue->done++) {
         GppVulkanSubmission *submission = submission_of(queue, queue->done + 1);
         if (!gpp_fence_wait(submission->fence, error))
             return FALSE;
@@ -174,8 +174,8 @@ GppFence *gpp_vulkan_queue_last_fence(GppVulkanQueue *queue)
 GppVulkanSubmission *gpp_vulkan_queue_begin(GppVulkanQueue *queue, GError **error)
 {
     GppVulkanDevice *device = queue->device;
-    const uint64_t ticket = queue->submitted + 1;
-    GppVulkanSubmission *submission = submission_of(queue, ticket);
+    const uint64_t serial = queue->submitted + 1;
+    GppVulkanSubmission *submission = submission_of(queue, serial);
     const VkCommandBufferBeginInfo info = {
         .sType = VK_STRUCTURE_TYPE_COMMAND_BUFFER_BEGIN_INFO,
         .flags = VK_COMMAND_BUFFER_USAGE_ONE_TIME_SUBMIT_BIT,
@@ -183,7 +183,7 @@ GppVulkanSubmission *gpp_vulkan_queue_begin(GppVulkanQueue *queue, GError **erro
     const VkResult state = g_atomic_int_get(&device->lost) ? VK_ERROR_DEVICE_LOST : VK_SUCCESS;
 
     if (gpp_vulkan_check(state, "Vulkan", error) &&
-        gpp_vulkan_queue_wait(queue, ticket - MIN(ticket, GPP_VULKAN_RING_SIZE), error) &&
+        gpp_vulkan_queue_wait(queue, serial - MIN(serial, GPP_VULKAN_RING_SIZE), error) &&
         (submission->pool || create_submission(device, submission, error)) &&
         GPP_VULKAN_CALL(device, error, vkResetCommandPool, device->handle, submission->pool, 0) &&
         GPP_VULKAN_CALL(device, error, vkBeginCommandBuffer, submission->commands, &info))

@@ -21,7 +21,7 @@ typedef struct GppVulkanSubmission {
     GppFence *fence; /* from the submission until it is known to be done */
     VkQueryPool timestamps;
     GppVulkanSets sets[2]; /* for buffers and for images */
-    GppVulkanBuffer pieces;
+    GppVulkanBuffer tasks;
 } GppVulkanSubmission;
 
 typedef struct GppVulkanSemaphores {
@@ -32,7 +32,7 @@ typedef struct GppVulkanQueue {
     GppBackend *backend;
     GppVulkanDevice *device;
     GppVulkanSubmission ring[GPP_VULKAN_RING_SIZE];
-    uint64_t submitted, done; /* counts, and so tickets */
+    uint64_t submitted, done; /* counts; the nth submission has serial n */
 
     /* Barriers and waits go with the next submission, and signals with a job's last. */
     GArray *image_barriers;
@@ -49,7 +49,7 @@ void gpp_vulkan_queue_forget_additions(GppVulkanQueue *queue);
 /* The next submission, idle and recording. It may be abandoned. */
 GppVulkanSubmission *gpp_vulkan_queue_begin(GppVulkanQueue *queue, GError **error);
 gboolean gpp_vulkan_queue_submit(GppVulkanQueue *queue, bool ends_job, GError **error);
-gboolean gpp_vulkan_queue_wait(GppVulkanQueue *queue, uint64_t ticket, GError **error);
+gboolean gpp_vulkan_queue_wait(GppVulkanQueue *queue, uint64_t serial, GError **error);
 /* Not a new reference. */
 GppFence *gpp_vulkan_queue_last_fence(GppVulkanQueue *queue);
 gboolean gpp_vulkan_queue_last_time(GppVulkanQueue *queue, double *microseconds, GError **error);

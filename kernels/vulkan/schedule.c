@@ -3,24 +3,24 @@
 
 #include <string.h>
 
-#include "kernels/vulkan/shortcut.h"
+#include "kernels/vulkan/fast-path.h"
 
 enum {
     SCRATCH_PER_SLOT = 4 << 20,
     MAX_SCRATCH = 64 << 20,
     FAST_ROWS = 4,
-    MAX_HALVING_BANDS = 2,
-    FEW_GROUPS = 512,
-    ENOUGH_GROUPS = 2048, /* to fill the largest GPU */
+    MAX_HALVING_ROW_GROUPS = 2,
+    FEW_WORKGROUPS = 512,
+    ENOUGH_WORKGROUPS = 2048, /* to fill the largest GPU */
 
     /* No device asks for more, for uniform or for storage buffers. */
     BINDING_ALIGNMENT = 256,
 };
 
-/* A dispatch that still takes pieces. */
+/* A dispatch that still takes tasks. */
 typedef struct Batch {
     GppVulkanDispatch dispatch;
-    GArray *pieces;
+    GArray *tasks;
 } Batch;
 
 typedef struct Planner {
@@ -28,63 +28,64 @@ typedef struct Planner {
     const GppVulkanWork *work;
     Batch filter, output; /* the horizontal pass, if there is one, and the pass that writes */
     size_t scratch_used, scratch_limit;
-    GppVulkanVariant shortcut;
-    int bands;
+    GppVulkanVariant fast_path;
+    int row_groups;
 
     int slot_index;
     const GppSlot *slot;
 } Planner;
 
-/* What a piece needs to have bound, for each component or each plane of the target. */
-typedef struct Need {
+/* What a task needs to have bound, for each component or each plane of the target. */
+typedef struct Reach {
     const GppVulkanBuffer *buffer; /* NULL: nothing */
     GppVulkanRange range;
-} Need;
+} Reach;
 
 void gpp_vulkan_schedule_init(GppVulkanSchedule *schedule)
 {
     schedule->dispatches = g_array_new(FALSE, FALSE, sizeof(GppVulkanDispatch));
-    schedule->pieces = g_byte_array_new();
-    for (size_t i = 0; i < G_N_ELEMENTS(schedule->open_pieces); i++)
-        schedule->open_pieces[i] = g_array_new(FALSE, FALSE, sizeof(GppVulkanPiece));
+    schedule->tasks = g_byte_array_new();
+    for (size_t i = 0; i < G_N_ELEMENTS(schedule->open_tasks); i++)
+        schedule->open_tasks[i] = g_array_new(FALSE, FALSE, sizeof(GppVulkanTask));
 }
 
 void gpp_vulkan_schedule_clear(GppVulkanSchedule *schedule)
 {
     g_array_unref(schedule->dispatches);
-    g_byte_array_unref(schedule->pieces);
-    for (size_t i = 0; i < G_N_ELEMENTS(schedule->open_pieces); i++)
-        g_array_unref(schedule->open_pieces[i]);
+    g_byte_array_unref(schedule->tasks);
+    for (size_t i = 0; i < G_N_ELEMENTS(schedule->open_tasks); i++)
+        g_array_unref(schedule->open_tasks[i]);
 }
 
-static VkDescriptorBufferInfo window_for(const Planner *planner, Need need)
+static VkDescriptorBufferInfo window_for(const Planner *planner, Reach reach)
 {
-    const VkDeviceSize limit = planner->work->tuning->binding_bytes, size = need.buffer->size;
+    const VkDeviceSize limit = planner->work->tuning->binding_bytes, size = reach.buffer->size;
     const VkDeviceSize offset =
-        size <= limit ? 0 : need.range.first / BINDING_ALIGNMENT * BINDING_ALIGNMENT;
-    return (VkDescriptorBufferInfo){need.buffer->handle, offset, MIN(size - offset, limit) / 4 * 4};
+        size <= limit ? 0 : reach.range.first / BINDING_ALIGNMENT * BINDING_ALIGNMENT;
+    return (VkDescriptorBufferInfo){reach.buffer->handle, offset,
+                                    MIN(size - offset, limit) / 4 * 4};
 }
 
-static bool covers(VkDescriptorBufferInfo window, Need need)
+static bool covers(VkDescriptorBufferInfo window, Reach reach)
 {
-    return window.buffer == need.buffer->handle && (int64_t)window.offset <= need.range.first &&
-           need.range.end <= (int64_t)(window.offset + window.range);
+    return window.buffer == reach.buffer->handle && (int64_t)window.offset <= reach.range.first &&
+           reach.range.end <= (int64_t)(window.offset + window.range);
 }
 
-static bool can_be_bound(const Planner *planner, const Need needs[3])
+static bool can_be_bound(const Planner *planner, const Reach reaches[3])
 {
     for (int i = 0; i < 3; i++)
-        if (needs[i].buffer && !covers(window_for(planner, needs[i]), needs[i]))
+        if (reaches[i].buffer && !covers(window_for(planner, reaches[i]), reaches[i]))
             return false;
     return true;
 }
 
 /* Whether the window serves, after giving it a value if it had none. */
-static bool claim(const Planner *planner, VkDescriptorBufferInfo *window, Need need)
+static bool claim(const Planner *planner, VkDescriptorBufferInfo *window, Reach reach)
 {
     if (!window->buffer)
-        *window = window_for(planner, need);
-    return covers(*window, need);
+        *window = window_for(planner, reach);
+    return covers(*window, reach);
 }
 
 static const GppVulkanPlane *plane_of(const Planner *planner, int c)
@@ -94,8 +95,8 @@ static const GppVulkanPlane *plane_of(const Planner *planner, int c)
 }
 
 /* `rows` are for the two groups of components, and count from the top of the plane. */
-static void find_source_needs(const Planner *planner, GppSpan columns, const GppSpan rows[2],
-                              Need needs[3])
+static void find_source_reaches(const Planner *planner, GppSpan columns, const GppSpan rows[2],
+                                Reach reaches[3])
 {
     const GppSlot *slot = planner->slot;
     GppVulkanPlane read[GPP_MAX_PLANES] = {0};
@@ -115,48 +116,48 @@ static void find_source_needs(const Planner *planner, GppSpan columns, const Gpp
         const GppVulkanPlane *plane = plane_of(planner, c);
         part->offset = plane->offset;
         part->stride = plane->stride;
-        needs[c] =
-            (Need){part->footprint.end_row ? plane->buffer : NULL, gpp_vulkan_plane_range(part)};
+        reaches[c] =
+            (Reach){part->footprint.end_row ? plane->buffer : NULL, gpp_vulkan_plane_range(part)};
     }
 }
 
-static bool bind_images(const Planner *planner, GppVulkanDispatch *dispatch, GppVulkanPiece *piece)
+static bool bind_images(const Planner *planner, GppVulkanDispatch *dispatch, GppVulkanTask *task)
 {
     for (int c = 0; c < 3; c++) {
         const GppVulkanImage *image = plane_of(planner, c)->image;
         if (dispatch->images[c].imageView && dispatch->images[c].imageView != image->view)
             return false;
         dispatch->images[c] = (VkDescriptorImageInfo){VK_NULL_HANDLE, image->view, image->layout};
-        piece->component[c] = gpp_vulkan_image_component(planner->slot, c);
+        task->component[c] = gpp_vulkan_image_component(planner->slot, c);
     }
     return true;
 }
 
-static bool bind_sources(const Planner *planner, GppVulkanDispatch *dispatch, const Need needs[3],
-                         GppVulkanPiece *piece)
+static bool bind_sources(const Planner *planner, GppVulkanDispatch *dispatch,
+                         const Reach reaches[3], GppVulkanTask *task)
 {
     const GppVulkanDevice *device = planner->work->device;
     if (dispatch->variant.images)
-        return bind_images(planner, dispatch, piece);
+        return bind_images(planner, dispatch, task);
 
     for (int c = 0; c < 3; c++) {
-        if (!needs[c].buffer)
+        if (!reaches[c].buffer)
             continue;
         int binding = device->indexes_buffers ? 0 : c;
         const int end = device->indexes_buffers ? device->max_sources : c + 1;
-        while (binding < end && !claim(planner, &dispatch->sources[binding], needs[c]))
+        while (binding < end && !claim(planner, &dispatch->sources[binding], reaches[c]))
             binding++;
         if (binding == end)
             return false;
         const GppVulkanPlane *plane = plane_of(planner, c);
-        piece->component[c] = gpp_vulkan_buffer_component(
+        task->component[c] = gpp_vulkan_buffer_component(
             planner->slot, c, binding, plane->offset - (int64_t)dispatch->sources[binding].offset,
             plane->stride);
     }
     return true;
 }
 
-static void find_target_needs(const Planner *planner, GppRect area, Need needs[3])
+static void find_target_reaches(const Planner *planner, GppRect area, Reach reaches[3])
 {
     const GppJob *job = planner->work->job;
     const GppTarget *target = &job->target;
@@ -167,38 +168,38 @@ static void find_target_needs(const Planner *planner, GppRect area, Need needs[3
     for (int c = 0; c < 3; c++) {
         const size_t offset = target->offset[c < gpp_vulkan_target_planes(job) ? c : 0] + corner;
         const int64_t first = gpp_vulkan_written_offset(planner->work->target, offset);
-        needs[c] = (Need){planner->work->target->written, {first, first + extent}};
+        reaches[c] = (Reach){planner->work->target->written, {first, first + extent}};
     }
 }
 
-static bool bind_targets(const Planner *planner, GppVulkanDispatch *dispatch, const Need needs[3],
-                         GppVulkanPiece *piece)
+static bool bind_targets(const Planner *planner, GppVulkanDispatch *dispatch,
+                         const Reach reaches[3], GppVulkanTask *task)
 {
-    int *const starts[] = {&piece->target_0, &piece->target_1, &piece->target_2};
+    int *const starts[] = {&task->target_0, &task->target_1, &task->target_2};
     for (int c = 0; c < 3; c++) {
-        if (!claim(planner, &dispatch->targets[c], needs[c]))
+        if (!claim(planner, &dispatch->targets[c], reaches[c]))
             return false;
-        *starts[c] = needs[c].range.first - dispatch->targets[c].offset;
+        *starts[c] = reaches[c].range.first - dispatch->targets[c].offset;
     }
     return true;
 }
 
 static void close_batch(Planner *planner, Batch *batch)
 {
-    GByteArray *pieces = planner->schedule->pieces;
+    GByteArray *tasks = planner->schedule->tasks;
     /* A dispatch of nothing but padding has no image to bind, and needs none. */
     const GppVulkanVariant variant = batch->dispatch.variant;
     batch->dispatch.variant.images &= batch->dispatch.images[0].imageView != VK_NULL_HANDLE;
-    if (batch->pieces->len) {
-        g_byte_array_set_size(pieces, gpp_vulkan_round_up(pieces->len, BINDING_ALIGNMENT));
-        batch->dispatch.pieces_offset = pieces->len;
-        batch->dispatch.bands = planner->bands;
-        batch->dispatch.groups[2] = batch->pieces->len;
-        g_byte_array_append(pieces, (guint8 *)batch->pieces->data,
-                            batch->pieces->len * sizeof(GppVulkanPiece));
+    if (batch->tasks->len) {
+        g_byte_array_set_size(tasks, gpp_vulkan_round_up(tasks->len, BINDING_ALIGNMENT));
+        batch->dispatch.tasks_offset = tasks->len;
+        batch->dispatch.row_groups = planner->row_groups;
+        batch->dispatch.groups[2] = batch->tasks->len;
+        g_byte_array_append(tasks, (guint8 *)batch->tasks->data,
+                            batch->tasks->len * sizeof(GppVulkanTask));
         g_array_append_val(planner->schedule->dispatches, batch->dispatch);
     }
-    g_array_set_size(batch->pieces, 0);
+    g_array_set_size(batch->tasks, 0);
     batch->dispatch = (GppVulkanDispatch){.variant = variant};
 }
 
@@ -211,10 +212,10 @@ static void close_passes(Planner *planner)
 
 static bool has_room(const Planner *planner, const Batch *batch)
 {
-    return (int)batch->pieces->len < gpp_vulkan_max_pieces(planner->work->device);
+    return (int)batch->tasks->len < gpp_vulkan_max_tasks(planner->work->device);
 }
 
-static uint32_t count_groups(uint32_t items, uint32_t per_group)
+static uint32_t divide_up(uint32_t items, uint32_t per_group)
 {
     return (items + per_group - 1) / per_group;
 }
@@ -222,16 +223,16 @@ static uint32_t count_groups(uint32_t items, uint32_t per_group)
 /* The workgroups that write a row. */
 static uint32_t count_strips(GppVulkanVariant variant, int width)
 {
-    const bool fused = variant.pass == GPP_VULKAN_PASS_FUSED;
-    return count_groups(width, fused ? GPP_VULKAN_STRIP_COLUMNS : GPP_VULKAN_GROUP_SIZE);
+    const bool one_pass = variant.pass == GPP_VULKAN_PASS_BOTH;
+    return divide_up(width, one_pass ? GPP_VULKAN_STRIP_COLUMNS : GPP_VULKAN_GROUP_SIZE);
 }
 
-static void append(Batch *batch, const GppVulkanPiece *piece, uint32_t across, uint32_t down)
+static void append(Batch *batch, const GppVulkanTask *task, uint32_t across, uint32_t down)
 {
     uint32_t *groups = batch->dispatch.groups;
     groups[0] = MAX(groups[0], across);
     groups[1] = MAX(groups[1], down);
-    g_array_append_vals(batch->pieces, piece, 1);
+    g_array_append_vals(batch->tasks, task, 1);
 }
 
 static gboolean fail_too_far_apart(const Planner *planner, GError **error)
@@ -243,57 +244,56 @@ static gboolean fail_too_far_apart(const Planner *planner, GError **error)
                     planner->work->device->properties.deviceName);
 }
 
-static gboolean add_filtered_rows(Planner *planner, GppVulkanPiece piece, GError **error)
+static gboolean add_filtered_rows(Planner *planner, GppVulkanTask task, GError **error)
 {
     GppSpan rows[2] = {0};
     for (int group = 0; group < 2; group++)
-        if (piece.scratch[group].n_rows)
-            rows[group] = gpp_vulkan_scratch_reads(&planner->slot->y[group], &piece.scratch[group]);
-    Need needs[3];
-    find_source_needs(planner, (GppSpan){piece.first_column, piece.n_columns}, rows, needs);
+        if (task.scratch[group].n_rows)
+            rows[group] = gpp_vulkan_scratch_reads(&planner->slot->y[group], &task.scratch[group]);
+    Reach reaches[3];
+    find_source_reaches(planner, (GppSpan){task.first_column, task.n_columns}, rows, reaches);
 
-    const int n_rows = MAX(piece.scratch[0].n_rows, piece.scratch[1].n_rows);
-    if (!can_be_bound(planner, needs)) {
+    const int n_rows = MAX(task.scratch[0].n_rows, task.scratch[1].n_rows);
+    if (!can_be_bound(planner, reaches)) {
         if (n_rows == 1)
             return fail_too_far_apart(planner, error);
-        GppVulkanPiece rest = piece;
+        GppVulkanTask rest = task;
         for (int group = 0; group < 2; group++) {
-            piece.scratch[group].n_rows /= 2;
-            rest.scratch[group].first_row += piece.scratch[group].n_rows;
-            rest.scratch[group].n_rows -= piece.scratch[group].n_rows;
+            task.scratch[group].n_rows /= 2;
+            rest.scratch[group].first_row += task.scratch[group].n_rows;
+            rest.scratch[group].n_rows -= task.scratch[group].n_rows;
         }
-        return add_filtered_rows(planner, piece, error) && add_filtered_rows(planner, rest, error);
+        return add_filtered_rows(planner, task, error) && add_filtered_rows(planner, rest, error);
     }
 
     Batch *batch = &planner->filter;
-    while (!has_room(planner, batch) || !bind_sources(planner, &batch->dispatch, needs, &piece))
+    while (!has_room(planner, batch) || !bind_sources(planner, &batch->dispatch, reaches, &task))
         close_batch(planner, batch);
-    const uint32_t bands = count_groups(n_rows, batch->dispatch.variant.rows);
-    append(batch, &piece, count_groups(piece.n_columns * bands, GPP_VULKAN_GROUP_SIZE), 1);
+    const uint32_t row_groups = divide_up(n_rows, batch->dispatch.variant.rows);
+    append(batch, &task, divide_up(task.n_columns * row_groups, GPP_VULKAN_GROUP_SIZE), 1);
     return TRUE;
 }
 
-static size_t scratch_bytes(const GppVulkanPiece *piece)
+static size_t scratch_bytes(const GppVulkanTask *task)
 {
-    return sizeof(uint32_t) * piece->n_columns *
-           (piece->scratch[0].n_rows + piece->scratch[1].n_rows);
+    return sizeof(uint32_t) * task->n_columns * (task->scratch[0].n_rows + task->scratch[1].n_rows);
 }
 
-static void place_in_scratch(Planner *planner, GppVulkanPiece *piece)
+static void place_in_scratch(Planner *planner, GppVulkanTask *task)
 {
     for (int group = 0; group < 2; group++) {
-        struct GppVulkanScratch *scratch = &piece->scratch[group];
+        struct GppVulkanScratch *scratch = &task->scratch[group];
         scratch->origin =
-            (int)(planner->scratch_used / sizeof(uint32_t)) - scratch->first_row * piece->n_columns;
-        planner->scratch_used += sizeof(uint32_t) * scratch->n_rows * piece->n_columns;
+            (int)(planner->scratch_used / sizeof(uint32_t)) - scratch->first_row * task->n_columns;
+        planner->scratch_used += sizeof(uint32_t) * scratch->n_rows * task->n_columns;
     }
     planner->schedule->scratch_bytes = MAX(planner->schedule->scratch_bytes, planner->scratch_used);
 }
 
 /* The most pixels by which a row's first run may begin before it. */
-static int lead_of(const Planner *planner, const GppVulkanPiece *piece)
+static int lead_of(const Planner *planner, const GppVulkanTask *task)
 {
-    const size_t starts = piece->target_0 | planner->work->job->target.row_stride;
+    const size_t starts = task->target_0 | planner->work->job->target.row_stride;
     const bool has_runs = planner->output.dispatch.variant.pass == GPP_VULKAN_PASS_HALVING;
     const size_t widest_vector = GPP_VULKAN_PIXEL_RUN * sizeof(uint32_t);
     return has_runs && starts % widest_vector ? GPP_VULKAN_PIXEL_RUN - 1 : 0;
@@ -322,55 +322,56 @@ static gboolean add_area(Planner *planner, GppRect area, GError **error)
 {
     const GppSlot *slot = planner->slot;
     GppSpan columns, rows;
-    GppVulkanPiece piece = gpp_vulkan_piece(slot, area, planner->work->tables, &columns, &rows);
+    GppVulkanTask task = gpp_vulkan_task(slot, area, planner->work->tables, &columns, &rows);
     const GppVulkanVariant variant = planner->output.dispatch.variant;
     const bool reads_source = rows.count && variant.pass != GPP_VULKAN_PASS_VERTICAL;
-    if (variant.pass == GPP_VULKAN_PASS_FUSED)
-        memset(piece.scratch, 0, sizeof piece.scratch);
+    if (variant.pass == GPP_VULKAN_PASS_BOTH)
+        memset(task.scratch, 0, sizeof task.scratch);
 
-    Need targets[3], sources[3] = {0};
-    find_target_needs(planner, area, targets);
+    Reach targets[3], sources[3] = {0};
+    find_target_reaches(planner, area, targets);
     if (reads_source) {
         const GppSpan read[] = {gpp_axis_reads(&slot->y[0], rows.first, rows.first + rows.count),
                                 gpp_axis_reads(&slot->y[1], rows.first, rows.first + rows.count)};
-        find_source_needs(planner, columns, read, sources);
+        find_source_reaches(planner, columns, read, sources);
     }
     if (!can_be_bound(planner, targets))
         return add_halves(planner, area, false, error);
     if (!can_be_bound(planner, sources))
         return add_halves(planner, area, slot->turn.transpose, error);
     /* Between source columns, so that no row is filtered twice. */
-    if (scratch_bytes(&piece) > planner->scratch_limit)
+    if (scratch_bytes(&task) > planner->scratch_limit)
         return add_halves(planner, area, !slot->turn.transpose, error);
 
     Batch *batch = &planner->output;
     while (!has_room(planner, batch) ||
-           planner->scratch_used + scratch_bytes(&piece) > planner->scratch_limit ||
-           !bind_targets(planner, &batch->dispatch, targets, &piece) ||
-           (reads_source && !bind_sources(planner, &batch->dispatch, sources, &piece)))
+           planner->scratch_used + scratch_bytes(&task) > planner->scratch_limit ||
+           !bind_targets(planner, &batch->dispatch, targets, &task) ||
+           (reads_source && !bind_sources(planner, &batch->dispatch, sources, &task)))
         close_passes(planner);
 
-    place_in_scratch(planner, &piece);
-    append(batch, &piece, count_strips(variant, area.width + lead_of(planner, &piece)),
-           count_groups(area.height, planner->bands * variant.rows));
-    return !scratch_bytes(&piece) || add_filtered_rows(planner, piece, error);
+    place_in_scratch(planner, &task);
+    append(batch, &task, count_strips(variant, area.width + lead_of(planner, &task)),
+           divide_up(area.height, planner->row_groups * variant.rows));
+    return !scratch_bytes(&task) || add_filtered_rows(planner, task, error);
 }
 
-static uint64_t count_bands(const GppJob *job, GppVulkanVariant variant)
+static uint64_t count_row_groups(const GppJob *job, GppVulkanVariant variant)
 {
     return (uint64_t)count_strips(variant, job->target.width) *
-           count_groups(job->target.height, variant.rows) * job->n_slots;
+           divide_up(job->target.height, variant.rows) * job->n_slots;
 }
 
-/* More bands spread the cost of setting up a column, but leave fewer workgroups. */
-static int choose_bands(const GppVulkanWork *work, GppVulkanVariant variant)
+/* More row groups spread the cost of setting up a column, but leave fewer workgroups. */
+static int choose_row_groups(const GppVulkanWork *work, GppVulkanVariant variant)
 {
-    if (variant.pass == GPP_VULKAN_PASS_FUSED)
+    if (variant.pass == GPP_VULKAN_PASS_BOTH)
         return 1;
-    const uint64_t most =
-        variant.pass == GPP_VULKAN_PASS_HALVING ? MAX_HALVING_BANDS : GPP_VULKAN_MAX_BANDS;
-    const uint64_t wanted = work->tuning->bands ? (uint64_t)work->tuning->bands
-                                                : count_bands(work->job, variant) / ENOUGH_GROUPS;
+    const uint64_t most = variant.pass == GPP_VULKAN_PASS_HALVING ? MAX_HALVING_ROW_GROUPS
+                                                                  : GPP_VULKAN_MAX_ROW_GROUPS;
+    const uint64_t wanted = work->tuning->row_groups
+                                ? (uint64_t)work->tuning->row_groups
+                                : count_row_groups(work->job, variant) / ENOUGH_WORKGROUPS;
     return CLAMP(wanted, 1, most);
 }
 
@@ -387,11 +388,11 @@ static void open_passes(Planner *planner, GppVulkanVariant class)
                                     .wide_sums = class.wide_sums,
                                     .maps_tones = class.maps_tones};
     /* With most of the GPU idle, a long filter's rows are better done side by side. */
-    if (output.pass == GPP_VULKAN_PASS_VERTICAL && !work->tuning->bands &&
-        count_bands(work->job, output) < FEW_GROUPS)
+    if (output.pass == GPP_VULKAN_PASS_VERTICAL && !work->tuning->row_groups &&
+        count_row_groups(work->job, output) < FEW_WORKGROUPS)
         output.rows = 1;
     output.unit_bytes = gpp_vulkan_unit_bytes(work->job);
-    planner->bands = choose_bands(work, output);
+    planner->row_groups = choose_row_groups(work, output);
     planner->output.dispatch.variant = output;
     class.transposed = class.maps_tones = false;
     /* Sums over bytes are never wide, and the rest is not worth a second variant. */
@@ -404,11 +405,11 @@ static GppVulkanVariant class_of(const Planner *planner, int n)
     const GppVulkanWork *work = planner->work;
     GppVulkanVariant class =
         gpp_vulkan_slot_class(&work->job->slots[n], gpp_vulkan_source_of(work->sources, n));
-    if (planner->shortcut.rows) {
-        GppVulkanVariant shortcut = planner->shortcut;
-        shortcut.first_step = class.first_step;
-        shortcut.wide_sums = class.wide_sums;
-        return shortcut;
+    if (planner->fast_path.rows) {
+        GppVulkanVariant fast_path = planner->fast_path;
+        fast_path.first_step = class.first_step;
+        fast_path.wide_sums = class.wide_sums;
+        return fast_path;
     }
     if (!work->tuning->fast_shaders) {
         class.aligned = false;
@@ -450,14 +451,14 @@ gboolean gpp_vulkan_schedule_plan(GppVulkanSchedule *schedule, const GppVulkanWo
     Planner planner = {
         .schedule = schedule,
         .work = work,
-        .shortcut = gpp_vulkan_find_shortcut(work),
-        .filter.pieces = g_array_set_size(schedule->open_pieces[0], 0),
-        .output.pieces = g_array_set_size(schedule->open_pieces[1], 0),
+        .fast_path = gpp_vulkan_find_fast_path(work),
+        .filter.tasks = g_array_set_size(schedule->open_tasks[0], 0),
+        .output.tasks = g_array_set_size(schedule->open_tasks[1], 0),
         .scratch_limit = MIN(MIN((uint64_t)(n_slots + 1) * SCRATCH_PER_SLOT, MAX_SCRATCH),
                              work->tuning->binding_bytes),
     };
     g_array_set_size(schedule->dispatches, 0);
-    g_byte_array_set_size(schedule->pieces, 0);
+    g_byte_array_set_size(schedule->tasks, 0);
     schedule->scratch_bytes = 0;
 
     bool added[GPP_MAX_SLOTS] = {false};

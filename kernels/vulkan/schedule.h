@@ -1,25 +1,25 @@
 /* SPDX-License-Identifier: LGPL-2.1-or-later */
-/* Turns a job into as few dispatches as the device's limits allow. A slot is one piece, unless it
+/* Turns a job into as few dispatches as the device's limits allow. A slot is one task, unless it
  * must be halved until its memory fits the bindings and its filtered rows fit into scratch. */
 #pragma once
 
-#include "kernels/vulkan/piece.h"
 #include "kernels/vulkan/target.h"
+#include "kernels/vulkan/task.h"
 
 typedef struct GppVulkanDispatch {
     GppVulkanVariant variant;
-    uint32_t groups[3]; /* the last counts pieces */
-    int bands;
-    size_t pieces_offset;
+    uint32_t groups[3]; /* the last counts tasks */
+    int row_groups;
+    size_t tasks_offset;
     VkDescriptorBufferInfo targets[3], sources[GPP_VULKAN_MAX_SOURCES];
     VkDescriptorImageInfo images[3];
 } GppVulkanDispatch;
 
 typedef struct GppVulkanSchedule {
     GArray *dispatches; /* GppVulkanDispatch, each after the one before */
-    GByteArray *pieces;
+    GByteArray *tasks;
     size_t scratch_bytes;
-    GArray *open_pieces[2]; /* GppVulkanPiece, kept only for their room */
+    GArray *open_tasks[2]; /* GppVulkanTask, kept only for their room */
 } GppVulkanSchedule;
 
 /* A job whose tables, sources and target are prepared. */

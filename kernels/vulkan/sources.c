@@ -176,9 +176,9 @@ static size_t stage_plane(GppVulkanSources *sources, GppVulkanPlane *plane,
 static gboolean claim_stage(GppVulkanStage *stage, GppVulkanQueue *queue, size_t size,
                             GError **error)
 {
-    if (!gpp_vulkan_queue_wait(queue, MIN(stage->ticket, queue->submitted), error))
+    if (!gpp_vulkan_queue_wait(queue, MIN(stage->serial, queue->submitted), error))
         return FALSE;
-    stage->ticket = queue->submitted + 1;
+    stage->serial = queue->submitted + 1;
     if (size <= stage->buffer.size)
         return TRUE;
     gpp_vulkan_buffer_clear(queue->device, &stage->buffer);
@@ -237,7 +237,7 @@ static gboolean hand_to_device(GppVulkanSources *sources, GppVulkanDevice *devic
     return TRUE;
 }
 
-/* A plane goes in one piece, gaps and all, since each region of a copy has its price. */
+/* A plane is copied whole, gaps and all, since each region of a copy has its price. */
 static gboolean stage_on_device(GppVulkanSources *sources, GppVulkanQueue *queue,
                                 const GppVulkanTuning *tuning, GppReport *report, GError **error)
 {

@@ -38,7 +38,7 @@ enum {
 /* Host memory that the CPU fills while the device reads the other. */
 typedef struct GppVulkanStage {
     GppVulkanBuffer buffer;
-    uint64_t ticket; /* the last submission that reads it */
+    uint64_t serial; /* the last submission that reads it */
 } GppVulkanStage;
 
 typedef struct GppVulkanSources {

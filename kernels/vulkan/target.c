@@ -2,37 +2,39 @@
 #include "kernels/vulkan/target.h"
 
 /* Walks the target's rows, joining those that follow each other in memory. */
-typedef struct Runs {
+typedef struct Copies {
     const GppJob *job;
-    size_t next, count, bytes; /* of stretches: rows, or whole planes where rows have no gaps */
+    size_t next, count, bytes; /* of lines: rows, or whole planes where rows have no gaps */
     size_t per_plane;
-} Runs;
+} Copies;
 
-static Runs start_runs(const GppJob *job)
+static Copies list_copies(const GppJob *job)
 {
     const GppTarget *target = &job->target;
     const size_t row_bytes = target->width * gpp_vulkan_pixel_bytes(job);
     const size_t per_plane = row_bytes == target->row_stride ? 1 : target->height;
-    return (Runs){job, 0, per_plane * gpp_vulkan_target_planes(job) * job->n_slots,
-                  row_bytes * (target->height / per_plane), per_plane};
+    return (Copies){job, 0, per_plane * gpp_vulkan_target_planes(job) * job->n_slots,
+                    row_bytes * (target->height / per_plane), per_plane};
 }
 
-static size_t stretch_offset(const Runs *runs, size_t index)
+static size_t line_offset(const Copies *copies, size_t index)
 {
-    const GppTarget *target = &runs->job->target;
-    const size_t plane = index / runs->per_plane, n_planes = gpp_vulkan_target_planes(runs->job);
+    const GppTarget *target = &copies->job->target;
+    const size_t plane = index / copies->per_plane,
+                 n_planes = gpp_vulkan_target_planes(copies->job);
     return target->offset[plane % n_planes] + plane / n_planes * target->slot_stride +
-           index % runs->per_plane * target->row_stride;
+           index % copies->per_plane * target->row_stride;
 }
 
-static bool next_run(Runs *runs, size_t *offset, size_t *size)
+static bool next_copy(Copies *copies, size_t *offset, size_t *size)
 {
-    if (runs->next == runs->count)
+    if (copies->next == copies->count)
         return false;
-    *offset = stretch_offset(runs, runs->next);
-    for (*size = 0; runs->next < runs->count && stretch_offset(runs, runs->next) == *offset + *size;
-         runs->next++)
-        *size += runs->bytes;
+    *offset = line_offset(copies, copies->next);
+    for (*size = 0;
+         copies->next < copies->count && line_offset(copies, copies->next) == *offset + *size;
+         copies->next++)
+        *size += copies->bytes;
     return true;
 }
 
@@ -117,8 +119,8 @@ void gpp_vulkan_target_record_copy(const GppVulkanTarget *target, const GppVulka
                                    VkCommandBuffer commands, const GppJob *job, GppReport *report)
 {
     VkBuffer from = target->written->handle, to = target->delivered->handle;
-    Runs runs = start_runs(job);
-    for (size_t offset, size; next_run(&runs, &offset, &size);) {
+    Copies copies = list_copies(job);
+    for (size_t offset, size; next_copy(&copies, &offset, &size);) {
         device->vk.vkCmdCopyBuffer(commands, from, to, 1,
                                    &(VkBufferCopy){offset - target->origin, offset, size});
         report->output_bytes_copied += size;

@@ -14,7 +14,7 @@ struct Tap {
 };
 
 /* Without weight the next sample is this one again, so that it need not exist. */
-Tap ramp_tap(GppVulkanAxis axis, int i)
+Tap find_tap(GppVulkanAxis axis, int i)
 {
     uint whole, fraction, carry;
     umulExtended(axis.step_fraction, uint(i), whole, fraction);
@@ -24,25 +24,25 @@ Tap ramp_tap(GppVulkanAxis axis, int i)
 
     Tap tap;
     tap.index = clamp(index, 0, axis.last);
-    tap.weight = between ? int(fraction >> (32 - LINEAR_BITS)) & piece.weight_mask : 0;
+    tap.weight = between ? int(fraction >> (32 - LINEAR_BITS)) & task.weight_mask : 0;
     tap.next = tap.index + min(tap.weight, 1);
     return tap;
 }
 
 uint apply_window(uint stored)
 {
-    const uint bounds = piece.window_low_and_span, scale = piece.window_mask_and_factor;
+    const uint bounds = task.window_low_and_span, scale = task.window_mask_and_factor;
     const int above = int(stored & scale & 0xffff) - int(bounds & 0xffff);
     return uint(clamp(above, 0, int(bounds >> 16))) * (scale >> 16);
 }
 
 int widen_word(uint word)
 {
-    if (piece.big_endian != 0)
+    if (task.big_endian != 0)
         word = (word & 0xff) << 8 | (word >> 8 & 0xff);
     if (WINDOWED_BYTES != 0)
         word = apply_window(word);
-    return int((word << piece.word_shift & piece.word_mask) * piece.word_gain >> 16);
+    return int((word << task.word_shift & task.word_mask) * task.word_gain >> 16);
 }
 
 /* With `widening` bits, widens and interpolates in one step. */
@@ -80,17 +80,17 @@ ivec3 round_byte_sum(ivec3 sum, int bits)
 
 ivec3 yuv_to_color(ivec3 yuv)
 {
-    const ivec3 sums = yuv.x * piece.luma + ivec3(piece.offset_0, piece.offset_1, piece.offset_2) +
-                       yuv.y * ivec3(0, piece.middle_from_1, piece.last_from_1) +
-                       yuv.z * ivec3(piece.first_from_2, piece.middle_from_2, 0);
+    const ivec3 sums = yuv.x * task.luma + ivec3(task.offset_0, task.offset_1, task.offset_2) +
+                       yuv.y * ivec3(0, task.middle_from_1, task.last_from_1) +
+                       yuv.z * ivec3(task.first_from_2, task.middle_from_2, 0);
     return clamp(sums >> MATRIX_BITS, 0, WHITE);
 }
 
 ivec3 to_color(ivec3 samples)
 {
-    if (piece.has_matrix != 0)
+    if (task.has_matrix != 0)
         return yuv_to_color(samples);
-    return clamp(piece.family == GPP_VULKAN_FAMILY_GRAY ? samples.xxx : samples, 0, WHITE);
+    return clamp(task.family == GPP_VULKAN_FAMILY_GRAY ? samples.xxx : samples, 0, WHITE);
 }
 
 int to_gray(ivec3 rgb)

@@ -11,9 +11,9 @@
 layout(local_size_x = GPP_VULKAN_GROUP_SIZE) in;
 
 /* pipelines.c gives these their values. */
-layout(constant_id = 0) const int MAX_PIECES = 1;
+layout(constant_id = 0) const int MAX_TASKS = 1;
 layout(constant_id = 1) const int MAX_SOURCES = 3;
-layout(constant_id = 2) const int ROWS = 1; /* in a band, which an invocation does at once */
+layout(constant_id = 2) const int ROWS = 1; /* in a row group, which an invocation does at once */
 layout(constant_id = 3) const int LOADER = GPP_VULKAN_LOADER_BYTES;
 layout(constant_id = 4) const int FIRST_STEP = 1;
 layout(constant_id = 5) const int OTHER_STEP = 1;
@@ -25,7 +25,7 @@ layout(constant_id = 9) const bool WIDE_SUMS = false;
 /* For halving.comp: a pixel is three elements, and a byte is its sample, only rounded. */
 layout(constant_id = 10) const bool INTERLEAVED = false;
 layout(constant_id = 11) const bool KEEPS_LEVELS = false;
-/* For fused.comp: the filter's lengths, and whether it clamps between its passes. */
+/* For one-pass.comp: the filter's lengths, and whether it clamps between its passes. */
 layout(constant_id = 12) const int TAPS_ACROSS = 1;
 layout(constant_id = 13) const int TAPS_DOWN = 1;
 layout(constant_id = 14) const bool CLAMPS = false;
@@ -33,11 +33,11 @@ layout(constant_id = 14) const bool CLAMPS = false;
 layout(constant_id = 15) const int WINDOWED_BYTES = 0;
 layout(constant_id = 16) const bool MAPS_TONES = false;
 
-layout(std140, binding = GPP_VULKAN_BINDING_PIECES) uniform Pieces
+layout(std140, binding = GPP_VULKAN_BINDING_TASKS) uniform Tasks
 {
-    GppVulkanPiece pieces[MAX_PIECES];
+    GppVulkanTask tasks[MAX_TASKS];
 };
 
-#define piece pieces[gl_WorkGroupID.z]
+#define task tasks[gl_WorkGroupID.z]
 
 #include "kernels/vulkan/shaders/arithmetic.glsl"

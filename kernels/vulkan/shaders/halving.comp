@@ -1,8 +1,15 @@
 /* SPDX-License-Identifier: LGPL-2.1-or-later */
 #version 450
 #extension GL_GOOGLE_include_directive : require
-/* Packed RGB at exactly half size. An invocation makes a run of neighbouring pixels in each band,
- * and writes whole vectors. To that end a row's first run may begin before the row does. */
+/* Packed RGB at exactly half size, where a pixel is the mean of four. An invocation makes a run of
+ * four neighbouring pixels, so that it loads and stores whole vectors:
+ *
+ *   source   |RGB RGB|RGB RGB|RGB RGB|RGB RGB|   three pairs of words from each of two rows
+ *            |RGB RGB|RGB RGB|RGB RGB|RGB RGB|
+ *   target   |   R       R       R       R   |   one vector in each plane
+ *
+ * Runs are laid on the target's vectors, so a row's first run may begin before the row does. A
+ * workgroup is 32 runs across and four rows down. */
 
 #include "kernels/vulkan/shaders/common.glsl"
 #include "kernels/vulkan/shaders/source.glsl"
@@ -52,8 +59,8 @@ void load_anywhere(uint byte, uint last_byte, out uint words[RUN_WORDS])
 void halve_run(int u, int v, bool is_inside, out ivec3 colors[RUN])
 {
     const uint stride = components[0].stride;
-    const uint row = (piece.y[0].start + piece.y[0].step * v) * stride;
-    const uint byte = row + byte_of(0, piece.x[0].start + 2 * u);
+    const uint row = (task.y[0].start + task.y[0].step * v) * stride;
+    const uint byte = row + byte_of(0, task.x[0].start + 2 * u);
     uint upper[RUN_WORDS], lower[RUN_WORDS];
     /* The colours of a pixel of four bytes may begin at its second. */
     DONT_FLATTEN
@@ -61,7 +68,7 @@ void halve_run(int u, int v, bool is_inside, out ivec3 colors[RUN])
         load_aligned(byte, upper);
         load_aligned(byte + stride, lower);
     } else {
-        const uint last_byte = row + byte_of(0, piece.x[0].start + 2 * piece.right - 1) + 2;
+        const uint last_byte = row + byte_of(0, task.x[0].start + 2 * task.right - 1) + 2;
         load_anywhere(byte, last_byte, upper);
         load_anywhere(byte + stride, last_byte + stride, lower);
     }
@@ -82,9 +89,9 @@ void halve_run(int u, int v, bool is_inside, out ivec3 colors[RUN])
 
 void compute_run(int u, int v, out uvec3 elements[RUN])
 {
-    const int shown_right = v >= piece.top && v < piece.bottom ? piece.right : -RUN;
-    const bool is_inside = u >= piece.left && u + RUN <= shown_right;
-    if (u + RUN > piece.left && u < shown_right) {
+    const int shown_right = v >= task.top && v < task.bottom ? task.right : -RUN;
+    const bool is_inside = u >= task.left && u + RUN <= shown_right;
+    if (u + RUN > task.left && u < shown_right) {
         ivec3 colors[RUN];
         halve_run(u, v, is_inside, colors);
         DONT_FLATTEN
@@ -102,7 +109,7 @@ void compute_run(int u, int v, out uvec3 elements[RUN])
     if (!is_inside) {
         UNROLL
         for (int i = 0; i < RUN; i++) {
-            if (u + i < piece.left || u + i >= shown_right)
+            if (u + i < task.left || u + i >= shown_right)
                 elements[i] = encoding.padding.xyz;
         }
     }
@@ -136,7 +143,7 @@ void store_vector(int plane, uint address, uvec4 words)
 /* The vector begins `byte` bytes into row `v`, and may reach beyond either end of it. */
 void store_in_row(int plane, int v, int byte, uvec4 words)
 {
-    const int n_bytes = piece.width * PIXEL_BYTES;
+    const int n_bytes = task.width * PIXEL_BYTES;
     const uint address = plane_start(plane) + v * encoding.row_stride + byte;
     if (byte >= 0 && byte + RUN * ITEM_BYTES <= n_bytes) {
         store_vector(plane, address, words);
@@ -168,22 +175,22 @@ void store_planar(int u, int v, uvec3 e[RUN])
     }
 }
 
-const int TILE_VECTORS = INTERLEAVED ? 3 * GPP_VULKAN_GROUP_SIZE : 1;
-shared uint tile[ITEM_BYTES][TILE_VECTORS];
+const int CANVAS_VECTORS = INTERLEAVED ? 3 * GPP_VULKAN_GROUP_SIZE : 1;
+shared uint canvas[ITEM_BYTES][CANVAS_VECTORS];
 
-void fill_tile(uvec3 e[RUN])
+void fill_canvas(uvec3 e[RUN])
 {
     const uvec4 items[3] = {uvec4(e[0], e[1].x), uvec4(e[1].yz, e[2].xy), uvec4(e[2].z, e[3])};
     UNROLL
     for (int i = 0; i < 3; i++) {
         UNROLL
         for (int w = 0; w < ITEM_BYTES; w++)
-            tile[w][3 * gl_LocalInvocationID.x + i] = pack_items(items[i])[w];
+            canvas[w][3 * gl_LocalInvocationID.x + i] = pack_items(items[i])[w];
     }
 }
 
 /* A run is three vectors. They are dealt out anew, so that neighbours write neighbouring ones. */
-void store_tile(int u, int v)
+void store_canvas(int u, int v)
 {
     const int lane = int(gl_LocalInvocationID.x % ROW_LANES);
     UNROLL
@@ -192,7 +199,7 @@ void store_tile(int u, int v)
         uvec4 words = uvec4(0);
         UNROLL
         for (int w = 0; w < ITEM_BYTES; w++)
-            words[w] = tile[w][3 * gl_LocalInvocationID.x + beyond_own];
+            words[w] = canvas[w][3 * gl_LocalInvocationID.x + beyond_own];
         store_in_row(0, v, u * PIXEL_BYTES + beyond_own * RUN * ITEM_BYTES, words);
     }
 }
@@ -200,7 +207,7 @@ void store_tile(int u, int v)
 /* How many pixels before row `v` a vector begins. Three items on are one back, modulo RUN. */
 int lead_of(int v)
 {
-    const uint item = uint(piece.target_0 + v * encoding.row_stride) / ITEM_BYTES;
+    const uint item = uint(task.target_0 + v * encoding.row_stride) / ITEM_BYTES;
     return int((INTERLEAVED ? -item : item) % RUN);
 }
 
@@ -208,8 +215,8 @@ void main()
 {
     const uint lane = gl_LocalInvocationID.x;
     const int column = int(gl_WorkGroupID.x * ROW_LANES + lane % ROW_LANES) * RUN;
-    const int first = int(gl_WorkGroupID.y) * encoding.bands * ROWS;
-    const int end = min(first + encoding.bands * ROWS, piece.height);
+    const int first = int(gl_WorkGroupID.y) * encoding.row_groups * ROWS;
+    const int end = min(first + encoding.row_groups * ROWS, task.height);
     load_components();
     DONT_UNROLL
     for (int top = first; top < end; top += ROWS) {
@@ -219,11 +226,11 @@ void main()
         if (INTERLEAVED) {
             if (top != first)
                 barrier();
-            fill_tile(elements);
+            fill_canvas(elements);
             barrier();
             if (v < end)
-                store_tile(u, v);
-        } else if (v < end && u < piece.width) {
+                store_canvas(u, v);
+        } else if (v < end && u < task.width) {
             store_planar(u, v, elements);
         }
     }

@@ -3,7 +3,14 @@
 #extension GL_GOOGLE_include_directive : require
 #extension GL_EXT_samplerless_texture_functions : require
 /* The first pass of a table filter: along the source's rows, into scratch. An invocation makes one
- * column of ROWS rows, which share their weights. */
+ * column of ROWS rows, which share their weights.
+ *
+ * A buffer can only be read in aligned words. A stream joins each word with the next, so that the
+ * first tap lies in byte 0 and every later byte has a place that the compiler knows:
+ *
+ *   stored   |. . . a|b c d e|f g h .|
+ *   stream         |a b c d|e f g h|
+ */
 
 #include "kernels/vulkan/shaders/common.glsl"
 #include "kernels/vulkan/shaders/source.glsl"
@@ -16,7 +23,7 @@ layout(binding = GPP_VULKAN_BINDING_SCRATCH) restrict writeonly buffer Scratch
 
 void filter_samples(int group, int entry, int y[ROWS], out ivec3 samples[ROWS])
 {
-    const GppVulkanAxis axis = piece.x[group];
+    const GppVulkanAxis axis = task.x[group];
     const int first = first_sample(axis, entry);
     Sum sums[ROWS];
     UNROLL
@@ -73,7 +80,7 @@ ivec3 weigh_words(int c, inout Stream stream, int first_tap, int step, int count
 
 void filter_bytes(int c, int step, int count, int entry, int y[ROWS], out ivec3 samples[ROWS])
 {
-    const GppVulkanAxis axis = piece.x[min(c, 1)];
+    const GppVulkanAxis axis = task.x[min(c, 1)];
     const int first = first_sample(axis, entry);
     Stream streams[ROWS];
     UNROLL
@@ -112,12 +119,12 @@ void filter_byte_group(int group, int entry, int y[ROWS], out ivec3 samples[ROWS
 
 void find_source_rows(int group, int first, out int y[ROWS])
 {
-    const GppVulkanScratch rows = piece.scratch[group];
+    const GppVulkanScratch rows = task.scratch[group];
     UNROLL
     for (int r = 0; r < ROWS; r++)
         y[r] = rows.first_row + min(first + r, rows.n_rows - 1);
     if (rows.sparse != 0) {
-        const GppVulkanAxis axis = piece.y[group];
+        const GppVulkanAxis axis = task.y[group];
         UNROLL
         for (int r = 0; r < ROWS; r++)
             y[r] = first_sample(axis, int(uint(y[r]) / axis.taps)) + int(uint(y[r]) % axis.taps);
@@ -126,14 +133,14 @@ void find_source_rows(int group, int first, out int y[ROWS])
 
 void store_samples(int group, int row, int column, ivec3 samples)
 {
-    const int word = (piece.scratch[group].first_row + row) * piece.n_columns + column;
-    scratch[piece.scratch[group].origin + word] =
+    const int word = (task.scratch[group].first_row + row) * task.n_columns + column;
+    scratch[task.scratch[group].origin + word] =
         group == 0 ? samples.x : bitfieldInsert(samples.y, samples.z, 16, 16);
 }
 
 void filter_group(int group, int first, int column)
 {
-    const int n_rows = piece.scratch[group].n_rows;
+    const int n_rows = task.scratch[group].n_rows;
     if (first >= n_rows)
         return;
 
@@ -142,14 +149,14 @@ void filter_group(int group, int first, int column)
     find_source_rows(group, first, y);
 #if !defined(SOURCE_IMAGES)
     if (LOADER != GPP_VULKAN_LOADER_WORDS)
-        filter_byte_group(group, piece.first_column + column, y, samples);
+        filter_byte_group(group, task.first_column + column, y, samples);
     else
 #endif
-        filter_samples(group, piece.first_column + column, y, samples);
+        filter_samples(group, task.first_column + column, y, samples);
 
     UNROLL
     for (int r = 0; r < ROWS; r++) {
-        const ivec3 ordered = clamp(in_slot_order(samples[r]), piece.lowest, piece.highest);
+        const ivec3 ordered = clamp(in_slot_order(samples[r]), task.lowest, task.highest);
         if (first + r < n_rows) {
             store_samples(group, first + r, column, ordered);
             if (LOADER == GPP_VULKAN_LOADER_PACKED)
@@ -160,10 +167,10 @@ void filter_group(int group, int first, int column)
 
 void main()
 {
-    const uint band = gl_GlobalInvocationID.x / piece.n_columns;
-    const int column = int(gl_GlobalInvocationID.x - band * piece.n_columns);
+    const uint row_group = gl_GlobalInvocationID.x / task.n_columns;
+    const int column = int(gl_GlobalInvocationID.x - row_group * task.n_columns);
     load_components();
-    filter_group(0, int(band) * ROWS, column);
+    filter_group(0, int(row_group) * ROWS, column);
     if (has_second_group())
-        filter_group(1, int(band) * ROWS, column);
+        filter_group(1, int(row_group) * ROWS, column);
 }

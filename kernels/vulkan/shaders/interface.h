@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: LGPL-2.1-or-later */
-/* What the host and the shaders agree on; both C and GLSL. A piece holds only 32-bit scalars, in
+/* What the host and the shaders agree on; both C and GLSL. A task holds only 32-bit scalars, in
  * multiples of four, so that C's layout is also std140's. */
 #ifndef VULKAN
 #pragma once
@@ -11,17 +11,18 @@ typedef uint32_t uint;
 
 /* The most invocations that every device allows in a workgroup. */
 #define GPP_VULKAN_GROUP_SIZE 128
-/* A workgroup writes up to this many bands of rows, one after the other. */
-#define GPP_VULKAN_MAX_BANDS 4
+/* A workgroup writes up to this many row groups, one after the other. */
+#define GPP_VULKAN_MAX_ROW_GROUPS 4
 /* The neighbouring pixels that an invocation makes at half size. */
 #define GPP_VULKAN_PIXEL_RUN 4
-/* The filtered rows that a fused workgroup holds. More would leave room for fewer workgroups. */
+/* The filtered rows that a workgroup of one-pass.comp holds. More would leave room for fewer
+ * workgroups. */
 #define GPP_VULKAN_STRIP_COLUMNS 8
 #define GPP_VULKAN_STRIP_ROWS 80
 /* Tables hold weights in groups of this many, filled up with zeros. */
 #define GPP_VULKAN_TAP_GROUP 4
 
-#define GPP_VULKAN_BINDING_PIECES 0
+#define GPP_VULKAN_BINDING_TASKS 0
 #define GPP_VULKAN_BINDING_TABLES 1
 #define GPP_VULKAN_BINDING_SCRATCH 2
 #define GPP_VULKAN_BINDING_TARGETS 3
@@ -52,7 +53,7 @@ struct GppVulkanComponent {
     int binding, start, step, stride;
 };
 
-/* A GppRamp from a pixel of the piece to a sample or, with a table, to an entry of that. */
+/* A GppRamp from a pixel of the task to a sample or, with a table, to an entry of that. */
 struct GppVulkanAxis {
     uint start_fraction;
     int start;
@@ -70,8 +71,9 @@ struct GppVulkanScratch {
     int sparse;
 };
 
-/* A rectangle of one slot, usually all of it, or the source rows that are filtered for one. */
-struct GppVulkanPiece {
+/* What the workgroups with one z index do: a rectangle of one slot, usually all of it, or the
+ * source rows that the horizontal pass filters for such a rectangle. */
+struct GppVulkanTask {
 #ifdef VULKAN
     GppVulkanComponent component[3];
     GppVulkanAxis x[2], y[2];
@@ -106,5 +108,5 @@ struct GppVulkanEncoding {
     uint padding[4];
 #endif
     int type, channels, pixel_elements, row_stride;
-    int bands;
+    int row_groups;
 };

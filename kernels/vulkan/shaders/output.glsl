@@ -1,6 +1,14 @@
 /* SPDX-License-Identifier: LGPL-2.1-or-later */
-/* The frame of the passes that write the target. A workgroup makes GROUP_SIZE columns of a few
- * bands of ROWS rows, and an invocation one column, with all channels. */
+/* The main loop of every pass that gives an invocation one column of the target, with all channels.
+ * The pass supplies colours; this maps their tones, encodes them, adds padding and stores them.
+ *
+ *   invocation   0 1 2 ... 127
+ *              +---------------+
+ *              | | | |       | |  ROWS rows: a row group, whose loads are in flight together
+ *              +---------------+
+ *              | | | |       | |  up to MAX_ROW_GROUPS of them, which share the column's set-up
+ *              +---------------+
+ */
 
 #include "kernels/vulkan/shaders/store.glsl"
 #include "kernels/vulkan/shaders/tone-map.glsl"
@@ -31,16 +39,16 @@ void compute_elements(int u, int top, out uvec3 elements[ROWS])
 void main()
 {
     const int left = int(gl_WorkGroupID.x) * GPP_VULKAN_GROUP_SIZE;
-    const int first = int(gl_WorkGroupID.y) * encoding.bands * ROWS;
-    const int end = min(first + encoding.bands * ROWS, piece.height);
+    const int first = int(gl_WorkGroupID.y) * encoding.row_groups * ROWS;
+    const int end = min(first + encoding.row_groups * ROWS, task.height);
     const int u = left + int(gl_LocalInvocationID.x);
-    if (left >= piece.width || first >= end)
+    if (left >= task.width || first >= end)
         return;
     prepare_column(u, first);
 
     /* The rows of this column that show the picture. */
-    const int shown_top = piece.top;
-    const int shown_bottom = u >= piece.left && u < piece.right ? piece.bottom : 0;
+    const int shown_top = task.top;
+    const int shown_bottom = u >= task.left && u < task.right ? task.bottom : 0;
     DONT_UNROLL
     for (int top = first; top < end; top += ROWS) {
         uvec3 elements[ROWS];
@@ -54,6 +62,6 @@ void main()
                     elements[r] = encoding.padding.xyz;
             }
         }
-        store_band(left, top, min(end - top, ROWS), elements);
+        store_row_group(left, top, min(end - top, ROWS), elements);
     }
 }

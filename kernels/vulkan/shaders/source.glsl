@@ -6,7 +6,7 @@ GppVulkanComponent components[3];
 /* Once, so that no loop reads them again. */
 void load_components()
 {
-    components = piece.component;
+    components = task.component;
 }
 
 #if defined(SOURCE_IMAGES)
@@ -21,7 +21,7 @@ int load_sample(int c, int x, int y)
                        : c == 1 ? texelFetch(images[1], at, 0)
                                 : texelFetch(images[2], at, 0);
     /* Only bytes have this shift. */
-    const float highest = piece.word_shift == 8 ? 255.0 : 65535.0;
+    const float highest = task.word_shift == 8 ? 255.0 : 65535.0;
     return widen_word(uint(texel[from.binding] * highest + 0.5));
 }
 
@@ -157,14 +157,14 @@ ivec3 load_group(int group, int x, int y)
 bool has_second_group()
 {
     return LOADER == GPP_VULKAN_LOADER_PAIRS ||
-           (LOADER != GPP_VULKAN_LOADER_PACKED && piece.family != GPP_VULKAN_FAMILY_GRAY);
+           (LOADER != GPP_VULKAN_LOADER_PACKED && task.family != GPP_VULKAN_FAMILY_GRAY);
 }
 
 ivec3 in_slot_order(ivec3 samples)
 {
     if (LOADER == GPP_VULKAN_LOADER_PACKED)
-        return piece.reversed != 0 ? samples.zyx : samples;
+        return task.reversed != 0 ? samples.zyx : samples;
     if (LOADER == GPP_VULKAN_LOADER_PAIRS)
-        return piece.reversed != 0 ? samples.xzy : samples;
+        return task.reversed != 0 ? samples.xzy : samples;
     return samples;
 }

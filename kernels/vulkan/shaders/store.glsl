@@ -1,9 +1,15 @@
 /* SPDX-License-Identifier: LGPL-2.1-or-later */
-/* Writes a band of elements.
+/* Writes a row group of elements, with nothing but 32-bit stores.
  *
  * Each pixel is fetched once, which unified memory asks for, and neighbouring invocations write
- * neighbouring words, which memory across a bus asks for. Where a pixel is not one word to a
- * plane, a band passes through a tile in shared memory to keep both. */
+ * neighbouring words, which memory across a bus asks for. Where a pixel is not one word to a plane,
+ * the rows pass through a canvas in shared memory to keep both. Each word of the canvas holds one
+ * unit: an element, or a pixel of interleaved bytes. For float16 in a row that begins in mid-word:
+ *
+ *   canvas    | a | b | c | d | e |       invocation i puts the unit of column i
+ *   target  |. a|b c|d e|                 invocation i gathers word i
+ *            ^ not ours, so this word is written with atomics
+ */
 
 #include "kernels/vulkan/shaders/target.glsl"
 
@@ -20,16 +26,16 @@ void store_plane(int plane, int u, int top, int n_rows, uvec3 elements[ROWS])
 /* Words that straddle the ends of a line are put together from units beyond them. */
 const int MARGIN = 4;
 const int ROW_UNITS = 3 * GPP_VULKAN_GROUP_SIZE;
-const int TILE_UNITS = UNIT_BYTES == 0 ? 1 : ROWS * ROW_UNITS + 2 * MARGIN;
+const int CANVAS_UNITS = UNIT_BYTES == 0 ? 1 : ROWS * ROW_UNITS + 2 * MARGIN;
 const int PLANE_LANES = GPP_VULKAN_GROUP_SIZE / 4;
-shared uint tile[TILE_UNITS];
+shared uint canvas[CANVAS_UNITS];
 
 bool unit_is_pixel()
 {
     return UNIT_BYTES >= 3 && holds_bytes();
 }
 
-void fill_tile(uvec3 elements[ROWS])
+void fill_canvas(uvec3 elements[ROWS])
 {
     const int lane = int(gl_LocalInvocationID.x);
     const int pixel_step = encoding.pixel_elements;
@@ -39,11 +45,11 @@ void fill_tile(uvec3 elements[ROWS])
         const int row = MARGIN + r * ROW_UNITS;
         const uvec3 e = elements[r];
         if (unit_is_pixel()) {
-            tile[row + lane] = e.x | e.y << 8 | e.z << 16 | (UNIT_BYTES == 4 ? 0xff000000 : 0);
+            canvas[row + lane] = e.x | e.y << 8 | e.z << 16 | (UNIT_BYTES == 4 ? 0xff000000 : 0);
         } else {
             UNROLL
             for (int c = 0; c < 3; c++)
-                tile[row + lane * pixel_step + c * channel_step] = e[c];
+                canvas[row + lane * pixel_step + c * channel_step] = e[c];
         }
     }
 }
@@ -51,13 +57,13 @@ void fill_tile(uvec3 elements[ROWS])
 /* The four bytes that begin `shift` bits into a unit. */
 uint gather_word(uint unit, uint shift)
 {
-    const uint low = bitfieldExtract(tile[unit], 0, 8 * UNIT_BYTES);
+    const uint low = bitfieldExtract(canvas[unit], 0, 8 * UNIT_BYTES);
     if (UNIT_BYTES == 1)
-        return low | (tile[unit + 1] & 0xff) << 8 | (tile[unit + 2] & 0xff) << 16 |
-               tile[unit + 3] << 24;
+        return low | (canvas[unit + 1] & 0xff) << 8 | (canvas[unit + 2] & 0xff) << 16 |
+               canvas[unit + 3] << 24;
     if (UNIT_BYTES == 2)
-        return low | tile[unit + 1] << 16;
-    return (low >> shift) + tile[unit + 1] * (256u << (8 * UNIT_BYTES - 8 - shift));
+        return low | canvas[unit + 1] << 16;
+    return (low >> shift) + canvas[unit + 1] * (256u << (8 * UNIT_BYTES - 8 - shift));
 }
 
 /* The word that begins `byte` bytes into a line of `n_bytes`, in rows that are aligned alike. */
@@ -82,10 +88,10 @@ void store_words(int plane, int address, int first_unit, int n_rows, int byte, i
     }
 }
 
-void store_tile(int left, int top, int n_rows)
+void store_canvas(int left, int top, int n_rows)
 {
     const int pixel_bytes = unit_is_pixel() ? UNIT_BYTES : UNIT_BYTES * encoding.pixel_elements;
-    const int n_bytes = min(piece.width - left, GPP_VULKAN_GROUP_SIZE) * pixel_bytes;
+    const int n_bytes = min(task.width - left, GPP_VULKAN_GROUP_SIZE) * pixel_bytes;
     const bool has_planes =
         UNIT_BYTES < 3 && encoding.pixel_elements == 1 && encoding.channels == 3;
     const int lanes = has_planes ? PLANE_LANES : GPP_VULKAN_GROUP_SIZE;
@@ -104,15 +110,15 @@ void store_tile(int left, int top, int n_rows)
     }
 }
 
-void store_band(int left, int top, int n_rows, uvec3 elements[ROWS])
+void store_row_group(int left, int top, int n_rows, uvec3 elements[ROWS])
 {
     const int u = left + int(gl_LocalInvocationID.x);
     if (UNIT_BYTES != 0) {
         barrier();
-        fill_tile(elements);
+        fill_canvas(elements);
         barrier();
-        store_tile(left, top, n_rows);
-    } else if (u < piece.width) {
+        store_canvas(left, top, n_rows);
+    } else if (u < task.width) {
         store_plane(0, u, top, n_rows, elements);
         if (encoding.channels == 3) {
             store_plane(1, u, top, n_rows, elements);

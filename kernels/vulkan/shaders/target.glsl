@@ -39,11 +39,11 @@ void store_part_of_word(int plane, uint word, uint bits, uint mask)
 
 int plane_start(int plane)
 {
-    return plane == 0 ? piece.target_0 : plane == 1 ? piece.target_1 : piece.target_2;
+    return plane == 0 ? task.target_0 : plane == 1 ? task.target_1 : task.target_2;
 }
 
-/* UNIT_BYTES is how many bytes of the target a word of the tile holds: an element, or a pixel of
- * interleaved bytes. It is 0 for planes of float32, which need no tile. */
+/* UNIT_BYTES is how many bytes of the target a word of the canvas holds: an element, or a pixel of
+ * interleaved bytes. It is 0 for planes of float32, which need no canvas. */
 bool holds_bytes()
 {
     return UNIT_BYTES == 1 || UNIT_BYTES == 3 ||

@@ -16,7 +16,7 @@ layout(binding = GPP_VULKAN_BINDING_TABLES) readonly buffer TablePairs
 
 ivec2 map_pair(int index)
 {
-    return table_pairs[piece.tone_map + index];
+    return table_pairs[task.tone_map + index];
 }
 
 int curve_at(int curve, int index)

@@ -19,15 +19,15 @@ ivec3 unpack(int group, int word)
 
 void filter_group(int group, int u, int v[ROWS], out ivec3 samples[ROWS])
 {
-    const GppVulkanAxis x = piece.x[group], y = piece.y[group];
+    const GppVulkanAxis x = task.x[group], y = task.y[group];
     int entries[ROWS], tops[ROWS];
     Sum sums[ROWS];
     UNROLL
     for (int r = 0; r < ROWS; r++) {
-        const int column = x.start + x.step * (TRANSPOSED ? v[r] : u) - piece.first_column;
+        const int column = x.start + x.step * (TRANSPOSED ? v[r] : u) - task.first_column;
         entries[r] = y.start + y.step * (TRANSPOSED ? u : v[r]);
         const int row = first_scratch_row(y, entries[r]);
-        tops[r] = piece.scratch[group].origin + row * piece.n_columns + column;
+        tops[r] = task.scratch[group].origin + row * task.n_columns + column;
         sums[r] = EMPTY_SUM;
     }
     for (int t = 0; t < y.taps; t += GPP_VULKAN_TAP_GROUP) {
@@ -36,7 +36,7 @@ void filter_group(int group, int u, int v[ROWS], out ivec3 samples[ROWS])
             const ivec4 weights = weights_from(y, entries[r], t);
             UNROLL
             for (int k = 0; k < GPP_VULKAN_TAP_GROUP; k++) {
-                const int word = scratch[tops[r] + min(t + k, y.taps - 1) * piece.n_columns];
+                const int word = scratch[tops[r] + min(t + k, y.taps - 1) * task.n_columns];
                 accumulate(sums[r], unpack(group, word), weights[k]);
             }
         }
@@ -55,9 +55,9 @@ void compute_colors(int u, int top, out ivec3 colors[ROWS])
     int v[ROWS];
     UNROLL
     for (int r = 0; r < ROWS; r++)
-        v[r] = clamp(top + r, piece.top, piece.bottom - 1);
+        v[r] = clamp(top + r, task.top, task.bottom - 1);
     filter_group(0, u, v, colors);
-    if (piece.family != GPP_VULKAN_FAMILY_GRAY) {
+    if (task.family != GPP_VULKAN_FAMILY_GRAY) {
         ivec3 others[ROWS];
         filter_group(1, u, v, others);
         UNROLL

@@ -7,7 +7,7 @@
 #include <unistd.h>
 
 #include "config.h"
-#include "kernels/vulkan/pipeline-cache.h"
+#include "kernels/vulkan/pipelines.h"
 
 enum {
     EXIT_SKIP = 77
@@ -64,7 +64,8 @@ static void test_fast_shaders(void)
         {"I420", GPP_TYPE_INT8, {.row_padding = 1}},
         {"P010_10LE", GPP_TYPE_FLOAT16},
     };
-    g_autoptr(GppBackend) backend = open_tuned((GppVulkanTuning){.fast_shaders = true, .bands = 3});
+    g_autoptr(GppBackend) backend =
+        open_tuned((GppVulkanTuning){.fast_shaders = true, .row_groups = 3});
     for (size_t i = 0; i < G_N_ELEMENTS(forms); i++) {
         g_autofree Case *c = simple_case(forms[i].format, 312, 54, 140, 45);
         c->scaling.fit = GPP_FIT_LETTERBOX;
@@ -84,8 +85,8 @@ static void test_fast_shaders(void)
 }
 
 /* The picture as it is, flipped, and no picture. */
-static Case *shortcut_case(const char *format, int source_width, int source_height, int width,
-                           int height)
+static Case *fast_path_case(const char *format, int source_width, int source_height, int width,
+                            int height)
 {
     Case *c = simple_case(format, source_width, source_height, width, height);
     c->n_slots = 3;
@@ -116,8 +117,8 @@ static void test_halving(void)
         for (int variation = 0; variation < 4; variation++) {
             const bool padded = variation & 1, cut_up = variation & 2;
             g_autoptr(GppBackend) backend = open_tuned((GppVulkanTuning){
-                .binding_bytes = cut_up ? 4096 : 0, .bands = 2, .fast_shaders = true});
-            g_autofree Case *c = shortcut_case(forms[i].format, 254, 22, padded ? 133 : 127, 12);
+                .binding_bytes = cut_up ? 4096 : 0, .row_groups = 2, .fast_shaders = true});
+            g_autofree Case *c = fast_path_case(forms[i].format, 254, 22, padded ? 133 : 127, 12);
             c->scaling.fit_width = 127;
             /* Rows of 768 or 1024 bytes, or an odd number. */
             c->frames[0].width = 256;
@@ -131,19 +132,19 @@ static void test_halving(void)
 }
 
 /* Through device memory, without which a discrete GPU takes two passes. */
-static void test_fused(void)
+static void test_one_pass(void)
 {
     const GppVulkanTuning tuning = {GPP_VULKAN_ACCESS_TRANSFER, GPP_VULKAN_ACCESS_TRANSFER,
                                     .fast_shaders = true};
     g_autoptr(GppBackend) backend = open_tuned(tuning);
-    g_autofree Case *c = shortcut_case("RGB", 80, 200, 21, 44);
+    g_autofree Case *c = fast_path_case("RGB", 80, 200, 21, 44);
     c->scaling.antialias = true;
     check_case(backend, c, gpp_backend_run);
 
     g_autoptr(Lender) lender = lender_new();
     g_autoptr(GppBackend) borrowed = gpp_vulkan_open_borrowed(&lender->handles, NULL);
     gpp_vulkan_tune(borrowed, &tuning);
-    g_autofree Case *clamped = shortcut_case("xBGR", 23, 250, 11, 125);
+    g_autofree Case *clamped = fast_path_case("xBGR", 23, 250, 11, 125);
     clamped->frames[0].row_padding[0] = 1;
     clamped->frames[0].pattern = REF_PATTERN_EXTREMES;
     clamped->scaling.method = GPP_METHOD_LANCZOS;
@@ -151,7 +152,7 @@ static void test_fused(void)
     check_case(borrowed, clamped, gpp_backend_run);
 }
 
-/* Frames, targets and scratch all pass the limit, whichever way the picture is turned. */
+/* Frames, targets and scratch all pass the limit, in every orientation. */
 static void test_small_bindings(void)
 {
     static const GppMethod methods[] = {GPP_METHOD_BILINEAR, GPP_METHOD_BICUBIC,
@@ -380,7 +381,7 @@ static void add_tests(void)
     g_test_add_func("/vulkan/parts", test_parts);
     g_test_add_func("/vulkan/fast-shaders", test_fast_shaders);
     g_test_add_func("/vulkan/halving", test_halving);
-    g_test_add_func("/vulkan/fused", test_fused);
+    g_test_add_func("/vulkan/one-pass", test_one_pass);
     g_test_add_func("/vulkan/small-bindings", test_small_bindings);
     g_test_add_func("/vulkan/many-buffers", test_many_buffers);
     g_test_add_func("/vulkan/many-tables", test_many_tables);

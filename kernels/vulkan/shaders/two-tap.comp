@@ -10,7 +10,7 @@
 
 /* For each group of components. Those of rows are the same for the whole workgroup. */
 Tap column_taps[2];
-shared ivec4 row_taps[2][GPP_VULKAN_MAX_BANDS * ROWS];
+shared ivec4 row_taps[2][GPP_VULKAN_MAX_ROW_GROUPS * ROWS];
 int first_row;
 
 void prepare_column(int u, int top)
@@ -18,10 +18,10 @@ void prepare_column(int u, int top)
     const int lane = int(gl_LocalInvocationID.x);
     UNROLL
     for (int group = 0; group < (LOADER == GPP_VULKAN_LOADER_PACKED ? 1 : 2); group++) {
-        column_taps[group] = TRANSPOSED ? ramp_tap(piece.y[group], u) : ramp_tap(piece.x[group], u);
-        if (lane < GPP_VULKAN_MAX_BANDS * ROWS) {
-            const int v = clamp(top + lane, piece.top, piece.bottom - 1);
-            const Tap tap = TRANSPOSED ? ramp_tap(piece.x[group], v) : ramp_tap(piece.y[group], v);
+        column_taps[group] = TRANSPOSED ? find_tap(task.y[group], u) : find_tap(task.x[group], u);
+        if (lane < GPP_VULKAN_MAX_ROW_GROUPS * ROWS) {
+            const int v = clamp(top + lane, task.top, task.bottom - 1);
+            const Tap tap = TRANSPOSED ? find_tap(task.x[group], v) : find_tap(task.y[group], v);
             row_taps[group][lane] = ivec4(tap.index, tap.next, tap.weight, 0);
         }
     }
@@ -58,12 +58,12 @@ ivec3 interpolate(int group, int v, bool single)
 bool takes_single_samples()
 {
     const uint weights =
-        (piece.x[0].start_fraction | piece.y[0].start_fraction) >> (32 - LINEAR_BITS);
-    return piece.weight_mask == 0 ||
-           (piece.x[0].step_fraction | piece.y[0].step_fraction | weights) == 0;
+        (task.x[0].start_fraction | task.y[0].start_fraction) >> (32 - LINEAR_BITS);
+    return task.weight_mask == 0 ||
+           (task.x[0].step_fraction | task.y[0].step_fraction | weights) == 0;
 }
 
-void interpolate_band(int top, bool single, out ivec3 colors[ROWS])
+void interpolate_row_group(int top, bool single, out ivec3 colors[ROWS])
 {
     UNROLL
     for (int r = 0; r < ROWS; r++)
@@ -81,9 +81,9 @@ void compute_colors(int u, int top, out ivec3 colors[ROWS])
      * row at a time, would only compile for longer. */
     DONT_FLATTEN
     if (ROWS > 1 && takes_single_samples())
-        interpolate_band(top, true, colors);
+        interpolate_row_group(top, true, colors);
     else
-        interpolate_band(top, false, colors);
+        interpolate_row_group(top, false, colors);
     UNROLL
     for (int r = 0; r < ROWS; r++) {
         const ivec3 samples = in_slot_order(colors[r]);

@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: LGPL-2.1-or-later */
-#include "kernels/vulkan/shortcut.h"
+#include "kernels/vulkan/fast-path.h"
 
 #include <string.h>
 
@@ -7,7 +7,7 @@ enum {
     /* Longer filters crowd the registers, or have most rows filtered by two workgroups. */
     MAX_TAPS_ACROSS = 36,
     MAX_TAPS_DOWN = 30,
-    MAX_FUSED_ROWS = 64,
+    MAX_ONE_PASS_ROWS = 64,
     PAIR_BYTES = 8,
 };
 
@@ -65,7 +65,8 @@ static bool is_whole_frame(const GppSlot *slot)
            slot->y[0].n_samples == slot->frame->height;
 }
 
-static bool can_fuse(const GppVulkanWork *work, const GppSlot *slot, const GppVulkanPlane *plane)
+static bool suits_one_pass(const GppVulkanWork *work, const GppSlot *slot,
+                           const GppVulkanPlane *plane)
 {
     return slot->filter == GPP_FILTER_TABLE && is_whole_frame(slot) &&
            slot->x[0].table->taps <= MAX_TAPS_ACROSS && slot->y[0].table->taps <= MAX_TAPS_DOWN &&
@@ -84,7 +85,7 @@ static int fit_strip(const GppTable *table, int rows)
     return rows;
 }
 
-static GppVulkanVariant shortcut_of(const GppVulkanWork *work, int n)
+static GppVulkanVariant fast_path_of(const GppVulkanWork *work, int n)
 {
     const GppJob *job = work->job;
     const GppSlot *slot = &job->slots[n];
@@ -95,15 +96,16 @@ static GppVulkanVariant shortcut_of(const GppVulkanWork *work, int n)
     if (can_halve(work, slot))
         return (GppVulkanVariant){
             .pass = GPP_VULKAN_PASS_HALVING,
-            .rows = GPP_VULKAN_PIXEL_RUN, /* so that a band is as wide as in the other passes */
+            .rows =
+                GPP_VULKAN_PIXEL_RUN, /* so that a row group is as wide as in the other passes */
             .loader = class.loader,
             .interleaved = job->target.pixel_elements == 3,
             .keeps_levels = keeps_levels(&job->encoding),
         };
-    if (can_fuse(work, slot, &source->plane[0]))
+    if (suits_one_pass(work, slot, &source->plane[0]))
         return (GppVulkanVariant){
-            .pass = GPP_VULKAN_PASS_FUSED,
-            .rows = MAX_FUSED_ROWS,
+            .pass = GPP_VULKAN_PASS_BOTH,
+            .rows = MAX_ONE_PASS_ROWS,
             .loader = class.loader,
             .taps_across = slot->x[0].table->taps,
             .taps_down = slot->y[0].table->taps,
@@ -112,9 +114,9 @@ static GppVulkanVariant shortcut_of(const GppVulkanWork *work, int n)
     return (GppVulkanVariant){0};
 }
 
-static int choose_fused_rows(const GppJob *job)
+static int choose_one_pass_rows(const GppJob *job)
 {
-    int rows = MAX_FUSED_ROWS;
+    int rows = MAX_ONE_PASS_ROWS;
     const GppTable *fitted = NULL;
     for (int n = 0; n < job->n_slots; n++) {
         if (job->slots[n].frame && job->slots[n].y[0].table != fitted) {
@@ -125,18 +127,18 @@ static int choose_fused_rows(const GppJob *job)
     return rows;
 }
 
-GppVulkanVariant gpp_vulkan_find_shortcut(const GppVulkanWork *work)
+GppVulkanVariant gpp_vulkan_find_fast_path(const GppVulkanWork *work)
 {
     GppVulkanVariant common = {0};
     for (int n = 0; work->tuning->fast_shaders && n < work->job->n_slots; n++) {
         if (!work->job->slots[n].frame)
             continue;
-        const GppVulkanVariant own = shortcut_of(work, n);
+        const GppVulkanVariant own = fast_path_of(work, n);
         if (!own.rows || (common.rows && memcmp(&own, &common, sizeof own) != 0))
             return (GppVulkanVariant){0};
         common = own;
     }
-    if (common.pass == GPP_VULKAN_PASS_FUSED)
-        common.rows = choose_fused_rows(work->job);
+    if (common.pass == GPP_VULKAN_PASS_BOTH)
+        common.rows = choose_one_pass_rows(work->job);
     return common;
 }

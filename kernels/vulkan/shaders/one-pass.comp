@@ -2,7 +2,14 @@
 #version 450
 #extension GL_GOOGLE_include_directive : require
 /* Both passes of a table filter, from packed RGB to planes of float32. A workgroup makes ROWS rows
- * of a narrow strip, and keeps the filtered source rows for them in shared memory. */
+ * of a narrow strip, and keeps the filtered source rows for them in shared memory.
+ *
+ *   source                       shared memory         target
+ *   [--window 0--]               | 0 1 ... 7 |         | 0 1 ... 7 |
+ *       [--window 1--]    --->   |  up to 80 |  --->   |   ROWS    |
+ *           ...                  |   rows    |
+ *
+ * An invocation keeps to one column, so its weights stay in registers while it goes down. */
 
 #include "kernels/vulkan/shaders/common.glsl"
 #include "kernels/vulkan/shaders/source.glsl"
@@ -63,7 +70,7 @@ ivec3 weigh_window(uint byte)
 
 void filter_rows(int u, int first_row, int n_rows)
 {
-    const GppVulkanAxis axis = piece.x[0];
+    const GppVulkanAxis axis = task.x[0];
     const int entry = axis.start + axis.step * u;
     load_components();
     const uint start = byte_of(0, first_sample(axis, entry)) + first_row * components[0].stride;
@@ -83,12 +90,12 @@ void filter_rows(int u, int first_row, int n_rows)
 
 int entry_of(int v)
 {
-    return piece.y[0].start + piece.y[0].step * v;
+    return task.y[0].start + task.y[0].step * v;
 }
 
 ivec3 filter_column(int v, int first_row)
 {
-    const GppVulkanAxis axis = piece.y[0];
+    const GppVulkanAxis axis = task.y[0];
     const int entry = entry_of(v);
     const uint top = filtered_index(first_sample(axis, entry) - first_row);
     Sum sum = EMPTY_SUM;
@@ -113,20 +120,20 @@ void store_pixel(int u, int v, uvec3 elements)
 void main()
 {
     const int u = int(gl_WorkGroupID.x * COLUMNS + gl_LocalInvocationID.x % COLUMNS);
-    const int top = int(gl_WorkGroupID.y) * ROWS, end = min(top + ROWS, piece.height);
+    const int top = int(gl_WorkGroupID.y) * ROWS, end = min(top + ROWS, task.height);
     /* The rows of this column that show the picture. */
-    const int shown_top = max(top, piece.top);
-    const int shown_bottom = u >= piece.left && u < piece.right ? min(end, piece.bottom) : 0;
+    const int shown_top = max(top, task.top);
+    const int shown_bottom = u >= task.left && u < task.right ? min(end, task.bottom) : 0;
 
     int first_row;
     if (shown_top < shown_bottom) {
-        const int upper = first_sample(piece.y[0], entry_of(shown_top));
-        const int lower = first_sample(piece.y[0], entry_of(shown_bottom - 1));
+        const int upper = first_sample(task.y[0], entry_of(shown_top));
+        const int lower = first_sample(task.y[0], entry_of(shown_bottom - 1));
         first_row = min(upper, lower);
         filter_rows(u, first_row, abs(lower - upper) + TAPS_DOWN);
     }
     barrier();
-    if (u >= piece.width)
+    if (u >= task.width)
         return;
 
     DONT_UNROLL

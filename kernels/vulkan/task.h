@@ -7,7 +7,7 @@
 #include "kernels/vulkan/sources.h"
 #include "kernels/vulkan/tables.h"
 
-typedef struct GppVulkanPiece GppVulkanPiece;
+typedef struct GppVulkanTask GppVulkanTask;
 
 /* Slots of one class can share a dispatch. This is the variant of the pass that reads the source,
  * with what a second pass needs, and without the target's part. */
@@ -15,8 +15,8 @@ GppVulkanVariant gpp_vulkan_slot_class(const GppSlot *slot, const GppVulkanSourc
 
 /* `columns` and `rows` get the resampled samples that the area shows, and are empty if it is all
  * padding. Table filters get their scratch rows, but no origin. */
-GppVulkanPiece gpp_vulkan_piece(const GppSlot *slot, GppRect area, const GppVulkanTables *tables,
-                                GppSpan *columns, GppSpan *rows);
+GppVulkanTask gpp_vulkan_task(const GppSlot *slot, GppRect area, const GppVulkanTables *tables,
+                              GppSpan *columns, GppSpan *rows);
 
 /* The rows of the component that scratch holds. */
 GppSpan gpp_vulkan_scratch_reads(const GppAxis *axis, const struct GppVulkanScratch *scratch);
@@ -26,6 +26,6 @@ struct GppVulkanComponent gpp_vulkan_buffer_component(const GppSlot *slot, int c
                                                       int64_t offset, int64_t stride);
 struct GppVulkanComponent gpp_vulkan_image_component(const GppSlot *slot, int c);
 
-struct GppVulkanEncoding gpp_vulkan_encoding(const GppJob *job, int bands);
+struct GppVulkanEncoding gpp_vulkan_encoding(const GppJob *job, int row_groups);
 /* UNIT_BYTES of output.glsl. */
 int gpp_vulkan_unit_bytes(const GppJob *job);

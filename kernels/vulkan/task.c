@@ -1,7 +1,7 @@
 /* SPDX-License-Identifier: LGPL-2.1-or-later */
-#include "kernels/vulkan/piece.h"
+#include "kernels/vulkan/task.h"
 
-G_STATIC_ASSERT(sizeof(GppVulkanPiece) % 16 == 0);
+G_STATIC_ASSERT(sizeof(GppVulkanTask) % 16 == 0);
 G_STATIC_ASSERT(GPP_VULKAN_TRANSFER_HLG == GPP_TRANSFER_HLG &&
                 GPP_VULKAN_FAMILY_GRAY == GPP_FAMILY_GRAY);
 G_STATIC_ASSERT(GPP_VULKAN_TYPE_FLOAT32 == GPP_TYPE_FLOAT32 &&
@@ -90,7 +90,7 @@ GppVulkanVariant gpp_vulkan_slot_class(const GppSlot *slot, const GppVulkanSourc
         .maps_tones = slot->tone_map != NULL,
     };
     if (slot->filter != GPP_FILTER_TABLE) {
-        class.pass = GPP_VULKAN_PASS_RAMP;
+        class.pass = GPP_VULKAN_PASS_TWO_TAP;
         class.first_step = class.loader == GPP_VULKAN_LOADER_PACKED ? slot->component[0].step : 0;
         class.aligned =
             !class.images && !class.transposed && is_aligned(slot, source, class.loader);
@@ -105,34 +105,34 @@ GppVulkanVariant gpp_vulkan_slot_class(const GppSlot *slot, const GppVulkanSourc
     return class;
 }
 
-/* Pixel i of the piece shows resampled sample origin + direction * i. */
-typedef struct Walk {
+/* Pixel i of the task shows resampled sample origin + direction * i. */
+typedef struct AxisMap {
     int32_t origin, direction;
     GppSpan shown;
-} Walk;
+} AxisMap;
 
-/* The picture covers `count` pixels from `picture` on, and `first` to `end` are in the piece. */
-static Walk plan_walk(int32_t picture, int32_t count, int32_t first, int32_t end, bool flip)
+/* The picture covers `count` pixels from `picture` on, and `first` to `end` are in the task. */
+static AxisMap map_axis(int32_t picture, int32_t count, int32_t first, int32_t end, bool flip)
 {
     if (flip)
-        return (Walk){picture + count - 1, -1, {picture + count - end, end - first}};
-    return (Walk){-picture, 1, {first - picture, end - first}};
+        return (AxisMap){picture + count - 1, -1, {picture + count - end, end - first}};
+    return (AxisMap){-picture, 1, {first - picture, end - first}};
 }
 
-static struct GppVulkanAxis describe_axis(const GppAxis *axis, Walk walk,
+static struct GppVulkanAxis describe_axis(const GppAxis *axis, AxisMap map,
                                           const GppVulkanTables *tables)
 {
     if (axis->table)
         return (struct GppVulkanAxis){
-            .start = walk.origin,
-            .step = walk.direction,
+            .start = map.origin,
+            .step = map.direction,
             .last = axis->table->count - 1,
             .table = gpp_vulkan_table_address(tables, axis->table),
             .taps = axis->table->taps,
             .bits = axis->table->bits,
         };
-    const int64_t start = axis->ramp.start + axis->ramp.step * walk.origin;
-    const int64_t step = axis->ramp.step * walk.direction;
+    const int64_t start = axis->ramp.start + axis->ramp.step * map.origin;
+    const int64_t step = axis->ramp.step * map.direction;
     return (struct GppVulkanAxis){(uint32_t)start, start >> 32, (uint32_t)step, step >> 32,
                                   axis->n_samples - 1};
 }
@@ -154,68 +154,70 @@ GppSpan gpp_vulkan_scratch_reads(const GppAxis *axis, const struct GppVulkanScra
                           (scratch->first_row + scratch->n_rows - 1) / table->taps + 1);
 }
 
-static void describe_samples(const GppSlot *slot, GppVulkanPiece *piece)
+static void describe_samples(const GppSlot *slot, GppVulkanTask *task)
 {
     const GppFormat *format = slot->frame->format;
     const GppWidening widening = slot->widening;
-    piece->family = format->family;
-    piece->window_low_and_span = slot->window.low | (uint32_t)slot->window.span << 16;
-    piece->window_mask_and_factor = slot->window.mask | (uint32_t)slot->window.factor << 16;
-    piece->word_shift = widening.shift;
-    piece->word_mask = widening.mask;
-    piece->word_gain = widening.gain;
-    piece->big_endian = format->big_endian;
-    piece->reversed = slot->component[1].offset > slot->component[2].offset;
-    piece->weight_mask = slot->filter == GPP_FILTER_LINEAR ? ~0 : 0;
-    piece->lowest = slot->clamp_between_passes ? 0 : INT16_MIN;
-    piece->highest = slot->clamp_between_passes ? slot->max_sample : INT16_MAX;
+    task->family = format->family;
+    task->window_low_and_span = slot->window.low | (uint32_t)slot->window.span << 16;
+    task->window_mask_and_factor = slot->window.mask | (uint32_t)slot->window.factor << 16;
+    task->word_shift = widening.shift;
+    task->word_mask = widening.mask;
+    task->word_gain = widening.gain;
+    task->big_endian = format->big_endian;
+    task->reversed = slot->component[1].offset > slot->component[2].offset;
+    task->weight_mask = slot->filter == GPP_FILTER_LINEAR ? ~0 : 0;
+    task->lowest = slot->clamp_between_passes ? 0 : INT16_MIN;
+    task->highest = slot->clamp_between_passes ? slot->max_sample : INT16_MAX;
 
-    piece->has_matrix = slot->has_matrix;
-    piece->luma = slot->matrix.luma;
-    piece->first_from_2 = slot->matrix.first_from_2;
-    piece->middle_from_1 = slot->matrix.middle_from_1;
-    piece->middle_from_2 = slot->matrix.middle_from_2;
-    piece->last_from_1 = slot->matrix.last_from_1;
-    piece->offset_0 = slot->matrix.offset[0];
-    piece->offset_1 = slot->matrix.offset[1];
-    piece->offset_2 = slot->matrix.offset[2];
+    task->has_matrix = slot->has_matrix;
+    task->luma = slot->matrix.luma;
+    task->first_from_2 = slot->matrix.first_from_2;
+    task->middle_from_1 = slot->matrix.middle_from_1;
+    task->middle_from_2 = slot->matrix.middle_from_2;
+    task->last_from_1 = slot->matrix.last_from_1;
+    task->offset_0 = slot->matrix.offset[0];
+    task->offset_1 = slot->matrix.offset[1];
+    task->offset_2 = slot->matrix.offset[2];
 }
 
-GppVulkanPiece gpp_vulkan_piece(const GppSlot *slot, GppRect area, const GppVulkanTables *tables,
-                                GppSpan *columns, GppSpan *rows)
+GppVulkanTask gpp_vulkan_task(const GppSlot *slot, GppRect area, const GppVulkanTables *tables,
+                              GppSpan *columns, GppSpan *rows)
 {
-    GppVulkanPiece piece = {.width = area.width, .height = area.height};
+    GppVulkanTask task = {.width = area.width, .height = area.height};
     GppRect shown;
     *columns = *rows = (GppSpan){0};
     if (!slot->frame || !gpp_rect_clip(slot->place, area, &shown))
-        return piece;
-    piece.left = shown.x - area.x;
-    piece.top = shown.y - area.y;
-    piece.right = piece.left + shown.width;
-    piece.bottom = piece.top + shown.height;
+        return task;
+    task.left = shown.x - area.x;
+    task.top = shown.y - area.y;
+    task.right = task.left + shown.width;
+    task.bottom = task.top + shown.height;
 
-    const GppTurn turn = slot->turn;
-    const Walk across = plan_walk(slot->place.x - area.x, slot->place.width, piece.left,
-                                  piece.right, turn.transpose ? turn.flip_y : turn.flip_x);
-    const Walk down = plan_walk(slot->place.y - area.y, slot->place.height, piece.top, piece.bottom,
-                                turn.transpose ? turn.flip_x : turn.flip_y);
-    const Walk x = turn.transpose ? down : across, y = turn.transpose ? across : down;
+    const GppTurn orientation = slot->turn;
+    const AxisMap across =
+        map_axis(slot->place.x - area.x, slot->place.width, task.left, task.right,
+                 orientation.transpose ? orientation.flip_y : orientation.flip_x);
+    const AxisMap down = map_axis(slot->place.y - area.y, slot->place.height, task.top, task.bottom,
+                                  orientation.transpose ? orientation.flip_x : orientation.flip_y);
+    const AxisMap x = orientation.transpose ? down : across,
+                  y = orientation.transpose ? across : down;
     *columns = x.shown;
     *rows = y.shown;
-    piece.first_column = x.shown.first;
-    piece.n_columns = x.shown.count;
+    task.first_column = x.shown.first;
+    task.n_columns = x.shown.count;
 
     const int n_groups = slot->frame->format->family == GPP_FAMILY_GRAY ? 1 : 2;
     for (int group = 0; group < n_groups; group++) {
-        piece.x[group] = describe_axis(&slot->x[group], x, tables);
-        piece.y[group] = describe_axis(&slot->y[group], y, tables);
+        task.x[group] = describe_axis(&slot->x[group], x, tables);
+        task.y[group] = describe_axis(&slot->y[group], y, tables);
         if (slot->filter == GPP_FILTER_TABLE)
-            piece.scratch[group] = describe_scratch(slot->y[group].table, y.shown);
+            task.scratch[group] = describe_scratch(slot->y[group].table, y.shown);
     }
-    describe_samples(slot, &piece);
+    describe_samples(slot, &task);
     if (slot->tone_map)
-        piece.tone_map = gpp_vulkan_tone_map_address(tables, slot->tone_map);
-    return piece;
+        task.tone_map = gpp_vulkan_tone_map_address(tables, slot->tone_map);
+    return task;
 }
 
 struct GppVulkanComponent gpp_vulkan_buffer_component(const GppSlot *slot, int c, int binding,
@@ -243,7 +245,7 @@ struct GppVulkanComponent gpp_vulkan_image_component(const GppSlot *slot, int c)
                                        step, slot->y[c > 0].first};
 }
 
-struct GppVulkanEncoding gpp_vulkan_encoding(const GppJob *job, int bands)
+struct GppVulkanEncoding gpp_vulkan_encoding(const GppJob *job, int row_groups)
 {
     const GppEncoding *from = &job->encoding;
     struct GppVulkanEncoding encoding = {
@@ -251,7 +253,7 @@ struct GppVulkanEncoding gpp_vulkan_encoding(const GppJob *job, int bands)
         .channels = gpp_order_channels(from->order),
         .pixel_elements = job->target.pixel_elements,
         .row_stride = (int32_t)job->target.row_stride,
-        .bands = bands,
+        .row_groups = row_groups,
     };
     for (int c = 0; c < encoding.channels; c++) {
         encoding.bias[c] = from->normalizer[c].bias;
