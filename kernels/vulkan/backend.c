@@ -38,6 +38,7 @@ static const char *kernel_name(const GppJob *job)
         [GPP_FILTER_NEAREST] = "nearest",
         [GPP_FILTER_LINEAR] = "linear",
         [GPP_FILTER_TABLE] = "separable",
+        [GPP_FILTER_WARP] = "warp",
     };
     int most = -1;
     for (int n = 0; n < job->n_slots; n++)

@@ -153,8 +153,7 @@ static gboolean record_dispatch(Recorder *recorder, const GppVulkanDispatch *dis
     VkDescriptorSet set = recorder->submission->sets[images].sets[recorder->sets_used[images]++];
     fill_set(recorder, set, dispatch);
 
-    const struct GppVulkanEncoding encoding =
-        gpp_vulkan_encoding(recorder->work->job, dispatch->row_groups);
+    const GppVulkanEncoding encoding = gpp_vulkan_encoding(recorder->work->job, dispatch->rows);
     VkCommandBuffer commands = recorder->commands;
     device->vk.vkCmdBindPipeline(commands, VK_PIPELINE_BIND_POINT_COMPUTE, pipeline);
     device->vk.vkCmdBindDescriptorSets(commands, VK_PIPELINE_BIND_POINT_COMPUTE, layout, 0, 1, &set,

@@ -7,7 +7,10 @@ enum {
     /* Longer filters crowd the registers, or have most rows filtered by two workgroups. */
     MAX_TAPS_ACROSS = 36,
     MAX_TAPS_DOWN = 30,
-    MAX_ONE_PASS_ROWS = 64,
+    MAX_TILE_ROWS = 64,
+    /* A larger strip would leave room for fewer workgroups. */
+    STRIP_ROWS = 160,
+    TILE_COLUMNS = 8,
     PAIR_BYTES = 8,
 };
 
@@ -51,11 +54,14 @@ static bool may_cross_bus(const GppVulkanDevice *device, const GppVulkanBuffer *
     return (buffer->data || buffer->imported) && !gpp_vulkan_has_unified_memory(device);
 }
 
-/* The last pair of words must exist, and only two passes can split taps among bindings. */
-static bool can_bind_pairs(const GppVulkanWork *work, const GppVulkanPlane *plane)
+/* Only two passes can split taps among bindings. Where pairs are loaded, the last must exist. */
+static bool suits_windows(const GppVulkanWork *work, const GppVulkanPlane *plane, bool pairs)
 {
-    const size_t end = gpp_vulkan_round_up(gpp_vulkan_plane_range(plane).end, PAIR_BYTES);
-    return end <= plane->buffer->size && plane->buffer->size <= work->tuning->binding_bytes;
+    const size_t end =
+        gpp_vulkan_round_up(gpp_vulkan_plane_range(plane).end, pairs ? PAIR_BYTES : 1);
+    return plane->buffer && end <= plane->buffer->size &&
+           plane->buffer->size <= work->tuning->binding_bytes &&
+           !may_cross_bus(work->device, plane->buffer);
 }
 
 /* Crops may change with every frame, and each length of filter would be compiled anew. */
@@ -66,79 +72,96 @@ static bool is_whole_frame(const GppSlot *slot)
 }
 
 static bool suits_one_pass(const GppVulkanWork *work, const GppSlot *slot,
-                           const GppVulkanPlane *plane)
+                           const GppVulkanSource *source, GppVulkanVariant class)
 {
-    return slot->filter == GPP_FILTER_TABLE && is_whole_frame(slot) &&
-           slot->x[0].table->taps <= MAX_TAPS_ACROSS && slot->y[0].table->taps <= MAX_TAPS_DOWN &&
-           !gpp_vulkan_table_is_sparse(slot->y[0].table) && !gpp_vulkan_unit_bytes(work->job) &&
-           can_bind_pairs(work, plane) && !may_cross_bus(work->device, plane->buffer) &&
-           !may_cross_bus(work->device, work->target->written);
+    if (slot->filter != GPP_FILTER_TABLE || !is_whole_frame(slot) || class.windowed_bytes == 1 ||
+        may_cross_bus(work->device, work->target->written))
+        return false;
+    for (int group = 0; group < 2; group++)
+        if (slot->x[group].table->taps > MAX_TAPS_ACROSS ||
+            slot->y[group].table->taps > MAX_TAPS_DOWN ||
+            gpp_vulkan_table_is_sparse(slot->y[group].table))
+            return false;
+    for (int p = 0; p < slot->frame->format->n_planes; p++)
+        if (!suits_windows(work, &source->plane[p], class.loader == GPP_VULKAN_LOADER_PACKED))
+            return false;
+    return true;
 }
 
-/* The most rows, up to `rows`, whose taps fit shared memory wherever they begin. */
-static int fit_strip(const GppTable *table, int rows)
-{
-    const int32_t room = GPP_VULKAN_STRIP_ROWS - table->taps;
-    for (int32_t i = 0; i < table->count; i++)
-        while (table->start[MIN(i + rows, table->count) - 1] - table->start[i] > room)
-            rows--;
-    return rows;
-}
-
-static GppVulkanVariant fast_path_of(const GppVulkanWork *work, int n)
+static GppVulkanVariant fast_variant(const GppVulkanWork *work, int n)
 {
     const GppJob *job = work->job;
     const GppSlot *slot = &job->slots[n];
     const GppVulkanSource *source = gpp_vulkan_source_of(work->sources, n);
-    const GppVulkanVariant class = gpp_vulkan_slot_class(slot, source);
-    if (class.loader != GPP_VULKAN_LOADER_PACKED || class.transposed || class.maps_tones)
+    GppVulkanVariant class = gpp_vulkan_slot_class(slot, source);
+    if (class.transposed)
         return (GppVulkanVariant){0};
-    if (can_halve(work, slot))
+    if (class.loader == GPP_VULKAN_LOADER_PACKED && !class.maps_tones && can_halve(work, slot))
         return (GppVulkanVariant){
             .pass = GPP_VULKAN_PASS_HALVING,
-            .rows =
-                GPP_VULKAN_PIXEL_RUN, /* so that a row group is as wide as in the other passes */
+            .rows = GPP_VULKAN_PIXEL_RUN, /* so that a tile is as wide as in the other passes */
             .loader = class.loader,
+            .first_step = class.first_step,
             .interleaved = job->target.pixel_elements == 3,
             .keeps_levels = keeps_levels(&job->encoding),
         };
-    if (suits_one_pass(work, slot, &source->plane[0]))
-        return (GppVulkanVariant){
-            .pass = GPP_VULKAN_PASS_BOTH,
-            .rows = MAX_ONE_PASS_ROWS,
-            .loader = class.loader,
-            .taps_across = slot->x[0].table->taps,
-            .taps_down = slot->y[0].table->taps,
-            .clamps = slot->clamp_between_passes,
-        };
-    return (GppVulkanVariant){0};
+    if (!suits_one_pass(work, slot, source, class))
+        return (GppVulkanVariant){0};
+
+    class.pass = GPP_VULKAN_PASS_BOTH;
+    class.rows = 1;
+    class.columns = TILE_COLUMNS;
+    class.strip_rows = STRIP_ROWS;
+    class.first_step = slot->component[0].step;
+    class.other_step = slot->component[1].step;
+    class.clamps = slot->clamp_between_passes;
+    for (int group = 0; group < 2; group++) {
+        class.taps_across[group] = slot->x[group].table->taps;
+        class.taps_down[group] = slot->y[group].table->taps;
+    }
+    return class;
 }
 
-static int choose_one_pass_rows(const GppJob *job)
+/* The rows of the strip that a tile needs, if it begins at row `first` of the picture. */
+static int32_t count_strip_rows(const GppSlot *slot, int32_t first, int tile_rows)
 {
-    int rows = MAX_ONE_PASS_ROWS;
-    const GppTable *fitted = NULL;
-    for (int n = 0; n < job->n_slots; n++) {
-        if (job->slots[n].frame && job->slots[n].y[0].table != fitted) {
-            fitted = job->slots[n].y[0].table;
-            rows = fit_strip(fitted, rows);
-        }
+    int32_t n_rows = 0;
+    for (int group = 0; group < 2; group++) {
+        const GppTable *table = slot->y[group].table;
+        const int32_t last = MIN(first + tile_rows, table->count) - 1;
+        n_rows += table->start[last] - table->start[first] + table->taps;
+    }
+    return n_rows;
+}
+
+/* The most whose source rows fit into the strip, wherever in the picture they begin. */
+static int choose_tile_rows(const GppJob *job, int strip_rows)
+{
+    int rows = MAX_TILE_ROWS;
+    const GppSlot *fitted = NULL;
+    for (const GppSlot *slot = job->slots; slot < job->slots + job->n_slots; slot++) {
+        if (!slot->frame || (fitted && slot->y[0].table == fitted->y[0].table &&
+                             slot->y[1].table == fitted->y[1].table))
+            continue;
+        fitted = slot;
+        for (int32_t first = 0; first < slot->rows; first++)
+            while (count_strip_rows(slot, first, rows) > strip_rows)
+                rows--;
     }
     return rows;
 }
 
-GppVulkanVariant gpp_vulkan_find_fast_path(const GppVulkanWork *work)
+GppVulkanFastPath gpp_vulkan_find_fast_path(const GppVulkanWork *work)
 {
     GppVulkanVariant common = {0};
     for (int n = 0; work->tuning->fast_shaders && n < work->job->n_slots; n++) {
         if (!work->job->slots[n].frame)
             continue;
-        const GppVulkanVariant own = fast_path_of(work, n);
+        const GppVulkanVariant own = fast_variant(work, n);
         if (!own.rows || (common.rows && memcmp(&own, &common, sizeof own) != 0))
-            return (GppVulkanVariant){0};
+            return (GppVulkanFastPath){0};
         common = own;
     }
-    if (common.pass == GPP_VULKAN_PASS_BOTH)
-        common.rows = choose_one_pass_rows(work->job);
-    return common;
+    return (GppVulkanFastPath){
+        common, common.strip_rows ? choose_tile_rows(work->job, common.strip_rows) : 0};
 }

@@ -30,6 +30,9 @@ shaders = {
   'halving_fixed_spirv': ['shaders/halving.comp', []],
   'one_pass_indexed_spirv': ['shaders/one-pass.comp', ['-DSOURCE_INDEXED']],
   'one_pass_fixed_spirv': ['shaders/one-pass.comp', []],
+  'warp_indexed_spirv': ['shaders/warp.comp', ['-DSOURCE_INDEXED']],
+  'warp_fixed_spirv': ['shaders/warp.comp', []],
+  'warp_images_spirv': ['shaders/warp.comp', ['-DSOURCE_IMAGES']],
   'vertical_spirv': ['shaders/vertical.comp', []],
 }
 foreach name, shader : shaders

@@ -18,6 +18,9 @@
 #include "kernels/vulkan/two_tap_images_spirv.h"
 #include "kernels/vulkan/two_tap_indexed_spirv.h"
 #include "kernels/vulkan/vertical_spirv.h"
+#include "kernels/vulkan/warp_fixed_spirv.h"
+#include "kernels/vulkan/warp_images_spirv.h"
+#include "kernels/vulkan/warp_indexed_spirv.h"
 
 enum {
     MAX_UNIFORM_BYTES = 1 << 16
@@ -41,23 +44,22 @@ typedef struct Code {
     size_t size;
 } Code;
 
+/* clang-format off */
+#define CODE(name) {name##_spirv, sizeof name##_spirv}
+/* clang-format on */
+
 static Code find_code(const GppVulkanDevice *device, GppVulkanVariant variant)
 {
     static const struct {
-        Code images, indexed, fixed;
+        Code indexed, fixed, images;
     } readers[] = {
-        [GPP_VULKAN_PASS_TWO_TAP] = {{two_tap_images_spirv, sizeof two_tap_images_spirv},
-                                     {two_tap_indexed_spirv, sizeof two_tap_indexed_spirv},
-                                     {two_tap_fixed_spirv, sizeof two_tap_fixed_spirv}},
-        [GPP_VULKAN_PASS_HORIZONTAL] = {{horizontal_images_spirv, sizeof horizontal_images_spirv},
-                                        {horizontal_indexed_spirv, sizeof horizontal_indexed_spirv},
-                                        {horizontal_fixed_spirv, sizeof horizontal_fixed_spirv}},
-        [GPP_VULKAN_PASS_HALVING] = {.indexed = {halving_indexed_spirv,
-                                                 sizeof halving_indexed_spirv},
-                                     .fixed = {halving_fixed_spirv, sizeof halving_fixed_spirv}},
-        [GPP_VULKAN_PASS_BOTH] = {.indexed = {one_pass_indexed_spirv,
-                                              sizeof one_pass_indexed_spirv},
-                                  .fixed = {one_pass_fixed_spirv, sizeof one_pass_fixed_spirv}},
+        [GPP_VULKAN_PASS_TWO_TAP] = {CODE(two_tap_indexed), CODE(two_tap_fixed),
+                                     CODE(two_tap_images)},
+        [GPP_VULKAN_PASS_HORIZONTAL] = {CODE(horizontal_indexed), CODE(horizontal_fixed),
+                                        CODE(horizontal_images)},
+        [GPP_VULKAN_PASS_HALVING] = {CODE(halving_indexed), CODE(halving_fixed)},
+        [GPP_VULKAN_PASS_BOTH] = {CODE(one_pass_indexed), CODE(one_pass_fixed)},
+        [GPP_VULKAN_PASS_WARP] = {CODE(warp_indexed), CODE(warp_fixed), CODE(warp_images)},
     };
     if (variant.pass == GPP_VULKAN_PASS_VERTICAL)
         return (Code){vertical_spirv, sizeof vertical_spirv};
@@ -69,7 +71,7 @@ static Code find_code(const GppVulkanDevice *device, GppVulkanVariant variant)
 int gpp_vulkan_max_tasks(const GppVulkanDevice *device)
 {
     return MIN(device->properties.limits.maxUniformBufferRange, MAX_UNIFORM_BYTES) /
-           sizeof(struct GppVulkanTask);
+           sizeof(GppVulkanTask);
 }
 
 /* Compiled pipelines are kept in the user's cache folder, and no trouble with that is an error. The
@@ -179,7 +181,7 @@ static gboolean create_layout(GppVulkanDevice *device, bool images, GppVulkanLay
         .setLayoutCount = 1,
         .pSetLayouts = &set,
         .pushConstantRangeCount = 1,
-        .pPushConstantRanges = &(VkPushConstantRange){stage, 0, sizeof(struct GppVulkanEncoding)},
+        .pPushConstantRanges = &(VkPushConstantRange){stage, 0, sizeof(GppVulkanEncoding)},
     };
     VkPipelineLayout pipeline;
     if (!GPP_VULKAN_CALL(device, error, vkCreatePipelineLayout, device->handle, &info, NULL,
@@ -241,11 +243,17 @@ static VkPipeline specialise(GppVulkanPipelines *pipelines, GppVulkanVariant var
                                   variant.wide_sums,
                                   variant.interleaved,
                                   variant.keeps_levels,
-                                  variant.taps_across,
-                                  variant.taps_down,
-                                  variant.clamps,
                                   variant.windowed_bytes,
-                                  variant.maps_tones};
+                                  variant.maps_tones,
+                                  variant.columns,
+                                  variant.taps_across[0],
+                                  variant.taps_across[1],
+                                  variant.taps_down[0],
+                                  variant.taps_down[1],
+                                  variant.clamps,
+                                  variant.strip_rows,
+                                  variant.bicubic,
+                                  variant.averages};
     VkSpecializationMapEntry entries[G_N_ELEMENTS(constants)];
     for (uint32_t i = 0; i < G_N_ELEMENTS(constants); i++)
         entries[i] = (VkSpecializationMapEntry){i, i * sizeof *constants, sizeof *constants};

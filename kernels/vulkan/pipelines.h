@@ -10,6 +10,7 @@ typedef enum GppVulkanPass {
     GPP_VULKAN_PASS_VERTICAL,
     GPP_VULKAN_PASS_HALVING,
     GPP_VULKAN_PASS_BOTH, /* horizontal and vertical at once: one-pass.comp */
+    GPP_VULKAN_PASS_WARP,
 } GppVulkanPass;
 
 /* Compared as bytes. Fields that a pass does not read are 0, so that variants add up rather than
@@ -19,7 +20,8 @@ typedef struct GppVulkanVariant {
     uint8_t images; /* the sources are images; also chooses the layout */
     /* The constants of common.glsl. */
     uint8_t rows, loader, first_step, other_step, transposed, unit_bytes, aligned, wide_sums;
-    uint8_t interleaved, keeps_levels, taps_across, taps_down, clamps, windowed_bytes, maps_tones;
+    uint8_t interleaved, keeps_levels, windowed_bytes, maps_tones, columns;
+    uint8_t taps_across[2], taps_down[2], clamps, strip_rows, bicubic, averages;
 } GppVulkanVariant;
 
 typedef struct GppVulkanLayout {

@@ -28,8 +28,8 @@ typedef struct Planner {
     const GppVulkanWork *work;
     Batch filter, output; /* the horizontal pass, if there is one, and the pass that writes */
     size_t scratch_used, scratch_limit;
-    GppVulkanVariant fast_path;
-    int row_groups;
+    GppVulkanFastPath fast_path;
+    int tile_rows;
 
     int slot_index;
     const GppSlot *slot;
@@ -193,7 +193,7 @@ static void close_batch(Planner *planner, Batch *batch)
     if (batch->tasks->len) {
         g_byte_array_set_size(tasks, gpp_vulkan_round_up(tasks->len, BINDING_ALIGNMENT));
         batch->dispatch.tasks_offset = tasks->len;
-        batch->dispatch.row_groups = planner->row_groups;
+        batch->dispatch.rows = planner->tile_rows;
         batch->dispatch.groups[2] = batch->tasks->len;
         g_byte_array_append(tasks, (guint8 *)batch->tasks->data,
                             batch->tasks->len * sizeof(GppVulkanTask));
@@ -218,13 +218,6 @@ static bool has_room(const Planner *planner, const Batch *batch)
 static uint32_t divide_up(uint32_t items, uint32_t per_group)
 {
     return (items + per_group - 1) / per_group;
-}
-
-/* The workgroups that write a row. */
-static uint32_t count_strips(GppVulkanVariant variant, int width)
-{
-    const bool one_pass = variant.pass == GPP_VULKAN_PASS_BOTH;
-    return divide_up(width, one_pass ? GPP_VULKAN_STRIP_COLUMNS : GPP_VULKAN_GROUP_SIZE);
 }
 
 static void append(Batch *batch, const GppVulkanTask *task, uint32_t across, uint32_t down)
@@ -282,7 +275,7 @@ static size_t scratch_bytes(const GppVulkanTask *task)
 static void place_in_scratch(Planner *planner, GppVulkanTask *task)
 {
     for (int group = 0; group < 2; group++) {
-        struct GppVulkanScratch *scratch = &task->scratch[group];
+        GppVulkanScratch *scratch = &task->scratch[group];
         scratch->origin =
             (int)(planner->scratch_used / sizeof(uint32_t)) - scratch->first_row * task->n_columns;
         planner->scratch_used += sizeof(uint32_t) * scratch->n_rows * task->n_columns;
@@ -318,81 +311,110 @@ static gboolean add_halves(Planner *planner, GppRect area, bool side_by_side, GE
     return add_area(planner, area, error) && add_area(planner, rest, error);
 }
 
-static gboolean add_area(Planner *planner, GppRect area, GError **error)
+/* For the part of the picture that a pass reads straight from the source. */
+static void find_picture_reaches(const Planner *planner, GppSpan columns, GppSpan rows,
+                                 Reach reaches[3])
 {
     const GppSlot *slot = planner->slot;
+    const bool warps = slot->filter == GPP_FILTER_WARP;
+    GppSpan read[2];
+    for (int group = 0; group < 2; group++) {
+        const GppAxis *axis = &slot->y[group];
+        read[group] = warps ? (GppSpan){axis->first, axis->n_samples}
+                            : gpp_axis_reads(axis, rows.first, rows.first + rows.count);
+    }
+    find_source_reaches(planner, columns, read, reaches);
+    if (warps && !can_be_bound(planner, reaches)) {
+        gpp_vulkan_warp_reads(slot, columns, rows, read);
+        find_source_reaches(planner, columns, read, reaches);
+    }
+}
+
+static gboolean add_area(Planner *planner, GppRect area, GError **error)
+{
+    const GppVulkanWork *work = planner->work;
+    const GppSlot *slot = planner->slot;
     GppSpan columns, rows;
-    GppVulkanTask task = gpp_vulkan_task(slot, area, planner->work->tables, &columns, &rows);
+    GppVulkanTask task =
+        gpp_vulkan_task(slot, &work->job->encoding, area, work->tables, &columns, &rows);
     const GppVulkanVariant variant = planner->output.dispatch.variant;
-    const bool reads_source = rows.count && variant.pass != GPP_VULKAN_PASS_VERTICAL;
-    if (variant.pass == GPP_VULKAN_PASS_BOTH)
-        memset(task.scratch, 0, sizeof task.scratch);
+    const bool two_passes = variant.pass == GPP_VULKAN_PASS_VERTICAL;
+    const bool reads_source = rows.count && !two_passes;
+    const size_t scratch = two_passes ? scratch_bytes(&task) : 0;
 
     Reach targets[3], sources[3] = {0};
     find_target_reaches(planner, area, targets);
-    if (reads_source) {
-        const GppSpan read[] = {gpp_axis_reads(&slot->y[0], rows.first, rows.first + rows.count),
-                                gpp_axis_reads(&slot->y[1], rows.first, rows.first + rows.count)};
-        find_source_reaches(planner, columns, read, sources);
-    }
+    if (reads_source)
+        find_picture_reaches(planner, columns, rows, sources);
     if (!can_be_bound(planner, targets))
         return add_halves(planner, area, false, error);
     if (!can_be_bound(planner, sources))
-        return add_halves(planner, area, slot->turn.transpose, error);
+        return add_halves(planner, area,
+                          slot->filter == GPP_FILTER_WARP ? area.width > area.height
+                                                          : slot->turn.transpose,
+                          error);
     /* Between source columns, so that no row is filtered twice. */
-    if (scratch_bytes(&task) > planner->scratch_limit)
+    if (scratch > planner->scratch_limit)
         return add_halves(planner, area, !slot->turn.transpose, error);
 
     Batch *batch = &planner->output;
-    while (!has_room(planner, batch) ||
-           planner->scratch_used + scratch_bytes(&task) > planner->scratch_limit ||
+    while (!has_room(planner, batch) || planner->scratch_used + scratch > planner->scratch_limit ||
            !bind_targets(planner, &batch->dispatch, targets, &task) ||
            (reads_source && !bind_sources(planner, &batch->dispatch, sources, &task)))
         close_passes(planner);
 
-    place_in_scratch(planner, &task);
-    append(batch, &task, count_strips(variant, area.width + lead_of(planner, &task)),
-           divide_up(area.height, planner->row_groups * variant.rows));
-    return !scratch_bytes(&task) || add_filtered_rows(planner, task, error);
+    if (scratch)
+        place_in_scratch(planner, &task);
+    append(batch, &task, divide_up(area.width + lead_of(planner, &task), variant.columns),
+           divide_up(area.height, planner->tile_rows));
+    return !scratch || add_filtered_rows(planner, task, error);
 }
 
-static uint64_t count_row_groups(const GppJob *job, GppVulkanVariant variant)
+/* That a workgroup writes in one round of its loop. */
+static int rows_in_round(GppVulkanVariant variant)
 {
-    return (uint64_t)count_strips(variant, job->target.width) *
-           divide_up(job->target.height, variant.rows) * job->n_slots;
+    return variant.rows * GPP_VULKAN_GROUP_SIZE / variant.columns;
+}
+
+static uint64_t count_rounds(const GppJob *job, GppVulkanVariant variant)
+{
+    return (uint64_t)divide_up(job->target.width, variant.columns) *
+           divide_up(job->target.height, rows_in_round(variant)) * job->n_slots;
 }
 
 /* More row groups spread the cost of setting up a column, but leave fewer workgroups. */
-static int choose_row_groups(const GppVulkanWork *work, GppVulkanVariant variant)
+static int choose_tile_rows(const GppVulkanWork *work, GppVulkanVariant variant)
 {
-    if (variant.pass == GPP_VULKAN_PASS_BOTH)
-        return 1;
     const uint64_t most = variant.pass == GPP_VULKAN_PASS_HALVING ? MAX_HALVING_ROW_GROUPS
                                                                   : GPP_VULKAN_MAX_ROW_GROUPS;
     const uint64_t wanted = work->tuning->row_groups
                                 ? (uint64_t)work->tuning->row_groups
-                                : count_row_groups(work->job, variant) / ENOUGH_WORKGROUPS;
-    return CLAMP(wanted, 1, most);
+                                : count_rounds(work->job, variant) / ENOUGH_WORKGROUPS;
+    return (int)CLAMP(wanted, 1, most) * rows_in_round(variant);
 }
 
 static void open_passes(Planner *planner, GppVulkanVariant class)
 {
     const GppVulkanWork *work = planner->work;
     if (!class.rows)
-        class.rows = work->tuning->fast_shaders ? FAST_ROWS : 1;
+        class.rows = work->tuning->fast_shaders && !class.bicubic ? FAST_ROWS : 1;
+    if (!class.columns)
+        class.columns = GPP_VULKAN_GROUP_SIZE;
     GppVulkanVariant output = class;
     if (class.pass == GPP_VULKAN_PASS_HORIZONTAL)
         output = (GppVulkanVariant){.pass = GPP_VULKAN_PASS_VERTICAL,
                                     .rows = class.rows,
+                                    .columns = class.columns,
                                     .transposed = class.transposed,
                                     .wide_sums = class.wide_sums,
                                     .maps_tones = class.maps_tones};
     /* With most of the GPU idle, a long filter's rows are better done side by side. */
     if (output.pass == GPP_VULKAN_PASS_VERTICAL && !work->tuning->row_groups &&
-        count_row_groups(work->job, output) < FEW_WORKGROUPS)
+        count_rounds(work->job, output) < FEW_WORKGROUPS)
         output.rows = 1;
     output.unit_bytes = gpp_vulkan_unit_bytes(work->job);
-    planner->row_groups = choose_row_groups(work, output);
+    planner->tile_rows = planner->fast_path.tile_rows ? planner->fast_path.tile_rows
+                                                      : choose_tile_rows(work, output);
     planner->output.dispatch.variant = output;
     class.transposed = class.maps_tones = false;
     /* Sums over bytes are never wide, and the rest is not worth a second variant. */
@@ -403,16 +425,13 @@ static void open_passes(Planner *planner, GppVulkanVariant class)
 static GppVulkanVariant class_of(const Planner *planner, int n)
 {
     const GppVulkanWork *work = planner->work;
+    if (planner->fast_path.variant.rows)
+        return planner->fast_path.variant;
     GppVulkanVariant class =
         gpp_vulkan_slot_class(&work->job->slots[n], gpp_vulkan_source_of(work->sources, n));
-    if (planner->fast_path.rows) {
-        GppVulkanVariant fast_path = planner->fast_path;
-        fast_path.first_step = class.first_step;
-        fast_path.wide_sums = class.wide_sums;
-        return fast_path;
-    }
     if (!work->tuning->fast_shaders) {
         class.aligned = false;
+        class.averages = class.pass == GPP_VULKAN_PASS_WARP;
         class.wide_sums = class.pass == GPP_VULKAN_PASS_HORIZONTAL;
     }
     return class;

@@ -9,7 +9,7 @@
 typedef struct GppVulkanDispatch {
     GppVulkanVariant variant;
     uint32_t groups[3]; /* the last counts tasks */
-    int row_groups;
+    int rows;           /* of a tile */
     size_t tasks_offset;
     VkDescriptorBufferInfo targets[3], sources[GPP_VULKAN_MAX_SOURCES];
     VkDescriptorImageInfo images[3];

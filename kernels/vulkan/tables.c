@@ -6,7 +6,7 @@
 enum {
     FIRST_BYTES = 256 << 10,
     MOST_RESERVED_BYTES = 4 << 20, /* slots that share a table count it again */
-    MAX_BYTES = 16 << 20,          /* several times the four largest tables */
+    MAX_BYTES = 16 << 20,          /* but for a slot that needs more by itself */
 };
 
 /* A table is a vector for each entry that says where it starts, and then one for each entry in
@@ -18,18 +18,26 @@ typedef struct Vector {
 void gpp_vulkan_tables_init(GppVulkanTables *tables)
 {
     *tables = (GppVulkanTables){
-        .addresses = g_hash_table_new_full(g_int64_hash, g_int64_equal, g_free, NULL)};
+        .addresses = g_hash_table_new_full(g_int64_hash, g_int64_equal, g_free, NULL),
+        .mesh_addresses = g_hash_table_new_full(g_int64_hash, g_int64_equal, g_free, NULL),
+    };
 }
 
 void gpp_vulkan_tables_clear(GppVulkanTables *tables, GppVulkanDevice *device)
 {
     gpp_vulkan_buffer_clear(device, &tables->buffer);
     g_hash_table_unref(tables->addresses);
+    g_hash_table_unref(tables->mesh_addresses);
 }
 
 int gpp_vulkan_table_address(const GppVulkanTables *tables, const GppTable *table)
 {
     return GPOINTER_TO_INT(g_hash_table_lookup(tables->addresses, &table->id));
+}
+
+int gpp_vulkan_mesh_address(const GppVulkanTables *tables, const GppMesh *mesh)
+{
+    return GPOINTER_TO_INT(g_hash_table_lookup(tables->mesh_addresses, &mesh->id));
 }
 
 int gpp_vulkan_tone_map_address(const GppVulkanTables *tables, const GppToneMap *map)
@@ -57,13 +65,39 @@ static size_t table_bytes(const GppTable *table)
     return groups * table->count * sizeof(Vector);
 }
 
+/* A vector for each node but those of the last row: its position, and the step down from there. */
+static void write_mesh(const GppMesh *mesh, Vector *out)
+{
+    for (int32_t i = 0; i < (mesh->rows - 1) * mesh->columns; i++) {
+        const int32_t *upper = mesh->nodes[i], *lower = mesh->nodes[i + mesh->columns];
+        const GppRun x = gpp_run_between(upper[0], lower[0], mesh->run_bits);
+        const GppRun y = gpp_run_between(upper[1], lower[1], mesh->run_bits);
+        out[i] = (Vector){{x.start, y.start, x.step, y.step}};
+    }
+}
+
+static size_t mesh_bytes(const GppMesh *mesh)
+{
+    return sizeof(Vector) * (mesh->rows - 1) * mesh->columns;
+}
+
+static size_t slot_bytes(const GppSlot *slot)
+{
+    size_t size = slot->mesh ? mesh_bytes(slot->mesh) : 0;
+    if (slot->tone_map)
+        size += gpp_vulkan_round_up(sizeof *slot->tone_map, sizeof(Vector));
+    for (int group = 0; group < 2 && slot->filter == GPP_FILTER_TABLE; group++)
+        size += table_bytes(slot->x[group].table) + table_bytes(slot->y[group].table);
+    return size;
+}
+
 /* Gives the entry an address, and returns its room there. NULL if the buffer is too full. */
-static void *take_room(GppVulkanTables *tables, uint64_t id, size_t bytes)
+static void *take_room(GppVulkanTables *tables, GHashTable *addresses, uint64_t id, size_t bytes)
 {
     if (bytes > tables->buffer.size - tables->used)
         return NULL;
     void *room = tables->buffer.data + tables->used;
-    g_hash_table_insert(tables->addresses, g_memdup2(&id, sizeof id),
+    g_hash_table_insert(addresses, g_memdup2(&id, sizeof id),
                         GINT_TO_POINTER(tables->used / sizeof(Vector)));
     tables->used += gpp_vulkan_round_up(bytes, sizeof(Vector));
     return room;
@@ -73,9 +107,19 @@ static bool admit_table(GppVulkanTables *tables, const GppTable *table)
 {
     if (!table || g_hash_table_contains(tables->addresses, &table->id))
         return true;
-    Vector *room = take_room(tables, table->id, table_bytes(table));
+    Vector *room = take_room(tables, tables->addresses, table->id, table_bytes(table));
     if (room)
         write_table(table, room);
+    return room;
+}
+
+static bool admit_mesh(GppVulkanTables *tables, const GppMesh *mesh)
+{
+    if (!mesh || g_hash_table_contains(tables->mesh_addresses, &mesh->id))
+        return true;
+    Vector *room = take_room(tables, tables->mesh_addresses, mesh->id, mesh_bytes(mesh));
+    if (room)
+        write_mesh(mesh, room);
     return room;
 }
 
@@ -83,7 +127,7 @@ static bool admit_tone_map(GppVulkanTables *tables, const GppToneMap *map)
 {
     if (!map || g_hash_table_contains(tables->addresses, &map->id))
         return true;
-    GppToneMap *room = take_room(tables, map->id, sizeof *map);
+    GppToneMap *room = take_room(tables, tables->addresses, map->id, sizeof *map);
     if (room)
         *room = *map;
     return room;
@@ -93,7 +137,7 @@ static int admit_slots(GppVulkanTables *tables, const GppJob *job)
 {
     for (int n = 0; n < job->n_slots; n++) {
         const GppSlot *slot = &job->slots[n];
-        if (!admit_tone_map(tables, slot->tone_map))
+        if (!admit_tone_map(tables, slot->tone_map) || !admit_mesh(tables, slot->mesh))
             return n;
         for (int group = 0; group < 2; group++)
             if (!admit_table(tables, slot->x[group].table) ||
@@ -109,6 +153,7 @@ static gboolean start_afresh(GppVulkanTables *tables, GppVulkanQueue *queue, siz
     if (!gpp_vulkan_queue_wait(queue, queue->submitted, error))
         return FALSE;
     g_hash_table_remove_all(tables->addresses);
+    g_hash_table_remove_all(tables->mesh_addresses);
     tables->used = 0;
     return gpp_vulkan_queue_reserve(queue, &tables->buffer, size, GPP_VULKAN_MEMORY_CONSTANTS,
                                     error);
@@ -118,13 +163,8 @@ gboolean gpp_vulkan_tables_reserve(GppVulkanTables *tables, GppVulkanQueue *queu
                                    const GppJob *job, GError **error)
 {
     size_t size = 0;
-    for (int n = 0; n < job->n_slots; n++) {
-        const GppSlot *slot = &job->slots[n];
-        if (slot->tone_map)
-            size += gpp_vulkan_round_up(sizeof *slot->tone_map, sizeof(Vector));
-        for (int group = 0; group < 2 && slot->filter == GPP_FILTER_TABLE; group++)
-            size += table_bytes(slot->x[group].table) + table_bytes(slot->y[group].table);
-    }
+    for (int n = 0; n < job->n_slots; n++)
+        size += slot_bytes(&job->slots[n]);
     size = MIN(size, MOST_RESERVED_BYTES);
     return size <= tables->buffer.size || start_afresh(tables, queue, size, error);
 }
@@ -133,13 +173,15 @@ gboolean gpp_vulkan_tables_upload(GppVulkanTables *tables, GppVulkanQueue *queue
                                   GError **error)
 {
     int n_admitted = admit_slots(tables, job);
-    for (size_t size = MAX(tables->buffer.size, FIRST_BYTES);
-         n_admitted < job->n_slots && size <= MAX_BYTES; size *= 4) {
-        if (!start_afresh(tables, queue, size, error))
+    for (size_t size = MAX(tables->buffer.size, FIRST_BYTES); n_admitted < job->n_slots;
+         size *= 4) {
+        const size_t least = slot_bytes(&job->slots[0]);
+        if (!start_afresh(tables, queue, MAX(MIN(size, MAX_BYTES), least), error))
             return FALSE;
         n_admitted = admit_slots(tables, job);
+        if (size >= MAX_BYTES)
+            break;
     }
     job->n_slots = n_admitted;
-    return n_admitted || gpp_fail(error, GPP_ERROR_NO_MEMORY,
-                                  "A filter's tables need more than %d MiB", MAX_BYTES >> 20);
+    return TRUE;
 }

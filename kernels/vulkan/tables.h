@@ -1,6 +1,6 @@
 /* SPDX-License-Identifier: LGPL-2.1-or-later */
-/* Filter tables and tone maps on the device. Each is written once, into one buffer that is emptied
- * when full. */
+/* Filter tables, meshes and tone maps on the device. Each is written once, into one buffer that is
+ * emptied when full. */
 #pragma once
 
 #include "kernels/vulkan/queue.h"
@@ -8,7 +8,8 @@
 typedef struct GppVulkanTables {
     GppVulkanBuffer buffer;
     size_t used;
-    GHashTable *addresses; /* by the id of a table or a tone map */
+    GHashTable *addresses;      /* by the id of a table or a tone map */
+    GHashTable *mesh_addresses; /* by the id of a mesh, which a table may have too */
 } GppVulkanTables;
 
 void gpp_vulkan_tables_init(GppVulkanTables *tables);
@@ -20,8 +21,9 @@ gboolean gpp_vulkan_tables_reserve(GppVulkanTables *tables, GppVulkanQueue *queu
 /* Uploads what the job's slots lack, and cuts the job down to those whose tables fit together. */
 gboolean gpp_vulkan_tables_upload(GppVulkanTables *tables, GppVulkanQueue *queue, GppJob *job,
                                   GError **error);
-/* As the shaders count: in vectors for a table, and in pairs of words for a tone map. */
+/* As the shaders count: in vectors for a table or a mesh, and in pairs of words for a tone map. */
 int gpp_vulkan_table_address(const GppVulkanTables *tables, const GppTable *table);
+int gpp_vulkan_mesh_address(const GppVulkanTables *tables, const GppMesh *mesh);
 int gpp_vulkan_tone_map_address(const GppVulkanTables *tables, const GppToneMap *map);
 
 /* Whether the table skips most samples, so that scratch is better off with a row for each tap. */

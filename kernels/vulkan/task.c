@@ -2,6 +2,9 @@
 #include "kernels/vulkan/task.h"
 
 G_STATIC_ASSERT(sizeof(GppVulkanTask) % 16 == 0);
+G_STATIC_ASSERT(sizeof(GppVulkanWarp) == 4 * sizeof(GppVulkanAxis) + 2 * sizeof(GppVulkanScratch));
+G_STATIC_ASSERT(GPP_WARP_LOWEST == GPP_VULKAN_WARP_LOWEST * (1 << GPP_POSITION_BITS) &&
+                GPP_WARP_HIGHEST == GPP_VULKAN_WARP_HIGHEST * (1 << GPP_POSITION_BITS));
 G_STATIC_ASSERT(GPP_VULKAN_TRANSFER_HLG == GPP_TRANSFER_HLG &&
                 GPP_VULKAN_FAMILY_GRAY == GPP_FAMILY_GRAY);
 G_STATIC_ASSERT(GPP_VULKAN_TYPE_FLOAT32 == GPP_TYPE_FLOAT32 &&
@@ -90,7 +93,10 @@ GppVulkanVariant gpp_vulkan_slot_class(const GppSlot *slot, const GppVulkanSourc
         .maps_tones = slot->tone_map != NULL,
     };
     if (slot->filter != GPP_FILTER_TABLE) {
-        class.pass = GPP_VULKAN_PASS_TWO_TAP;
+        const bool warps = slot->filter == GPP_FILTER_WARP;
+        class.pass = warps ? GPP_VULKAN_PASS_WARP : GPP_VULKAN_PASS_TWO_TAP;
+        class.bicubic = warps && slot->warp.filter == GPP_WARP_BICUBIC;
+        class.averages = warps && slot->warp.samples > 1;
         class.first_step = class.loader == GPP_VULKAN_LOADER_PACKED ? slot->component[0].step : 0;
         class.aligned =
             !class.images && !class.transposed && is_aligned(slot, source, class.loader);
@@ -119,11 +125,10 @@ static AxisMap map_axis(int32_t picture, int32_t count, int32_t first, int32_t e
     return (AxisMap){-picture, 1, {first - picture, end - first}};
 }
 
-static struct GppVulkanAxis describe_axis(const GppAxis *axis, AxisMap map,
-                                          const GppVulkanTables *tables)
+static GppVulkanAxis describe_axis(const GppAxis *axis, AxisMap map, const GppVulkanTables *tables)
 {
     if (axis->table)
-        return (struct GppVulkanAxis){
+        return (GppVulkanAxis){
             .start = map.origin,
             .step = map.direction,
             .last = axis->table->count - 1,
@@ -133,25 +138,92 @@ static struct GppVulkanAxis describe_axis(const GppAxis *axis, AxisMap map,
         };
     const int64_t start = axis->ramp.start + axis->ramp.step * map.origin;
     const int64_t step = axis->ramp.step * map.direction;
-    return (struct GppVulkanAxis){(uint32_t)start, start >> 32, (uint32_t)step, step >> 32,
-                                  axis->n_samples - 1};
+    return (GppVulkanAxis){(uint32_t)start, start >> 32, (uint32_t)step, step >> 32,
+                           axis->n_samples - 1};
 }
 
-static struct GppVulkanScratch describe_scratch(const GppTable *table, GppSpan rows)
+static GppVulkanScratch describe_scratch(const GppTable *table, GppSpan rows)
 {
     const int32_t first = gpp_vulkan_first_scratch_row(table, rows.first);
     const int32_t end =
         gpp_vulkan_first_scratch_row(table, rows.first + rows.count - 1) + table->taps;
-    return (struct GppVulkanScratch){0, first, end - first, gpp_vulkan_table_is_sparse(table)};
+    return (GppVulkanScratch){0, first, end - first, gpp_vulkan_table_is_sparse(table)};
 }
 
-GppSpan gpp_vulkan_scratch_reads(const GppAxis *axis, const struct GppVulkanScratch *scratch)
+GppSpan gpp_vulkan_scratch_reads(const GppAxis *axis, const GppVulkanScratch *scratch)
 {
     const GppTable *table = axis->table;
     if (!scratch->sparse)
         return (GppSpan){axis->first + scratch->first_row, scratch->n_rows};
     return gpp_axis_reads(axis, scratch->first_row / table->taps,
                           (scratch->first_row + scratch->n_rows - 1) / table->taps + 1);
+}
+
+static GppVulkanWarpAxis describe_warp_axis(const GppWarpAxis *axis, const GppAxis samples[2],
+                                            int subsampling, AxisMap map)
+{
+    return (GppVulkanWarpAxis){
+        .origin_fraction = (uint32_t)axis->origin,
+        .origin = (int32_t)(axis->origin >> 32),
+        .across_fraction = (uint32_t)axis->across,
+        .across = (int32_t)(axis->across >> 32),
+        .down_fraction = (uint32_t)axis->down,
+        .down = (int32_t)(axis->down >> 32),
+        .run_step = gpp_affine_run(axis, 0, 0).step,
+        .first_pixel = map.origin,
+        .low = axis->low,
+        .high = axis->high,
+        .bias_0 = axis->bias[0],
+        .bias_1 = axis->bias[1],
+        .last_0 = samples[0].n_samples - 1,
+        .last_1 = samples[1].n_samples - 1,
+        .subsampling = subsampling,
+    };
+}
+
+static GppVulkanWarp describe_warp(const GppSlot *slot, const GppEncoding *encoding, AxisMap x,
+                                   AxisMap y, const GppVulkanTables *tables)
+{
+    const GppWarp *warp = &slot->warp;
+    return (GppVulkanWarp){
+        .x = describe_warp_axis(&warp->axis[0], slot->x, slot->frame->format->shift_x, x),
+        .y = describe_warp_axis(&warp->axis[1], slot->y, slot->frame->format->shift_y, y),
+        .mesh = slot->mesh ? gpp_vulkan_mesh_address(tables, slot->mesh) : 0,
+        .mesh_columns = slot->mesh ? slot->mesh->columns : 0,
+        .run_bits = warp->run_bits,
+        .samples = warp->samples,
+        .is_covered = warp->is_covered,
+        .pad_color_0 = encoding->pad_color[0],
+        .pad_color_1 = encoding->pad_color[1],
+        .pad_color_2 = encoding->pad_color[2],
+    };
+}
+
+void gpp_vulkan_warp_reads(const GppSlot *slot, GppSpan columns, GppSpan rows, GppSpan read[2])
+{
+    const GppWarp *warp = &slot->warp;
+    const int32_t n = warp->samples, bits = warp->run_bits, in_run = (1 << bits) - 1;
+    const int32_t end = (columns.first + columns.count) * n;
+    int32_t low = INT32_MAX, high = INT32_MIN;
+    for (int32_t row = rows.first * n; row < (rows.first + rows.count) * n; row++) {
+        for (int32_t column = columns.first * n; column < end; column = (column | in_run) + 1) {
+            const GppRun run = slot->mesh ? gpp_mesh_run(slot->mesh, 1, column, row)
+                                          : gpp_affine_run(&warp->axis[1], column & ~in_run, row);
+            const int32_t first = gpp_run_position(run, column, bits);
+            const int32_t last = gpp_run_position(run, MIN(column | in_run, end - 1), bits);
+            low = MIN(low, MIN(first, last));
+            high = MAX(high, MAX(first, last));
+        }
+    }
+    /* No filter reaches further than the bicubic one. */
+    for (int group = 0; group < 2; group++) {
+        const GppAxis *axis = &slot->y[group];
+        const int32_t bias = warp->axis[1].bias[group],
+                      shift = group * slot->frame->format->shift_y;
+        const int32_t first = gpp_cubic_index((low + bias) >> shift, 0, axis->n_samples);
+        const int32_t last = gpp_cubic_index((high + bias) >> shift, 3, axis->n_samples);
+        read[group] = (GppSpan){axis->first + first, last - first + 1};
+    }
 }
 
 static void describe_samples(const GppSlot *slot, GppVulkanTask *task)
@@ -166,7 +238,9 @@ static void describe_samples(const GppSlot *slot, GppVulkanTask *task)
     task->word_gain = widening.gain;
     task->big_endian = format->big_endian;
     task->reversed = slot->component[1].offset > slot->component[2].offset;
-    task->weight_mask = slot->filter == GPP_FILTER_LINEAR ? ~0 : 0;
+    const bool nearest = slot->filter == GPP_FILTER_WARP ? slot->warp.filter == GPP_WARP_NEAREST
+                                                         : slot->filter == GPP_FILTER_NEAREST;
+    task->weight_mask = nearest ? 0 : ~0;
     task->lowest = slot->clamp_between_passes ? 0 : INT16_MIN;
     task->highest = slot->clamp_between_passes ? slot->max_sample : INT16_MAX;
 
@@ -181,8 +255,8 @@ static void describe_samples(const GppSlot *slot, GppVulkanTask *task)
     task->offset_2 = slot->matrix.offset[2];
 }
 
-GppVulkanTask gpp_vulkan_task(const GppSlot *slot, GppRect area, const GppVulkanTables *tables,
-                              GppSpan *columns, GppSpan *rows)
+GppVulkanTask gpp_vulkan_task(const GppSlot *slot, const GppEncoding *encoding, GppRect area,
+                              const GppVulkanTables *tables, GppSpan *columns, GppSpan *rows)
 {
     GppVulkanTask task = {.width = area.width, .height = area.height};
     GppRect shown;
@@ -208,7 +282,9 @@ GppVulkanTask gpp_vulkan_task(const GppSlot *slot, GppRect area, const GppVulkan
     task.n_columns = x.shown.count;
 
     const int n_groups = slot->frame->format->family == GPP_FAMILY_GRAY ? 1 : 2;
-    for (int group = 0; group < n_groups; group++) {
+    if (slot->filter == GPP_FILTER_WARP)
+        task.warp = describe_warp(slot, encoding, x, y, tables);
+    for (int group = 0; group < n_groups && slot->filter != GPP_FILTER_WARP; group++) {
         task.x[group] = describe_axis(&slot->x[group], x, tables);
         task.y[group] = describe_axis(&slot->y[group], y, tables);
         if (slot->filter == GPP_FILTER_TABLE)
@@ -220,17 +296,17 @@ GppVulkanTask gpp_vulkan_task(const GppSlot *slot, GppRect area, const GppVulkan
     return task;
 }
 
-struct GppVulkanComponent gpp_vulkan_buffer_component(const GppSlot *slot, int c, int binding,
-                                                      int64_t offset, int64_t stride)
+GppVulkanComponent gpp_vulkan_buffer_component(const GppSlot *slot, int c, int binding,
+                                               int64_t offset, int64_t stride)
 {
     const int step = slot->component[c].step;
     const int64_t start = offset + slot->y[c > 0].first * stride + slot->x[c > 0].first * step +
                           first_offset(slot, c);
     /* Shaders compute modulo 2^32, and what they read lies within the binding. */
-    return (struct GppVulkanComponent){binding, (int32_t)start, step, (int32_t)stride};
+    return (GppVulkanComponent){binding, (int32_t)start, step, (int32_t)stride};
 }
 
-struct GppVulkanComponent gpp_vulkan_image_component(const GppSlot *slot, int c)
+GppVulkanComponent gpp_vulkan_image_component(const GppSlot *slot, int c)
 {
     const GppComponent from = slot->component[c];
     int texel_bytes = from.step;
@@ -240,20 +316,20 @@ struct GppVulkanComponent gpp_vulkan_image_component(const GppSlot *slot, int c)
 
     const int channel_bytes = gpp_format_sample_bytes(slot->frame->format);
     const int step = from.step / texel_bytes;
-    return (struct GppVulkanComponent){from.offset % texel_bytes / channel_bytes,
-                                       from.offset / texel_bytes + slot->x[c > 0].first * step,
-                                       step, slot->y[c > 0].first};
+    return (GppVulkanComponent){from.offset % texel_bytes / channel_bytes,
+                                from.offset / texel_bytes + slot->x[c > 0].first * step, step,
+                                slot->y[c > 0].first};
 }
 
-struct GppVulkanEncoding gpp_vulkan_encoding(const GppJob *job, int row_groups)
+GppVulkanEncoding gpp_vulkan_encoding(const GppJob *job, int rows)
 {
     const GppEncoding *from = &job->encoding;
-    struct GppVulkanEncoding encoding = {
+    GppVulkanEncoding encoding = {
         .type = from->type,
         .channels = gpp_order_channels(from->order),
         .pixel_elements = job->target.pixel_elements,
         .row_stride = (int32_t)job->target.row_stride,
-        .row_groups = row_groups,
+        .rows = rows,
     };
     for (int c = 0; c < encoding.channels; c++) {
         encoding.bias[c] = from->normalizer[c].bias;

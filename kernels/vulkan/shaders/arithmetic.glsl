@@ -13,18 +13,30 @@ struct Tap {
     int index, next, weight;
 };
 
+/* A number in 32.32 fixed point. */
+struct Fixed {
+    uint fraction;
+    int whole;
+};
+
+Fixed add_steps(Fixed start, Fixed step, int count)
+{
+    uint whole, fraction, carry;
+    umulExtended(step.fraction, uint(count), whole, fraction);
+    fraction = uaddCarry(fraction, start.fraction, carry);
+    return Fixed(fraction, start.whole + step.whole * count + int(whole + carry));
+}
+
 /* Without weight the next sample is this one again, so that it need not exist. */
 Tap find_tap(GppVulkanAxis axis, int i)
 {
-    uint whole, fraction, carry;
-    umulExtended(axis.step_fraction, uint(i), whole, fraction);
-    fraction = uaddCarry(fraction, axis.start_fraction, carry);
-    const int index = axis.start + axis.step * i + int(whole + carry);
-    const bool between = uint(index) < uint(axis.last);
+    const Fixed position =
+        add_steps(Fixed(axis.start_fraction, axis.start), Fixed(axis.step_fraction, axis.step), i);
+    const bool between = uint(position.whole) < uint(axis.last);
 
     Tap tap;
-    tap.index = clamp(index, 0, axis.last);
-    tap.weight = between ? int(fraction >> (32 - LINEAR_BITS)) & task.weight_mask : 0;
+    tap.index = clamp(position.whole, 0, axis.last);
+    tap.weight = between ? int(position.fraction >> (32 - LINEAR_BITS)) & task.weight_mask : 0;
     tap.next = tap.index + min(tap.weight, 1);
     return tap;
 }

@@ -25,13 +25,21 @@ layout(constant_id = 9) const bool WIDE_SUMS = false;
 /* For halving.comp: a pixel is three elements, and a byte is its sample, only rounded. */
 layout(constant_id = 10) const bool INTERLEAVED = false;
 layout(constant_id = 11) const bool KEEPS_LEVELS = false;
-/* For one-pass.comp: the filter's lengths, and whether it clamps between its passes. */
-layout(constant_id = 12) const int TAPS_ACROSS = 1;
-layout(constant_id = 13) const int TAPS_DOWN = 1;
-layout(constant_id = 14) const bool CLAMPS = false;
 /* The bytes of a stored grey sample that goes through a window, or 0. */
-layout(constant_id = 15) const int WINDOWED_BYTES = 0;
-layout(constant_id = 16) const bool MAPS_TONES = false;
+layout(constant_id = 12) const int WINDOWED_BYTES = 0;
+layout(constant_id = 13) const bool MAPS_TONES = false;
+layout(constant_id = 14) const int COLUMNS = GPP_VULKAN_GROUP_SIZE; /* of a workgroup's tile */
+/* For one-pass.comp: the filter's lengths for both groups of components, whether it clamps between
+ * its passes, and the rows of its strip. */
+layout(constant_id = 15) const int FIRST_TAPS_ACROSS = 1;
+layout(constant_id = 16) const int OTHER_TAPS_ACROSS = 1;
+layout(constant_id = 17) const int FIRST_TAPS_DOWN = 1;
+layout(constant_id = 18) const int OTHER_TAPS_DOWN = 1;
+layout(constant_id = 19) const bool CLAMPS = false;
+layout(constant_id = 20) const int STRIP_ROWS = 1;
+/* For warp.comp: its filter, and whether a pixel may be the mean of several points. */
+layout(constant_id = 21) const bool BICUBIC = false;
+layout(constant_id = 22) const bool AVERAGES = false;
 
 layout(std140, binding = GPP_VULKAN_BINDING_TASKS) uniform Tasks
 {

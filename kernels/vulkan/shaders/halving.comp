@@ -215,8 +215,8 @@ void main()
 {
     const uint lane = gl_LocalInvocationID.x;
     const int column = int(gl_WorkGroupID.x * ROW_LANES + lane % ROW_LANES) * RUN;
-    const int first = int(gl_WorkGroupID.y) * encoding.row_groups * ROWS;
-    const int end = min(first + encoding.row_groups * ROWS, task.height);
+    const int first = int(gl_WorkGroupID.y) * encoding.rows;
+    const int end = min(first + encoding.rows, task.height);
     load_components();
     DONT_UNROLL
     for (int top = first; top < end; top += ROWS) {

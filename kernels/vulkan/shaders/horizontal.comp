@@ -134,8 +134,7 @@ void find_source_rows(int group, int first, out int y[ROWS])
 void store_samples(int group, int row, int column, ivec3 samples)
 {
     const int word = (task.scratch[group].first_row + row) * task.n_columns + column;
-    scratch[task.scratch[group].origin + word] =
-        group == 0 ? samples.x : bitfieldInsert(samples.y, samples.z, 16, 16);
+    scratch[task.scratch[group].origin + word] = group == 0 ? samples.x : pack_pair(samples);
 }
 
 void filter_group(int group, int first, int column)

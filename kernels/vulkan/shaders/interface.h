@@ -7,6 +7,13 @@
 #include <stdint.h>
 
 typedef uint32_t uint;
+typedef struct GppVulkanComponent GppVulkanComponent;
+typedef struct GppVulkanAxis GppVulkanAxis;
+typedef struct GppVulkanScratch GppVulkanScratch;
+typedef struct GppVulkanWarpAxis GppVulkanWarpAxis;
+typedef struct GppVulkanWarp GppVulkanWarp;
+typedef struct GppVulkanTask GppVulkanTask;
+typedef struct GppVulkanEncoding GppVulkanEncoding;
 #endif
 
 /* The most invocations that every device allows in a workgroup. */
@@ -15,10 +22,6 @@ typedef uint32_t uint;
 #define GPP_VULKAN_MAX_ROW_GROUPS 4
 /* The neighbouring pixels that an invocation makes at half size. */
 #define GPP_VULKAN_PIXEL_RUN 4
-/* The filtered rows that a workgroup of one-pass.comp holds. More would leave room for fewer
- * workgroups. */
-#define GPP_VULKAN_STRIP_COLUMNS 8
-#define GPP_VULKAN_STRIP_ROWS 80
 /* Tables hold weights in groups of this many, filled up with zeros. */
 #define GPP_VULKAN_TAP_GROUP 4
 
@@ -39,6 +42,10 @@ typedef uint32_t uint;
 #define GPP_VULKAN_TYPE_INT8 3
 #define GPP_VULKAN_TYPE_BFLOAT16 4
 #define GPP_VULKAN_TRANSFER_HLG 2
+
+/* GPP_WARP_LOWEST and GPP_WARP_HIGHEST, in pixels. */
+#define GPP_VULKAN_WARP_LOWEST (-8000)
+#define GPP_VULKAN_WARP_HIGHEST 24400
 
 /* Where the parts of a GppToneMap begin, in pairs of words. */
 #define GPP_VULKAN_TONES_GAMUT 1
@@ -71,17 +78,44 @@ struct GppVulkanScratch {
     int sparse;
 };
 
+/* A GppWarpAxis. Names that end in a digit are for that group of components. */
+struct GppVulkanWarpAxis {
+    uint origin_fraction;
+    int origin;
+    uint across_fraction;
+    int across;
+    uint down_fraction;
+    int down;
+    int run_step;
+    int first_pixel; /* the pixel of the warp's picture at which the task begins */
+    int low, high, bias_0, bias_1;
+    int last_0, last_1, subsampling, unused;
+};
+
+struct GppVulkanWarp {
+    GppVulkanWarpAxis x, y;
+    int mesh, mesh_columns; /* where it begins in the tables; no columns: the warp is affine */
+    int run_bits, samples;
+    int is_covered, pad_color_0, pad_color_1, pad_color_2;
+};
+
 /* What the workgroups with one z index do: a rectangle of one slot, usually all of it, or the
  * source rows that the horizontal pass filters for such a rectangle. */
 struct GppVulkanTask {
-#ifdef VULKAN
     GppVulkanComponent component[3];
+#if !defined(VULKAN)
+    union {
+        struct {
+            GppVulkanAxis x[2], y[2];
+            GppVulkanScratch scratch[2];
+        };
+        GppVulkanWarp warp;
+    };
+#elif defined(WARP)
+    GppVulkanWarp warp;
+#else
     GppVulkanAxis x[2], y[2];
     GppVulkanScratch scratch[2];
-#else
-    struct GppVulkanComponent component[3];
-    struct GppVulkanAxis x[2], y[2];
-    struct GppVulkanScratch scratch[2];
 #endif
     int width, height, first_column, n_columns;
     int left, top, right, bottom; /* of the picture; the rest is padding */
@@ -108,5 +142,5 @@ struct GppVulkanEncoding {
     uint padding[4];
 #endif
     int type, channels, pixel_elements, row_stride;
-    int row_groups;
+    int rows; /* that a workgroup writes */
 };

@@ -1,148 +1,176 @@
 /* SPDX-License-Identifier: LGPL-2.1-or-later */
 #version 450
 #extension GL_GOOGLE_include_directive : require
-/* Both passes of a table filter, from packed RGB to planes of float32. A workgroup makes ROWS rows
- * of a narrow strip, and keeps the filtered source rows for them in shared memory.
+/* Both passes of a table filter. A workgroup first filters all the source rows under its tile into
+ * a strip in shared memory, and then filters down the strip's columns.
  *
- *   source                       shared memory         target
- *   [--window 0--]               | 0 1 ... 7 |         | 0 1 ... 7 |
- *       [--window 1--]    --->   |  up to 80 |  --->   |   ROWS    |
- *           ...                  |   rows    |
+ *   source                       strip                     tile of the target
+ *   [--window 0--]               | 0 1 2 ... | group 0     | 0 1 2 ... |
+ *       [--window 1--]    --->   |           |       --->  |           |
+ *           ...                  | 0 1 2 ... | group 1
  *
- * An invocation keeps to one column, so its weights stay in registers while it goes down. */
+ * An invocation keeps to one column, so its weights stay in registers while it goes down. The
+ * filter's lengths are constants, which gives every byte of a window a place that the compiler
+ * knows. */
 
 #include "kernels/vulkan/shaders/common.glsl"
+#include "kernels/vulkan/shaders/output.glsl"
 #include "kernels/vulkan/shaders/source.glsl"
 #include "kernels/vulkan/shaders/table.glsl"
-#include "kernels/vulkan/shaders/target.glsl"
 
-const uint COLUMNS = GPP_VULKAN_STRIP_COLUMNS;
-const int ROWS_AT_ONCE = GPP_VULKAN_GROUP_SIZE / GPP_VULKAN_STRIP_COLUMNS;
+const bool PACKED = LOADER == GPP_VULKAN_LOADER_PACKED;
+const int SAMPLE_BYTES = LOADER == GPP_VULKAN_LOADER_WORDS ? 2 : 1;
+const int MOST_TAPS = FIRST_TAPS_ACROSS > OTHER_TAPS_ACROSS ? FIRST_TAPS_ACROSS : OTHER_TAPS_ACROSS;
+/* Of a window at any alignment, in whole pairs. */
+const int MOST_WORDS = MOST_TAPS * (FIRST_STEP > OTHER_STEP ? FIRST_STEP : OTHER_STEP) / 4 + 4;
 
-/* What one filtered pixel reads of a row, and the pairs of words that hold it at any alignment. */
-const int WINDOW_BYTES = (TAPS_ACROSS - 1) * FIRST_STEP + 3;
-const int WINDOW_WORDS = (WINDOW_BYTES + 3) / 4;
-const int WINDOW_PAIRS = (WINDOW_WORDS + 3) / 2;
+shared int strip[STRIP_ROWS * COLUMNS];
+/* For each group: where the strip would hold source row 0 of this invocation's column. */
+int strip_origin[2];
 
-shared uvec2 filtered[GPP_VULKAN_STRIP_ROWS * COLUMNS];
+ivec4 weights[(MOST_TAPS + GPP_VULKAN_TAP_GROUP - 1) / GPP_VULKAN_TAP_GROUP];
+uint window[MOST_WORDS];
 
-/* Of this invocation's column. */
-ivec4 weights[(TAPS_ACROSS + GPP_VULKAN_TAP_GROUP - 1) / GPP_VULKAN_TAP_GROUP];
-
-uint filtered_index(int row)
+/* Both loads leave the first byte in the window's first word, and read nothing that holds no byte
+ * of the window. RGB's windows are long enough for wider loads to pay. */
+void load_pairs(uint byte, int n_bytes)
 {
-    return row * COLUMNS + gl_LocalInvocationID.x % COLUMNS;
-}
-
-/* Reads no pair that holds none of the window. */
-void load_window(uint byte, out uint window[WINDOW_WORDS])
-{
-    uint words[2 * WINDOW_PAIRS];
+    const int n_words = (n_bytes + 3) / 4;
     UNROLL
-    for (int i = 0; i < WINDOW_PAIRS; i++) {
-        const uint last = (byte + WINDOW_BYTES - 1) / 8;
-        const uvec2 pair = load_pair(8 * i < WINDOW_BYTES ? byte / 8 + i : last);
-        words[2 * i] = pair.x;
-        words[2 * i + 1] = pair.y;
+    for (int i = 0; i < (n_words + 3) / 2; i++) {
+        const uvec2 pair = load_pair(8 * i < n_bytes ? byte / 8 + i : (byte + n_bytes - 1) / 8);
+        window[2 * i] = pair.x;
+        window[2 * i + 1] = pair.y;
     }
     UNROLL
-    for (int i = 0; i <= WINDOW_WORDS; i++)
-        words[i] = (byte & 4) != 0 ? words[i + 1] : words[i];
+    for (int i = 0; i <= n_words; i++)
+        window[i] = (byte & 4) != 0 ? window[i + 1] : window[i];
+}
+
+void load_words(int c, uint byte, int n_bytes)
+{
     UNROLL
-    for (int i = 0; i < WINDOW_WORDS; i++)
-        window[i] = join_words(words[i], words[i + 1], byte % 4 * 8);
+    for (int i = 0; i <= (n_bytes + 3) / 4; i++)
+        window[i] = load_word(c, 4 * i < n_bytes ? byte / 4 + i : (byte + n_bytes - 1) / 4);
 }
 
-ivec3 weigh_window(uint byte)
+/* Filters `count` neighbouring components of row y, from component c on. */
+ivec3 weigh_window(int c, int count, int x, int y)
 {
-    uint window[WINDOW_WORDS];
-    load_window(byte, window);
-    ivec3 sum = ivec3(0);
+    const int taps = c == 0 ? FIRST_TAPS_ACROSS : OTHER_TAPS_ACROSS;
+    const int step = c == 0 ? FIRST_STEP : OTHER_STEP;
+    const int n_bytes = (taps - 1) * step + count * SAMPLE_BYTES;
+    const uint byte = byte_of(c, x) + y * components[c].stride;
+    if (PACKED)
+        load_pairs(byte, n_bytes);
+    else
+        load_words(c, byte, n_bytes);
     UNROLL
-    for (int b = 0; b < WINDOW_BYTES; b++) {
-        const int tap = b / FIRST_STEP, channel = b % FIRST_STEP;
-        const int weight = weights[tap / GPP_VULKAN_TAP_GROUP][tap % GPP_VULKAN_TAP_GROUP];
-        if (channel < 3)
-            sum[channel] += int(bitfieldExtract(window[b / 4], b % 4 * 8, 8)) * weight;
-    }
-    return sum;
-}
+    for (int i = 0; i < (n_bytes + 3) / 4; i++)
+        window[i] = join_words(window[i], window[i + 1], byte % 4 * 8);
 
-void filter_rows(int u, int first_row, int n_rows)
-{
-    const GppVulkanAxis axis = task.x[0];
-    const int entry = axis.start + axis.step * u;
-    load_components();
-    const uint start = byte_of(0, first_sample(axis, entry)) + first_row * components[0].stride;
-    UNROLL
-    for (int t = 0; t < TAPS_ACROSS; t += GPP_VULKAN_TAP_GROUP)
-        weights[t / GPP_VULKAN_TAP_GROUP] = weights_from(axis, entry, t);
-
-    DONT_UNROLL
-    for (int row = int(gl_LocalInvocationID.x / COLUMNS); row < n_rows; row += ROWS_AT_ONCE) {
-        ivec3 samples = round_byte_sum(weigh_window(start + row * components[0].stride), axis.bits);
-        if (CLAMPS)
-            samples = clamp(samples, 0, WHITE);
-        filtered[filtered_index(row)] =
-            uvec2(samples.x, bitfieldInsert(samples.y, samples.z, 16, 16));
-    }
-}
-
-int entry_of(int v)
-{
-    return task.y[0].start + task.y[0].step * v;
-}
-
-ivec3 filter_column(int v, int first_row)
-{
-    const GppVulkanAxis axis = task.y[0];
-    const int entry = entry_of(v);
-    const uint top = filtered_index(first_sample(axis, entry) - first_row);
     Sum sum = EMPTY_SUM;
     UNROLL
-    for (int t = 0; t < TAPS_DOWN; t++) {
-        const ivec2 words = ivec2(filtered[top + t * COLUMNS]);
-        const ivec3 samples = ivec3(words.x, bitfieldExtract(words.y, 0, 16), words.y >> 16);
-        accumulate(sum, samples, weights_from(axis, entry, t)[t % GPP_VULKAN_TAP_GROUP]);
+    for (int t = 0; t < taps; t++) {
+        ivec3 stored = ivec3(0);
+        UNROLL
+        for (int k = 0; k < count; k++) {
+            const int b = t * step + k;
+            stored[k] = int(bitfieldExtract(window[b / 4], b % 4 * 8, 8 * SAMPLE_BYTES));
+        }
+        const int weight = weights[t / GPP_VULKAN_TAP_GROUP][t % GPP_VULKAN_TAP_GROUP];
+        if (SAMPLE_BYTES == 1)
+            sum.low += stored * weight;
+        else
+            accumulate(sum, ivec3(widen_word(stored.x), 0, 0), weight);
     }
-    return clamp(in_slot_order(round_sum(sum, axis.bits)), 0, WHITE);
+    const int bits = task.x[min(c, 1)].bits;
+    return SAMPLE_BYTES == 1 ? round_byte_sum(sum.low, bits) : round_sum(sum, bits);
 }
 
-void store_pixel(int u, int v, uvec3 elements)
+ivec3 filter_row(int group, int x, int y)
 {
+    ivec3 samples = ivec3(0);
+    if (group == 0)
+        samples = weigh_window(0, PACKED ? 3 : 1, x, y);
+    else if (LOADER == GPP_VULKAN_LOADER_PAIRS)
+        samples.yz = weigh_window(1, 2, x, y).xy;
+    else
+        samples.yz = ivec2(weigh_window(1, 1, x, y).x, weigh_window(2, 1, x, y).x);
+    return CLAMPS ? clamp(samples, 0, task.highest) : samples;
+}
+
+int entry_of(GppVulkanAxis axis, int pixel)
+{
+    return axis.start + axis.step * pixel;
+}
+
+int taps_down(int group)
+{
+    return group == 0 || PACKED ? FIRST_TAPS_DOWN : OTHER_TAPS_DOWN;
+}
+
+/* Fills the strip from `strip_row` on, for the tile's rows `top` to `bottom`. Returns how many
+ * rows that takes. */
+int filter_rows(int group, int u, int top, int bottom, int strip_row)
+{
+    const int upper = first_sample(task.y[group], entry_of(task.y[group], top));
+    const int lower = first_sample(task.y[group], entry_of(task.y[group], bottom));
+    const int first = min(upper, lower), end = max(upper, lower) + taps_down(group);
+    strip_origin[group] = (strip_row - first) * COLUMNS + own_column();
+    if (PACKED)
+        strip_origin[1] = strip_origin[0] + STRIP_ROWS / 2 * COLUMNS;
+
+    const int entry = entry_of(task.x[group], u), x = first_sample(task.x[group], entry);
     UNROLL
-    for (int c = 0; c < 3; c++) {
-        if (c == 0 || encoding.channels == 3)
-            store_word(c, uint(plane_start(c) + v * encoding.row_stride) / 4 + u, elements[c]);
-    }
-}
-
-void main()
-{
-    const int u = int(gl_WorkGroupID.x * COLUMNS + gl_LocalInvocationID.x % COLUMNS);
-    const int top = int(gl_WorkGroupID.y) * ROWS, end = min(top + ROWS, task.height);
-    /* The rows of this column that show the picture. */
-    const int shown_top = max(top, task.top);
-    const int shown_bottom = u >= task.left && u < task.right ? min(end, task.bottom) : 0;
-
-    int first_row;
-    if (shown_top < shown_bottom) {
-        const int upper = first_sample(task.y[0], entry_of(shown_top));
-        const int lower = first_sample(task.y[0], entry_of(shown_bottom - 1));
-        first_row = min(upper, lower);
-        filter_rows(u, first_row, abs(lower - upper) + TAPS_DOWN);
-    }
-    barrier();
-    if (u >= task.width)
-        return;
+    for (int t = 0; t < (group == 0 ? FIRST_TAPS_ACROSS : OTHER_TAPS_ACROSS);
+         t += GPP_VULKAN_TAP_GROUP)
+        weights[t / GPP_VULKAN_TAP_GROUP] = weights_from(task.x[group], entry, t);
 
     DONT_UNROLL
-    for (int v = top + int(gl_LocalInvocationID.x / COLUMNS); v < end; v += ROWS_AT_ONCE) {
-        uvec3 elements = encoding.padding.xyz;
-        if (v >= shown_top && v < shown_bottom) {
-            const ivec3 color = filter_column(v, first_row);
-            elements = encode(encoding.channels == 1 ? ivec3(to_gray(color)) : color);
-        }
-        store_pixel(u, v, elements);
+    for (int y = first + own_row(); y < end; y += ROW_STEP) {
+        const ivec3 samples = filter_row(group, x, y);
+        if (group == 0)
+            strip[strip_origin[0] + y * COLUMNS] = samples.x;
+        if (group == 1 || PACKED)
+            strip[strip_origin[1] + y * COLUMNS] = pack_pair(samples);
     }
+    return end - first;
+}
+
+void prepare_column(int u, int top, int end)
+{
+    top = max(top, task.top);
+    end = min(end, task.bottom);
+    if (top < end && u >= task.left && u < task.right) {
+        load_components();
+        const int n_rows = filter_rows(0, u, top, end - 1, 0);
+        if (has_second_group())
+            filter_rows(1, u, top, end - 1, n_rows);
+    }
+    barrier();
+}
+
+ivec3 filter_column(int group, int v)
+{
+    const GppVulkanAxis axis = task.y[PACKED ? 0 : group];
+    const int entry = entry_of(axis, v);
+    const int top = strip_origin[group] + first_sample(axis, entry) * COLUMNS;
+    Sum sum = EMPTY_SUM;
+    UNROLL
+    for (int t = 0; t < taps_down(group); t++)
+        accumulate(sum, unpack(group, strip[top + t * COLUMNS]),
+                   weights_from(axis, entry, t)[t % GPP_VULKAN_TAP_GROUP]);
+    return round_sum(sum, axis.bits);
+}
+
+/* ROWS is 1, so the row is one of those that the strip was filled for. */
+void compute_colors(int u, int top, out ivec3 colors[ROWS])
+{
+    ivec3 samples = filter_column(0, top);
+    if (PACKED || has_second_group())
+        samples.yz = filter_column(1, top).yz;
+    samples = in_slot_order(samples);
+    colors[0] = PACKED ? clamp(samples, 0, WHITE) : to_color(samples);
+    map_tones(colors);
 }

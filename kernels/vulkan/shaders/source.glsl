@@ -168,3 +168,32 @@ ivec3 in_slot_order(ivec3 samples)
         return task.reversed != 0 ? samples.xzy : samples;
     return samples;
 }
+
+/* The bits by which what is loaded falls short of a sample. */
+const int LOAD_WIDENING = LOADER == GPP_VULKAN_LOADER_WORDS ? 0 : SAMPLE_BITS;
+
+ivec3 interpolate_row(int group, Tap x, int y)
+{
+#if !defined(SOURCE_IMAGES)
+    if (LOADER == GPP_VULKAN_LOADER_PACKED && FIRST_STEP == 3) {
+        ivec3 first, next;
+        load_two_triples(x, y, first, next);
+        return lerp(first, next, x.weight, SAMPLE_BITS);
+    }
+#endif
+    return lerp(load_group(group, x.index, y), load_group(group, x.next, y), x.weight,
+                LOAD_WIDENING);
+}
+
+ivec3 interpolate(int group, Tap x, Tap y)
+{
+    return lerp(interpolate_row(group, x, y.index), interpolate_row(group, x, y.next), y.weight, 0);
+}
+
+/* to_color() with less work. Packed bytes are RGB, and interpolation keeps them in range. */
+ivec3 interpolated_color(ivec3 samples)
+{
+    return LOADER == GPP_VULKAN_LOADER_PACKED  ? samples
+           : LOADER == GPP_VULKAN_LOADER_PAIRS ? yuv_to_color(samples)
+                                               : to_color(samples);
+}

@@ -13,22 +13,40 @@
 
 #include "kernels/vulkan/shaders/target.glsl"
 
+/* From one row of an invocation's row group to the next. */
+const int ROW_STEP = GPP_VULKAN_GROUP_SIZE / COLUMNS;
+
+int own_column()
+{
+    return int(ROW_STEP == 1 ? gl_LocalInvocationID.x : gl_LocalInvocationID.x % COLUMNS);
+}
+
+int own_row()
+{
+    return ROW_STEP == 1 ? 0 : int(gl_LocalInvocationID.x / COLUMNS);
+}
+
 void store_plane(int plane, int u, int top, int n_rows, uvec3 elements[ROWS])
 {
     const int start = (plane_start(plane) & ~3) + 4 * u, stride = encoding.row_stride & ~3;
     UNROLL
     for (int r = 0; r < ROWS; r++) {
         if (r < n_rows)
-            store_word(plane, uint(start + (top + r) * stride) >> 2, elements[r][plane]);
+            store_word(plane, uint(start + (top + r * ROW_STEP) * stride) >> 2, elements[r][plane]);
     }
 }
 
 /* Words that straddle the ends of a line are put together from units beyond them. */
 const int MARGIN = 4;
-const int ROW_UNITS = 3 * GPP_VULKAN_GROUP_SIZE;
-const int CANVAS_UNITS = UNIT_BYTES == 0 ? 1 : ROWS * ROW_UNITS + 2 * MARGIN;
-const int PLANE_LANES = GPP_VULKAN_GROUP_SIZE / 4;
+const int ROW_UNITS = 3 * COLUMNS;
+const int CANVAS_UNITS = UNIT_BYTES == 0 ? 1 : ROW_STEP * ROWS * ROW_UNITS + 2 * MARGIN;
+const int PLANE_LANES = COLUMNS / 4;
 shared uint canvas[CANVAS_UNITS];
+
+int first_unit_of(int r)
+{
+    return MARGIN + (own_row() * ROWS + r) * ROW_UNITS;
+}
 
 bool unit_is_pixel()
 {
@@ -37,12 +55,12 @@ bool unit_is_pixel()
 
 void fill_canvas(uvec3 elements[ROWS])
 {
-    const int lane = int(gl_LocalInvocationID.x);
+    const int lane = own_column();
     const int pixel_step = encoding.pixel_elements;
-    const int channel_step = pixel_step == 1 ? GPP_VULKAN_GROUP_SIZE : 1;
+    const int channel_step = pixel_step == 1 ? COLUMNS : 1;
     UNROLL
     for (int r = 0; r < ROWS; r++) {
-        const int row = MARGIN + r * ROW_UNITS;
+        const int row = first_unit_of(r);
         const uvec3 e = elements[r];
         if (unit_is_pixel()) {
             canvas[row + lane] = e.x | e.y << 8 | e.z << 16 | (UNIT_BYTES == 4 ? 0xff000000 : 0);
@@ -71,7 +89,7 @@ void store_words(int plane, int address, int first_unit, int n_rows, int byte, i
 {
     const uint position = first_unit * UNIT_BYTES + byte;
     const uint unit = position / max(UNIT_BYTES, 1), shift = (position - unit * UNIT_BYTES) * 8;
-    const uint word = uint(address + byte) >> 2, stride = uint(encoding.row_stride) >> 2;
+    const uint word = uint(address + byte) >> 2, stride = uint(ROW_STEP * encoding.row_stride) >> 2;
     if (byte >= 0 && byte + 4 <= n_bytes) {
         UNROLL
         for (int r = 0; r < ROWS; r++) {
@@ -91,19 +109,19 @@ void store_words(int plane, int address, int first_unit, int n_rows, int byte, i
 void store_canvas(int left, int top, int n_rows)
 {
     const int pixel_bytes = unit_is_pixel() ? UNIT_BYTES : UNIT_BYTES * encoding.pixel_elements;
-    const int n_bytes = min(task.width - left, GPP_VULKAN_GROUP_SIZE) * pixel_bytes;
+    const int n_bytes = min(task.width - left, COLUMNS) * pixel_bytes;
     const bool has_planes =
         UNIT_BYTES < 3 && encoding.pixel_elements == 1 && encoding.channels == 3;
-    const int lanes = has_planes ? PLANE_LANES : GPP_VULKAN_GROUP_SIZE;
-    const int plane = has_planes ? int(gl_LocalInvocationID.x / PLANE_LANES) : 0;
-    const int lane = int(gl_LocalInvocationID.x) - plane * PLANE_LANES;
-    const int alike = (encoding.row_stride & 3) == 0 ? n_rows : 1;
+    const int lanes = has_planes ? PLANE_LANES : COLUMNS;
+    const int plane = has_planes ? own_column() / PLANE_LANES : 0;
+    const int lane = own_column() - plane * PLANE_LANES;
+    const int alike = (ROW_STEP * encoding.row_stride & 3) == 0 ? n_rows : 1;
 
     DONT_UNROLL
     for (int r = 0; plane < 3 && r < n_rows; r += alike) {
         const int address =
-            plane_start(plane) + (top + r) * encoding.row_stride + left * pixel_bytes;
-        const int first_unit = MARGIN + r * ROW_UNITS + plane * GPP_VULKAN_GROUP_SIZE;
+            plane_start(plane) + (top + r * ROW_STEP) * encoding.row_stride + left * pixel_bytes;
+        const int first_unit = first_unit_of(r) + plane * COLUMNS;
         DONT_UNROLL
         for (int byte = 4 * lane - (address & 3); byte < n_bytes; byte += 4 * lanes)
             store_words(plane, address, first_unit, alike, byte, n_bytes);
@@ -112,7 +130,7 @@ void store_canvas(int left, int top, int n_rows)
 
 void store_row_group(int left, int top, int n_rows, uvec3 elements[ROWS])
 {
-    const int u = left + int(gl_LocalInvocationID.x);
+    const int u = left + own_column();
     if (UNIT_BYTES != 0) {
         barrier();
         fill_canvas(elements);

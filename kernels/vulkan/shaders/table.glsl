@@ -21,3 +21,14 @@ ivec4 weights_from(GppVulkanAxis axis, int entry, int tap)
 {
     return tables[axis.table + (1 + uint(tap) / GPP_VULKAN_TAP_GROUP) * (axis.last + 1) + entry];
 }
+
+/* Between the passes, a word holds component 0, or components 1 and 2. */
+int pack_pair(ivec3 samples)
+{
+    return bitfieldInsert(samples.y, samples.z, 16, 16);
+}
+
+ivec3 unpack(int group, int word)
+{
+    return group == 0 ? ivec3(word, 0, 0) : ivec3(0, bitfieldExtract(word, 0, 16), word >> 16);
+}

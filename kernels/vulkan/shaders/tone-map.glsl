@@ -39,6 +39,8 @@ ivec3 light_index(ivec3 light)
 /* Each step is done for all rows, so that their lookups are in flight together. */
 void map_tones(inout ivec3 colors[ROWS])
 {
+    if (!MAPS_TONES)
+        return;
     const ivec2 first = map_pair(GPP_VULKAN_TONES_GAMUT),
                 middle = map_pair(GPP_VULKAN_TONES_GAMUT + 1),
                 last = map_pair(GPP_VULKAN_TONES_GAMUT + 2);

@@ -8,18 +8,20 @@
 #include "kernels/vulkan/shaders/output.glsl"
 #include "kernels/vulkan/shaders/source.glsl"
 
+const int MOST_ROWS = GPP_VULKAN_MAX_ROW_GROUPS * ROWS * ROW_STEP;
+
 /* For each group of components. Those of rows are the same for the whole workgroup. */
 Tap column_taps[2];
-shared ivec4 row_taps[2][GPP_VULKAN_MAX_ROW_GROUPS * ROWS];
+shared ivec4 row_taps[2][MOST_ROWS];
 int first_row;
 
-void prepare_column(int u, int top)
+void prepare_column(int u, int top, int end)
 {
     const int lane = int(gl_LocalInvocationID.x);
     UNROLL
     for (int group = 0; group < (LOADER == GPP_VULKAN_LOADER_PACKED ? 1 : 2); group++) {
         column_taps[group] = TRANSPOSED ? find_tap(task.y[group], u) : find_tap(task.x[group], u);
-        if (lane < GPP_VULKAN_MAX_ROW_GROUPS * ROWS) {
+        if (lane < MOST_ROWS) {
             const int v = clamp(top + lane, task.top, task.bottom - 1);
             const Tap tap = TRANSPOSED ? find_tap(task.x[group], v) : find_tap(task.y[group], v);
             row_taps[group][lane] = ivec4(tap.index, tap.next, tap.weight, 0);
@@ -30,20 +32,7 @@ void prepare_column(int u, int top)
     barrier();
 }
 
-ivec3 interpolate_row(int group, Tap x, int y)
-{
-#if !defined(SOURCE_IMAGES)
-    if (LOADER == GPP_VULKAN_LOADER_PACKED && FIRST_STEP == 3) {
-        ivec3 first, next;
-        load_two_triples(x, y, first, next);
-        return lerp(first, next, x.weight, SAMPLE_BITS);
-    }
-#endif
-    const int widening = LOADER == GPP_VULKAN_LOADER_WORDS ? 0 : SAMPLE_BITS;
-    return lerp(load_group(group, x.index, y), load_group(group, x.next, y), x.weight, widening);
-}
-
-ivec3 interpolate(int group, int v, bool single)
+ivec3 sample_group(int group, int v, bool single)
 {
     const ivec4 stored = row_taps[group][v - first_row];
     const Tap row = Tap(stored.x, stored.y, stored.z);
@@ -51,7 +40,7 @@ ivec3 interpolate(int group, int v, bool single)
     /* The compiler drops the loads and the arithmetic that this repeats. */
     if (single)
         return interpolate_row(group, Tap(x.index, x.index, 0), y.index);
-    return lerp(interpolate_row(group, x, y.index), interpolate_row(group, x, y.next), y.weight, 0);
+    return interpolate(group, x, y);
 }
 
 /* Whether no tap of group 0 has a second sample, as at 1:1 and 3:1. */
@@ -67,11 +56,11 @@ void interpolate_row_group(int top, bool single, out ivec3 colors[ROWS])
 {
     UNROLL
     for (int r = 0; r < ROWS; r++)
-        colors[r] = interpolate(0, top + r, single);
+        colors[r] = sample_group(0, top + r * ROW_STEP, single);
     if (has_second_group()) {
         UNROLL
         for (int r = 0; r < ROWS; r++)
-            colors[r].yz = interpolate(1, top + r, false).yz;
+            colors[r].yz = sample_group(1, top + r * ROW_STEP, false).yz;
     }
 }
 
@@ -85,11 +74,7 @@ void compute_colors(int u, int top, out ivec3 colors[ROWS])
     else
         interpolate_row_group(top, false, colors);
     UNROLL
-    for (int r = 0; r < ROWS; r++) {
-        const ivec3 samples = in_slot_order(colors[r]);
-        /* Packed bytes are RGB, and interpolation keeps them in range. */
-        colors[r] = LOADER == GPP_VULKAN_LOADER_PACKED  ? samples
-                    : LOADER == GPP_VULKAN_LOADER_PAIRS ? yuv_to_color(samples)
-                                                        : to_color(samples);
-    }
+    for (int r = 0; r < ROWS; r++)
+        colors[r] = interpolated_color(in_slot_order(colors[r]));
+    map_tones(colors);
 }

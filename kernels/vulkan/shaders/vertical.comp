@@ -12,11 +12,6 @@ layout(binding = GPP_VULKAN_BINDING_SCRATCH) restrict readonly buffer Scratch
     int scratch[];
 };
 
-ivec3 unpack(int group, int word)
-{
-    return group == 0 ? ivec3(word, 0, 0) : ivec3(0, bitfieldExtract(word, 0, 16), word >> 16);
-}
-
 void filter_group(int group, int u, int v[ROWS], out ivec3 samples[ROWS])
 {
     const GppVulkanAxis x = task.x[group], y = task.y[group];
@@ -46,7 +41,7 @@ void filter_group(int group, int u, int v[ROWS], out ivec3 samples[ROWS])
         samples[r] = round_sum(sums[r], y.bits);
 }
 
-void prepare_column(int u, int top)
+void prepare_column(int u, int top, int end)
 {
 }
 
@@ -55,7 +50,7 @@ void compute_colors(int u, int top, out ivec3 colors[ROWS])
     int v[ROWS];
     UNROLL
     for (int r = 0; r < ROWS; r++)
-        v[r] = clamp(top + r, task.top, task.bottom - 1);
+        v[r] = shown_row(top, r);
     filter_group(0, u, v, colors);
     if (task.family != GPP_VULKAN_FAMILY_GRAY) {
         ivec3 others[ROWS];
@@ -67,4 +62,5 @@ void compute_colors(int u, int top, out ivec3 colors[ROWS])
     UNROLL
     for (int r = 0; r < ROWS; r++)
         colors[r] = to_color(colors[r]);
+    map_tones(colors);
 }

@@ -19,6 +19,10 @@ foreach backend : ['cpu']
     suite: [backend, 'kernels'], timeout: 300)
 endforeach
 
+# Software compiles a new shader for most cases, in a second each.
+test('warps-vulkan', test_kernels, args: ['--backend', 'vulkan', '--warps', '--cases', '12'],
+  suite: ['vulkan', 'kernels'], timeout: 300)
+
 # Run one by hand without --seed to get new random numbers.
 foreach name : ['tables', 'parts', 'values', 'known-results', 'workers', 'release-queue']
   test(name, executable('test-' + name, 'test-' + name + '.c', dependencies: kernel_cases_dep),

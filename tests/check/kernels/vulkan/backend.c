@@ -152,6 +152,48 @@ static void test_one_pass(void)
     check_case(borrowed, clamped, gpp_backend_run);
 }
 
+/* Software compiles a variant in seconds, so only a thorough run takes every format. */
+static void test_one_pass_formats(void)
+{
+    static const CaseTarget targets[] = {{0}, {.interleaved = true}, {.row_padding = 1}};
+    static const GppMethod methods[] = {GPP_METHOD_BICUBIC, GPP_METHOD_BILINEAR, GPP_METHOD_LANCZOS,
+                                        GPP_METHOD_AREA};
+    g_autoptr(GppBackend) backend = open_tuned((GppVulkanTuning){
+        GPP_VULKAN_ACCESS_TRANSFER, GPP_VULKAN_ACCESS_TRANSFER, .fast_shaders = true});
+    for (int i = 0; i < ref_n_kernel_formats; i++) {
+        const char *format = ref_formats[i].name;
+        const bool deep = !strcmp(format, "P010_10LE");
+        if (!g_test_thorough() && !deep && strcmp(format, "NV12") != 0)
+            continue;
+        g_autofree Case *c = fast_path_case(format, 101, 301, 45, 117);
+        c->frames[0].row_padding[0] = i % 2 * 2;
+        c->frames[0].bottom_up = i % 3 == 1;
+        c->frames[0].color.tone_map = deep;
+        c->frames[0].color.transfer = GPP_TRANSFER_HLG;
+        c->scaling.antialias = true;
+        c->scaling.method = methods[i % G_N_ELEMENTS(methods)];
+        c->values = gpp_values_default(i % 2 ? GPP_ORDER_BGR : GPP_ORDER_RGB, i % GPP_N_TYPES);
+        c->target = targets[i % G_N_ELEMENTS(targets)];
+        g_assert_cmpstr(check_case(backend, c, gpp_backend_run).kernel, ==, "separable");
+    }
+}
+
+/* The shaders of a GPU, on frames that are bound whole and on frames that cannot be. */
+static void test_warps(void)
+{
+    static const GppMethod methods[] = {GPP_METHOD_BILINEAR, GPP_METHOD_BICUBIC, GPP_METHOD_AREA};
+    for (int i = 0; i < (g_test_thorough() ? 6 : 2); i++) {
+        g_autoptr(GppBackend) backend =
+            open_tuned((GppVulkanTuning){.binding_bytes = i % 2 * 8192, .fast_shaders = true});
+        g_autofree Case *c = simple_case("NV12", 200, 302, 67, 41);
+        c->frames[0].memory = CASE_MEMORY_BACKEND;
+        c->frames[0].bottom_up = i == 3;
+        c->scaling = (GppScaling){GPP_FIT_LETTERBOX, .method = methods[i / 2]};
+        add_warps(c);
+        g_assert_cmpstr(check_case(backend, c, gpp_backend_run).kernel, ==, "warp");
+    }
+}
+
 /* Frames, targets and scratch all pass the limit, in every orientation. */
 static void test_small_bindings(void)
 {
@@ -382,6 +424,8 @@ static void add_tests(void)
     g_test_add_func("/vulkan/fast-shaders", test_fast_shaders);
     g_test_add_func("/vulkan/halving", test_halving);
     g_test_add_func("/vulkan/one-pass", test_one_pass);
+    g_test_add_func("/vulkan/one-pass-formats", test_one_pass_formats);
+    g_test_add_func("/vulkan/warps", test_warps);
     g_test_add_func("/vulkan/small-bindings", test_small_bindings);
     g_test_add_func("/vulkan/many-buffers", test_many_buffers);
     g_test_add_func("/vulkan/many-tables", test_many_tables);

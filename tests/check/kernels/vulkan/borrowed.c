@@ -280,6 +280,8 @@ static void test_images(GppBackend **backend, gconstpointer unused)
         c->slots[c->n_slots++] = (CaseSlot){0, {3, 5, 33, 24}, 1, GPP_DIRECTION_180};
         c->scaling = (GppScaling){GPP_FIT_LETTERBOX,
                                   .method = i % 2 ? GPP_METHOD_LANCZOS : GPP_METHOD_BILINEAR};
+        if (i % 2 == 0)
+            add_warps(c);
         c->values.order = i % 4 < 2 ? GPP_ORDER_RGB : GPP_ORDER_BGR;
         g_assert_cmpuint(check_case(*backend, c, run_on_images).input_bytes_copied, ==, 0);
     }

@@ -39,6 +39,23 @@ Case *simple_case(const char *format, int source_width, int source_height, int w
     return c;
 }
 
+void add_warps(Case *c)
+{
+    const double w = c->frames[0].width, h = c->frames[0].height;
+    const RefWarp warps[] = {
+        {.is_quad = true, .corners = {{w / 2, -h / 4}, {w, h / 4}, {w / 2, h}, {0, h / 2}}},
+        {.is_quad = true,
+         .corners = {{w / 8, h / 8}, {w - 2, 1}, {w * 0.75, h * 0.75}, {3, h * 0.9}}},
+        {.lens = {0.8, false, {w, w}, {w / 2, h / 2}, {-0.2, 0.03}}},
+    };
+    for (size_t i = 0; i < G_N_ELEMENTS(warps); i++) {
+        CaseSlot *slot = &c->slots[c->n_slots++];
+        *slot = (CaseSlot){0, {0, 0, c->frames[0].width, c->frames[0].height}, 1, .warp = warps[i]};
+        slot->warp.is_warp = true;
+        slot->warp.visible = slot->crop;
+    }
+}
+
 char *try_case(GppBackend *backend, const Case *c, TrialRun run, GppReport *report)
 {
     g_autoptr(GppBackend) cpu = gpp_backend_open(GPP_BACKEND_CPU, &any_device, NULL);

@@ -17,6 +17,8 @@ GppBackend *open_tuned(GppVulkanTuning tuning);
 
 /* One frame of noise in pageable memory, stretched bilinearly to planar float32. */
 Case *simple_case(const char *format, int source_width, int source_height, int width, int height);
+/* Adds slots of its frame: a rotated box that overhangs, a quad in perspective, and a lens. */
+void add_warps(Case *c);
 /* NULL, or why the back end did not give the CPU's bytes. */
 char *try_case(GppBackend *backend, const Case *c, TrialRun run, GppReport *report);
 GppReport check_case(GppBackend *backend, const Case *c, TrialRun run);
