@@ -1,39 +1,77 @@
 /* SPDX-License-Identifier: LGPL-2.1-or-later */
 #include "gst/elements/batch-pad.h"
 
-#include <stdlib.h>
-#include <string.h>
-
 #include "gst/elements/upstream.h"
+#include "lib/log.h"
 
-#include "lib/engine/object.h"
+enum {
+    PROP_STATS = GPP_FIRST_OWN_PROPERTY
+};
 
 G_DEFINE_TYPE_WITH_CODE(GstGpuBatchPad, gst_gpu_batch_pad, GST_TYPE_AGGREGATOR_PAD,
                         G_IMPLEMENT_INTERFACE(GST_TYPE_VIDEO_DIRECTION, NULL))
 
+static void get_property(GObject *object, guint id, GValue *value, GParamSpec *spec)
+{
+    GstGpuBatchPad *pad = (GstGpuBatchPad *)object;
+    if (id != PROP_STATS) {
+        gpp_object_get_property(object, id, value, spec);
+        return;
+    }
+    GstStructure *stats = gpp_stats_to_structure(&pad->stats, true);
+    /* One job does the work for all pads. */
+    gst_structure_remove_fields(stats, "bytes-copied", "processing-time", NULL);
+    gst_structure_set(stats, "missed", G_TYPE_UINT64, (guint64)pad->missed, NULL);
+    g_value_take_boxed(value, stats);
+}
+
 static void finalize(GObject *object)
 {
     GstGpuBatchPad *pad = (GstGpuBatchPad *)object;
-    gpp_source_reset(&pad->source);
+    gpp_batch_pad_reset(pad);
     gpp_properties_clear(&pad->properties);
+    gpp_stats_clear(&pad->stats);
+    g_cond_clear(&pad->room);
     G_OBJECT_CLASS(gst_gpu_batch_pad_parent_class)->finalize(object);
 }
 
 static void gst_gpu_batch_pad_class_init(GstGpuBatchPadClass *klass)
 {
-    G_OBJECT_CLASS(klass)->finalize = finalize;
+    GObjectClass *object_class = G_OBJECT_CLASS(klass);
     gpp_object_install_properties(klass, GPP_GROUP_SOURCE, offsetof(GstGpuBatchPad, properties));
+    object_class->get_property = get_property;
+    object_class->finalize = finalize;
+    g_object_class_install_property(
+        object_class, PROP_STATS,
+        g_param_spec_boxed("stats", NULL,
+                           "This camera's frames, dropped frames and missed batches since the "
+                           "start, and the memory routes of its latest frame",
+                           GST_TYPE_STRUCTURE, G_PARAM_READABLE | G_PARAM_STATIC_STRINGS));
 }
 
 static void gst_gpu_batch_pad_init(GstGpuBatchPad *pad)
 {
     gpp_properties_init(&pad->properties);
+    gpp_stats_init(&pad->stats);
+    g_cond_init(&pad->room);
+    gpp_batch_pad_reset(pad);
     gpp_upstream_watch(GST_PAD(pad));
 }
 
-int gpp_batch_pad_number(const GstGpuBatchPad *pad)
+void gpp_batch_pad_reset(GstGpuBatchPad *pad)
 {
-    return (int)strtol(GST_OBJECT_NAME(pad) + strlen("sink_"), NULL, 10);
+    gpp_camera_reset(&pad->camera);
+    pad->camera = (GppCamera){0};
+    gpp_camera_reset(&pad->camera);
+    g_queue_clear_full(&pad->queue, (GDestroyNotify)gst_mini_object_unref);
+    g_queue_clear_full(&pad->events, (GDestroyNotify)gst_mini_object_unref);
+    gst_segment_init(&pad->arriving_segment, GST_FORMAT_UNDEFINED);
+    gpp_source_reset(&pad->source);
+    g_clear_error(&pad->caps_error);
+    pad->state = pad->announced_state = GPP_CAMERA_ON_TIME;
+    pad->in_trouble = false;
+    pad->flow = GST_FLOW_OK;
+    pad->must_ask_latency = pad->may_change_rate = true;
 }
 
 gboolean gpp_batch_pad_refresh(GstGpuBatchPad *pad, GError **error)
@@ -45,41 +83,34 @@ gboolean gpp_batch_pad_refresh(GstGpuBatchPad *pad, GError **error)
     return FALSE;
 }
 
-/* Running times of the part of a buffer that lies within the segment. */
-static bool clip_times(GstGpuBatchPad *pad, GstBuffer *buffer, GppWaiting *waiting)
+void gpp_batch_pad_set_trouble(GstGpuBatchPad *pad, GstElement *element, const GError *error)
 {
-    guint64 start = GST_BUFFER_PTS(buffer), stop = GST_CLOCK_TIME_NONE;
-    waiting->start = waiting->end = GST_CLOCK_TIME_NONE;
-    GST_OBJECT_LOCK(pad);
-    const GstSegment segment = pad->parent.segment;
-    GST_OBJECT_UNLOCK(pad);
-    if (!GST_CLOCK_TIME_IS_VALID(start) || segment.format != GST_FORMAT_TIME)
-        return true;
-
-    const bool lasts = GST_BUFFER_DURATION_IS_VALID(buffer);
-    stop = lasts ? start + GST_BUFFER_DURATION(buffer) : start;
-    if (!gst_segment_clip(&segment, GST_FORMAT_TIME, start, stop, &start, &stop))
-        return false;
-    start = gst_segment_to_running_time(&segment, GST_FORMAT_TIME, start);
-    stop = gst_segment_to_running_time(&segment, GST_FORMAT_TIME, stop);
-    waiting->start = MIN(start, stop);
-    waiting->end = lasts ? MAX(start, stop) : GST_CLOCK_TIME_NONE;
-    return true;
-}
-
-GppWaiting gpp_batch_pad_peek(GstGpuBatchPad *pad)
-{
-    GppWaiting waiting = {GPP_WAITING_NOTHING, GST_CLOCK_TIME_NONE, GST_CLOCK_TIME_NONE};
-    g_autoptr(GstBuffer) buffer = gst_aggregator_pad_peek_buffer(&pad->parent);
-    if (buffer) {
-        waiting.kind = gpp_buffer_is_gap(buffer) ? GPP_WAITING_GAP : GPP_WAITING_FRAME;
-        clip_times(pad, buffer, &waiting);
+    if (error && !pad->in_trouble) {
+        /* The cause may quote what users typed, which need not be UTF-8. */
+        g_autofree char *cause = g_utf8_make_valid(error->message, -1);
+        GST_ELEMENT_WARNING(element, STREAM, FORMAT,
+                            ("%s is left out of the batches until its frames can be used: %s",
+                             GST_OBJECT_NAME(pad), cause),
+                            (NULL));
     }
-    return waiting;
+    pad->in_trouble = error != NULL;
+    gpp_batch_pad_announce(pad, element);
 }
 
-bool gpp_batch_pad_clips(GstGpuBatchPad *pad, GstBuffer *buffer)
+void gpp_batch_pad_announce(GstGpuBatchPad *pad, GstElement *element)
 {
-    GppWaiting unused;
-    return !clip_times(pad, buffer, &unused);
+    static const char *const names[] = {
+        [GPP_CAMERA_ON_TIME] = "back", [GPP_CAMERA_LATE] = "late", [GPP_CAMERA_LOST] = "lost"};
+    const GppCameraState state = pad->in_trouble ? GPP_CAMERA_LOST : pad->state;
+    /* A lost camera is not found again until one of its frames can be used. */
+    if (state == pad->announced_state ||
+        (state == GPP_CAMERA_LATE && pad->announced_state == GPP_CAMERA_LOST))
+        return;
+    pad->announced_state = state;
+    GST_INFO_OBJECT(pad, "The camera is %s", names[state]);
+    gst_element_post_message(
+        element, gst_message_new_element(GST_OBJECT(element),
+                                         gst_structure_new("gpupreproc-stream", "stream",
+                                                           G_TYPE_INT, pad->number, "state",
+                                                           G_TYPE_STRING, names[state], NULL)));
 }

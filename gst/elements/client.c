@@ -106,6 +106,43 @@ GstCaps *gpp_client_sink_caps(GppClient *client)
     return gpp_video_usable_caps(settings);
 }
 
+/* The rate of frames that gives downstream its rate of outputs. Only a plain fraction is scaled. */
+static void ask_for_rate(const GppSettings *settings, const GstStructure *downstream, GstCaps *ours)
+{
+    const GValue *rate = gst_structure_get_value(downstream, "framerate");
+    int batch_size = settings ? gpp_settings_number(settings, GPP_KEY_BATCH_SIZE) : 0;
+    int clip_length = settings ? gpp_settings_number(settings, GPP_KEY_CLIP_LENGTH) : 0;
+    int frames = 1, outputs = 1, fps_n, fps_d;
+    /* A model may fix these. */
+    gst_structure_get_int(downstream, "batch-size", &batch_size);
+    gst_structure_get_int(downstream, "clip-length", &clip_length);
+    if (!rate ||
+        (settings && !gpp_frames_per_output(settings, batch_size, clip_length, &frames, &outputs)))
+        return;
+    if (frames == outputs)
+        gst_caps_set_value(ours, "framerate", rate);
+    else if (GST_VALUE_HOLDS_FRACTION(rate) &&
+             gst_util_fraction_multiply(gst_value_get_fraction_numerator(rate),
+                                        gst_value_get_fraction_denominator(rate), frames, outputs,
+                                        &fps_n, &fps_d))
+        gst_caps_set_simple(ours, "framerate", GST_TYPE_FRACTION, fps_n, fps_d, NULL);
+}
+
+GstCaps *gpp_pass_rates_upstream(const GppSettings *settings, const GstCaps *downstream,
+                                 GstCaps *ours)
+{
+    GstCaps *rates = gst_caps_new_empty();
+    for (guint i = 0; i < gst_caps_get_size(downstream); i++) {
+        GstCaps *with_rate = gst_caps_copy(ours);
+        ask_for_rate(settings, gst_caps_get_structure(downstream, i), with_rate);
+        rates = gst_caps_merge(rates, with_rate);
+    }
+    if (!gst_caps_is_empty(rates))
+        gst_caps_replace(&ours, rates);
+    gst_caps_unref(rates);
+    return ours;
+}
+
 static void post_pool_failure(GstElement *element, GError *error)
 {
     gpp_post_error(element, error);

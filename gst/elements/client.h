@@ -34,6 +34,10 @@ bool gpp_client_needs_new_caps(GppClient *client);
 
 /* The video that the settings' back end can take on this machine. For any thread. */
 GstCaps *gpp_client_sink_caps(GppClient *client);
+/* Takes those caps, and returns them with the frame rates that give downstream the rates that it
+ * asks for. `settings` may be NULL. */
+GstCaps *gpp_pass_rates_upstream(const GppSettings *settings, const GstCaps *downstream,
+                                 GstCaps *ours);
 void gpp_client_propose_allocation(GppClient *client, GstQuery *query);
 /* FALSE for any other query, and if we have no such context. For any thread. */
 gboolean gpp_client_answer_context_query(GppClient *client, GstQuery *query);

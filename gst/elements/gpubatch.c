@@ -1,8 +1,20 @@
 /* SPDX-License-Identifier: LGPL-2.1-or-later */
-/* Pads, properties and negotiation of gpubatch. */
+/**
+ * SECTION:element-gpubatch
+ *
+ * Resizes, converts and normalises a frame of each of several cameras into one tensor. When the
+ * model is slower than live cameras, each batch takes their newest frames.
+ *
+ * |[
+ * gst-launch-1.0 gpubatch name=b recipe=ultralytics ! fakesink \
+ *     gpusrc uri=/dev/video0 ! b.sink_0  gpusrc uri=/dev/video2 ! b.sink_1
+ * ]|
+ */
+#include <stdlib.h>
+#include <string.h>
+
 #include "gst/elements/batch.h"
 #include "gst/elements/elements.h"
-#include "lib/engine/video-caps.h"
 #include "lib/log.h"
 
 static const GppRole role = {
@@ -11,8 +23,11 @@ static const GppRole role = {
     .many_sources = true,
 };
 
-#define WINDOW_WITHOUT_RATE (GST_SECOND / 30)
 #define GPU_BATCH(object) ((GstGpuBatch *)(object))
+
+enum {
+    PROP_LEAKY = GPP_FIRST_OWN_PROPERTY
+};
 
 typedef GstAggregatorClass GstGpuBatchClass;
 
@@ -46,251 +61,265 @@ G_DEFINE_TYPE_WITH_CODE(GstGpuBatch, gst_gpu_batch, GST_TYPE_AGGREGATOR,
 GST_ELEMENT_REGISTER_DEFINE(gpubatch, "gpubatch", GST_RANK_NONE, gst_gpu_batch_get_type());
 #define parent_class gst_gpu_batch_parent_class
 
+/* Pads */
+
+static GstAggregatorPad *create_new_pad(GstAggregator *aggregator, GstPadTemplate *template,
+                                        const char *name, const GstCaps *caps)
+{
+    GstGpuBatchPad *pad = (GstGpuBatchPad *)GST_AGGREGATOR_CLASS(parent_class)
+                              ->create_new_pad(aggregator, template, name, caps);
+    if (!pad)
+        return NULL;
+    pad->number = (int)strtol(GST_OBJECT_NAME(pad) + strlen("sink_"), NULL, 10);
+    pad->element_stats = &GPU_BATCH(aggregator)->client.engine.stats;
+    gpp_batch_prepare_input(pad);
+    return &pad->parent;
+}
+
+static int compare_cameras(gconstpointer a, gconstpointer b)
+{
+    const int first = gpp_batch_pad_of(*(GppCamera *const *)a)->number;
+    const int second = gpp_batch_pad_of(*(GppCamera *const *)b)->number;
+    return (first > second) - (first < second);
+}
+
+static void pad_added(GstElement *element, GstPad *base_pad)
+{
+    GstGpuBatch *self = GPU_BATCH(element);
+    GstGpuBatchPad *pad = (GstGpuBatchPad *)base_pad;
+    if (GST_PAD_IS_SRC(base_pad))
+        return;
+    g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&self->lock);
+    pad->flow = self->flow;
+    pad->may_change_rate = !self->has_rate;
+    g_ptr_array_add(self->schedule.cameras, &pad->camera);
+    g_ptr_array_sort(self->schedule.cameras, compare_cameras);
+    self->pads_changed = true;
+}
+
 static GstPad *request_new_pad(GstElement *element, GstPadTemplate *template, const char *name,
                                const GstCaps *caps)
 {
     GstPad *pad = GST_ELEMENT_CLASS(parent_class)->request_new_pad(element, template, name, caps);
-    if (!pad)
-        return NULL;
-    g_atomic_int_set(&GPU_BATCH(element)->pads_changed, true);
-    gst_child_proxy_child_added(GST_CHILD_PROXY(element), G_OBJECT(pad), GST_OBJECT_NAME(pad));
+    if (pad)
+        gst_child_proxy_child_added(GST_CHILD_PROXY(element), G_OBJECT(pad), GST_OBJECT_NAME(pad));
     return pad;
 }
 
-static void release_pad(GstElement *element, GstPad *pad)
+static gboolean wake_by_pad(GstElement *element, GstPad *pad, gpointer unused)
 {
-    gst_child_proxy_child_removed(GST_CHILD_PROXY(element), G_OBJECT(pad), GST_OBJECT_NAME(pad));
-    GST_ELEMENT_CLASS(parent_class)->release_pad(element, pad);
+    return !gpp_batch_wake(GPU_BATCH(element), (GstGpuBatchPad *)pad);
 }
 
-/* Unlike release_pad(), this runs before the base class wakes its thread. */
-static void pad_removed(GstElement *element, GstPad *pad)
+static void wake(GstGpuBatch *self)
 {
-    g_atomic_int_set(&GPU_BATCH(element)->pads_changed, true);
+    gst_element_foreach_sink_pad(GST_ELEMENT(self), wake_by_pad, NULL);
+}
+
+static void release_pad(GstElement *element, GstPad *base_pad)
+{
+    GstGpuBatch *self = GPU_BATCH(element);
+    GstGpuBatchPad *pad = (GstGpuBatchPad *)base_pad;
+    gst_child_proxy_child_removed(GST_CHILD_PROXY(element), G_OBJECT(pad), GST_OBJECT_NAME(pad));
+    g_mutex_lock(&self->lock);
+    gpp_batch_discard(pad, GST_FLOW_FLUSHING);
+    g_ptr_array_remove(self->schedule.cameras, &pad->camera);
+    self->pads_changed = true;
+    g_mutex_unlock(&self->lock);
+
+    gpp_frame_sender_remove_stream(self->sender, pad->number);
+    GST_ELEMENT_CLASS(parent_class)->release_pad(element, base_pad);
+    wake(self);
+}
+
+/* The frame is the pad's during `samples-selected`. */
+static GstSample *peek_next_sample(GstAggregator *aggregator, GstAggregatorPad *base_pad)
+{
+    const GstGpuBatchPad *pad = (GstGpuBatchPad *)base_pad;
+    return pad->frame ? gst_sample_new(pad->frame, pad->source.caps, &base_pad->segment, NULL)
+                      : NULL;
+}
+
+/* States */
+
+static gboolean zero_totals(GstElement *element, GstPad *base_pad, gpointer unused)
+{
+    GstGpuBatchPad *pad = (GstGpuBatchPad *)base_pad;
+    gpp_stats_reset(&pad->stats);
+    pad->missed = 0;
+    return TRUE;
+}
+
+static void restart_time(GstGpuBatch *self)
+{
+    g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&self->lock);
+    gpp_schedule_restart(&self->schedule);
+    self->flow = GST_FLOW_OK;
+    self->segment_seqnum = GST_SEQNUM_INVALID;
 }
 
 static gboolean start(GstAggregator *aggregator)
 {
     GstGpuBatch *self = GPU_BATCH(aggregator);
-    self->last_start = GST_CLOCK_TIME_NONE;
-    self->window = 0;
-    g_atomic_int_set(&self->pads_changed, true);
+    gst_element_foreach_sink_pad(GST_ELEMENT(self), zero_totals, NULL);
+    restart_time(self);
+    self->rate = (GppRate){0, 1};
+    self->sought = self->has_rate = false;
+    self->pads_changed = self->must_allocate = true;
+    self->schedule.sink_latency = 0;
+    gst_segment_init(&self->segment, GST_FORMAT_TIME);
+    gst_aggregator_update_segment(aggregator, &self->segment);
+    gpp_batch_select_start_time(self);
     return gpp_client_start(&self->client);
-}
-
-static gboolean reset_pad(GstElement *element, GstPad *pad, gpointer unused)
-{
-    gpp_source_reset(&((GstGpuBatchPad *)pad)->source);
-    return TRUE;
 }
 
 static gboolean stop(GstAggregator *aggregator)
 {
-    gpp_client_stop(&GPU_BATCH(aggregator)->client);
-    gst_element_foreach_sink_pad(GST_ELEMENT(aggregator), reset_pad, NULL);
-    g_ptr_array_set_size(GPU_BATCH(aggregator)->pads, 0);
+    GstGpuBatch *self = GPU_BATCH(aggregator);
+    gpp_client_stop(&self->client);
+    gpp_frame_sender_reset(self->sender);
+    g_ptr_array_set_size(self->pads, 0);
+    g_ptr_array_set_size(self->negotiated_pads, 0);
+    g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&self->lock);
+    for (guint i = 0; i < self->schedule.cameras->len; i++)
+        gpp_batch_pad_reset(gpp_batch_pad_of(self->schedule.cameras->pdata[i]));
     return TRUE;
 }
 
 static GstFlowReturn flush(GstAggregator *aggregator)
 {
-    GPU_BATCH(aggregator)->last_start = GST_CLOCK_TIME_NONE;
+    GPU_BATCH(aggregator)->sought = true;
+    restart_time(GPU_BATCH(aggregator));
     return GST_FLOW_OK;
 }
 
-static GstBuffer *clip(GstAggregator *aggregator, GstAggregatorPad *pad, GstBuffer *buffer)
+static GstStateChangeReturn change_state(GstElement *element, GstStateChange transition)
 {
-    if (gpp_batch_pad_clips((GstGpuBatchPad *)pad, buffer))
-        gst_clear_buffer(&buffer);
-    return buffer;
+    GstGpuBatch *self = GPU_BATCH(element);
+    self->playing = GST_STATE_TRANSITION_NEXT(transition) == GST_STATE_PLAYING;
+    if (transition == GST_STATE_CHANGE_PAUSED_TO_PLAYING)
+        gpp_batch_select_start_time(self);
+    return GST_ELEMENT_CLASS(parent_class)->change_state(element, transition);
 }
 
-static int compare_pads(gconstpointer a, gconstpointer b)
+/* The source pad */
+
+static gboolean may_be_seekable(GstElement *element, GstPad *pad, gpointer unused)
 {
-    const int first = gpp_batch_pad_number(*(GstGpuBatchPad *const *)a);
-    const int second = gpp_batch_pad_number(*(GstGpuBatchPad *const *)b);
-    return (first > second) - (first < second);
+    g_autoptr(GstQuery) query = gst_query_new_seeking(GST_FORMAT_TIME);
+    gboolean seekable = TRUE;
+    if (((GstGpuBatchPad *)pad)->camera.live && gst_pad_peer_query(pad, query))
+        gst_query_parse_seeking(query, NULL, &seekable, NULL, NULL);
+    return seekable;
 }
 
-static void list_pads(GstGpuBatch *self)
-{
-    g_atomic_int_set(&self->pads_changed, false);
-    g_ptr_array_set_size(self->pads, 0);
-    GST_OBJECT_LOCK(self);
-    for (const GList *pad = GST_ELEMENT(self)->sinkpads; pad; pad = pad->next)
-        g_ptr_array_add(self->pads, gst_object_ref(pad->data));
-    GST_OBJECT_UNLOCK(self);
-    g_ptr_array_sort(self->pads, compare_pads);
-}
-
-static GppDemand take_stock_of_pads(GstGpuBatch *self)
-{
-    list_pads(self);
-    GppDemand demand = gpp_engine_demand_of_many(&self->client.engine, (int)self->pads->len, 0, 1);
-    for (guint i = 0; i < self->pads->len; i++) {
-        const GppVideo *video = &((GstGpuBatchPad *)self->pads->pdata[i])->source.video;
-        if (video->format && gst_util_fraction_compare(video->info.fps_n, video->info.fps_d,
-                                                       demand.fps_n, demand.fps_d) > 0) {
-            demand.fps_n = video->info.fps_n;
-            demand.fps_d = video->info.fps_d;
-        }
-    }
-
-    /* A batch is complete only when its window has passed, so that is our own latency. */
-    const GstClockTime window = demand.fps_n
-                                    ? gst_util_uint64_scale(GST_SECOND, demand.fps_d, demand.fps_n)
-                                    : WINDOW_WITHOUT_RATE;
-    if (window != self->window)
-        gst_aggregator_set_latency(GST_AGGREGATOR(self), window, window);
-    self->window = window;
-    return demand;
-}
-
-static gboolean sink_event(GstAggregator *aggregator, GstAggregatorPad *base_pad, GstEvent *event)
-{
-    GstGpuBatchPad *pad = (GstGpuBatchPad *)base_pad;
-    const GstEventType type = GST_EVENT_TYPE(event);
-    GError *error = NULL;
-    if ((type == GST_EVENT_CAPS || type == GST_EVENT_TAG) && gpp_batch_pad_refresh(pad, &error) &&
-        type == GST_EVENT_CAPS) {
-        GstCaps *caps;
-        gst_event_parse_caps(event, &caps);
-        gpp_source_set_caps(&pad->source, caps, &error);
-        /* The first batch already waits for as long as the latency says. */
-        take_stock_of_pads(GPU_BATCH(aggregator));
-        g_atomic_int_set(&GPU_BATCH(aggregator)->pads_changed, true);
-    }
-    if (error) {
-        gst_event_unref(event);
-        gpp_post_error(aggregator, error);
-        return FALSE;
-    }
-    event = gpp_source_handle_event(&pad->source, event);
-    return GST_AGGREGATOR_CLASS(parent_class)->sink_event(aggregator, base_pad, event);
-}
-
-static gboolean answer_caps_query(GstGpuBatch *self, GstQuery *query)
-{
-    g_autoptr(GstCaps) usable = gpp_client_sink_caps(&self->client);
-    GstCaps *asked;
-    if (GST_QUERY_TYPE(query) == GST_QUERY_ACCEPT_CAPS) {
-        gst_query_parse_accept_caps(query, &asked);
-        gst_query_set_accept_caps_result(query, gst_caps_can_intersect(asked, usable));
-        return TRUE;
-    }
-    gst_query_parse_caps(query, &asked);
-    g_autoptr(GstCaps) result = gpp_video_filter_caps(usable, asked);
-    gst_query_set_caps_result(query, result);
-    return TRUE;
-}
-
-static gboolean sink_query(GstAggregator *aggregator, GstAggregatorPad *pad, GstQuery *query)
+static gboolean src_event(GstAggregator *aggregator, GstEvent *event)
 {
     GstGpuBatch *self = GPU_BATCH(aggregator);
-    switch (GST_QUERY_TYPE(query)) {
-    case GST_QUERY_CAPS:
-    case GST_QUERY_ACCEPT_CAPS:
-        return answer_caps_query(self, query);
-    case GST_QUERY_ALLOCATION:
-        gpp_client_propose_allocation(&self->client, query);
-        return TRUE;
-    case GST_QUERY_CONTEXT:
-        if (gpp_client_answer_context_query(&self->client, query))
-            return TRUE;
+    switch (GST_EVENT_TYPE(event)) {
+    case GST_EVENT_SEEK:
+        /* The base class would stop its thread, and wait for a flush that never comes. */
+        if (!gst_element_foreach_sink_pad(GST_ELEMENT(self), may_be_seekable, NULL)) {
+            gst_event_unref(event);
+            return FALSE;
+        }
+        self->sought = true;
         break;
+    case GST_EVENT_LATENCY:
+        g_mutex_lock(&self->lock);
+        gst_event_parse_latency(event, &self->schedule.sink_latency);
+        g_mutex_unlock(&self->lock);
+        break;
+    case GST_EVENT_QOS:
+        /* The base class would send it only to pads whose frames it has seen. */
+        return gst_pad_event_default(aggregator->srcpad, GST_OBJECT(self), event);
     default:
         break;
     }
-    return GST_AGGREGATOR_CLASS(parent_class)->sink_query(aggregator, pad, query);
+    return GST_AGGREGATOR_CLASS(parent_class)->src_event(aggregator, event);
 }
 
 static gboolean src_query(GstAggregator *aggregator, GstQuery *query)
 {
-    if (gpp_client_answer_context_query(&GPU_BATCH(aggregator)->client, query))
-        return TRUE;
-    return GST_AGGREGATOR_CLASS(parent_class)->src_query(aggregator, query);
-}
-
-static gboolean decide_output(GstGpuBatch *self, GError **error)
-{
-    GppOutput output;
-    const gboolean consulted = gpp_client_consult_model(&self->client, error);
-    const GppDemand demand = take_stock_of_pads(self);
-    if (!consulted || !gpp_client_negotiate(&self->client, &demand, &output, error)) {
-        /* The old output may not suit these pads, and a seek starts the task again. */
-        g_atomic_int_set(&self->pads_changed, true);
-        return FALSE;
-    }
-
-    g_autofree GppSource **sources = g_new(GppSource *, self->pads->len);
-    for (guint i = 0; i < self->pads->len; i++)
-        sources[i] = &((GstGpuBatchPad *)self->pads->pdata[i])->source;
-    gpp_engine_set_output(&self->client.engine, &output, &demand, sources, (int)self->pads->len);
-    return TRUE;
-}
-
-static GstFlowReturn update_src_caps(GstAggregator *aggregator, GstCaps *offered, GstCaps **caps)
-{
     GstGpuBatch *self = GPU_BATCH(aggregator);
-    GError *error = NULL;
-    if (!decide_output(self, &error))
-        return gpp_post_error(self, error);
-    *caps = gst_caps_ref(self->client.engine.output.product.caps);
-    return GST_FLOW_OK;
+    if (gpp_frame_sender_claim_query(self->sender, query))
+        return FALSE;
+    return gpp_client_answer_context_query(&self->client, query) ||
+           GST_AGGREGATOR_CLASS(parent_class)->src_query(aggregator, query);
 }
 
-static gboolean decide_allocation(GstAggregator *aggregator, GstQuery *query)
+/* The class */
+
+static void set_property(GObject *object, guint id, const GValue *value, GParamSpec *spec)
 {
-    gpp_memory_decide_allocation(&GPU_BATCH(aggregator)->client.engine.memory, query);
-    return TRUE;
+    if (id != PROP_LEAKY) {
+        gpp_object_set_property(object, id, value, spec);
+        return;
+    }
+    g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&GPU_BATCH(object)->lock);
+    GPU_BATCH(object)->schedule.leaky = g_value_get_boolean(value);
 }
 
-GstFlowReturn gpp_batch_configure(GstGpuBatch *self)
+static void get_property(GObject *object, guint id, GValue *value, GParamSpec *spec)
 {
-    GppEngine *engine = &self->client.engine;
-    GError *error = NULL;
-    if (!gpp_engine_refresh(engine, &error))
-        return gpp_post_error(self, error);
-    if (!g_atomic_int_get(&self->pads_changed) && !gpp_engine_is_stale(engine, &(GppDemand){0}))
-        return GST_FLOW_OK;
-    if (!decide_output(self, &error))
-        return gpp_post_error(self, error);
-    if (!gpp_client_needs_new_caps(&self->client) || gst_aggregator_negotiate(GST_AGGREGATOR(self)))
-        return GST_FLOW_OK;
-    return GST_PAD_IS_FLUSHING(self->client.src_pad) ? GST_FLOW_FLUSHING : GST_FLOW_NOT_NEGOTIATED;
+    if (id != PROP_LEAKY) {
+        gpp_object_get_property(object, id, value, spec);
+        return;
+    }
+    g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&GPU_BATCH(object)->lock);
+    g_value_set_boolean(value, GPU_BATCH(object)->schedule.leaky);
 }
 
 static void finalize(GObject *object)
 {
     GstGpuBatch *self = GPU_BATCH(object);
-    g_ptr_array_unref(self->pads);
     gpp_engine_clear(&self->client.engine);
+    gpp_frame_sender_free(self->sender);
+    gpp_schedule_clear(&self->schedule);
+    g_ptr_array_unref(self->pads);
+    g_ptr_array_unref(self->negotiated_pads);
+    g_mutex_clear(&self->lock);
     G_OBJECT_CLASS(parent_class)->finalize(object);
 }
 
 static void gst_gpu_batch_class_init(GstGpuBatchClass *klass)
 {
-    G_OBJECT_CLASS(klass)->finalize = finalize;
+    GObjectClass *object_class = G_OBJECT_CLASS(klass);
     gpp_object_install_properties(klass, role.groups, offsetof(GstGpuBatch, client));
+    object_class->set_property = set_property;
+    object_class->get_property = get_property;
+    object_class->finalize = finalize;
+    g_object_class_install_property(
+        object_class, PROP_LEAKY,
+        g_param_spec_boolean(
+            "leaky", NULL,
+            "When downstream is slower than live cameras, take each one's newest "
+            "frame and drop the older ones",
+            TRUE, G_PARAM_READWRITE | G_PARAM_STATIC_STRINGS | GST_PARAM_MUTABLE_PLAYING));
 
     GstElementClass *element_class = GST_ELEMENT_CLASS(klass);
     element_class->request_new_pad = request_new_pad;
     element_class->release_pad = release_pad;
-    element_class->pad_removed = pad_removed;
+    element_class->pad_added = pad_added;
+    element_class->change_state = change_state;
     gpp_client_add_pad_templates(klass, role, GPP_TYPE_BATCH_PAD, GST_TYPE_AGGREGATOR_PAD);
+    gst_type_mark_as_plugin_api(GPP_TYPE_BATCH_PAD, 0);
     gst_element_class_set_static_metadata(
         element_class, "Video streams to one tensor", "Filter/Converter/Video/Muxer",
         "Resizes, converts and normalises a frame of each stream into one batch", GPP_AUTHOR);
 
+    klass->create_new_pad = create_new_pad;
+    klass->peek_next_sample = peek_next_sample;
     klass->start = start;
     klass->stop = stop;
     klass->flush = flush;
-    klass->clip = clip;
-    klass->sink_event = sink_event;
-    klass->sink_query = sink_query;
+    klass->sink_event_pre_queue = gpp_batch_queue_event;
+    klass->sink_query_pre_queue = gpp_batch_queue_query;
+    klass->sink_event = gpp_batch_sink_event;
+    klass->sink_query = gpp_batch_sink_query;
+    klass->src_event = src_event;
     klass->src_query = src_query;
-    klass->update_src_caps = update_src_caps;
-    klass->decide_allocation = decide_allocation;
+    klass->negotiate = gpp_batch_negotiate;
     klass->get_next_time = gpp_batch_next_time;
     klass->aggregate = gpp_batch_aggregate;
 }
@@ -298,8 +327,13 @@ static void gst_gpu_batch_class_init(GstGpuBatchClass *klass)
 static void gst_gpu_batch_init(GstGpuBatch *self)
 {
     gpp_client_init(&self->client, self, role, self->parent.srcpad);
+    self->sender = gpp_frame_sender_new(self->parent.srcpad, true);
+    g_mutex_init(&self->lock);
+    gpp_schedule_init(&self->schedule, gpp_batch_drop_frame);
+    self->schedule.leaky = true;
+    self->pads = g_ptr_array_new();
+    self->negotiated_pads = g_ptr_array_new();
     /* Added now, it runs before any probe of the application's. */
     gst_pad_add_probe(self->parent.srcpad, GST_PAD_PROBE_TYPE_BUFFER, gpp_batch_send_empty_as_gap,
                       NULL, NULL);
-    self->pads = g_ptr_array_new_with_free_func(gst_object_unref);
 }

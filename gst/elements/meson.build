@@ -1,5 +1,7 @@
 plugin_sources += files(
-  'batch-gather.c',
+  'batch-caps.c',
+  'batch-input.c',
+  'batch-output.c',
   'batch-pad.c',
   'batch-schedule.c',
   'client.c',

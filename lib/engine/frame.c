@@ -32,7 +32,33 @@ static gboolean import_frame(GppEngine *engine, GppQueuedFrame *frame, GppTally 
     tally->color = gpp_source_color_in_use(source, &import->frame);
     tally->frames++;
     tally->bytes_copied += import->bytes_copied;
+    if (frame->outcome)
+        frame->outcome->tally = (GppTally){.frames = 1, .color = tally->color};
     return TRUE;
+}
+
+/* Moves the error into the frame's outcome, if it has one and the fault can be its own. */
+static bool blame_frame(GppQueuedFrame *frame, GError **error)
+{
+    if (!frame->outcome || g_error_matches(*error, GPP_ERROR, GPP_ERROR_NO_MEMORY))
+        return false;
+    g_clear_error(&frame->outcome->error);
+    frame->outcome->error = g_steal_pointer(error);
+    return frame->has_failed = true;
+}
+
+/* A job's copies of input are those of the frames in host memory. */
+static void note_routes(const GppGathered *gathered, const GppReport *report, GppRouteUse output)
+{
+    for (int i = 0; i < gathered->n_slots; i++) {
+        const GppQueuedFrame *frame = gathered->slots[i].frame;
+        if (!frame || !frame->outcome || frame->has_failed)
+            continue;
+        const GppImport *import = frame->import;
+        const bool staged = report->input_bytes_copied && import->frame.plane[0].block.data;
+        frame->outcome->tally.input = (GppRouteUse){import->route, import->bytes_copied || staged};
+        frame->outcome->tally.output = output;
+    }
 }
 
 /* A frame is imported once, for all its slots and outputs. */
@@ -43,10 +69,13 @@ static gboolean import(GppEngine *engine, const GppGathered *gathered, GppTally 
     g_ptr_array_set_size(engine->imports, 0);
     for (int i = 0; i < gathered->n_slots; i++) {
         GppQueuedFrame *frame = gathered->slots[i].frame;
-        if (!frame || frame == latest)
+        if (!frame || frame == latest || frame->has_failed)
             continue;
-        if (!frame->import && !import_frame(engine, frame, tally, error))
+        if (!frame->import && !import_frame(engine, frame, tally, error)) {
+            if (blame_frame(frame, error))
+                continue;
             return FALSE;
+        }
         g_ptr_array_add(engine->imports, frame->import);
         tally->input.name = latest ? tally->input.name : frame->import->route;
         tally->input.copied |= frame->import->bytes_copied > 0;
@@ -87,13 +116,17 @@ static gboolean plan(GppEngine *engine, const GppGathered *gathered, GError **er
     g_array_set_size(engine->slots, gathered->n_slots);
     for (int i = 0; i < gathered->n_slots; i++) {
         const GppAssignment *assigned = &gathered->slots[i];
-        if (!assigned->frame)
+        if (!assigned->frame || assigned->frame->has_failed)
             continue;
         GppSlotInfo info = {gathered->first_slot + i, assigned->region.id, assigned->region.origin,
                             assigned->region.index, .frame = assigned->frame->info};
-        if (!plan_slot(engine, assigned, &g_array_index(engine->slots, GppSlot, i), &info.mapping,
-                       error))
-            return FALSE;
+        GppSlot *slot = &g_array_index(engine->slots, GppSlot, i);
+        if (!plan_slot(engine, assigned, slot, &info.mapping, error)) {
+            if (!blame_frame(assigned->frame, error))
+                return FALSE;
+            gpp_slot_clear(slot);
+            continue;
+        }
         if (is_clip)
             info.frame.pts = gathered->pts;
         if (!is_clip || gathered->completes)
@@ -132,6 +165,7 @@ static GstFlowReturn run(GppEngine *engine, const GppGathered *gathered, GppTall
     tally->bytes_copied += report->input_bytes_copied + report->output_bytes_copied;
     tally->input.copied |= report->input_bytes_copied > 0;
     tally->output = (GppRouteUse){write.route, report->output_bytes_copied > 0};
+    note_routes(gathered, report, tally->output);
     return GST_FLOW_OK;
 }
 

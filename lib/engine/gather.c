@@ -63,7 +63,8 @@ static int interval_of(const GppSource *source)
 gboolean gpp_gatherer_add(GppGatherer *gatherer, const GppSettings *settings, const GppInput *input,
                           GppIntake *intake, GError **error)
 {
-    GppQueuedFrame frame = {input->source, input->buffer, .first_slot = input->first_slot};
+    GppQueuedFrame frame = {input->source, input->buffer, .first_slot = input->first_slot,
+                            .outcome = input->outcome};
     GppRect crop;
     *intake = (GppIntake){.serial = ++gatherer->serial};
     if (!gpp_source_crop(input->source, &crop, error))

@@ -4,7 +4,13 @@
 #pragma once
 
 #include "lib/engine/regions.h"
-#include "lib/engine/source.h"
+#include "lib/engine/stats.h"
+
+/* What has come of one frame among those of other sources. */
+typedef struct GppOutcome {
+    GError *error;  /* why its slots are padding */
+    GppTally tally; /* its count, routes and colour */
+} GppOutcome;
 
 /* A frame, as a client hands it in. */
 typedef struct GppInput {
@@ -14,6 +20,7 @@ typedef struct GppInput {
     int stream;
     int first_slot;        /* those before it are left to other frames, or to padding */
     const GArray *regions; /* optional: see GppRegionWalk; must live until the frame is done */
+    GppOutcome *outcome;   /* optional; with it, a frame that cannot be read fails no pull */
 } GppInput;
 
 /* What will come of it. */
@@ -31,6 +38,8 @@ typedef struct GppQueuedFrame {
     int first_slot;
     GppRegionWalk walk;
     GppRegion next;
+    GppOutcome *outcome;
+    bool has_failed;
 
     /* Made when first needed, and shared by all the frame's outputs. */
     GppImport *import;

@@ -290,6 +290,105 @@ static void test_mjpeg_over_http(void)
     check_secrecy(watched);
 }
 
+/* Several cameras */
+
+static void test_one_camera_does_not_hold_up_another(void)
+{
+    if (!require_camera())
+        return;
+    g_autoptr(Camera) healthy = camera_new(15);
+    g_autoptr(Camera) failing = camera_new(30);
+    camera_start(healthy);
+    g_autoptr(Watched) watched =
+        watched_new("gpubatch name=b backend=cpu width=8 height=8 ! fakesink " WATCH_ONE "b.sink_0 "
+                    "gpusrc name=other timeout=60000000000 latency=20000000 ! b.sink_1");
+    watched_set_uri(watched, "source", healthy->uri);
+    watched_set_uri(watched, "other", failing->uri);
+    watched_play(watched);
+
+    for (int round = 1; round <= 2; round++) {
+        EVENTUALLY(watched_count(watched, GST_MESSAGE_ELEMENT, "stream=1 state=lost") >= round);
+        watched_wait_for_frames(watched, "b.sink_0", 3);
+        const int n_back = watched_count(watched, GST_MESSAGE_ELEMENT, "stream=1 state=back");
+        failing->width += 16;
+        camera_start(failing);
+        EVENTUALLY(watched_count(watched, GST_MESSAGE_ELEMENT, "stream=1 state=back") > n_back);
+        watched_wait_for_frames(watched, "b.sink_1", 3);
+        g_assert_cmpint(width_at(watched, "b.sink_1"), ==, failing->width);
+        camera_kill(failing);
+    }
+    EVENTUALLY(watched_count(watched, GST_MESSAGE_WARNING, "") == 3);
+    check_complaints(watched, 3);
+    g_assert_cmpuint(watched_stat(watched, "source", "outages"), ==, 0);
+}
+
+typedef struct Usage {
+    size_t heap;
+    int threads, files;
+} Usage;
+
+static int count_entries(const char *path)
+{
+    g_autoptr(GDir) folder = g_dir_open(path, 0, NULL);
+    int count = 0;
+    while (g_dir_read_name(folder))
+        count++;
+    return count;
+}
+
+/* The least of a few looks, since threads and buffers come and go. */
+static Usage measure_usage(Watched *watched)
+{
+    Usage least = {G_MAXSIZE, G_MAXINT, G_MAXINT};
+    for (int look = 0; look < 5; look++) {
+        watched_wait_for_frames(watched, "b.sink_0", 2);
+        g_thread_pool_stop_unused_threads();
+        const struct mallinfo2 heap = mallinfo2();
+        least = (Usage){MIN(least.heap, heap.uordblks + heap.hblkhd),
+                        MIN(least.threads, count_entries("/proc/self/task")),
+                        MIN(least.files, count_entries("/proc/self/fd"))};
+    }
+    return least;
+}
+
+static void test_outages_leave_nothing_behind(void)
+{
+    enum {
+        N_TO_WARM_UP = 2
+    };
+    if (!require_camera())
+        return;
+    const char *asked = g_getenv("GPP_TEST_OUTAGES");
+    const int n_outages = asked ? (int)g_ascii_strtoll(asked, NULL, 10) : 6;
+    g_autoptr(Camera) camera = camera_new(50);
+    camera_start(camera);
+    g_autoptr(Watched) watched = watched_new(
+        "gpubatch name=b backend=cpu width=8 height=8 ! fakesink " WATCH_ONE "b.sink_0");
+    watched->forgets = true;
+    watched_set_uri(watched, "source", camera->uri);
+    watched_play(watched);
+
+    Usage before = {0};
+    for (int outage = 0; outage < N_TO_WARM_UP + n_outages; outage++) {
+        watched_wait_for_frames(watched, "b.sink_0", 3);
+        if (outage == N_TO_WARM_UP)
+            before = measure_usage(watched);
+        camera_kill(camera);
+        EVENTUALLY(watched_stat(watched, "source", "outages") > (guint64)outage);
+        camera->width = outage % 2 ? 32 : 48;
+        camera_start(camera);
+        EVENTUALLY(width_at(watched, "b.sink_0") == camera->width);
+    }
+    const Usage after = measure_usage(watched);
+    g_test_message("%d outages: heap %zu to %zu KiB, threads %d to %d, files %d to %d", n_outages,
+                   before.heap >> 10, after.heap >> 10, before.threads, after.threads, before.files,
+                   after.files);
+    g_assert_cmpint(after.threads, <=, before.threads + 2);
+    g_assert_cmpint(after.files, <=, before.files + 2);
+    g_assert_cmpuint(after.heap, <=, before.heap + (512 << 10));
+    g_assert_cmpint(watched_count(watched, GST_MESSAGE_ERROR, ""), ==, 0);
+}
+
 int main(int argc, char **argv)
 {
     /* The cameras are on this machine, whatever proxy it has. */
@@ -304,5 +403,7 @@ int main(int argc, char **argv)
     g_test_add_func("/unplugged-device", test_device_that_is_unplugged);
     g_test_add_func("/credentials", test_credentials);
     g_test_add_func("/mjpeg-over-http", test_mjpeg_over_http);
+    g_test_add_func("/batch/no-hold-up", test_one_camera_does_not_hold_up_another);
+    g_test_add_func("/batch/outages", test_outages_leave_nothing_behind);
     return g_test_run();
 }

@@ -34,6 +34,7 @@ static const struct {
 #endif
     {"batch", add_batch_tests},
     {"batch-timing", add_batch_timing_tests},
+    {"batch-live", add_batch_live_tests},
     {"broken", add_broken_buffer_tests},
     {"running", add_running_tests},
     {"stress", add_stress_tests},

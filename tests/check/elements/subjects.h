@@ -27,6 +27,7 @@ void add_detection_tests(TCase *tests);
 void add_time_tests(TCase *tests);
 void add_batch_tests(TCase *tests);
 void add_batch_timing_tests(TCase *tests);
+void add_batch_live_tests(TCase *tests);
 void add_broken_buffer_tests(TCase *tests);
 void add_running_tests(TCase *tests);
 void add_stress_tests(TCase *tests);
