@@ -169,22 +169,21 @@ static void test_errors(Folder *folder, gconstpointer unused)
     check_error(sound, "no video");
 }
 
-static char *tag_of(Watched *reader, const char *name)
+/* Borrowed from the pad. */
+static const char *tag_of(Watched *reader, const char *name)
 {
     g_autoptr(GstEvent) event =
         gst_pad_get_sticky_event(watched_child(reader, "sink.sink"), GST_EVENT_TAG, 0);
     GstTagList *tags;
-    char *text = NULL;
     gst_event_parse_tag(event, &tags);
-    gst_tag_list_get_string(tags, name, &text);
-    return text;
+    return g_value_get_string(gst_tag_list_get_value_index(tags, name, 0));
 }
 
 static GstPadProbeReturn describe_picture(GstPad *pad, GstPadProbeInfo *info, gpointer reader)
 {
     g_autoptr(GstCaps) caps = gst_pad_get_current_caps(pad);
-    g_autofree char *path = tag_of(reader, GST_TAG_LOCATION);
-    g_autofree char *orientation = tag_of(reader, GST_TAG_IMAGE_ORIENTATION);
+    const char *path = tag_of(reader, GST_TAG_LOCATION);
+    const char *orientation = tag_of(reader, GST_TAG_IMAGE_ORIENTATION);
     int width;
     gst_structure_get_int(gst_caps_get_structure(caps, 0), "width", &width);
     g_string_append_printf(g_object_get_data(G_OBJECT(pad), "seen"), "%s %d %s %d, ",
