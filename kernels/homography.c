@@ -156,18 +156,18 @@ GppQuad gpp_quad_of_rotated_box(GppPoint center, GppExtent size, double radians)
     return similar_rectangle(size, cos(radians) + sin(radians) * I, to_complex(center));
 }
 
-GppQuad gpp_quad_of_landmarks(const GppPoint *landmarks, const GppPoint *template, int n_points,
+GppQuad gpp_quad_of_landmarks(const GppPoint *landmarks, const GppPoint *targets, int n_points,
                               double template_scale, GppExtent output)
 {
     double complex from_mean = 0, to_mean = 0, correlation = 0;
     double spread = 0;
     for (int i = 0; i < n_points; i++) {
         from_mean += to_complex(landmarks[i]) / n_points;
-        to_mean += to_complex(template[i]) * template_scale / n_points;
+        to_mean += to_complex(targets[i]) * template_scale / n_points;
     }
     for (int i = 0; i < n_points; i++) {
         const double complex from = to_complex(landmarks[i]) - from_mean;
-        correlation += conj(from) * (to_complex(template[i]) * template_scale - to_mean);
+        correlation += conj(from) * (to_complex(targets[i]) * template_scale - to_mean);
         spread += creal(conj(from) * from);
     }
 

@@ -41,5 +41,5 @@ GppQuad gpp_quad_grow(const GppQuad *quad, double across, double down);
 GppQuad gpp_quad_of_rotated_box(GppPoint center, GppExtent size, double radians);
 /* What an output of that size shows once the least-squares similarity has taken the landmarks to
  * the template. Both count pixel centres as whole numbers, as OpenCV does. */
-GppQuad gpp_quad_of_landmarks(const GppPoint *landmarks, const GppPoint *template, int n_points,
+GppQuad gpp_quad_of_landmarks(const GppPoint *landmarks, const GppPoint *targets, int n_points,
                               double template_scale, GppExtent output);
