@@ -15,7 +15,7 @@ gboolean gpp_client_start(GppClient *client)
 {
     GError *error = NULL;
     /* The model may be another one by now. */
-    gpp_properties_set_fallback(&client->engine.properties, NULL, NULL);
+    gpp_properties_set_fallback(&client->engine.properties, NULL);
     if (gpp_engine_start(&client->engine, &error))
         return TRUE;
     gpp_post_error(client->engine.element, error);
@@ -80,9 +80,7 @@ gboolean gpp_client_consult_model(GppClient *client, GError **error)
         g_autoptr(GstQuery) query = gst_query_new_custom(
             GST_QUERY_CUSTOM, gst_structure_new_empty(GPP_PREPROCESSING_QUERY));
         gst_pad_peer_query(client->src_pad, query);
-        const GstStructure *answer = gst_query_get_structure(query);
-        gpp_properties_set_fallback(&engine->properties, gst_structure_get_string(answer, "recipe"),
-                                    gst_structure_get_string(answer, "config"));
+        gpp_properties_set_fallback(&engine->properties, gst_query_get_structure(query));
     }
     return gpp_engine_refresh(engine, error);
 }

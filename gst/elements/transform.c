@@ -349,8 +349,10 @@ static gboolean follow_frame(GppTransform *self, GstBuffer *frame, GError **erro
 {
     GppSource *source = &self->source;
     GppDemand demand;
-    if (!refresh_settings(self, error) || !gpp_source_see_buffer(source, frame, error) ||
-        !gpp_engine_demand(engine_of(self), source, gpp_source_direction(source), &demand, error))
+    if (!refresh_settings(self, error) || !gpp_source_see_buffer(source, frame, error))
+        return FALSE;
+    gpp_engine_see_pictures(engine_of(self), &(GppInput){source, frame}, 1);
+    if (!gpp_engine_demand(engine_of(self), source, gpp_source_direction(source), &demand, error))
         return FALSE;
     if (!gpp_engine_is_stale(engine_of(self), &demand))
         return TRUE;

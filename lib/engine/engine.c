@@ -23,6 +23,7 @@ void gpp_engine_init(GppEngine *engine, GppRole role, GstElement *element)
     };
     g_array_set_clear_func(engine->slots, (GDestroyNotify)gpp_slot_clear);
     gpp_properties_init(&engine->properties);
+    gpp_properties_limit(&engine->properties, role.groups);
     gpp_stats_init(&engine->stats);
     gpp_gatherer_init(&engine->gatherer);
     gpp_memory_init(&engine->memory, element);
@@ -59,6 +60,8 @@ void gpp_engine_stop(GppEngine *engine)
     g_clear_pointer(&engine->settings, gpp_settings_unref);
     g_clear_pointer(&engine->negotiated_settings, gpp_settings_unref);
     engine->failed_backends = 0;
+    engine->pictures = (GppPictures){0};
+    engine->latest_warning = NULL;
     engine->backend_settled = engine->warned_of_spare_slots = false;
 }
 
@@ -80,6 +83,37 @@ static int default_batch_size(const GppSettings *settings, int n_sources)
                                                   : DEFAULT_BATCH_SIZE;
 }
 
+static void add_pictures(const GppSettings *settings, const GppInput *input,
+                         GppDirection orientation, GppPictures *pictures)
+{
+    GppRect crop;
+    if (!gpp_source_crop(input->source, &crop, NULL))
+        return;
+    const double pixel_aspect = gpp_source_pixel_aspect(input->source);
+    GppRegionWalk walk = gpp_regions_walk(settings, input->buffer, crop, input->regions);
+    for (GppRegion region; gpp_regions_next(&walk, &region);)
+        gpp_pictures_add(pictures, gpp_shown_extent(region.rect, pixel_aspect, orientation));
+}
+
+static bool takes_metas(const GppSettings *settings)
+{
+    return gpp_settings_number(settings, GPP_KEY_REGIONS) == GPP_REGIONS_META;
+}
+
+void gpp_engine_see_pictures(GppEngine *engine, const GppInput *inputs, int n_inputs)
+{
+    GppPictures pictures = {0};
+    for (int i = 0; i < n_inputs && gpp_size_follows_pictures(engine->settings); i++)
+        add_pictures(engine->settings, &inputs[i], gpp_source_direction(inputs[i].source),
+                     &pictures);
+    /* One source's demand finds the regions of the settings by itself. */
+    if (!engine->role.many_sources && !takes_metas(engine->settings) && n_inputs &&
+        !inputs->regions)
+        engine->pictures = (GppPictures){0};
+    else if (pictures.widest.height)
+        engine->pictures = pictures;
+}
+
 gboolean gpp_engine_demand(const GppEngine *engine, const GppSource *source,
                            GppDirection orientation, GppDemand *demand, GError **error)
 {
@@ -96,7 +130,12 @@ gboolean gpp_engine_demand(const GppEngine *engine, const GppSource *source,
         .fps_n = source->video.info.fps_n,
         .fps_d = source->video.info.fps_d,
         .input = &source->video,
+        .pictures = engine->pictures,
     };
+    if (!demand->pictures.widest.height && gpp_size_follows_pictures(engine->settings) &&
+        !takes_metas(engine->settings))
+        add_pictures(engine->settings, &(GppInput){(GppSource *)source}, orientation,
+                     &demand->pictures);
     return TRUE;
 }
 
@@ -105,6 +144,7 @@ GppDemand gpp_engine_demand_of_many(const GppEngine *engine, int n_sources, int 
     const bool whole = gpp_settings_number(engine->settings, GPP_KEY_REGIONS) == GPP_REGIONS_FRAME;
     return (GppDemand){
         .sizing = GPP_SIZING_NO_SOURCE,
+        .pictures = engine->pictures,
         .n_slots = default_batch_size(engine->settings, MAX(n_sources, 1)),
         .n_pads = whole ? n_sources : 0,
         .fps_n = fps_n,
@@ -116,7 +156,8 @@ bool gpp_engine_is_stale(const GppEngine *engine, const GppDemand *demand)
 {
     return engine->settings != engine->negotiated_settings ||
            demand->source.width != engine->negotiated_source.width ||
-           demand->source.height != engine->negotiated_source.height;
+           demand->source.height != engine->negotiated_source.height ||
+           gpp_elastic_size_changes(&engine->output.elastic, &demand->pictures);
 }
 
 static bool has_changed(const GppEngine *engine, GppKey key)
@@ -202,6 +243,16 @@ static void warn_of_spare_slots(GppEngine *engine)
              n_slots, n_regions);
 }
 
+static void warn_of_settings(GppEngine *engine)
+{
+    const char *warning = engine->role.makes_video
+                              ? NULL
+                              : gpp_settings_warning(engine->settings, &engine->output.model);
+    if (warning && warning != engine->latest_warning)
+        gpp_warn(engine->element, "%s", warning);
+    engine->latest_warning = warning;
+}
+
 void gpp_engine_set_output(GppEngine *engine, GppOutput *output, const GppDemand *demand,
                            GppSource *const *sources, int n_sources)
 {
@@ -229,6 +280,7 @@ void gpp_engine_set_output(GppEngine *engine, GppOutput *output, const GppDemand
         g_ptr_array_add(engine->sources, sources[i]);
     log_settings(engine, sources, n_sources);
     warn_of_spare_slots(engine);
+    warn_of_settings(engine);
 }
 
 gboolean gpp_engine_choose_backend(GppEngine *engine, GError **error)

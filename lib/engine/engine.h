@@ -27,12 +27,15 @@ typedef struct GppEngine {
 
     const GppSettings *settings; /* as of the latest refresh */
 
+    GppPictures pictures; /* of the latest frames that had any */
+
     /* The latest negotiation. */
     const GppSettings *negotiated_settings;
     GppExtent negotiated_source;
     GPtrArray *sources;
     GppOutput output;
     bool warned_of_spare_slots;
+    const char *latest_warning;
 
     bool backend_settled;
     guint failed_backends;  /* which `auto` need not try again */
@@ -58,12 +61,16 @@ void gpp_engine_stop(GppEngine *engine);
 /* Takes up the properties that were set since the last call. */
 gboolean gpp_engine_refresh(GppEngine *engine, GError **error);
 
+/* Call with the frames of the next pull, before the demand. With fit=height, or a letterbox with
+ * size-multiple, the output's size follows their regions. */
+void gpp_engine_see_pictures(GppEngine *engine, const GppInput *inputs, int n_inputs);
+
 /* What one source asks of the output, if its picture is oriented that way. */
 gboolean gpp_engine_demand(const GppEngine *engine, const GppSource *source,
                            GppDirection orientation, GppDemand *demand, GError **error);
 /* What that many sources ask, whose fastest has that rate. */
 GppDemand gpp_engine_demand_of_many(const GppEngine *engine, int n_sources, int fps_n, int fps_d);
-/* Whether the settings or the source's size have changed since the output was set. */
+/* Whether the settings, or the size of the source or its pictures, ask for a new output. */
 bool gpp_engine_is_stale(const GppEngine *engine, const GppDemand *demand);
 
 /* Whether an output that is being filled could go on under the result of gpp_negotiate(). If not,

@@ -1,8 +1,6 @@
 /* SPDX-License-Identifier: LGPL-2.1-or-later */
 #include "lib/engine/negotiate.h"
 
-#include <math.h>
-
 #include "lib/engine/offers.h"
 #include "lib/engine/regions.h"
 #include "lib/engine/tensor-caps.h"
@@ -99,8 +97,7 @@ static gboolean require_rate(Negotiation *n, GppShape shape, GError **error)
 
 static bool wants_clips(const Negotiation *n)
 {
-    return gpp_settings_given(n->settings, GPP_KEY_CLIP_LENGTH) ||
-           gpp_layout_has_time(n->model.layout);
+    return n->model.clip_length || gpp_layout_has_time(n->model.layout);
 }
 
 static gboolean require_properties(Negotiation *n, GError **error)
@@ -108,12 +105,15 @@ static gboolean require_properties(Negotiation *n, GError **error)
     static const GppKey keys[] = {GPP_KEY_LAYOUT,     GPP_KEY_CHANNEL_ORDER, GPP_KEY_DTYPE,
                                   GPP_KEY_WIDTH,      GPP_KEY_HEIGHT,        GPP_KEY_BATCH_SIZE,
                                   GPP_KEY_CLIP_LENGTH};
+    const bool sides_are_bounds =
+        n->model.scaling.fit == GPP_FIT_LETTERBOX && gpp_size_follows_pictures(n->settings);
     for (size_t i = 0; i < G_N_ELEMENTS(keys); i++) {
         const GppKeyInfo *info = &gpp_keys[keys[i]];
         const char *field = caps_field(keys[i]);
         const int value = keys[i] == GPP_KEY_LAYOUT ? (int)n->model.layout
                                                     : gpp_settings_number(n->settings, keys[i]);
-        if (!gpp_settings_given(n->settings, keys[i]))
+        const bool is_side = keys[i] == GPP_KEY_WIDTH || keys[i] == GPP_KEY_HEIGHT;
+        if (!gpp_settings_given(n->settings, keys[i]) || (is_side && sides_are_bounds))
             continue;
         if (info->type != GPP_KEY_TYPE_ENUM) {
             if (!require_int(n, info->name, field, value, error))
@@ -171,88 +171,11 @@ static gboolean collect_offers(Negotiation *n, const GstCaps *peer, GError **err
     return TRUE;
 }
 
-static int to_side(double size)
+static gboolean decide_size(Negotiation *n, GppOutput *output, GError **error)
 {
-    return (int)CLAMP(floor(size + 0.5), 1, G_MAXINT);
-}
-
-static gboolean wish_size(const Negotiation *n, int *width, int *height, GError **error)
-{
-    const GppModelInput *preset = &n->model;
-    const bool preset_sized = preset->width && preset->height;
-    if (!preset_sized) {
-        *width = *width ? *width : preset->width;
-        *height = *height ? *height : preset->height;
-    }
-    if (*width && *height)
-        return TRUE;
-    if (!preset_sized && n->demand->sizing == GPP_SIZING_NO_SOURCE)
-        return gpp_fail(error, GPP_ERROR_SETTINGS,
-                        "The output size is unknown: set width and height, a recipe or a config "
-                        "with a fixed size, or link a model");
-
-    const GppExtent shape = preset_sized ? (GppExtent){preset->width, preset->height}
-                            : *width || *height
-                                ? n->demand->source
-                                : gpp_model_input_natural_size(preset, n->demand->source);
-    if (*width) {
-        *height = to_side(*width * shape.height / shape.width);
-    } else if (*height) {
-        *width = to_side(*height * shape.width / shape.height);
-    } else {
-        *width = to_side(shape.width);
-        *height = to_side(shape.height);
-    }
-    return TRUE;
-}
-
-static gboolean decide_free_size(Negotiation *n, int *width, int *height, GError **error)
-{
-    const int known_height = gpp_offers_agreed_int(n->offers, "height");
-    *width = gpp_offers_agreed_int(n->offers, "width");
-    *height = known_height;
-    if (!wish_size(n, width, height, error))
-        return FALSE;
-
-    /* When a range or list moves one side, the other follows it where it may. */
-    const bool width_was_free = !gpp_offers_agreed_int(n->offers, "width");
-    g_autoptr(GstCaps) before = gst_caps_ref(n->offers);
-    const double aspect = (double)*width / *height;
-    const int allowed_width = gpp_offers_take_nearest(&n->offers, "width", *width);
-    const int wished_height =
-        allowed_width == *width || known_height ? *height : to_side(allowed_width / aspect);
-    *width = allowed_width;
-    *height = gpp_offers_take_nearest(&n->offers, "height", wished_height);
-    if (*height != wished_height && width_was_free) {
-        gst_caps_replace(&n->offers, before);
-        gpp_offers_narrow_int(&n->offers, "height", *height);
-        *width = gpp_offers_take_nearest(&n->offers, "width", to_side(*height * aspect));
-    }
-    return TRUE;
-}
-
-static gboolean decide_size(Negotiation *n, GError **error)
-{
-    int width = to_side(n->demand->source.width), height = to_side(n->demand->source.height);
-    if (n->demand->sizing != GPP_SIZING_SOURCE) {
-        if (!decide_free_size(n, &width, &height, error))
-            return FALSE;
-    } else if (!require_int(n, "This element does not scale: the source has width", "width", width,
-                            error) ||
-               !require_int(n, "This element does not scale: the source has height", "height",
-                            height, error)) {
-        return FALSE;
-    }
-
-    /* A model's own recipe reaches an element that does not scale too, for its values. */
-    if (n->demand->sizing == GPP_SIZING_SOURCE)
-        n->model.scaling = gpp_model_input_default().scaling;
-    gpp_model_input_resize(&n->model, width, height);
-    if (gpp_settings_given(n->settings, GPP_KEY_FIT_WIDTH))
-        n->model.scaling.fit_width = gpp_settings_number(n->settings, GPP_KEY_FIT_WIDTH);
-    if (gpp_settings_given(n->settings, GPP_KEY_FIT_HEIGHT))
-        n->model.scaling.fit_height = gpp_settings_number(n->settings, GPP_KEY_FIT_HEIGHT);
-    return TRUE;
+    const GppDemand *demand = n->demand;
+    const GppSizeRequest request = {n->settings, demand->sizing, demand->source, demand->pictures};
+    return gpp_decide_size(&request, &n->offers, &n->model, &output->elastic, error);
 }
 
 /* The wish if downstream allows it, else the first of our values that it does; -1 if none. */
@@ -319,6 +242,9 @@ static gboolean decide_clip_length(Negotiation *n, GppShape *shape, GError **err
                         "layout=%s is a clip's, which only gpupreproc and gpunormalize make",
                         layout);
     shape->clip_length = gpp_offers_agreed_int(n->offers, "clip-length");
+    if (!shape->clip_length && n->model.clip_length)
+        shape->clip_length =
+            gpp_offers_take_nearest(&n->offers, "clip-length", n->model.clip_length);
     if (!shape->clip_length)
         return gpp_fail(error, GPP_ERROR_SETTINGS, "layout=%s needs clip-length", layout);
     if (gpp_settings_number(settings, GPP_KEY_BATCH_FRAMES))
@@ -433,10 +359,11 @@ gboolean gpp_negotiate(const GppSettings *settings, const GppDemand *demand, con
     gboolean decided = collect_offers(&n, peer, error);
     if (decided) {
         /* The rate may depend on the shape, but is mostly the input's, and then comes first. */
-        if (!wants_clips(&n) && !gpp_settings_number(settings, GPP_KEY_BATCH_FRAMES))
+        if (!wants_clips(&n) && !gpp_settings_number(settings, GPP_KEY_BATCH_FRAMES) &&
+            !gpp_layout_has_time(layout_of(gst_caps_get_structure(n.offers, 0))))
             require_rate(&n, (GppShape){0}, NULL);
         decided =
-            decide_size(&n, error) &&
+            decide_size(&n, output, error) &&
             (demand->video ? decide_video(&n, output, error) : decide_tensor(&n, output, error)) &&
             gpp_plan_encoding(&n.model.values, &output->encoding, error);
     }

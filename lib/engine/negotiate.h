@@ -3,20 +3,15 @@
 #pragma once
 
 #include "kernels/shape.h"
+#include "lib/engine/output-size.h"
 #include "lib/memory/memory.h"
-#include "lib/settings/settings.h"
-
-typedef enum GppSizing {
-    GPP_SIZING_FREE,      /* follows the source unless somebody says otherwise */
-    GPP_SIZING_SOURCE,    /* always the source's */
-    GPP_SIZING_NO_SOURCE, /* somebody has to say */
-} GppSizing;
 
 /* What the element brings to the negotiation. */
 typedef struct GppDemand {
     bool video;
     GppSizing sizing;
-    GppExtent source;      /* after crop, pixel aspect ratio and turn */
+    GppExtent source; /* after crop, pixel aspect ratio and turn */
+    GppPictures pictures;
     int n_slots;           /* when nobody names a batch size */
     int n_pads;            /* each needs a slot */
     int fps_n, fps_d;      /* of the frames that come in */
@@ -25,8 +20,9 @@ typedef struct GppDemand {
 
 typedef struct GppOutput {
     GppModelInput model; /* with nothing left open */
-    GppShape shape;      /* of video: one interleaved slot */
-    int clip_step;       /* 1 without clips */
+    GppElasticSize elastic;
+    GppShape shape; /* of video: one interleaved slot */
+    int clip_step;  /* 1 without clips */
     GppEncoding encoding;
     const GppStorage *storage;
     GppProduct product;

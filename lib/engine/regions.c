@@ -53,14 +53,29 @@ GppRect gpp_roi_rect(const GstVideoRegionOfInterestMeta *roi, const GstVideoCrop
     return gpp_meta_rect_in_visible(rect, &roi->meta, crop_meta);
 }
 
+/* A DeepStream config may bound the class and size of objects. */
+static bool object_wanted(const GppRegionWalk *walk, GppRect box, GstVideoRegionOfInterestMeta *roi)
+{
+    const GppSourceRules *rules = gpp_settings_sole_source(walk->settings);
+    if (!rules)
+        return true;
+    const GstStructure *detection =
+        roi ? gst_video_region_of_interest_meta_get_param(roi, "detection") : NULL;
+    int class_id = -1;
+    if (detection)
+        gst_structure_get_int(detection, "label_id", &class_id);
+    return gpp_source_rules_accept(rules, box, class_id);
+}
+
 static bool next_roi(GppRegionWalk *walk, GppRegion *region)
 {
     while (!walk->past_metas) {
-        const GstVideoRegionOfInterestMeta *roi = (gpointer)gst_buffer_iterate_meta_filtered(
+        GstVideoRegionOfInterestMeta *roi = (gpointer)gst_buffer_iterate_meta_filtered(
             walk->buffer, &walk->next_meta, GST_VIDEO_REGION_OF_INTEREST_META_API_TYPE);
         const int index = walk->n_metas++;
         walk->past_metas = !roi;
-        if (roi && label_wanted(walk->settings, roi->roi_type)) {
+        if (roi && label_wanted(walk->settings, roi->roi_type) &&
+            object_wanted(walk, gpp_roi_rect(roi, walk->crop_meta), roi)) {
             *region =
                 (GppRegion){gpp_roi_rect(roi, walk->crop_meta), roi->id, GPP_REGION_OF_ROI, index};
             return true;
@@ -75,7 +90,8 @@ static bool next_detection(GppRegionWalk *walk, GppRegion *region)
     for (GppDetection found; gpp_detections_next(&walk->detections, &found);) {
         const int index = walk->n_detections++;
         if (label_wanted(walk->settings, found.type) &&
-            !gpp_detection_find_roi(&walk->detections, &found)) {
+            !gpp_detection_find_roi(&walk->detections, &found) &&
+            object_wanted(walk, found.rect, NULL)) {
             *region = (GppRegion){found.rect, found.id, GPP_REGION_OF_DETECTION, index};
             return true;
         }

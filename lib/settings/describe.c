@@ -64,11 +64,17 @@ static void take_numbers(int number[GPP_N_KEYS], const GppModelInput *model)
     number[GPP_KEY_LAYOUT] = model->layout;
     number[GPP_KEY_DTYPE] = model->values.type;
     number[GPP_KEY_ZERO_POINT] = model->values.zero_point;
+    number[GPP_KEY_CLIP_LENGTH] = model->clip_length;
     number[GPP_KEY_BATCH_SIZE] = model->batch_size;
 }
 
 static bool worth_stating(GppKey key, const GppSettings *settings, const GppModelInput *model)
 {
+    /* The size that is stated is their result. */
+    if (key == GPP_KEY_SIZE_MULTIPLE || key == GPP_KEY_MIN_PIXELS || key == GPP_KEY_MAX_PIXELS)
+        return false;
+    if (key == GPP_KEY_CLIP_LENGTH)
+        return model->clip_length;
     if (key == GPP_KEY_QUANT_SCALE || key == GPP_KEY_ZERO_POINT)
         return gpp_type_is_integer(model->values.type);
     if (gpp_keys[key].group & (GPP_GROUP_GEOMETRY | GPP_GROUP_VALUES | GPP_GROUP_BATCH))

@@ -116,7 +116,7 @@ const GppKeyInfo gpp_keys[GPP_N_KEYS] = {
 
     [GPP_KEY_RECIPE] = {"recipe", GPP_GROUP_RECIPE, TEXT(NULL,
         "A framework's preprocessing: torchvision, dinov2, clip, siglip, vit, ultralytics, "
-        "ultralytics-classify, yolox, rt-detr, sam, caffe or paddleocr")},
+        "ultralytics-classify, ultralytics-stretch, yolox, rt-detr, sam, caffe or paddleocr")},
     [GPP_KEY_CONFIG] = {"config", GPP_GROUP_RECIPE, TEXT(NULL,
         "Path of a Hugging Face preprocessor_config.json, timm config.json, DeepStream nvinfer or "
         "nvdspreprocess file, or GStreamer .modelinfo")},

@@ -93,6 +93,8 @@ typedef struct GppKeyValues {
     bool given[GPP_N_KEYS];
     int number[GPP_N_KEYS];
     char *text[GPP_N_KEYS];
+    int recipe_width, recipe_height; /* in place of the recipe's own, unless 0 */
+    GppGroup absent_groups;          /* which a config must not reach into */
 } GppKeyValues;
 
 void gpp_keys_install(GObjectClass *klass, GppGroup groups);

@@ -29,19 +29,12 @@ static int32_t scale_box(int32_t box, int32_t from, int32_t to)
 
 void gpp_model_input_resize(GppModelInput *input, int32_t width, int32_t height)
 {
-    /* A rule's numbers are for the size that came with it. The fit is its nearest kin. */
-    const bool same = width == input->width && height == input->height;
-    if (!same && (input->width || input->size_rule.kind == GPP_SIZE_NONE))
+    if (width != input->width || height != input->height)
         input->scaling.rule = (GppSizeRule){0};
     input->scaling.fit_width = scale_box(input->scaling.fit_width, input->width, width);
     input->scaling.fit_height = scale_box(input->scaling.fit_height, input->height, height);
     input->width = width;
     input->height = height;
-}
-
-GppExtent gpp_model_input_natural_size(const GppModelInput *input, GppExtent source)
-{
-    return gpp_size_by_rule(&input->size_rule, source);
 }
 
 void gpp_model_input_normalize(GppModelInput *input, const GppStatistics *statistics)

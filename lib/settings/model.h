@@ -31,11 +31,9 @@ typedef struct GppModelInput {
 
 GppModelInput gpp_model_input_default(void);
 
-/* Changes the output size, and scales a fit box with it. */
+/* Changes the output size, and scales a fit box with it. A rule for the picture holds only with the
+ * size that came with it, and gives way to the fit. */
 void gpp_model_input_resize(GppModelInput *input, int32_t width, int32_t height);
-
-/* The output size for a source, when `input` has neither side. It may pass the limits. */
-GppExtent gpp_model_input_natural_size(const GppModelInput *input, GppExtent source);
 
 typedef struct GppStatistics {
     double mean[3], std[3];

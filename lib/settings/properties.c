@@ -21,10 +21,14 @@ void gpp_properties_clear(GppProperties *properties)
     gpp_properties_reload(properties);
     gpp_key_values_clear(&properties->staged);
     gpp_key_values_clear(&properties->committed);
-    g_free(properties->fallback_recipe);
-    g_free(properties->fallback_config);
+    gst_clear_structure(&properties->fallback);
     g_cond_clear(&properties->has_committed);
     g_mutex_clear(&properties->lock);
+}
+
+void gpp_properties_limit(GppProperties *properties, GppGroup groups)
+{
+    properties->staged.absent_groups = properties->committed.absent_groups = ~groups;
 }
 
 void gpp_properties_set(GppProperties *properties, GppKey key, const GValue *value)
@@ -104,21 +108,30 @@ static bool uses_fallback(const GppProperties *properties)
     return !given[GPP_KEY_RECIPE] && !given[GPP_KEY_CONFIG];
 }
 
-bool gpp_properties_set_fallback(GppProperties *properties, const char *recipe, const char *config)
+bool gpp_properties_set_fallback(GppProperties *properties, const GstStructure *fallback)
 {
     G_GNUC_UNUSED g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&properties->lock);
-    if (!g_strcmp0(recipe, properties->fallback_recipe) &&
-        !g_strcmp0(config, properties->fallback_config))
+    const GstStructure *before = properties->fallback;
+    if (fallback && !gst_structure_n_fields(fallback))
+        fallback = NULL;
+    if (before && fallback ? gst_structure_is_equal(before, fallback) : before == fallback)
         return false;
-    g_free(properties->fallback_recipe);
-    g_free(properties->fallback_config);
-    properties->fallback_recipe = g_strdup(recipe);
-    properties->fallback_config = g_strdup(config);
+    gst_clear_structure(&properties->fallback);
+    properties->fallback = fallback ? gst_structure_copy(fallback) : NULL;
     if (uses_fallback(properties)) {
         g_clear_pointer(&properties->settings, gpp_settings_unref);
         g_clear_pointer(&properties->earlier, gpp_settings_unref);
     }
     return true;
+}
+
+/* `keys` borrows the texts. */
+static void take_fallback(GppKeyValues *keys, const GstStructure *fallback)
+{
+    keys->text[GPP_KEY_RECIPE] = (char *)gst_structure_get_string(fallback, "recipe");
+    keys->text[GPP_KEY_CONFIG] = (char *)gst_structure_get_string(fallback, "config");
+    gst_structure_get_int(fallback, "width", &keys->recipe_width);
+    gst_structure_get_int(fallback, "height", &keys->recipe_height);
 }
 
 void gpp_properties_reload(GppProperties *properties)
@@ -134,10 +147,8 @@ const GppSettings *gpp_properties_settings(GppProperties *properties, GError **e
     await_commit(properties);
     if (!properties->settings) {
         GppKeyValues keys = properties->committed;
-        if (uses_fallback(properties)) {
-            keys.text[GPP_KEY_RECIPE] = properties->fallback_recipe;
-            keys.text[GPP_KEY_CONFIG] = properties->fallback_config;
-        }
+        if (uses_fallback(properties) && properties->fallback)
+            take_fallback(&keys, properties->fallback);
         properties->settings = gpp_settings_new(&keys, properties->earlier, error);
         if (!properties->settings)
             return NULL;

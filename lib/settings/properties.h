@@ -2,6 +2,8 @@
 /* Holds an object's properties, and hands them to the streaming thread as settings. Thread-safe. */
 #pragma once
 
+#include <gst/gst.h>
+
 #include "lib/settings/settings.h"
 
 typedef struct GppProperties {
@@ -14,11 +16,13 @@ typedef struct GppProperties {
     const GppSettings *settings; /* of `committed`, once somebody asked */
     const GppSettings *earlier;  /* whose preset still holds */
     bool preset_staged;
-    char *fallback_recipe, *fallback_config;
+    GstStructure *fallback;
 } GppProperties;
 
 void gpp_properties_init(GppProperties *properties);
 void gpp_properties_clear(GppProperties *properties);
+/* Call after init. A config then sets no regions or clips where the object has no such group. */
+void gpp_properties_limit(GppProperties *properties, GppGroup groups);
 
 void gpp_properties_set(GppProperties *properties, GppKey key, const GValue *value);
 void gpp_properties_get(GppProperties *properties, GppKey key, GValue *value);
@@ -28,10 +32,11 @@ void gpp_properties_get(GppProperties *properties, GppKey key, GValue *value);
 void gpp_properties_commit(GppProperties *properties, GObject *object, guint n_changed,
                            GParamSpec **changed);
 
-/* Names the recipe and config to use while the user has set neither, as a model downstream does.
- * Each may be NULL. Settings then hold their text, though not as given.
- * Returns whether they differ from the last call's. */
-bool gpp_properties_set_fallback(GppProperties *properties, const char *recipe, const char *config);
+/* Names the preprocessing to use while the user has set neither `recipe` nor `config`, as a model
+ * downstream does. `fallback` may be NULL, and its fields are optional: those two strings, and the
+ * ints `width` and `height` in place of the recipe's size. Settings then hold the strings, though
+ * not as given. Returns whether it differs from the last call's. */
+bool gpp_properties_set_fallback(GppProperties *properties, const GstStructure *fallback);
 
 /* Makes the next settings read the config file again. */
 void gpp_properties_reload(GppProperties *properties);

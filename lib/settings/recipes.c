@@ -36,6 +36,7 @@ static const Recipe recipes[] = {
      {.fit = GPP_FIT_LETTERBOX, .method = GPP_METHOD_BILINEAR},
      .pad_level = 114},
     {"ultralytics-classify", 224, {TORCHVISION_CROP(0), PILLOW(GPP_METHOD_BILINEAR)}},
+    {"ultralytics-stretch", 640, {.method = GPP_METHOD_BILINEAR}},
     {"yolox",
      640,
      {.fit = GPP_FIT_LETTERBOX,

@@ -15,7 +15,12 @@ typedef gboolean (*TextReader)(const char *text, GppSettings *settings, GError *
 
 static gboolean read_recipe(const char *text, GppSettings *settings, GError **error)
 {
-    return gpp_recipe_apply(text, &settings->preset, error);
+    const int width = settings->keys.recipe_width, height = settings->keys.recipe_height;
+    if (!gpp_recipe_apply(text, &settings->preset, error))
+        return FALSE;
+    if (width > 0 && height > 0)
+        gpp_model_input_resize(&settings->preset, width, height);
+    return TRUE;
 }
 
 static gboolean read_config(const char *text, GppSettings *settings, GError **error)
@@ -166,6 +171,8 @@ static void apply_numbers(const GppKeyValues *keys, GppModelInput *model)
     rule->multiple = given_or(keys, GPP_KEY_SIZE_MULTIPLE, rule->multiple);
     rule->min_pixels = given_or(keys, GPP_KEY_MIN_PIXELS, rule->min_pixels);
     rule->max_pixels = given_or(keys, GPP_KEY_MAX_PIXELS, rule->max_pixels);
+    if ((keys->absent_groups & GPP_GROUP_TIME) || keys->number[GPP_KEY_BATCH_FRAMES])
+        model->clip_length = 0;
     model->clip_length = given_or(keys, GPP_KEY_CLIP_LENGTH, model->clip_length);
     if (model->budget_spans_clip) {
         const int32_t frames = model->patches.frames;
@@ -192,7 +199,8 @@ static const struct {
 
 bool gpp_settings_regions_from_config(const GppSettings *settings)
 {
-    bool chosen = settings->keys.given[GPP_KEY_REGIONS];
+    bool chosen =
+        settings->keys.given[GPP_KEY_REGIONS] || (settings->keys.absent_groups & GPP_GROUP_REGIONS);
     for (size_t i = 0; i < G_N_ELEMENTS(implying_keys); i++)
         chosen |= settings->keys.given[implying_keys[i].key];
     return settings->deepstream && !chosen;
@@ -244,6 +252,14 @@ static gboolean imply_regions(GppSettings *s, GError **error)
     return TRUE;
 }
 
+static gboolean check_budget(const GppSizeRule *rule, GError **error)
+{
+    if (!rule->max_pixels || rule->min_pixels <= rule->max_pixels)
+        return TRUE;
+    return gpp_fail(error, GPP_ERROR_SETTINGS, "min-pixels=%d is more than max-pixels=%d; set both",
+                    rule->min_pixels, rule->max_pixels);
+}
+
 /* A mean or std in pixel levels, with pixels scaled to 0..1, gives a nearly flat tensor. */
 static gboolean check_units(const GppModelInput *model, GError **error)
 {
@@ -283,7 +299,8 @@ static gboolean read_settings(GppSettings *s, const GppSettings *earlier, GError
            read_text(s, GPP_KEY_CROP, read_crop, error) &&
            read_text(s, GPP_KEY_WINDOW, read_window, error) &&
            read_text(s, GPP_KEY_REGION_LIST, read_region_list, error) &&
-           read_text(s, GPP_KEY_REGION_LABEL, read_region_labels, error) && imply_regions(s, error);
+           read_text(s, GPP_KEY_REGION_LABEL, read_region_labels, error) &&
+           imply_regions(s, error) && check_budget(&s->model.size_rule, error);
 }
 
 const GppSettings *gpp_settings_new(const GppKeyValues *keys, const GppSettings *earlier,

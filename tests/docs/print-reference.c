@@ -115,9 +115,9 @@ static void print_property(GParamSpec *spec)
     }
 
     const GValue *initial = g_param_spec_get_default_value(spec);
-    g_autofree char *text = !(spec->flags & G_PARAM_WRITABLE) ? NULL
-                            : G_VALUE_HOLDS_STRING(initial)   ? g_value_dup_string(initial)
-                                                              : gst_value_serialize(initial);
+    g_autofree char *text = !(spec->flags & G_PARAM_WRITABLE) || G_VALUE_HOLDS_BOXED(initial) ? NULL
+                            : G_VALUE_HOLDS_STRING(initial) ? g_value_dup_string(initial)
+                                                            : gst_value_serialize(initial);
     if (text)
         g_print(" | `%s`", text);
     else

@@ -70,7 +70,7 @@ static void check_settings(const GppModelInput *input)
         g_assert_true(isfinite(values->scale[c]) && isfinite(values->mean[c]) &&
                       values->std[c] > 0);
 
-    const GppExtent size = gpp_model_input_natural_size(input, (GppExtent){1920, 1});
+    const GppExtent size = gpp_size_by_rule(&input->size_rule, (GppExtent){1920, 1});
     g_assert_true(size.width >= 1 && size.height >= 1);
 }
 

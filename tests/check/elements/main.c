@@ -27,6 +27,7 @@ static const struct {
     {"recipes", add_recipe_tests},
     {"random", add_random_tests},
     {"resize", add_resize_tests},
+    {"sizes", add_size_tests},
     {"tensor-view", add_tensor_view_tests},
     {"regions", add_region_tests},
 #ifdef HAVE_ANALYTICS

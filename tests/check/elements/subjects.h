@@ -21,6 +21,7 @@ void add_clip_tests(TCase *tests);
 void add_recipe_tests(TCase *tests);
 void add_random_tests(TCase *tests);
 void add_resize_tests(TCase *tests);
+void add_size_tests(TCase *tests);
 void add_tensor_view_tests(TCase *tests);
 void add_region_tests(TCase *tests);
 void add_detection_tests(TCase *tests);

@@ -14,6 +14,7 @@ static const char *const rows[][2] = {
     {"vit", "224x224 antialias " HALF_TEXT},
     {"ultralytics", "640x640 letterbox pad=114"},
     {"ultralytics-classify", "224x224 crop down center-even antialias"},
+    {"ultralytics-stretch", "640x640"},
     {"yolox", "640x640 letterbox down top-left pad=114 bgr scale=1"},
     {"rt-detr", "640x640 antialias"},
     {"sam", "1024x1024 letterbox half-up top-left antialias pad=mean " IMAGENET_TEXT},
