@@ -13,11 +13,24 @@ MAX_LEVELS = 1.8
 MAX_MEAN_LEVELS = 0.4
 
 
+class Refusal(RuntimeError):
+    """The element posted an error."""
+
+
+def without_unit_axes(tensor):
+    tensor = np.asarray(tensor, np.float32)
+    while tensor.ndim > 2 and len(tensor) == 1:
+        tensor = tensor[0]
+    return tensor
+
+
 def tensor_of(image, **properties):
-    """The C×H×W float32 tensor for a Pillow image."""
+    """The float32 tensor, without its batch axis, for a Pillow image or a list of them."""
+    frames = image if isinstance(image, list) else [image]
+    image = frames[0]
     with tempfile.TemporaryDirectory() as folder:
         frame, tensor = Path(folder, "frame"), Path(folder, "tensor")
-        frame.write_bytes(image.convert("RGBX").tobytes())
+        frame.write_bytes(b"".join(one.convert("RGBX").tobytes() for one in frames))
         stages = [
             ["filesrc", f"location={frame}", "blocksize=1048576"],
             ["rawvideoparse", "format=rgbx", f"width={image.width}", f"height={image.height}"],
@@ -33,10 +46,10 @@ def tensor_of(image, **properties):
             check=False,
         )
         if run.returncode:
-            raise RuntimeError(f"gpupreproc failed with {properties}:\n{run.stderr}")
-        dimensions = re.findall(r"dimensions=\(string\)\"?(\d+)\\*:(\d+)\\*:(\d+)", run.stdout)
-        width, height, channels = map(int, dimensions[-1])
-        return np.fromfile(tensor, np.float32).reshape(channels, height, width)
+            raise Refusal(f"gpupreproc failed with {properties}:\n{run.stderr}")
+        dimensions = re.findall(r"dimensions=\(string\)\"?([\d\\:]+)", run.stdout)[-1]
+        shape = [int(size) for size in re.findall(r"\d+", dimensions)][::-1]
+        return without_unit_axes(np.fromfile(tensor, np.float32).reshape(shape))
 
 
 def distance(prepare, images, **properties):
@@ -44,23 +57,31 @@ def distance(prepare, images, **properties):
     level = level_size(prepare, images[0])
     largest = mean = 0.0
     for image in images:
-        ours, theirs = tensor_of(image, **properties), np.asarray(prepare(image))
+        ours, theirs = tensor_of(image, **properties), without_unit_axes(prepare(image))
         if ours.shape != theirs.shape:
-            print(f"{image.size} with {properties} gives {ours.shape}, not {theirs.shape}")
+            print(f"{properties} gives {ours.shape}, not {theirs.shape}")
             return np.inf, np.inf
         levels = np.abs(ours - theirs) / level
         largest, mean = np.maximum(largest, levels.max()), np.maximum(mean, levels.mean())
     return largest, mean
 
 
+def filled(image, level):
+    if isinstance(image, list):
+        return [filled(frame, level) for frame in image]
+    return image.point([level] * 768)
+
+
 def level_size(prepare, image):
-    """What one 8-bit level adds to each channel of the framework's tensor."""
-    black, white = (np.asarray(prepare(image.point([level] * 768))) for level in (0, 255))
-    return np.abs(white - black).max(axis=(1, 2), keepdims=True) / 255
+    """What one 8-bit level adds to each channel of the framework's tensor. In rows of patches it
+    is the least of the channels'."""
+    black, white = (without_unit_axes(prepare(filled(image, level))) for level in (0, 255))
+    span = np.abs(white - black)
+    return (span.max(axis=(-2, -1), keepdims=True) if span.ndim > 2 else span.min()) / 255
 
 
-def report(name, largest, mean, note=""):
-    passed = bool(largest <= MAX_LEVELS and mean <= MAX_MEAN_LEVELS)
+def report(name, largest, mean, note="", max_levels=MAX_LEVELS):
+    passed = bool(largest <= max_levels and mean <= MAX_MEAN_LEVELS)
     print(
         f"{'ok  ' if passed else 'FAIL'} {name:34} max {largest:5.2f}  mean {mean:5.3f}  {note}",
         flush=True,
