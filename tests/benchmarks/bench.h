@@ -40,6 +40,7 @@ void bench_section_threads(void);
 void bench_section_vulkan(void);
 void bench_section_cuda_host(void);
 void bench_section_cuda(void);
+void bench_section_cuda_clocks(void);
 void bench_section_cuda_formats(void);
 void bench_section_tones(void);
 void bench_section_sizes(void);

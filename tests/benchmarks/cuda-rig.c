@@ -67,6 +67,7 @@ typedef struct Timed {
     BenchWorkload workload;
     BenchCudaWork work;
     BenchCudaFrames frames;
+    BenchCudaClock clock;
     CUgraphExec graph;
 } Timed;
 
@@ -107,8 +108,10 @@ static gboolean measure_wall(void *state, double *micros, GError **error)
     timed->frames.serial += timed->frames.count;
     const double start = bench_micros();
     const gboolean queued = timed->work.queue(timed->work.state, &timed->frames, error);
+    const double all_queued = bench_micros();
     CUDA_MUST(cuStreamSynchronize, timed->cuda->stream);
-    *micros = (bench_micros() - start) / timed->frames.count;
+    const double end = timed->clock == BENCH_CUDA_HOST ? all_queued : bench_micros();
+    *micros = (end - start) / timed->frames.count;
     return queued;
 }
 
@@ -149,7 +152,7 @@ static void destroy_timed(void *state)
 }
 
 BenchContender bench_cuda_contender(const BenchCuda *cuda, const BenchWorkload *workload,
-                                    BenchCudaWork work)
+                                    BenchCudaWork work, BenchCudaClock clock)
 {
     const size_t output_bytes = BENCH_CUDA_FRAMES * bench_workload_output_bytes(workload);
     const BenchCudaFrames frames = {
@@ -159,8 +162,8 @@ BenchContender bench_cuda_contender(const BenchCuda *cuda, const BenchWorkload *
         .count = BENCH_CUDA_FRAMES,
     };
     Timed *timed = g_new(Timed, 1);
-    *timed = (Timed){cuda, *workload, work, frames};
-    return (BenchContender){work.name, workload->n_regions ? measure_wall : measure_graph,
+    *timed = (Timed){cuda, *workload, work, frames, clock};
+    return (BenchContender){work.name, clock == BENCH_CUDA_GRAPH ? measure_graph : measure_wall,
                             check_output, destroy_timed, timed};
 }
 
@@ -194,14 +197,27 @@ static void destroy_ours(void *state)
     g_free(state);
 }
 
-BenchContender bench_cuda_ours(const BenchCuda *cuda, const BenchWorkload *workload,
-                               int frames_per_launch)
+static BenchCudaWork our_work(const BenchCuda *cuda, const char *name,
+                              const BenchWorkload *workload, int frames_per_launch)
 {
     Ours *ours = g_new(Ours, 1);
     *ours = (Ours){cuda->backend, bench_job_new(workload, frames_per_launch)};
-    const BenchCudaWork work = {frames_per_launch > 1 ? "batched" : "ours", false, queue_ours,
-                                destroy_ours, ours};
-    return bench_cuda_contender(cuda, workload, work);
+    return (BenchCudaWork){name, false, queue_ours, destroy_ours, ours};
+}
+
+BenchContender bench_cuda_ours(const BenchCuda *cuda, const BenchWorkload *workload,
+                               int frames_per_launch)
+{
+    const char *name = frames_per_launch > 1 ? "batched" : "ours";
+    return bench_cuda_contender(cuda, workload, our_work(cuda, name, workload, frames_per_launch),
+                                bench_cuda_clock(workload));
+}
+
+BenchContender bench_cuda_ours_by(const BenchCuda *cuda, const BenchWorkload *workload,
+                                  BenchCudaClock clock)
+{
+    static const char *const names[] = {"gpu", "wall", "host"};
+    return bench_cuda_contender(cuda, workload, our_work(cuda, names[clock], workload, 1), clock);
 }
 
 typedef struct Floor {

@@ -39,11 +39,25 @@ typedef struct BenchCudaWork {
     void *state;
 } BenchCudaWork;
 
-/* Timed by events around a graph; with regions, which change, by the wall clock. */
+typedef enum BenchCudaClock {
+    BENCH_CUDA_GRAPH, /* events round a graph of the launches: the GPU's time alone */
+    BENCH_CUDA_WALL,  /* from planning the first frame until the GPU has done the last */
+    BENCH_CUDA_HOST,  /* until the last is queued: the CPU's time alone */
+} BenchCudaClock;
+
+/* The one by which contenders are compared. Regions change, so the host's time counts for them. */
+static inline BenchCudaClock bench_cuda_clock(const BenchWorkload *workload)
+{
+    return workload->n_regions ? BENCH_CUDA_WALL : BENCH_CUDA_GRAPH;
+}
+
 BenchContender bench_cuda_contender(const BenchCuda *cuda, const BenchWorkload *workload,
-                                    BenchCudaWork work);
+                                    BenchCudaWork work, BenchCudaClock clock);
 BenchContender bench_cuda_ours(const BenchCuda *cuda, const BenchWorkload *workload,
                                int frames_per_launch);
+/* One frame a launch, and named after the clock. */
+BenchContender bench_cuda_ours_by(const BenchCuda *cuda, const BenchWorkload *workload,
+                                  BenchCudaClock clock);
 /* The time that a device-to-device copy takes to move as many bytes as the workload must. */
 BenchContender bench_cuda_floor(const BenchCuda *cuda, const BenchWorkload *workload);
 

@@ -17,15 +17,52 @@ enum {
     LINES_AHEAD = 8,
 };
 
-static void mark_row(const BenchJob *job, const GppSlot *slot, int c, int row, uint8_t *needed)
+static void mark_samples(const BenchJob *job, GppComponent component, int row, GppSpan span,
+                         uint8_t *needed)
 {
-    const GppComponent component = slot->component[c];
-    const GppSpan span = gpp_axis_reads(&slot->x[c > 0], 0, slot->columns);
     const size_t first = job->layout.offset[component.plane] +
                          row * job->layout.stride[component.plane] + component.offset +
                          (size_t)span.first * component.step;
     const size_t last = first + (size_t)(span.count - 1) * component.step;
-    memset(needed + first / LINE_BYTES, 1, last / LINE_BYTES - first / LINE_BYTES + 1);
+    for (size_t line = first / LINE_BYTES; line <= last / LINE_BYTES; line++)
+        needed[line] = true;
+}
+
+static void mark_row(const BenchJob *job, const GppSlot *slot, int c, int row, uint8_t *needed)
+{
+    mark_samples(job, slot->component[c], row, gpp_axis_reads(&slot->x[c > 0], 0, slot->columns),
+                 needed);
+}
+
+/* The samples along one axis that the taps of a point of a warp's grid read. */
+static GppSpan warp_taps(const GppSlot *slot, int axis, int group, int32_t column, int32_t row)
+{
+    const GppWarp *warp = &slot->warp;
+    const GppFormat *format = slot->frame->format;
+    const GppAxis *samples = axis ? &slot->y[group] : &slot->x[group];
+    const int32_t bits = warp->run_bits, shift = axis ? format->shift_y : format->shift_x;
+    const GppRun run = slot->mesh ? gpp_mesh_run(slot->mesh, axis, column, row)
+                                  : gpp_affine_run(&warp->axis[axis], column >> bits << bits, row);
+    const int32_t position =
+        (gpp_run_position(run, column, bits) + warp->axis[axis].bias[group]) >> (group * shift);
+
+    const bool bicubic = warp->filter == GPP_WARP_BICUBIC;
+    const int32_t first = gpp_cubic_index(position, !bicubic, samples->n_samples);
+    const int32_t last = gpp_cubic_index(
+        position, bicubic ? 3 : 1 + (warp->filter == GPP_WARP_BILINEAR), samples->n_samples);
+    return (GppSpan){samples->first + first, last - first + 1};
+}
+
+static void mark_warp(const BenchJob *job, const GppSlot *slot, int c, uint8_t *needed)
+{
+    for (int32_t y = 0; y < slot->rows * slot->warp.samples; y++) {
+        for (int32_t x = 0; x < slot->columns * slot->warp.samples; x++) {
+            const GppSpan columns = warp_taps(slot, 0, c > 0, x, y);
+            const GppSpan rows = warp_taps(slot, 1, c > 0, x, y);
+            for (int32_t row = rows.first; row < rows.first + rows.count; row++)
+                mark_samples(job, slot->component[c], row, columns, needed);
+        }
+    }
 }
 
 /* A row without weight is not needed. */
@@ -54,7 +91,8 @@ static GArray *needed_lines(const BenchWorkload *workload)
     uint8_t *needed = g_malloc0(job->layout.size / LINE_BYTES);
     for (int i = 0; i < job->job.n_slots; i++)
         for (int c = 0; c < 3; c++)
-            mark_component(job, &job->slots[i], c, needed);
+            (workload->shape == BENCH_UPRIGHT ? mark_component : mark_warp)(job, &job->slots[i], c,
+                                                                            needed);
 
     GArray *lines = g_array_new(FALSE, FALSE, sizeof(uint32_t));
     for (uint32_t offset = 0; offset < job->layout.size; offset += LINE_BYTES)

@@ -47,15 +47,17 @@ void bench_job_plan(BenchJob *job, unsigned serial)
 
     for (int i = 0; i < job->job.n_slots; i++) {
         const int frame = i / slots_per_frame;
+        GppLens lens;
+        const GppMapping mapping =
+            bench_workload_mapping(workload, serial + frame, i % slots_per_frame, &lens);
         const GppSlotRequest request = {
             .frame = &job->frames[frame],
-            .crop = bench_workload_region(workload, serial + frame, i % slots_per_frame),
-            .pixel_aspect = 1,
-            .direction = workload->direction,
             .scaling = &scaling,
             .width = workload->out_width,
             .height = workload->out_height,
             .order = workload->order,
+            .mapping = &mapping,
+            .visible = {0, 0, workload->width, workload->height},
         };
         GppRect scaled;
         GError *error = NULL;

@@ -29,6 +29,7 @@ static const Section sections[] = {
 #ifdef HAVE_CUDA
     {"cuda-host", "CUDA from host memory to host memory", bench_section_cuda_host},
     {"cuda", "CUDA kernels", bench_section_cuda},
+    {"cuda-clocks", "The time of the GPU and of the CPU on CUDA", bench_section_cuda_clocks},
     {"cuda-formats", "Formats, ratios, filters and outputs on CUDA", bench_section_cuda_formats},
 #endif
     {"tones", "Tone mapping", bench_section_tones},
@@ -71,10 +72,11 @@ static char *describe_choices(void)
     g_string_append(text, "\nWorkloads:\n");
     for (int i = 0; i < BENCH_N_WORKLOADS; i++) {
         g_autofree char *work = bench_workload_describe(&bench_workloads[i]);
-        g_string_append_printf(text, "  %s  %s\n", bench_workloads[i].name, work);
+        g_string_append_printf(text, "  %-5s%s\n", bench_workloads[i].name, work);
     }
-    g_string_append(text, "\nSweeps also take these groups as workloads:\n"
-                          "  formats, recipes, ratios, filters, outputs, turns, alignments\n");
+    g_string_append(
+        text, "\nSweeps also take these groups as workloads:\n"
+              "  formats, recipes, ratios, filters, outputs, turns, alignments, regions, warps\n");
     return g_string_free(text, FALSE);
 }
 

@@ -52,7 +52,7 @@ bench = executable('gpupreproc-bench', bench_sources, dependencies: bench_deps)
 
 # Times nothing that matters: the program fails when a contender's output is wrong.
 test('benchmark-outputs', bench,
-  args: ['--rounds=1', '--workloads=W2,W2 at 256*,NV12 90r', '--contenders=ours,floor,cpu',
+  args: ['--rounds=1', '--workloads=W2,W10,W2 at 256*,NV12 90r', '--contenders=ours,floor,cpu',
     'cpu', 'formats', 'sizes', 'fusion', 'batches', 'inference'],
   depends: plugin,
   suite: 'benchmarks',

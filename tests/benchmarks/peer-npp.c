@@ -132,7 +132,7 @@ static NppStreamContext describe_stream(const BenchCuda *cuda)
 
 BenchContender bench_npp_contender(const BenchCuda *cuda, const BenchWorkload *workload)
 {
-    if (workload->order != GPP_ORDER_RGB)
+    if (workload->order != GPP_ORDER_RGB || !bench_workload_is_plain(workload))
         return (BenchContender){"NPP"};
 
     const size_t elements = (size_t)workload->out_width * workload->out_height * 3;
@@ -156,5 +156,6 @@ BenchContender bench_npp_contender(const BenchCuda *cuda, const BenchWorkload *w
     CUDA_MUST(cuMemsetD8Async, chain->resized.handle, (uint8_t)values.pad_color[0], elements,
               cuda->stream);
     return bench_cuda_contender(cuda, workload,
-                                (BenchCudaWork){"NPP", true, queue_chain, destroy_chain, chain});
+                                (BenchCudaWork){"NPP", true, queue_chain, destroy_chain, chain},
+                                bench_cuda_clock(workload));
 }

@@ -1,6 +1,6 @@
 /* SPDX-License-Identifier: LGPL-2.1-or-later */
-/* OpenCV's fastest calls: cvtColor, resize, split and convertTo, with nothing allocated per frame.
- * Borders are filled only once. */
+/* OpenCV's fastest calls: cvtColor; resize, warpAffine or remap; split and convertTo, with nothing
+ * allocated per frame. Borders are filled, and the maps of a lens made, only once. */
 #include <glib.h>
 #include <opencv2/imgproc.hpp>
 
@@ -17,7 +17,7 @@ struct OpenCv {
     GppValues values;
     cv::Rect picture;
     bool has_borders_left_to_fill;
-    cv::Mat converted, scaled, planes[3];
+    cv::Mat converted, scaled, planes[3], maps[2];
 };
 
 const char *version()
@@ -39,6 +39,7 @@ void *open_opencv(const BenchWorkload *workload)
                       workload->fit == GPP_FIT_LETTERBOX,
                       {},
                       {},
+                      {},
                       {}};
 }
 
@@ -53,10 +54,41 @@ cv::Mat as_rgb(OpenCv &self, const uint8_t *input)
     return self.converted;
 }
 
-void write_tensor(OpenCv &self, const cv::Mat &region, float *tensor)
+/* In fixed point, which remap() takes fastest. OpenCV counts pixel centres as whole numbers. */
+void make_maps(OpenCv &self, const GppMapping &mapping)
+{
+    cv::Mat_<cv::Vec2f> map(self.picture.size());
+    for (int y = 0; y < map.rows; y++) {
+        for (int x = 0; x < map.cols; x++) {
+            const GppPoint at = gpp_mapping_point_to_frame(&mapping, GppPoint{x + 0.5, y + 0.5});
+            map(y, x) = cv::Vec2d(at.x - 0.5, at.y - 0.5);
+        }
+    }
+    cv::convertMaps(map, cv::noArray(), self.maps[0], self.maps[1], CV_16SC2);
+}
+
+void resample(OpenCv &self, const cv::Mat &rgb, const GppMapping &mapping)
+{
+    if (mapping.lens) {
+        if (self.maps[0].empty())
+            make_maps(self, mapping);
+        cv::remap(rgb, self.scaled, self.maps[0], self.maps[1], cv::INTER_LINEAR);
+    } else if (mapping.kind == GPP_MAPPING_QUAD) {
+        const cv::Matx33d to_frame = cv::Matx33d(1, 0, -0.5, 0, 1, -0.5, 0, 0, 1) *
+                                     cv::Matx33d(&mapping.quad.m[0][0]) *
+                                     cv::Matx33d(1, 0, 0.5, 0, 1, 0.5, 0, 0, 1);
+        cv::warpAffine(rgb, self.scaled, to_frame.get_minor<2, 3>(0, 0), self.picture.size(),
+                       cv::INTER_LINEAR | cv::WARP_INVERSE_MAP);
+    } else {
+        const GppRect crop = mapping.crop;
+        cv::resize(rgb(cv::Rect(crop.x, crop.y, crop.width, crop.height)), self.scaled,
+                   self.picture.size(), 0, 0, cv::INTER_LINEAR);
+    }
+}
+
+void write_tensor(OpenCv &self, float *tensor)
 {
     const cv::Size size(self.workload.out_width, self.workload.out_height);
-    cv::resize(region, self.scaled, self.picture.size(), 0, 0, cv::INTER_LINEAR);
     if (self.workload.order == GPP_ORDER_GRAY)
         cv::cvtColor(self.scaled, self.planes[0], cv::COLOR_RGB2GRAY);
     else
@@ -86,9 +118,9 @@ gboolean process(void *state, unsigned serial, const uint8_t *input, uint8_t *ou
     const int n_slots = MAX(self.workload.n_regions, 1);
     const size_t slot_bytes = bench_workload_output_bytes(&self.workload) / n_slots;
     for (int i = 0; i < n_slots; i++) {
-        const GppRect region = bench_workload_region(&self.workload, serial, i);
-        write_tensor(self, rgb(cv::Rect(region.x, region.y, region.width, region.height)),
-                     reinterpret_cast<float *>(output + i * slot_bytes));
+        GppLens lens;
+        resample(self, rgb, bench_workload_mapping(&self.workload, serial, i, &lens));
+        write_tensor(self, reinterpret_cast<float *>(output + i * slot_bytes));
     }
     return TRUE;
 }

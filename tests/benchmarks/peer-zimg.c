@@ -70,7 +70,7 @@ static void *ring_row(const zimg_image_buffer *ring, int c, unsigned row)
 
 static void *open_zimg(const BenchWorkload *workload)
 {
-    if (!workload->antialias)
+    if (!workload->antialias || !bench_workload_is_plain(workload))
         return NULL;
     const zimg_image_format from = planar_rgb(workload->width, workload->height, ZIMG_PIXEL_BYTE);
     const zimg_image_format to =

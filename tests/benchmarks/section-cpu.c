@@ -32,7 +32,7 @@ enum {
 
 static BenchContender stock_contender(const BenchWorkload *workload)
 {
-    if (workload->n_regions)
+    if (!bench_workload_is_plain(workload) || workload->n_regions)
         return (BenchContender){SCALER};
     const bool fused = bench_has_element(SCALER);
     g_autofree char *launch = g_strdup_printf(

@@ -39,12 +39,40 @@ static void add_row(BenchTable *table, const BenchCuda *cuda, const BenchWorkloa
     bench_table_ratio(table, contenders[NPP].micros / contenders[OURS].micros);
 }
 
+static void add_clock_row(BenchTable *table, const BenchCuda *cuda, const BenchWorkload *workload)
+{
+    BenchContender contenders[] = {
+        bench_cuda_ours_by(cuda, workload, BENCH_CUDA_GRAPH),
+        bench_cuda_ours_by(cuda, workload, BENCH_CUDA_HOST),
+        bench_cuda_ours_by(cuda, workload, BENCH_CUDA_WALL),
+    };
+    bench_race(workload->name, contenders, G_N_ELEMENTS(contenders));
+    bench_table_text(table, "%s", workload->name);
+    for (size_t i = 0; i < G_N_ELEMENTS(contenders); i++)
+        bench_table_number(table, contenders[i].micros);
+}
+
+void bench_section_cuda_clocks(void)
+{
+    g_autoptr(BenchCuda) cuda = bench_cuda_open();
+    if (!cuda)
+        return;
+    bench_note("Ours is %s, with one frame a launch. The CPU plans new regions, and queues a frame "
+               "while the GPU runs those before it.",
+               cuda->backend->name);
+    BenchTable *table = bench_table_new(1, "|GPU|CPU|wall");
+    for (int i = 0; i < BENCH_N_WORKLOADS; i++)
+        if (bench_selects(bench_options.workloads, bench_workloads[i].name))
+            add_clock_row(table, cuda, &bench_workloads[i]);
+    bench_table_finish(table);
+}
+
 void bench_section_cuda(void)
 {
     g_autoptr(BenchCuda) cuda = bench_cuda_open();
     if (!cuda)
         return;
-    bench_note("Ours is %s. Events time a graph over %d frames; W7 is wall time, planning "
+    bench_note("Ours is %s. Events time a graph over %d frames; regions are by wall time, planning "
                "included. The floor is the needed bytes at the speed of a copy. NPP's W3 is a box "
                "filter.",
                cuda->backend->name, BENCH_CUDA_FRAMES);
@@ -58,8 +86,9 @@ void bench_section_cuda(void)
 
 static BenchSweepPair enter(const BenchWorkload *workload, void *cuda)
 {
-    return (BenchSweepPair){bench_cuda_floor(cuda, workload),
-                            bench_cuda_ours(cuda, workload, BENCH_CUDA_FRAMES)};
+    return (BenchSweepPair){
+        bench_cuda_floor(cuda, workload),
+        bench_cuda_ours(cuda, workload, workload->n_regions ? 1 : BENCH_CUDA_FRAMES)};
 }
 
 void bench_section_cuda_formats(void)
@@ -67,6 +96,7 @@ void bench_section_cuda_formats(void)
     g_autoptr(BenchCuda) cuda = bench_cuda_open();
     if (!cuda)
         return;
-    bench_note("Ours is %s, with %d frames a launch.", cuda->backend->name, BENCH_CUDA_FRAMES);
+    bench_note("Ours is %s, with %d frames a launch. Regions are by wall time, a frame at a time.",
+               cuda->backend->name, BENCH_CUDA_FRAMES);
     bench_sweep(enter, cuda);
 }

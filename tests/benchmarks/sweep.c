@@ -200,6 +200,64 @@ static void sweep_alignments(Sweep *sweep)
     }
 }
 
+static void time_formats(Sweep *sweep, int named)
+{
+    static const char *const formats[] = {"I420", "YUY2", "P010_10LE", "RGB", "BGRx", "GRAY8"};
+    g_autofree char *variant = g_strconcat("as ", bench_workloads[named].name, NULL);
+    for (size_t i = 0; i < G_N_ELEMENTS(formats); i++)
+        time_case(sweep, named, with_format(named, formats[i]), variant);
+}
+
+static void time_regions(Sweep *sweep, int named, int count, int width, int height)
+{
+    BenchWorkload workload = bench_workloads[named];
+    workload.n_regions = count;
+    workload.out_width = width;
+    workload.out_height = height;
+    g_autofree char *variant = g_strdup_printf(
+        "%d %s → %d×%d", count, named == BENCH_W9 ? "faces" : "regions", width, height);
+    time_case(sweep, named, workload, variant);
+}
+
+static void sweep_regions(Sweep *sweep)
+{
+    time_formats(sweep, BENCH_W7);
+    time_regions(sweep, BENCH_W7, 16, 224, 224);
+    time_regions(sweep, BENCH_W7, 100, 96, 96);
+    time_regions(sweep, BENCH_W7, 200, 64, 128);
+
+    BenchWorkload workload = bench_workloads[BENCH_W7];
+    workload.fit = GPP_FIT_LETTERBOX;
+    time_case(sweep, BENCH_W7, workload, "letterboxed regions");
+    workload = bench_workloads[BENCH_W7];
+    workload.layout = GPP_LAYOUT_NHWC;
+    time_case(sweep, BENCH_W7, workload, "regions to nhwc");
+}
+
+static void sweep_warps(Sweep *sweep)
+{
+    time_formats(sweep, BENCH_W9);
+    time_formats(sweep, BENCH_W10);
+    time_regions(sweep, BENCH_W9, 8, 224, 224);
+    time_regions(sweep, BENCH_W9, 128, 112, 112);
+
+    BenchWorkload workload = bench_workloads[BENCH_W9];
+    workload.shape = BENCH_QUADS;
+    time_case(sweep, BENCH_W9, workload, "quads in perspective");
+    workload = bench_workloads[BENCH_W9];
+    workload.method = GPP_METHOD_NEAREST;
+    time_case(sweep, BENCH_W9, workload, "nearest faces");
+    workload.method = GPP_METHOD_BICUBIC;
+    time_case(sweep, BENCH_W9, workload, "bicubic faces");
+    workload.method = GPP_METHOD_BILINEAR;
+    workload.antialias = true;
+    time_case(sweep, BENCH_W9, workload, "antialiased faces");
+    workload = bench_workloads[BENCH_W10];
+    workload.out_width = workload.width;
+    workload.out_height = workload.height;
+    time_case(sweep, BENCH_W10, workload, "lens at full size");
+}
+
 void bench_sweep(BenchSweepEntry entry, void *data)
 {
     static const struct {
@@ -213,6 +271,8 @@ void bench_sweep(BenchSweepEntry entry, void *data)
         {"outputs", "Output", sweep_outputs},
         {"turns", "Turn", sweep_turns},
         {"alignments", "Odd size or stride", sweep_alignments},
+        {"regions", "Regions", sweep_regions},
+        {"warps", "Warp", sweep_warps},
     };
     bench_note("The last column is a case's multiple of its floor, over that of the nearest named "
                "workload.");

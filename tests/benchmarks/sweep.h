@@ -1,5 +1,6 @@
 /* SPDX-License-Identifier: LGPL-2.1-or-later */
-/* Formats, recipes, ratios, filters, outputs, turns and odd sizes, each against its own floor. */
+/* Formats, recipes, ratios, filters, outputs, turns, odd sizes, regions and warps, each against its
+ * own floor. */
 #pragma once
 
 #include "tests/benchmarks/race.h"

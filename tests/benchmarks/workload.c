@@ -6,6 +6,8 @@
 enum {
     BORDER_LEVEL = 114,
     SMALLEST_REGION = 32,
+    N_LANDMARKS = 5,
+    TEMPLATE_SIDE = 112,
 };
 
 /* clang-format off */
@@ -23,6 +25,12 @@ const BenchWorkload bench_workloads[BENCH_N_WORKLOADS] = {
      .order = GPP_ORDER_GRAY},
     {"W7", "NV12", 1920, 1080, .out_width = 128, .out_height = 256, .method = GPP_METHOD_BILINEAR,
      .n_regions = 64},
+    {"W8", "NV12", 1920, 1080, .out_width = 224, .out_height = 224, .method = GPP_METHOD_BICUBIC,
+     .antialias = true, .fit = GPP_FIT_CROP, .imagenet = true},
+    {"W9", "NV12", 1920, 1080, .out_width = 112, .out_height = 112, .method = GPP_METHOD_BILINEAR,
+     .n_regions = 32, .shape = BENCH_FACES, .imagenet = true},
+    {"W10", "NV12", 1920, 1080, .out_width = 640, .out_height = 360, .method = GPP_METHOD_BILINEAR,
+     .shape = BENCH_LENS},
 };
 /* clang-format on */
 
@@ -30,6 +38,7 @@ static const double imagenet_mean[] = {0.485, 0.456, 0.406}, imagenet_std[] = {0
 
 static const char *const fit_names[] = {"stretch", "letterbox", "crop"};
 static const char *const method_names[] = {"nearest", "bilinear", "bicubic", "lanczos", "area"};
+static const char *const shape_names[] = {"regions", "aligned faces", "quads", "undistorted"};
 static const char *const layout_names[] = {"nchw", "nhwc"};
 
 static size_t round_up(size_t size, size_t multiple)
@@ -100,6 +109,16 @@ static int32_t next_below(uint64_t *state, int32_t limit)
     return (int32_t)(((*state >> 32) * limit) >> 32);
 }
 
+static double next_about_zero(uint64_t *state, double most)
+{
+    return (next_below(state, 2001) - 1000) * most * 0.001;
+}
+
+static uint64_t seed_of(const BenchWorkload *workload, unsigned serial, int index)
+{
+    return ((uint64_t)serial * workload->n_regions + index) * UINT64_C(0x9e3779b97f4a7c15);
+}
+
 /* Up to a fifth of the frame's width and half its height, as people in a street are. */
 GppRect bench_workload_region(const BenchWorkload *workload, unsigned serial, int index)
 {
@@ -107,13 +126,89 @@ GppRect bench_workload_region(const BenchWorkload *workload, unsigned serial, in
     if (!workload->n_regions)
         return region;
 
-    uint64_t state =
-        ((uint64_t)serial * workload->n_regions + index) * UINT64_C(0x9e3779b97f4a7c15);
+    uint64_t state = seed_of(workload, serial, index);
     region.width = SMALLEST_REGION + next_below(&state, workload->width / 5 - SMALLEST_REGION);
     region.height = SMALLEST_REGION + next_below(&state, workload->height / 2 - SMALLEST_REGION);
     region.x = next_below(&state, workload->width - region.width);
     region.y = next_below(&state, workload->height - region.height);
     return region;
+}
+
+/* Up to a quarter of the frame's height, and tilted by up to 45 degrees. Some reach past its edge.
+ */
+static GppQuad align_face(const BenchWorkload *workload, uint64_t state)
+{
+    static const GppPoint points[N_LANDMARKS] = {{38, 52}, {74, 52}, {56, 72}, {42, 92}, {71, 92}};
+    const int32_t side =
+        SMALLEST_REGION + next_below(&state, workload->height / 4 - SMALLEST_REGION);
+    const double along = side * (1.0 / TEMPLATE_SIDE), askew = next_about_zero(&state, along);
+    const GppPoint center = {side * 0.5 + next_below(&state, workload->width - side),
+                             side * 0.5 + next_below(&state, workload->height - side)};
+    GppPoint landmarks[N_LANDMARKS];
+    for (int i = 0; i < N_LANDMARKS; i++) {
+        const double x = points[i].x - TEMPLATE_SIDE * 0.5, y = points[i].y - TEMPLATE_SIDE * 0.5;
+        landmarks[i] =
+            (GppPoint){center.x + along * x - askew * y, center.y + askew * x + along * y};
+    }
+    return gpp_quad_of_landmarks(landmarks, points, N_LANDMARKS,
+                                 (double)workload->out_width / TEMPLATE_SIDE,
+                                 (GppExtent){workload->out_width, workload->out_height});
+}
+
+/* Each corner of the region moves by up to a tenth of its size. */
+static GppQuad skew_region(GppRect region, uint64_t state)
+{
+    GppQuad quad;
+    for (int i = 0; i < 4; i++) {
+        const double across = (i == 1 || i == 2) + next_about_zero(&state, 0.1);
+        const double down = (i >= 2) + next_about_zero(&state, 0.1);
+        quad.corner[i] =
+            (GppPoint){region.x + across * region.width, region.y + down * region.height};
+    }
+    return quad;
+}
+
+/* A wide lens with barrel distortion. */
+static GppLens describe_lens(const BenchWorkload *workload)
+{
+    const double focal_length = 0.6 * workload->width;
+    const GppPoint center = {0.5 * workload->width, 0.5 * workload->height};
+    const GppHomography camera = {
+        {{focal_length, 0, center.x}, {0, focal_length, center.y}, {0, 0, 1}}};
+    return (GppLens){workload->width,
+                     workload->height,
+                     false,
+                     {focal_length, focal_length},
+                     center,
+                     {-0.28, 0.08, 0.001, -0.0005},
+                     gpp_homography_invert(&camera)};
+}
+
+GppMapping bench_workload_mapping(const BenchWorkload *workload, unsigned serial, int index,
+                                  GppLens *lens)
+{
+    const GppScaling scaling = bench_workload_scaling(workload);
+    const int width = workload->out_width, height = workload->out_height;
+    GppMapping mapping;
+    GError *error = NULL;
+    if (workload->shape == BENCH_FACES || workload->shape == BENCH_QUADS) {
+        const uint64_t seed = seed_of(workload, serial, index);
+        const GppQuad quad =
+            workload->shape == BENCH_FACES
+                ? align_face(workload, seed)
+                : skew_region(bench_workload_region(workload, serial, index), ~seed);
+        gpp_map_quad(&scaling, &quad, width, height, &mapping, &error);
+    } else {
+        gpp_map_crop(&scaling, bench_workload_region(workload, serial, index), 1,
+                     workload->direction, width, height, &mapping, &error);
+    }
+    bench_require(error);
+    if (workload->shape == BENCH_LENS) {
+        *lens = describe_lens(workload);
+        mapping.lens = lens;
+        mapping.frame_size = (GppExtent){workload->width, workload->height};
+    }
+    return mapping;
 }
 
 BenchWorkload bench_workload_at_size(int named, int width, int height)
@@ -148,7 +243,10 @@ char *bench_workload_describe(const BenchWorkload *workload)
 {
     GString *text = g_string_new(NULL);
     if (workload->n_regions)
-        g_string_append_printf(text, "%d regions of ", workload->n_regions);
+        g_string_append_printf(text, "%d %s of ", workload->n_regions,
+                               shape_names[workload->shape]);
+    else if (workload->shape != BENCH_UPRIGHT)
+        g_string_append_printf(text, "%s ", shape_names[workload->shape]);
     g_string_append_printf(text, "%s %dx%d to %dx%d, %s%s, %s, %s %s %s%s", workload->format,
                            workload->width, workload->height, workload->out_width,
                            workload->out_height, workload->antialias ? "antialiased " : "",

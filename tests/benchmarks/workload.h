@@ -5,6 +5,13 @@
 #include "kernels/plan.h"
 #include "tests/check/picture.h"
 
+typedef enum BenchShape {
+    BENCH_UPRIGHT,
+    BENCH_FACES, /* regions are five landmarks each, which are aligned with a template */
+    BENCH_QUADS, /* regions are in perspective */
+    BENCH_LENS,  /* the whole frame is undistorted */
+} BenchShape;
+
 /* Frames are BT.601, limited range, with MPEG-2 chroma siting: OpenCV and NPP know no other. */
 typedef struct BenchWorkload {
     char name[48];
@@ -12,6 +19,7 @@ typedef struct BenchWorkload {
     int width, height;
     int row_padding; /* bytes added to each stride, which is otherwise a multiple of 4 */
     int n_regions;   /* of each frame; 0: the whole frame */
+    BenchShape shape;
     GppDirection direction;
     /* Anything but SDR in BT.709 is mapped to sRGB. Only our back ends take these. */
     GppTransfer transfer;
@@ -38,6 +46,9 @@ enum {
     BENCH_W5,
     BENCH_W6,
     BENCH_W7,
+    BENCH_W8,
+    BENCH_W9,
+    BENCH_W10,
     BENCH_N_WORKLOADS,
 };
 
@@ -58,6 +69,16 @@ GppValues bench_workload_values(const BenchWorkload *workload);
 GppRect bench_workload_picture(const BenchWorkload *workload);
 /* Every `serial` gives other regions. Without regions, this is the whole frame. */
 GppRect bench_workload_region(const BenchWorkload *workload, unsigned serial, int index);
+/* The same for any shape. With BENCH_LENS it points to `lens`, which it fills in. */
+GppMapping bench_workload_mapping(const BenchWorkload *workload, unsigned serial, int index,
+                                  GppLens *lens);
+
+/* Whether it is a bilinear resize of all of each region, which is what most peers can do. */
+static inline bool bench_workload_is_plain(const BenchWorkload *workload)
+{
+    return workload->shape == BENCH_UPRIGHT && workload->method == GPP_METHOD_BILINEAR &&
+           workload->fit != GPP_FIT_CROP;
+}
 
 /* A named workload on another frame size. A letterbox keeps its output; any other, its ratio. */
 BenchWorkload bench_workload_at_size(int named, int width, int height);
