@@ -211,11 +211,23 @@ static gboolean check_fixed_size(const GppSettings *settings, int width, int hei
     else if (most && pixels > most)
         broken = GPP_KEY_MAX_PIXELS;
     return !broken ||
-           gpp_fail(
-               error, GPP_ERROR_SETTINGS,
-               "%s=%d cannot combine with width=%d and height=%d, which properties, downstream, "
-               "the config or the recipe have fixed; unset one of them",
-               gpp_keys[broken].name, gpp_settings_number(settings, broken), width, height);
+           gpp_fail(error, GPP_ERROR_SETTINGS,
+                    "%s=%d cannot combine with width=%d and height=%d, which come from fit, "
+                    "other properties, downstream, the config or the recipe; unset one of them",
+                    gpp_keys[broken].name, gpp_settings_number(settings, broken), width, height);
+}
+
+/* The limit on sides is checked later too, but not with its cause. */
+static gboolean check_budget(const GppSizeRequest *request, const GppModelInput *model,
+                             GError **error)
+{
+    const int32_t least = model->size_rule.min_pixels;
+    if (MAX(model->width, model->height) <= GPP_MAX_SIDE ||
+        request->source.width * request->source.height >= least)
+        return TRUE;
+    return gpp_fail(error, GPP_ERROR_SETTINGS,
+                    "min-pixels=%d gives width=%d and height=%d: the limit is %d on a side", least,
+                    model->width, model->height, GPP_MAX_SIDE);
 }
 
 gboolean gpp_decide_size(const GppSizeRequest *request, GstCaps **offers, GppModelInput *model,
@@ -249,6 +261,6 @@ gboolean gpp_decide_size(const GppSizeRequest *request, GstCaps **offers, GppMod
         set_size(settings, width, height, model);
         decided = !shrinks || shrink_letterbox(request, offers, model, elastic, error);
     }
-    return decided &&
-           (is_natural || check_fixed_size(settings, model->width, model->height, error));
+    return decided && (is_natural ? check_budget(request, model, error)
+                                  : check_fixed_size(settings, model->width, model->height, error));
 }

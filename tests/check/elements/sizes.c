@@ -132,7 +132,7 @@ GST_START_TEST(test_refusals)
                   "size-multiple=15|width=224");
     check_refusal("gpupreproc width=64 max-pixels=100", NULL, NULL, "max-pixels=100|width=64");
     check_refusal("gpupreproc min-pixels=9 max-pixels=8", NULL, NULL, "min-pixels=9|max-pixels=8");
-    check_refusal("gpupreproc min-pixels=2000000000", NULL, NULL, "16384");
+    check_refusal("gpupreproc min-pixels=2000000000", NULL, NULL, "min-pixels=2000000000|16384");
 
     g_autofree char *path = write_temporary_file("[property]\nmaintain-aspect-ratio=1");
     g_autofree char *chain = g_strconcat("gpupreproc config=", path, NULL);
