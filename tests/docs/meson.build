@@ -1,4 +1,10 @@
-reference_printer = executable('print-reference', 'print-reference.c', dependencies: gst_dep)
+# The page has all elements.
+if not pango_dep.found()
+  subdir_done()
+endif
+
+reference_printer = executable('print-reference', 'print-reference.c',
+  '../../lib/settings/keys.c', '../../lib/settings/enums.c', dependencies: engine_dep)
 reference_script = find_program('reference.sh')
 test('reference', reference_script, args: ['check', reference_printer], depends: plugin,
   env: script_env, suite: 'scripts', timeout: 120)

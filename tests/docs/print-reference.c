@@ -1,51 +1,101 @@
 /* SPDX-License-Identifier: LGPL-2.1-or-later */
 /* Prints docs/reference.md from the built plugin. */
 #include <gst/gst.h>
-#include <stdbool.h>
+#include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 
-static GQuark element_quark(void)
+#include "lib/settings/keys.h"
+
+#define TABLE_HEAD "\n| Property | Values | Default | Meaning |\n|---|---|---|---|\n"
+
+static const struct {
+    GppGroup group;
+    const char *title;
+} groups[] = {
+    {GPP_GROUP_RECIPE, "Presets"},    {GPP_GROUP_SOURCE, "Source"},
+    {GPP_GROUP_GEOMETRY, "Geometry"}, {GPP_GROUP_VALUES, "Values"},
+    {GPP_GROUP_REGIONS, "Regions"},   {GPP_GROUP_BATCH, "Batch"},
+    {GPP_GROUP_TIME, "Time"},         {GPP_GROUP_EXECUTION, "Execution"},
+};
+
+/* The table has the limits, which a GParamSpec leaves out so that passing them can be an error. */
+static const GppKeyInfo *key_of(GParamSpec *spec)
 {
-    return g_quark_from_static_string("first-element");
+    for (int key = 1; key < GPP_N_KEYS; key++)
+        if (g_str_equal(gpp_keys[key].name, spec->name) &&
+            !g_strcmp0(gpp_keys[key].blurb, g_param_spec_get_blurb(spec)))
+            return &gpp_keys[key];
+    return NULL;
 }
 
-static bool is_ours(const GParamSpec *spec)
+static bool is_shared(const GppKeyInfo *key)
 {
-    return g_str_has_prefix(g_type_name(spec->owner_type), "GstGpu");
+    for (size_t i = 0; key && i < G_N_ELEMENTS(groups); i++)
+        if (groups[i].group == key->group)
+            return true;
+    return false;
 }
 
-static void print_formats(const GstStructure *structure)
+static void print_range(const char *type, double least, double most)
 {
-    const GValue *formats = gst_structure_get_value(structure, "format");
-    if (!formats)
-        return;
-    if (!GST_VALUE_HOLDS_LIST(formats)) {
-        g_print(", %s", g_value_get_string(formats));
-        return;
+    g_print("%s", type);
+    if (least > G_MININT && most < G_MAXINT)
+        g_print(", %.10g to %.10g", least, most);
+    else if (least > G_MININT)
+        g_print(", from %.10g", least);
+}
+
+static void print_values(GParamSpec *spec)
+{
+    const GppKeyInfo *key = key_of(spec);
+    if (G_IS_PARAM_SPEC_ENUM(spec)) {
+        const GEnumClass *choices = G_PARAM_SPEC_ENUM(spec)->enum_class;
+        for (guint i = 0; i < choices->n_values; i++)
+            if (!g_str_equal(choices->values[i].value_nick, "custom"))
+                g_print("%s`%s`", i ? ", " : "", choices->values[i].value_nick);
+    } else if (G_IS_PARAM_SPEC_INT(spec)) {
+        const GParamSpecInt *own = G_PARAM_SPEC_INT(spec);
+        print_range("integer", key ? key->least : own->minimum, key ? key->most : own->maximum);
+    } else if (G_IS_PARAM_SPEC_DOUBLE(spec)) {
+        const GParamSpecDouble *own = G_PARAM_SPEC_DOUBLE(spec);
+        print_range("double", key ? key->least : own->minimum, key ? key->most : own->maximum);
+    } else if (G_IS_PARAM_SPEC_UINT64(spec)) {
+        const GParamSpecUInt64 *own = G_PARAM_SPEC_UINT64(spec);
+        print_range("64-bit integer", (double)own->minimum, (double)own->maximum);
+    } else {
+        g_print("%s", G_IS_PARAM_SPEC_STRING(spec)    ? "string"
+                      : G_IS_PARAM_SPEC_BOOLEAN(spec) ? "boolean"
+                                                      : g_type_name(spec->value_type));
     }
-    for (guint i = 0; i < gst_value_list_get_size(formats); i++)
-        g_print(", %s", g_value_get_string(gst_value_list_get_value(formats, i)));
 }
 
-/* Which kinds of memory there are depends on the build, so only system memory is listed. */
-static void print_pad(GstPadTemplate *template)
+static char *default_text(GParamSpec *spec)
 {
-    g_print("- `%s`: ", template->name_template);
-    for (guint i = 0, listed = 0; i < gst_caps_get_size(template->caps); i++) {
-        const GstStructure *structure = gst_caps_get_structure(template->caps, i);
-        if (!gst_caps_features_is_equal(gst_caps_get_features(template->caps, i),
-                                        GST_CAPS_FEATURES_MEMORY_SYSTEM_MEMORY))
-            continue;
-        /* The list of the other formats depends on GStreamer's version. */
-        if (listed++) {
-            g_print(", and [every other raw format](input.md#formats)");
-            break;
-        }
-        g_print("`%s`", gst_structure_get_name(structure));
-        print_formats(structure);
-    }
-    g_print("\n");
+    const GValue *value = g_param_spec_get_default_value(spec);
+    return G_VALUE_HOLDS_BOXED(value)    ? NULL
+           : G_VALUE_HOLDS_STRING(value) ? g_value_dup_string(value)
+           : G_VALUE_HOLDS_DOUBLE(value) ? g_strdup_printf("%g", g_value_get_double(value))
+                                         : gst_value_serialize(value);
+}
+
+static void print_property(GParamSpec *spec)
+{
+    const bool is_writable = spec->flags & G_PARAM_WRITABLE;
+    g_autofree char *initial = is_writable ? default_text(spec) : NULL;
+    g_print("| `%s`%s | ", spec->name,
+            is_writable && !(spec->flags & GST_PARAM_MUTABLE_PLAYING) ? " †" : "");
+    print_values(spec);
+    if (initial)
+        g_print(" | `%s`", initial);
+    else
+        g_print(" | %s", is_writable ? "unset" : "read-only");
+
+    /* A blurb is plain text. */
+    g_print(" | ");
+    for (const char *c = g_param_spec_get_blurb(spec); *c; c++)
+        g_print(strchr("*|<", *c) ? "\\%c" : "%c", *c);
+    g_print(". |\n");
 }
 
 /* GLib lists properties in an order that depends on its version. */
@@ -54,78 +104,97 @@ static int compare_names(const void *a, const void *b)
     return strcmp((*(GParamSpec *const *)a)->name, (*(GParamSpec *const *)b)->name);
 }
 
-static bool are_alike(GParamSpec *a, GParamSpec *b)
+/* Names the shared groups that the class has, and lists the rest. */
+static void print_properties(GType type, const char *owner)
 {
-    return a->name == b->name && !g_strcmp0(g_param_spec_get_blurb(a), g_param_spec_get_blurb(b));
-}
-
-static void print_property_names(const char *element, const char *heading, GObjectClass *klass,
-                                 GPtrArray *all)
-{
-    guint count, printed = 0;
+    GObjectClass *klass = g_type_class_ref(type);
+    guint count, n_own = 0, shared = 0;
     g_autofree GParamSpec **specs = g_object_class_list_properties(klass, &count);
     qsort(specs, count, sizeof *specs, compare_names);
     for (guint i = 0; i < count; i++) {
-        if (!is_ours(specs[i]))
+        if (!g_str_has_prefix(g_type_name(specs[i]->owner_type), "GstGpu"))
             continue;
-        g_print("%s`%s`", printed++ ? ", " : heading, specs[i]->name);
-        guint known = 0;
-        while (known < all->len && !are_alike(all->pdata[known], specs[i]))
-            known++;
-        if (known < all->len)
-            continue;
-        g_param_spec_set_qdata(specs[i], element_quark(), (char *)element);
-        g_ptr_array_add(all, specs[i]);
+        if (is_shared(key_of(specs[i])))
+            shared |= key_of(specs[i])->group;
+        else
+            specs[n_own++] = specs[i];
     }
-    g_print("%s", printed ? "\n" : "");
+
+    if (shared)
+        g_print("\n%s has the shared properties for", owner);
+    for (size_t i = 0, n_named = 0; i < G_N_ELEMENTS(groups); i++) {
+        g_autofree char *name = g_ascii_strdown(groups[i].title, -1);
+        if (shared & groups[i].group)
+            g_print("%s [%s](#%s)", n_named++ ? "," : "", name, name);
+    }
+    if (shared)
+        g_print(n_own ? ", and:\n" : ".\n");
+    if (n_own)
+        g_print(TABLE_HEAD);
+    for (guint i = 0; i < n_own; i++)
+        print_property(specs[i]);
+    g_type_class_unref(klass);
 }
 
-static void print_element(const char *name, GPtrArray *properties)
+/* Which kinds of memory there are depends on the build, and the list of all raw formats on
+ * GStreamer's version. Only the formats of a video source pad are a short list of our own. */
+static void print_pad(GstPadTemplate *template, bool converts)
 {
-    g_autoptr(GstElement) element = gst_object_ref_sink(gst_element_factory_make(name, NULL));
+    const GstStructure *first = gst_caps_get_structure(template->caps, 0);
+    const GValue *formats = NULL;
+    g_print("- `%s`: `%s`", template->name_template, gst_structure_get_name(first));
+    for (guint i = 0; i < gst_caps_get_size(template->caps) && !formats; i++)
+        if (gst_caps_features_is_equal(gst_caps_get_features(template->caps, i),
+                                       GST_CAPS_FEATURES_MEMORY_SYSTEM_MEMORY))
+            formats = gst_structure_get_value(gst_caps_get_structure(template->caps, i), "format");
+
+    if (formats && G_VALUE_HOLDS_STRING(formats))
+        g_print(", %s", g_value_get_string(formats));
+    else if (formats && converts && template->direction == GST_PAD_SINK)
+        g_print(", [every raw format](input.md#formats)");
+    else if (formats && converts)
+        for (guint i = 0; i < gst_value_list_get_size(formats); i++)
+            g_print(", %s", g_value_get_string(gst_value_list_get_value(formats, i)));
+    g_print("\n");
+}
+
+static const char *description(GstElementFactory *factory)
+{
+    return gst_element_factory_get_metadata(factory, GST_ELEMENT_METADATA_DESCRIPTION);
+}
+
+static void print_element(GstElementFactory *factory)
+{
+    g_autoptr(GstElement) element = gst_object_ref_sink(gst_element_factory_create(factory, NULL));
     GstElementClass *klass = GST_ELEMENT_GET_CLASS(element);
-    g_print("\n## %s\n\n%s.\n\n", name,
-            gst_element_class_get_metadata(klass, GST_ELEMENT_METADATA_DESCRIPTION));
-    for (const GList *pad = gst_element_class_get_pad_template_list(klass); pad; pad = pad->next)
-        print_pad(pad->data);
-    print_property_names(name, "- Properties: ", G_OBJECT_CLASS(klass), properties);
-
-    GstPadTemplate *request = gst_element_class_get_pad_template(klass, "sink_%u");
-    if (request)
-        print_property_names(name, "- On each `sink_%u`: ",
-                             g_type_class_ref(GST_PAD_TEMPLATE_GTYPE(request)), properties);
-}
-
-static void print_property(GParamSpec *spec)
-{
-    /* A property that gpupreproc lacks, or that means something else there, names its element. */
-    const char *element = g_param_spec_get_qdata(spec, element_quark());
-    g_print(g_str_equal(element, "gpupreproc") ? "| `%s` | " : "| `%s` (%s) | ", spec->name,
-            element);
-    if (G_IS_PARAM_SPEC_ENUM(spec)) {
-        const GEnumClass *choices = G_PARAM_SPEC_ENUM(spec)->enum_class;
-        for (guint i = 0; i < choices->n_values; i++)
-            if (!g_str_equal(choices->values[i].value_nick, "custom"))
-                g_print("%s`%s`", i ? ", " : "", choices->values[i].value_nick);
-    } else {
-        g_print("%s", G_IS_PARAM_SPEC_STRING(spec)    ? "string"
-                      : G_IS_PARAM_SPEC_INT(spec)     ? "integer"
-                      : G_IS_PARAM_SPEC_BOOLEAN(spec) ? "boolean"
-                                                      : g_type_name(spec->value_type));
+    const GList *pads = gst_element_class_get_pad_template_list(klass);
+    g_print("\n## %s\n\n%s.\n\n", GST_OBJECT_NAME(factory), description(factory));
+    for (const GList *pad = pads; pad; pad = pad->next)
+        print_pad(pad->data, g_object_class_find_property(G_OBJECT_CLASS(klass), "backend"));
+    print_properties(G_OBJECT_TYPE(element), "It");
+    for (const GList *pad = pads; pad; pad = pad->next) {
+        g_autofree char *owner =
+            g_strdup_printf("Each `%s`", GST_PAD_TEMPLATE_NAME_TEMPLATE(pad->data));
+        if (GST_PAD_TEMPLATE_GTYPE(pad->data) != G_TYPE_NONE)
+            print_properties(GST_PAD_TEMPLATE_GTYPE(pad->data), owner);
     }
-
-    const GValue *initial = g_param_spec_get_default_value(spec);
-    g_autofree char *text = !(spec->flags & G_PARAM_WRITABLE) || G_VALUE_HOLDS_BOXED(initial) ? NULL
-                            : G_VALUE_HOLDS_STRING(initial) ? g_value_dup_string(initial)
-                                                            : gst_value_serialize(initial);
-    if (text)
-        g_print(" | `%s`", text);
-    else
-        g_print(" | %s", spec->flags & G_PARAM_WRITABLE ? "unset" : "read-only");
-    g_print(" | %s. |\n", g_param_spec_get_blurb(spec));
 }
 
-/* gpupreproc comes first, and with it the properties that most elements share. */
+static void print_shared_properties(void)
+{
+    g_autoptr(GstElement) element =
+        gst_object_ref_sink(gst_element_factory_make("gpupreproc", NULL));
+    g_print("\n## Shared properties\n\nA default holds where no recipe, config or downstream "
+            "element [decides](elements.md).\n");
+    for (size_t i = 0; i < G_N_ELEMENTS(groups); i++) {
+        g_print("\n### %s\n" TABLE_HEAD, groups[i].title);
+        for (int key = 1; key < GPP_N_KEYS; key++)
+            if (gpp_keys[key].group == groups[i].group)
+                print_property(
+                    g_object_class_find_property(G_OBJECT_GET_CLASS(element), gpp_keys[key].name));
+    }
+}
+
 static int compare_features(const void *a, const void *b)
 {
     const char *first = GST_OBJECT_NAME(a), *second = GST_OBJECT_NAME(b);
@@ -133,24 +202,31 @@ static int compare_features(const void *a, const void *b)
     return rank ? rank : strcmp(first, second);
 }
 
+/* GLib would convert the text to the locale's encoding. */
+static void print_as_it_is(const char *text)
+{
+    fputs(text, stdout);
+}
+
 int main(void)
 {
+    g_set_print_handler(print_as_it_is);
     gst_init(NULL, NULL);
-    g_autoptr(GPtrArray) properties = g_ptr_array_new();
-    g_print(
-        "# Element reference\n\n"
-        "Generated from the plugin by `ninja -C build update-reference`, and checked by the "
-        "tests.\n[Elements](elements.md) explains the rules, and [memory routes](memory.md) the "
-        "kinds of memory.\n");
     GList *factories =
         g_list_sort(gst_registry_get_feature_list_by_plugin(gst_registry_get(), "gpupreproc"),
                     compare_features);
+    g_print(
+        "# Element reference\n\n"
+        "Made from the plugin by `ninja -C build update-reference`, and checked by the tests.\n"
+        "[Elements](elements.md) explains the rules, and [memory routes](memory.md) the kinds of "
+        "memory.\nProperties may change while playing, except those marked †.\n\n"
+        "| Element | What it does |\n|---|---|\n");
     for (const GList *factory = factories; factory; factory = factory->next)
-        print_element(GST_OBJECT_NAME(factory->data), properties);
+        g_print("| [`%s`](#%s) | %s. |\n", GST_OBJECT_NAME(factory->data),
+                GST_OBJECT_NAME(factory->data), description(factory->data));
+    for (const GList *factory = factories; factory; factory = factory->next)
+        print_element(factory->data);
     gst_plugin_feature_list_free(factories);
-
-    g_print("\n## Properties\n\n| Name | Values | Default | Meaning |\n|---|---|---|---|\n");
-    for (guint i = 0; i < properties->len; i++)
-        print_property(properties->pdata[i]);
+    print_shared_properties();
     return 0;
 }
