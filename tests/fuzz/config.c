@@ -15,9 +15,11 @@ typedef struct Grammar {
 
 #define JSON_KEY ",\"", "\":"
 #define INI_KEY "\n", "="
-#define HF_KEYS                                                                             \
-    "size crop_size pad_size height width shortest_edge longest_edge max_height max_width " \
-    "max_size crop_pct resample image_mean image_std rescale_factor ensure_multiple_of"
+#define HF_KEYS                                                                              \
+    "size crop_size pad_size height width shortest_edge longest_edge max_height max_width "  \
+    "max_size crop_pct resample image_mean image_std rescale_factor ensure_multiple_of "     \
+    "size_divisor min_pixels max_pixels patch_size merge_size temporal_patch_size min_size " \
+    "max_image_size max_image_width limit_side_len max_side_limit resize_short"
 #define HF(class, flags)                                                                      \
     {                                                                                         \
         "{\"image_processor_type\":\"" class "ImageProcessor\"" flags, JSON_KEY, "}", HF_KEYS \
@@ -36,6 +38,17 @@ static const Grammar grammars[] = {
     HF("EfficientNet", ""),
     HF("PoolFormer", ""),
     HF("Sam", ""),
+    HF("Aria", ""),
+    HF("CHMv2", ""),
+    HF("Glm4v", ""),
+    HF("Janus", ""),
+    HF("MaskFormer", ""),
+    HF("Pixtral", ""),
+    HF("PPLCNet", ""),
+    HF("PPOCRV5ServerDet", ""),
+    HF("PPOCRV5ServerRec", ""),
+    HF("Qwen2VL", ""),
+    HF("Vilt", ""),
     {"{\"pretrained_cfg\":{\"tag\":0", JSON_KEY, "}}", "input_size crop_pct crop_mode mean std"},
     {"[property]", INI_KEY, "", DEEPSTREAM_KEYS},
     {"property:", "\n  ", ": ", "", DEEPSTREAM_KEYS},
