@@ -24,17 +24,18 @@ def without_unit_axes(tensor):
     return tensor
 
 
-def tensor_of(image, **properties):
-    """The float32 tensor, without its batch axis, for a Pillow image or a list of them."""
+def launch(image, *elements):
+    """Sends a Pillow image, or a list of them, through elements that are lists of words. Gives
+    the float32 numbers that come out, and the log."""
     frames = image if isinstance(image, list) else [image]
-    image = frames[0]
+    width, height = frames[0].size
     with tempfile.TemporaryDirectory() as folder:
         frame, tensor = Path(folder, "frame"), Path(folder, "tensor")
         frame.write_bytes(b"".join(one.convert("RGBX").tobytes() for one in frames))
         stages = [
             ["filesrc", f"location={frame}", "blocksize=1048576"],
-            ["rawvideoparse", "format=rgbx", f"width={image.width}", f"height={image.height}"],
-            ["gpupreproc", *(f"{name}={value}" for name, value in properties.items())],
+            ["rawvideoparse", "format=rgbx", f"width={width}", f"height={height}"],
+            *elements,
             ["filesink", f"location={tensor}"],
         ]
         words = [word for stage in stages for word in ["!", *stage]][1:]
@@ -42,14 +43,21 @@ def tensor_of(image, **properties):
             ["gst-launch-1.0", "-v", *words],
             capture_output=True,
             text=True,
-            timeout=120,
+            timeout=600,
             check=False,
         )
         if run.returncode:
-            raise Refusal(f"gpupreproc failed with {properties}:\n{run.stderr}")
-        dimensions = re.findall(r"dimensions=\(string\)\"?([\d\\:]+)", run.stdout)[-1]
-        shape = [int(size) for size in re.findall(r"\d+", dimensions)][::-1]
-        return without_unit_axes(np.fromfile(tensor, np.float32).reshape(shape))
+            raise Refusal(f"{elements} failed:\n{run.stderr}")
+        return np.fromfile(tensor, np.float32), run.stdout
+
+
+def tensor_of(image, **properties):
+    """gpupreproc's tensor, without its batch axis. Every back end gives the same bytes."""
+    settings = (f"{name}={value}" for name, value in properties.items())
+    numbers, log = launch(image, ["gpupreproc", "backend=cpu", *settings])
+    dimensions = re.findall(r"dimensions=\(string\)\"?([\d\\:]+)", log)[-1]
+    shape = [int(size) for size in re.findall(r"\d+", dimensions)][::-1]
+    return without_unit_axes(numbers.reshape(shape))
 
 
 def distance(prepare, images, **properties):

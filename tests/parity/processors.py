@@ -79,9 +79,22 @@ TIMM = [
 ]
 
 
+def remembered(prepare):
+    """Pillow images cannot be hashed. Holding each keeps its id from being used again."""
+    results = {}
+
+    def recall(image):
+        if id(image) not in results:
+            results[id(image)] = image, prepare(image)
+        return results[id(image)][1]
+
+    return recall
+
+
 def pixel_values(processor):
     """A function from a picture, or from a list of frames, to the processor's tensor."""
 
+    @remembered
     def prepare(image):
         options = {"do_sample_frames": False} if isinstance(image, list) else {}
         result = processor(image, return_tensors="pt", **options)
