@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: LGPL-2.1-or-later */
-/* For applications that take gpupreproc's tensors from an appsink.
+/* For applications that take gpupreproc's tensors from an appsink, or make them with no pipeline.
  * pkg-config: gstreamer-gpupreproc-1.0. Include as <gst/gpupreproc/gpupreproc.h>. */
 #pragma once
 
@@ -279,7 +279,8 @@ GstClockTime gst_gpu_preproc_slot_get_pts(const GstGpuPreprocSlot *slot);
  * @width: (out): the width
  * @height: (out): the height
  *
- * Gives the rectangle of the frame that the slot shows.
+ * Gives the rectangle of the frame that the slot shows, or that bounds its quad. With a
+ * `calibration` it is in the undistorted picture.
  */
 GST_GPU_PREPROC_API
 void gst_gpu_preproc_slot_get_source_rect(const GstGpuPreprocSlot *slot, gint *x, gint *y,
@@ -291,7 +292,8 @@ void gst_gpu_preproc_slot_get_source_rect(const GstGpuPreprocSlot *slot, gint *x
  *
  * The matrix takes (x, y, 1) in the slot to (x', y', w), which is (x' / w, y' / w) in the frame.
  * Like the source rectangle it is for the frame that entered the element, also where a gpuresize
- * had made that frame.
+ * had made that frame. No matrix holds a lens: with a `calibration` it leads to the undistorted
+ * picture, and only the functions for points and boxes go on to the real frame.
  *
  * Returns: (array fixed-size=9) (transfer none): three rows of three
  */
@@ -343,7 +345,7 @@ gsize gst_gpu_preproc_slot_boxes_to_frame(const GstGpuPreprocSlot *slot, gdouble
  * @x: (inout): in the slot, where pixel j spans j to j + 1
  * @y: (inout): likewise
  *
- * Maps a point back through letterbox, scaling, orientation and crop, to the visible stored frame.
+ * Maps a point back through scaling, orientation, crop, warp and lens to the visible stored frame.
  * If that frame came from gpuresize, it goes on to that element's frame. A point in the padding
  * lands outside the source rectangle.
  *
@@ -362,13 +364,135 @@ gboolean gst_gpu_preproc_point_to_frame(GstBuffer *buffer, gint slot, gdouble *x
  * @width: (inout): the width
  * @height: (inout): the height
  *
- * Maps a box as gst_gpu_preproc_point_to_frame() maps points, and clips it to the source rectangle.
+ * Maps a box as gst_gpu_preproc_point_to_frame() maps points, and clips it to the region and the
+ * frame. Through a warp it becomes the upright box round the result.
  *
  * Returns: %FALSE, with the box unchanged, in the same cases, and if it lies wholly in the padding
  */
 GST_GPU_PREPROC_API
 gboolean gst_gpu_preproc_box_to_frame(GstBuffer *buffer, gint slot, gdouble *x, gdouble *y,
                                       gdouble *width, gdouble *height);
+
+#define GST_GPU_PREPROC_TYPE_REGION_LIST (gst_gpu_preproc_region_list_get_type())
+
+/**
+ * GstGpuPreprocRegionList:
+ *
+ * Regions of any shape for a #GstGpuPreprocProcessor, in the visible frame as it is stored. One
+ * that is degenerate, not convex or not finite becomes a slot of padding.
+ */
+GST_GPU_PREPROC_API
+G_DECLARE_FINAL_TYPE(GstGpuPreprocRegionList, gst_gpu_preproc_region_list, GST_GPU_PREPROC,
+                     REGION_LIST, GObject)
+
+/**
+ * gst_gpu_preproc_region_list_new:
+ *
+ * Returns: (transfer full): an empty list
+ */
+GST_GPU_PREPROC_API
+GstGpuPreprocRegionList *gst_gpu_preproc_region_list_new(void);
+
+/**
+ * gst_gpu_preproc_region_list_add_box:
+ * @list: a list
+ * @x: the left edge
+ * @y: the top edge
+ * @width: the width
+ * @height: the height
+ *
+ * Adds an upright box, whose edges are rounded half up.
+ */
+GST_GPU_PREPROC_API
+void gst_gpu_preproc_region_list_add_box(GstGpuPreprocRegionList *list, gdouble x, gdouble y,
+                                         gdouble width, gdouble height);
+
+/**
+ * gst_gpu_preproc_region_list_add_rotated_box:
+ * @list: a list
+ * @center_x: the centre
+ * @center_y: likewise
+ * @width: the side that runs across the slot
+ * @height: the side that runs down it
+ * @degrees: clockwise on screen
+ */
+GST_GPU_PREPROC_API
+void gst_gpu_preproc_region_list_add_rotated_box(GstGpuPreprocRegionList *list, gdouble center_x,
+                                                 gdouble center_y, gdouble width, gdouble height,
+                                                 gdouble degrees);
+
+/**
+ * gst_gpu_preproc_region_list_add_points:
+ * @list: a list
+ * @coordinates: (array length=n_coordinates): x and y of each point
+ * @n_coordinates: twice the number of points
+ *
+ * With `align`, adds landmarks: one for each point of the template. Otherwise adds a quad, by the
+ * four corners that become the slot's top left, top right, bottom right and bottom left.
+ */
+GST_GPU_PREPROC_API
+void gst_gpu_preproc_region_list_add_points(GstGpuPreprocRegionList *list,
+                                            const gdouble *coordinates, gsize n_coordinates);
+
+#define GST_GPU_PREPROC_TYPE_PROCESSOR (gst_gpu_preproc_processor_get_type())
+
+/**
+ * GstGpuPreprocProcessor:
+ *
+ * Makes tensors with no pipeline. It has the properties of `gpupreproc`, but for those of batches
+ * of frames and clips, and `caps` in place of an element downstream. Threads may share one, and
+ * then take turns.
+ */
+GST_GPU_PREPROC_API
+G_DECLARE_FINAL_TYPE(GstGpuPreprocProcessor, gst_gpu_preproc_processor, GST_GPU_PREPROC, PROCESSOR,
+                     GObject)
+
+/**
+ * gst_gpu_preproc_processor_new:
+ *
+ * Initialises GStreamer, if the program has not.
+ *
+ * Returns: (transfer full): a processor, whose properties g_object_set() may change at any time
+ */
+GST_GPU_PREPROC_API
+GstGpuPreprocProcessor *gst_gpu_preproc_processor_new(void);
+
+/**
+ * gst_gpu_preproc_processor_process:
+ * @processor: a processor
+ * @frame: video, in any format and memory that `gpupreproc` takes
+ * @regions: (nullable): what gets a slot; %NULL leaves that to the properties
+ * @error: names the property, region or frame at fault
+ *
+ * Slot i of the tensor is region i. There are exactly as many, none included, unless `batch-size`
+ * asks for more.
+ *
+ * Returns: (transfer full): the tensor, which may outlive @processor, or %NULL with @error set
+ */
+GST_GPU_PREPROC_API
+GstGpuPreprocTensor *gst_gpu_preproc_processor_process(GstGpuPreprocProcessor *processor,
+                                                       GstSample *frame,
+                                                       GstGpuPreprocRegionList *regions,
+                                                       GError **error);
+
+/**
+ * gst_gpu_preproc_processor_process_pixels:
+ * @processor: a processor
+ * @pixels: an image in host memory, which is not read after the call
+ * @format: the name of a #GstVideoFormat with one plane, such as "RGB", "BGR" or "GRAY8"
+ * @width: in pixels
+ * @height: likewise
+ * @stride: bytes from one row to the next
+ * @regions: (nullable): as for gst_gpu_preproc_processor_process()
+ * @error: likewise
+ *
+ * Returns: (transfer full): the tensor, or %NULL with @error set
+ */
+GST_GPU_PREPROC_API
+GstGpuPreprocTensor *
+gst_gpu_preproc_processor_process_pixels(GstGpuPreprocProcessor *processor, gconstpointer pixels,
+                                         const gchar *format, gint width, gint height, gint stride,
+                                         GstGpuPreprocRegionList *regions, GError **error);
 
 #define GST_GPU_PREPROC_TYPE_OUTPUT (gst_gpu_preproc_output_get_type())
 

@@ -5,7 +5,7 @@ if not cc.has_header('dlpack/dlpack.h')
   error('dlpack/dlpack.h is missing: install libdlpack-dev')
 endif
 
-engine_sources = files('log.c', 'meta.c')
+engine_sources = files('log.c', 'meta-structure.c', 'meta.c')
 engine_deps = [gst_dep, gst_video_dep]
 subdir('settings')
 subdir('memory')
@@ -14,7 +14,7 @@ subdir('engine')
 symbol_map = configure_file(input: 'symbols.map.in', output: 'symbols.map',
   configuration: {'VERSION': meson.project_version()})
 library_header = files('gpupreproc.h')
-library_sources = files('output.c', 'slot.c', 'tensor.c')
+library_sources = files('output.c', 'processor.c', 'region-list.c', 'slot.c', 'tensor.c')
 gpupreproc_lib = shared_library('gstgpupreproc-' + api_version, library_sources, engine_sources,
   dependencies: engine_deps,
   link_whole: [settings_lib, kernels_lib],

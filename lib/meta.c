@@ -3,7 +3,7 @@
 
 #include <string.h>
 
-#include "lib/settings/enums.h"
+#include "lib/meta-structure.h"
 
 typedef struct NativeMeta {
     GstMeta parent;
@@ -31,6 +31,7 @@ static void clear_geometry(gpointer data)
     for (int i = 0; i < geometry->n_slots; i++) {
         g_clear_pointer(&geometry->slots[i].frame.sample, gst_sample_unref);
         g_clear_pointer(&geometry->slots[i].frame.previous, gpp_geometry_unref);
+        g_clear_pointer(&geometry->slots[i].mapping.lens, gpp_lens_unref);
     }
 }
 
@@ -46,6 +47,8 @@ void gpp_geometry_add_slot(GppGeometry *geometry, const GppSlotInfo *slot)
         gst_sample_ref(slot->frame.sample);
     if (slot->frame.previous)
         gpp_geometry_ref(slot->frame.previous);
+    if (slot->mapping.lens)
+        gpp_lens_ref(slot->mapping.lens);
 }
 
 const GppSlotInfo *gpp_geometry_find_slot(const GppGeometry *geometry, int index)
@@ -57,85 +60,14 @@ const GppSlotInfo *gpp_geometry_find_slot(const GppGeometry *geometry, int index
     return NULL;
 }
 
-static void describe_geometry(const GppGeometry *geometry, GstStructure *structure);
-
-GstStructure *gpp_geometry_describe_slot(const GppGeometry *geometry, const GppSlotInfo *slot)
+bool gpp_slot_box_to_frame(const GppSlotInfo *slot, GppBox *box)
 {
-    const GppMapping *mapping = &slot->mapping;
-    /* clang-format off */
-    GstStructure *structure = gst_structure_new("gpupreproc-geometry",
-        "slot", G_TYPE_INT, slot->index,
-        "stream", G_TYPE_INT, slot->frame.stream,
-        "region-id", G_TYPE_INT, slot->region_id,
-        "frame-width", G_TYPE_INT, slot->frame.width,
-        "frame-height", G_TYPE_INT, slot->frame.height,
-        "pts", G_TYPE_UINT64, slot->frame.pts,
-        "crop-x", G_TYPE_INT, mapping->crop.x,
-        "crop-y", G_TYPE_INT, mapping->crop.y,
-        "crop-width", G_TYPE_INT, mapping->crop.width,
-        "crop-height", G_TYPE_INT, mapping->crop.height,
-        "scaled-width", G_TYPE_INT, mapping->scaled.width,
-        "scaled-height", G_TYPE_INT, mapping->scaled.height,
-        "offset-x", G_TYPE_INT, mapping->scaled.x,
-        "offset-y", G_TYPE_INT, mapping->scaled.y,
-        "direction", G_TYPE_STRING, gpp_enum_nick(GPP_ENUM_DIRECTION, mapping->orientation),
-        "backend", G_TYPE_STRING, geometry->backend,
-        NULL);
-    /* clang-format on */
-
-    if (slot->frame.previous) {
-        g_autoptr(GstStructure) previous = gst_structure_new_empty(GPP_META_NAME);
-        describe_geometry(slot->frame.previous, previous);
-        gst_structure_set(structure, "previous", GST_TYPE_STRUCTURE, previous, NULL);
-    }
-    return structure;
-}
-
-static void set_doubles(GstStructure *structure, const char *field, const double *numbers,
-                        int count)
-{
-    GValue array = G_VALUE_INIT, item = G_VALUE_INIT;
-    gst_value_array_init(&array, count);
-    for (int i = 0; i < count; i++) {
-        g_value_set_double(g_value_init(&item, G_TYPE_DOUBLE), numbers[i]);
-        gst_value_array_append_and_take_value(&array, &item);
-    }
-    gst_structure_take_value(structure, field, &array);
-}
-
-/* The structure has one scale and one quant-scale. Where the channels' differ, mean and std make up
- * for it, so that undoing the formula still gives the pixel. */
-static void describe_values(const GppValues *values, GstStructure *structure)
-{
-    const int channels = gpp_order_channels(values->order);
-    double mean[3], std[3];
-    for (int c = 0; c < channels; c++) {
-        const double ratio = values->scale[0] / values->scale[c];
-        mean[c] = values->mean[c] * ratio;
-        std[c] = values->std[c] * ratio;
-        if (gpp_type_is_integer(values->type))
-            std[c] *= values->quant_scale[c] / values->quant_scale[0];
-    }
-    gst_structure_set(structure, "scale", G_TYPE_DOUBLE, values->scale[0], "quant-scale",
-                      G_TYPE_DOUBLE, values->quant_scale[0], "zero-point", G_TYPE_INT,
-                      values->zero_point, NULL);
-    set_doubles(structure, "mean", mean, channels);
-    set_doubles(structure, "std", std, channels);
-}
-
-static void describe_geometry(const GppGeometry *geometry, GstStructure *structure)
-{
-    GValue slots = G_VALUE_INIT, slot = G_VALUE_INIT;
-    gst_value_array_init(&slots, geometry->n_slots);
-    for (int i = 0; i < geometry->n_slots; i++) {
-        g_value_take_boxed(g_value_init(&slot, GST_TYPE_STRUCTURE),
-                           gpp_geometry_describe_slot(geometry, &geometry->slots[i]));
-        gst_value_array_append_and_take_value(&slots, &slot);
-    }
-    gst_structure_set(structure, "width", G_TYPE_INT, geometry->width, "height", G_TYPE_INT,
-                      geometry->height, NULL);
-    describe_values(&geometry->values, structure);
-    gst_structure_take_value(structure, "slots", &slots);
+    GppBox mapped = *box;
+    if (!gpp_mapping_box_to_frame(&slot->mapping, &mapped) ||
+        !gpp_box_clip(&mapped, (GppRect){0, 0, slot->frame.width, slot->frame.height}))
+        return false;
+    *box = mapped;
+    return true;
 }
 
 static GstMeta *get_or_add(GstBuffer *buffer, const GstMetaInfo *info)
@@ -226,8 +158,17 @@ bool gpp_meta_is_ours(const GstMeta *meta)
 void gpp_meta_attach(GstBuffer *buffer, const GppGeometry *geometry)
 {
     attach_native(buffer, geometry);
-    describe_geometry(
-        geometry, gst_custom_meta_get_structure((GstCustomMeta *)get_or_add(buffer, custom_info)));
+    GstMeta *custom = get_or_add(buffer, custom_info);
+    /* Elements downstream would not copy a meta that is marked as its pool's. */
+    GST_META_FLAG_UNSET(custom, GST_META_FLAG_POOLED);
+    gpp_geometry_describe(geometry, gst_custom_meta_get_structure((GstCustomMeta *)custom));
+}
+
+void gpp_meta_keep_in_pool(GstBuffer *buffer)
+{
+    GstMeta *custom = gst_buffer_get_meta(buffer, custom_info->api);
+    if (custom)
+        GST_META_FLAG_SET(custom, GST_META_FLAG_POOLED);
 }
 
 const GppGeometry *gpp_meta_get(GstBuffer *buffer)

@@ -65,14 +65,17 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(GppGeometry, gpp_geometry_unref)
 void gpp_geometry_add_slot(GppGeometry *geometry, const GppSlotInfo *slot);
 /* NULL if that slot is not in use. `geometry` may be NULL. */
 const GppSlotInfo *gpp_geometry_find_slot(const GppGeometry *geometry, int index);
-/* A slot's entry in GstGpuPreprocMeta, which is also the gpupreproc-geometry message. */
-GstStructure *gpp_geometry_describe_slot(const GppGeometry *geometry, const GppSlotInfo *slot);
+/* As gpp_mapping_box_to_frame(), and also clips what a warp takes past the frame. */
+bool gpp_slot_box_to_frame(const GppSlotInfo *slot, GppBox *box);
 
 void gpp_meta_register(void);
 bool gpp_meta_is_ours(const GstMeta *meta);
 
 /* Replaces any geometry that the buffer has. */
 void gpp_meta_attach(GstBuffer *buffer, const GppGeometry *geometry);
+/* For a pool of tensors, before it resets a buffer: GstGpuPreprocMeta then stays, and the next
+ * attachment only overwrites its numbers. */
+void gpp_meta_keep_in_pool(GstBuffer *buffer);
 /* NULL if there is none. */
 const GppGeometry *gpp_meta_get(GstBuffer *buffer);
 

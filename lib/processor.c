@@ -160,6 +160,9 @@ static gboolean prepare_output(GstGpuPreprocProcessor *self, const GppInput *inp
          MAX(*n_slots, 1) * MOST_OVERSIZE < capacity) &&
         !negotiate(self, &demand, *n_slots, error))
         return FALSE;
+    if (*n_slots > engine->output.shape.batch_size)
+        return gpp_fail(error, GPP_ERROR_SETTINGS, "There are %d regions, but caps allow only %d",
+                        *n_slots, engine->output.shape.batch_size);
 
     GppGatherPolicy policy = engine->gatherer.policy;
     policy.n_slots = MAX(*n_slots, 1);
@@ -176,16 +179,15 @@ static GstGpuPreprocTensor *process(GstGpuPreprocProcessor *self, GstSample *fra
         return NULL;
 
     GppInput input = {&self->source, gst_sample_get_buffer(frame), gst_sample_get_segment(frame),
-                      .outlines = outlines, .keeps_places = true};
+                      .regions = {.outlines = outlines, .keep_places = true}};
     const int n_regions = gpp_engine_count_regions(engine, &input);
     int n_slots;
     if (!prepare_output(self, &input, n_regions, &n_slots, error))
         return NULL;
 
-    /* With no region there is still a tensor, in the right memory: none or more slots of padding.
-     */
+    /* With no region there is still a tensor, in the right memory. */
     g_autoptr(GArray) one_empty = n_regions ? NULL : g_array_set_size(gpp_outlines_new(), 1);
-    input.outlines = n_regions ? outlines : one_empty;
+    input.regions.outlines = n_regions ? outlines : one_empty;
     g_autoptr(GstBuffer) buffer = NULL;
     GppIntake intake;
     GppTensorInfo info;
@@ -256,9 +258,10 @@ static GstSample *wrap_pixels(gconstpointer pixels, const char *format, int widt
     return gst_sample_new(buffer, caps, NULL, NULL);
 }
 
-GstGpuPreprocTensor *gst_gpu_preproc_processor_process_pixels(
-    GstGpuPreprocProcessor *processor, gconstpointer pixels, const gchar *format, gint width,
-    gint height, gint stride, GstGpuPreprocRegionList *regions, GError **error)
+GstGpuPreprocTensor *
+gst_gpu_preproc_processor_process_pixels(GstGpuPreprocProcessor *processor, gconstpointer pixels,
+                                         const gchar *format, gint width, gint height, gint stride,
+                                         GstGpuPreprocRegionList *regions, GError **error)
 {
     g_return_val_if_fail(GST_GPU_PREPROC_IS_PROCESSOR(processor) && pixels && format, NULL);
 

@@ -104,7 +104,7 @@ static bool map_to_frame(const GppSlotInfo *slot, GppPoint *point, GppBox *box)
             return false;
         if (point)
             *point = gpp_mapping_point_to_frame(&slot->mapping, *point);
-        if (point ? !isfinite(point->x + point->y) : !gpp_mapping_box_to_frame(&slot->mapping, box))
+        if (point ? !isfinite(point->x + point->y) : !gpp_slot_box_to_frame(slot, box))
             return false;
         if (!slot->frame.previous)
             return true;

@@ -1,9 +1,9 @@
 /* SPDX-License-Identifier: LGPL-2.1-or-later */
+#include "lib/tensor.h"
+
 #include <dlpack/dlpack.h>
 
 #include "kernels/backend.h"
-#include "lib/engine/tensor-caps.h"
-#include "lib/gpupreproc.h"
 #include "lib/memory/cuda-tensor-memory.h"
 
 /* Debian 12 and Ubuntu 22.04 have the header of DLPack 0.6. This part of 1.0 is frozen. */
@@ -94,7 +94,7 @@ static gboolean read_sample(GstSample *sample, GppTensorInfo *info, GError **err
            gpp_tensor_info_check_buffer(info, buffer, error);
 }
 
-static GstGpuPreprocTensor *gpp_tensor_new(GstBuffer *buffer, GppTensorInfo info)
+GstGpuPreprocTensor *gpp_tensor_new(GstBuffer *buffer, GppTensorInfo info)
 {
     static gsize watching;
     if (g_once_init_enter(&watching)) {

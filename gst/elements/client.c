@@ -4,6 +4,7 @@
 #include "lib/engine/offers.h"
 #include "lib/engine/video-caps.h"
 #include "lib/log.h"
+#include "lib/meta-structure.h"
 
 void gpp_client_init(GppClient *client, gpointer element, GppRole role, GstPad *src_pad)
 {

@@ -62,7 +62,7 @@ void gpp_engine_stop(GppEngine *engine)
     engine->failed_backends = 0;
     engine->pictures = (GppPictures){0};
     engine->latest_warning = NULL;
-    engine->backend_settled = engine->warned_of_spare_slots = false;
+    engine->backend_settled = engine->warned_of_spare_slots = engine->warned_of_landmarks = false;
 }
 
 gboolean gpp_engine_refresh(GppEngine *engine, GError **error)
@@ -83,16 +83,38 @@ static int default_batch_size(const GppSettings *settings, int n_sources)
                                                   : DEFAULT_BATCH_SIZE;
 }
 
-static void add_pictures(const GppSettings *settings, const GppInput *input,
-                         GppDirection orientation, GppPictures *pictures)
+gboolean gpp_engine_region_space(const GppEngine *engine, const GppSource *source,
+                                 GppRegionSpace *space, GError **error)
 {
-    GppRect crop;
-    if (!gpp_source_crop(input->source, &crop, NULL))
-        return;
-    const double pixel_aspect = gpp_source_pixel_aspect(input->source);
-    GppRegionWalk walk = gpp_regions_walk(settings, input->buffer, crop, input->regions);
+    const bool scales = engine->role.groups & GPP_GROUP_GEOMETRY;
+    *space = (GppRegionSpace){
+        .width = source->visible.width,
+        .height = source->visible.height,
+        .pixel_aspect = scales ? gpp_source_pixel_aspect(source) : 1,
+        .orientation = gpp_source_direction(source),
+    };
+    return gpp_source_crop(source, &space->bounds, error);
+}
+
+int gpp_engine_count_regions(const GppEngine *engine, const GppInput *input)
+{
+    const GppRegionSpace anywhere = {{0, 0, 1, 1}, 1, 1, .pixel_aspect = 1};
+    GppGivenRegions given = input->regions;
+    given.keep_places = true;
+    GppRegionWalk walk = gpp_regions_walk(engine->settings, input->buffer, &anywhere, given);
+    int count = 0;
     for (GppRegion region; gpp_regions_next(&walk, &region);)
-        gpp_pictures_add(pictures, gpp_shown_extent(region.rect, pixel_aspect, orientation));
+        count++;
+    return count;
+}
+
+static void add_pictures(const GppSettings *settings, const GppInput *input,
+                         const GppRegionSpace *space, GppPictures *pictures)
+{
+    GppRegionWalk walk = gpp_regions_walk(settings, input->buffer, space, input->regions);
+    for (GppRegion region; gpp_regions_next(&walk, &region);)
+        if (!region.is_skipped)
+            gpp_pictures_add(pictures, gpp_region_extent(&region, space));
 }
 
 static bool takes_metas(const GppSettings *settings)
@@ -103,12 +125,13 @@ static bool takes_metas(const GppSettings *settings)
 void gpp_engine_see_pictures(GppEngine *engine, const GppInput *inputs, int n_inputs)
 {
     GppPictures pictures = {0};
+    GppRegionSpace space;
     for (int i = 0; i < n_inputs && gpp_size_follows_pictures(engine->settings); i++)
-        add_pictures(engine->settings, &inputs[i], gpp_source_direction(inputs[i].source),
-                     &pictures);
+        if (gpp_engine_region_space(engine, inputs[i].source, &space, NULL))
+            add_pictures(engine->settings, &inputs[i], &space, &pictures);
     /* One source's demand finds the regions of the settings by itself. */
     if (!engine->role.many_sources && !takes_metas(engine->settings) && n_inputs &&
-        !inputs->regions)
+        !inputs->regions.boxes && !inputs->regions.outlines)
         engine->pictures = (GppPictures){0};
     else if (pictures.widest.height)
         engine->pictures = pictures;
@@ -118,14 +141,14 @@ gboolean gpp_engine_demand(const GppEngine *engine, const GppSource *source,
                            GppDirection orientation, GppDemand *demand, GError **error)
 {
     const bool scales = engine->role.groups & GPP_GROUP_GEOMETRY;
-    GppRect crop;
-    if (!gpp_source_crop(source, &crop, error))
+    GppRegionSpace space;
+    if (!gpp_engine_region_space(engine, source, &space, error))
         return FALSE;
+    space.orientation = orientation;
     *demand = (GppDemand){
         .video = engine->role.makes_video,
         .sizing = scales ? GPP_SIZING_FREE : GPP_SIZING_SOURCE,
-        .source = gpp_shown_extent(gpp_regions_typical(engine->settings, crop),
-                                   scales ? gpp_source_pixel_aspect(source) : 1, orientation),
+        .source = gpp_regions_typical(engine->settings, &space),
         .n_slots = default_batch_size(engine->settings, 1),
         .fps_n = source->video.info.fps_n,
         .fps_d = source->video.info.fps_d,
@@ -134,8 +157,7 @@ gboolean gpp_engine_demand(const GppEngine *engine, const GppSource *source,
     };
     if (!demand->pictures.widest.height && gpp_size_follows_pictures(engine->settings) &&
         !takes_metas(engine->settings))
-        add_pictures(engine->settings, &(GppInput){(GppSource *)source}, orientation,
-                     &demand->pictures);
+        add_pictures(engine->settings, &(GppInput){0}, &space, &demand->pictures);
     return TRUE;
 }
 

@@ -34,7 +34,7 @@ typedef struct GppEngine {
     GppExtent negotiated_source;
     GPtrArray *sources;
     GppOutput output;
-    bool warned_of_spare_slots;
+    bool warned_of_spare_slots, warned_of_landmarks;
     const char *latest_warning;
 
     bool backend_settled;
@@ -60,6 +60,12 @@ void gpp_engine_stop(GppEngine *engine);
 
 /* Takes up the properties that were set since the last call. */
 gboolean gpp_engine_refresh(GppEngine *engine, GError **error);
+
+/* Of a source that has seen its frame, and with no output. */
+gboolean gpp_engine_region_space(const GppEngine *engine, const GppSource *source,
+                                 GppRegionSpace *space, GError **error);
+/* Those that will be skipped included. */
+int gpp_engine_count_regions(const GppEngine *engine, const GppInput *input);
 
 /* Call with the frames of the next pull, before the demand. With fit=height, or a letterbox with
  * size-multiple, the output's size follows their regions. */

@@ -4,10 +4,38 @@
 #include "lib/engine/package.h"
 #include "lib/log.h"
 
+static void count_skipped_regions(GppEngine *engine)
+{
+    GppGatherer *gatherer = &engine->gatherer;
+    if (!gatherer->n_skipped)
+        return;
+    gpp_stats_add(&engine->stats, &(GppTally){.regions_skipped = gatherer->n_skipped});
+    gatherer->n_skipped = 0;
+    if (gatherer->lacks_landmarks && !engine->warned_of_landmarks)
+        gpp_warn(engine->element,
+                 "Regions are skipped that lack the %d landmarks of align; choose regions with "
+                 "region-label, or give align a point for each of the detector's",
+                 engine->negotiated_settings->alignment.n_points);
+    engine->warned_of_landmarks |= gatherer->lacks_landmarks;
+}
+
 gboolean gpp_engine_push(GppEngine *engine, const GppInput *input, GppIntake *intake,
                          GError **error)
 {
-    return gpp_gatherer_add(&engine->gatherer, engine->negotiated_settings, input, intake, error);
+    const GppSettings *settings = engine->negotiated_settings;
+    GppRegionSpace space;
+    *intake = (GppIntake){0};
+    if (input->source->settings->lens && !input->regions.outlines &&
+        gpp_settings_number(settings, GPP_KEY_REGIONS) == GPP_REGIONS_META)
+        return gpp_fail(error, GPP_ERROR_SETTINGS,
+                        "calibration and regions=meta cannot combine, since the metas are in the "
+                        "distorted frame; undistort with gpuresize before the detector");
+    if (!gpp_engine_region_space(engine, input->source, &space, error))
+        return FALSE;
+    space.output = (GppExtent){engine->output.model.width, engine->output.model.height};
+    gpp_gatherer_add(&engine->gatherer, settings, input, &space, intake);
+    count_skipped_regions(engine);
+    return TRUE;
 }
 
 static gboolean import_frame(GppEngine *engine, GppQueuedFrame *frame, GppTally *tally,
@@ -89,19 +117,23 @@ static gboolean plan_slot(GppEngine *engine, const GppAssignment *assigned, GppS
 {
     const GppModelInput *model = &engine->output.model;
     const GppSource *source = assigned->frame->source;
-    const GppRect visible = source->visible, crop = assigned->region.rect;
-    const bool scales = engine->role.groups & GPP_GROUP_GEOMETRY;
+    const GppRegionWalk *walk = &assigned->frame->walk;
+    if (!gpp_region_map(&assigned->region, walk->settings, &model->scaling, &walk->space, mapping,
+                        error))
+        return FALSE;
+    mapping->lens = source->settings->lens;
+    mapping->frame_size = (GppExtent){source->visible.width, source->visible.height};
     const GppSlotRequest request = {
         .frame = &assigned->frame->import->frame,
-        .crop = {visible.x + crop.x, visible.y + crop.y, crop.width, crop.height},
-        .pixel_aspect = scales ? gpp_source_pixel_aspect(source) : 1,
-        .direction = gpp_source_direction(source),
+        .visible = source->visible,
+        .mapping = mapping,
+        .repeats_edge =
+            gpp_settings_number(walk->settings, GPP_KEY_REGION_EDGE) == GPP_REGION_EDGE_REPEAT,
         .scaling = &model->scaling,
         .width = model->width,
         .height = model->height,
         .order = model->values.order,
     };
-    *mapping = (GppMapping){.crop = crop, .orientation = request.direction};
     return gpp_plan_slot(&request, engine->tables, slot, &mapping->scaled, error);
 }
 
@@ -116,7 +148,7 @@ static gboolean plan(GppEngine *engine, const GppGathered *gathered, GError **er
     g_array_set_size(engine->slots, gathered->n_slots);
     for (int i = 0; i < gathered->n_slots; i++) {
         const GppAssignment *assigned = &gathered->slots[i];
-        if (!assigned->frame || assigned->frame->has_failed)
+        if (!assigned->frame || assigned->frame->has_failed || assigned->region.is_skipped)
             continue;
         GppSlotInfo info = {gathered->first_slot + i, assigned->region.id, assigned->region.origin,
                             assigned->region.index, .frame = assigned->frame->info};
@@ -188,7 +220,7 @@ static GstBuffer *package(GppEngine *engine, const GppGathered *gathered)
     GstBuffer *buffer = g_steal_pointer(&engine->buffer);
     geometry->width = model->width;
     geometry->height = model->height;
-    geometry->batch_size = model->batch_size;
+    geometry->batch_size = engine->gatherer.policy.n_slots;
     geometry->values = model->values;
     geometry->backend = gpp_stats_backend(&engine->stats);
     geometry->last_complete_frame = gathered->last_complete_frame;
@@ -246,6 +278,7 @@ GstFlowReturn gpp_engine_pull(GppEngine *engine, GstBuffer **output, GError **er
         if (flow == GST_FLOW_OK && gathered.completes)
             *output = package(engine, &gathered);
     }
+    count_skipped_regions(engine);
     if (flow != GST_FLOW_OK)
         gpp_engine_flush(engine);
     return flow;

@@ -60,31 +60,36 @@ static int interval_of(const GppSource *source)
     return gpp_settings_number(source->settings, GPP_KEY_INTERVAL);
 }
 
-gboolean gpp_gatherer_add(GppGatherer *gatherer, const GppSettings *settings, const GppInput *input,
-                          GppIntake *intake, GError **error)
+static bool advance(GppGatherer *gatherer, GppQueuedFrame *frame)
+{
+    if (gpp_regions_next(&frame->walk, &frame->next))
+        return true;
+    gatherer->n_skipped += frame->walk.n_skipped;
+    gatherer->lacks_landmarks |= frame->walk.lacks_landmarks;
+    return false;
+}
+
+void gpp_gatherer_add(GppGatherer *gatherer, const GppSettings *settings, const GppInput *input,
+                      const GppRegionSpace *space, GppIntake *intake)
 {
     GppQueuedFrame frame = {input->source, input->buffer, .first_slot = input->first_slot,
                             .outcome = input->outcome};
-    GppRect crop;
     *intake = (GppIntake){.serial = ++gatherer->serial};
-    if (!gpp_source_crop(input->source, &crop, error))
-        return FALSE;
     if (input->source->n_frames++ % interval_of(input->source))
-        return TRUE;
+        return;
     if (gatherer->time < 0) {
         gatherer->time++;
-        return TRUE;
+        return;
     }
 
-    frame.walk = gpp_regions_walk(settings, input->buffer, crop, input->regions);
-    intake->is_empty = !gpp_regions_next(&frame.walk, &frame.next);
+    frame.walk = gpp_regions_walk(settings, input->buffer, space, input->regions);
+    intake->is_empty = !advance(gatherer, &frame);
     if (intake->is_empty)
-        return TRUE;
+        return;
     intake->is_in_slots = gatherer->time == gatherer->policy.clip_length - 1;
     frame.info = describe_frame(settings, input, intake->serial);
     gst_buffer_ref(frame.buffer);
     g_array_append_val(gatherer->frames, frame);
-    return TRUE;
 }
 
 static GppQueuedFrame *head_frame(const GppGatherer *gatherer)
@@ -106,7 +111,7 @@ static void assign_slots(GppGatherer *gatherer)
         if (!frame || gatherer->next_slot <= MIN(frame->first_slot, policy->n_slots - 1))
             continue;
         *slot = (GppAssignment){frame, frame->next};
-        gatherer->head += !gpp_regions_next(&frame->walk, &frame->next);
+        gatherer->head += !advance(gatherer, frame);
     }
 }
 

@@ -18,9 +18,9 @@ typedef struct GppInput {
     GstBuffer *buffer;
     const GstSegment *segment; /* optional, for a kept frame */
     int stream;
-    int first_slot;        /* those before it are left to other frames, or to padding */
-    const GArray *regions; /* optional: see GppRegionWalk; must live until the frame is done */
-    GppOutcome *outcome;   /* optional; with it, a frame that cannot be read fails no pull */
+    int first_slot;          /* those before it are left to other frames, or to padding */
+    GppGivenRegions regions; /* optional; must live until the frame is done */
+    GppOutcome *outcome;     /* optional; with it, a frame that cannot be read fails no pull */
 } GppInput;
 
 /* What will come of it. */
@@ -82,6 +82,10 @@ typedef struct GppGatherer {
     GstClockTime *times; /* the timestamp at each time */
     GstClockTime duration;
     bool draining;
+
+    /* Until the engine takes them. */
+    int n_skipped;
+    bool lacks_landmarks;
 } GppGatherer;
 
 void gpp_gatherer_init(GppGatherer *gatherer);
@@ -90,8 +94,8 @@ void gpp_gatherer_clear(GppGatherer *gatherer);
 void gpp_gatherer_set_policy(GppGatherer *gatherer, GppGatherPolicy policy);
 
 /* Add frames, and then take jobs until there are none, before adding more. */
-gboolean gpp_gatherer_add(GppGatherer *gatherer, const GppSettings *settings, const GppInput *input,
-                          GppIntake *intake, GError **error);
+void gpp_gatherer_add(GppGatherer *gatherer, const GppSettings *settings, const GppInput *input,
+                      const GppRegionSpace *space, GppIntake *intake);
 bool gpp_gatherer_next(GppGatherer *gatherer, GppGathered *gathered);
 /* Ends the job. Frames are let go once the last of them has no region left. */
 void gpp_gatherer_finish_job(GppGatherer *gatherer);

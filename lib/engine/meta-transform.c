@@ -5,10 +5,9 @@
 
 #include "config.h"
 #include "lib/engine/regions.h"
+#include "lib/meta-structure.h"
 
-/* From 1.28 detections follow a matrix by themselves, with all that is attached to them. */
-#if defined(HAVE_ANALYTICS) && !GST_CHECK_VERSION(1, 28, 0)
-#define REBUILD_DETECTIONS
+#ifdef HAVE_ANALYTICS
 #include <gst/analytics/analytics.h>
 #endif
 
@@ -76,41 +75,20 @@ static bool move_rect(const Move *move, GppRect *rect)
     return gpp_rect_clip(*rect, move->shown, rect);
 }
 
-static bool read_number(const GValue *array, guint index, double *number)
-{
-    GValue value = G_VALUE_INIT;
-    const bool is_number = g_value_transform(gst_value_array_get_value(array, index),
-                                             g_value_init(&value, G_TYPE_DOUBLE));
-    *number = g_value_get_double(&value);
-    return is_number;
-}
-
 /* A region's landmarks and quad move with it. */
 static GstStructure *move_param(const Move *move, const GstMeta *meta, const GstStructure *param)
 {
     GstStructure *moved = gst_structure_copy(param);
-    const GValue *from = gst_structure_get_value(param, "points");
-    if (!(gst_structure_has_name(param, "landmarks") || gst_structure_has_name(param, "quad")) ||
-        !from || !GST_VALUE_HOLDS_ARRAY(from))
+    if (!gst_structure_has_name(param, "landmarks") && !gst_structure_has_name(param, "quad"))
         return moved;
 
-    const GppHomography to_output = gpp_mapping_to_slot(move->mapping);
-    const GppRect origin = gpp_meta_rect_in_visible((GppRect){0}, meta, move->crop_meta);
-    GValue to = G_VALUE_INIT, number = G_VALUE_INIT;
-    GppPoint point;
-    gst_value_array_init(&to, gst_value_array_get_size(from));
-    g_value_init(&number, G_TYPE_DOUBLE);
-    for (guint i = 0; i + 1 < gst_value_array_get_size(from) && read_number(from, i, &point.x) &&
-                      read_number(from, i + 1, &point.y);
-         i += 2) {
-        point =
-            gpp_homography_apply(&to_output, (GppPoint){point.x + origin.x, point.y + origin.y});
-        g_value_set_double(&number, point.x);
-        gst_value_array_append_value(&to, &number);
-        g_value_set_double(&number, point.y);
-        gst_value_array_append_value(&to, &number);
-    }
-    gst_structure_take_value(moved, "points", &to);
+    const int n_points = gpp_param_points(param, meta, move->crop_meta, NULL, 0);
+    g_autofree GppPoint *points = g_new(GppPoint, n_points);
+    gpp_param_points(param, meta, move->crop_meta, points, n_points);
+    for (int i = 0; i < n_points; i++)
+        points[i] = gpp_mapping_point_to_slot(move->mapping, points[i]);
+    if (n_points)
+        gpp_structure_set_doubles(moved, "points", &points->x, 2 * n_points);
     return moved;
 }
 
@@ -128,7 +106,7 @@ static void move_roi(const Move *move, const GstVideoRegionOfInterestMeta *roi)
                                                     move_param(move, &roi->meta, param->data));
 }
 
-#ifdef REBUILD_DETECTIONS
+#ifdef HAVE_ANALYTICS
 static void move_detections(const Move *move, GstMeta *meta)
 {
     GstAnalyticsRelationMeta *moved = gst_buffer_add_analytics_relation_meta(move->output);
@@ -198,15 +176,16 @@ static void move_meta(Move *move, GstMeta *meta)
         move_roi(move, (GstVideoRegionOfInterestMeta *)meta);
         return;
     }
-#ifdef REBUILD_DETECTIONS
-    if (is_analytics(meta)) {
+#ifdef HAVE_ANALYTICS
+    /* From 1.28 detections follow a matrix by themselves, with all that is attached to them. */
+    if (is_analytics(meta) && (!GST_CHECK_VERSION(1, 28, 0) || move->mapping->lens)) {
         move_detections(move, meta);
         return;
     }
 #endif
     if (api == GST_VIDEO_CROP_META_API_TYPE || api == GST_PARENT_BUFFER_META_API_TYPE ||
-        gpp_meta_is_ours(meta) || !has_only_tags(meta, geometric) || move_by_matrix(move, meta) ||
-        !is_plain_stretch(move, meta))
+        gpp_meta_is_ours(meta) || !has_only_tags(meta, geometric) || move->mapping->lens ||
+        move_by_matrix(move, meta) || !is_plain_stretch(move, meta))
         return;
 
     GstVideoMetaTransform scaling = {&move->frame_info, &move->output_info};

@@ -207,7 +207,8 @@ static GstCaps *first_offer(const Negotiation *n, GppOutput *output)
 static gboolean decide_batch_size(Negotiation *n, GError **error)
 {
     const int n_pads = n->demand->n_pads;
-    const int wish = n->model.batch_size ? n->model.batch_size : n->demand->n_slots;
+    const int wish = n->model.batch_size && !n->demand->sets_batch_size ? n->model.batch_size
+                                                                        : n->demand->n_slots;
     if (n_pads > 1 && wish >= n_pads) {
         g_auto(GValue) enough = G_VALUE_INIT;
         gst_value_set_int_range(g_value_init(&enough, GST_TYPE_INT_RANGE), n_pads, G_MAXINT);

@@ -13,6 +13,7 @@ typedef struct GppDemand {
     GppExtent source; /* after crop, pixel aspect ratio and turn */
     GppPictures pictures;
     int n_slots;           /* when nobody names a batch size */
+    bool sets_batch_size;  /* those go before a config's */
     int n_pads;            /* each needs a slot */
     int fps_n, fps_d;      /* of the frames that come in */
     const GppVideo *input; /* video output keeps its format and memory where it can */

@@ -37,10 +37,10 @@ void gpp_package_video(GstBuffer *output, const GppOutput *decided, const GppQue
 
 static bool keeps_geometry(const GstVideoInfo *output, const GppFrame *frame, const GppMapping *m)
 {
-    return m->orientation == GPP_DIRECTION_IDENTITY && frame->width == output->width &&
-           frame->height == output->height && m->crop.width == output->width &&
-           m->crop.height == output->height && m->scaled.width == output->width &&
-           m->scaled.height == output->height;
+    return !gpp_mapping_is_warp(m) && m->orientation == GPP_DIRECTION_IDENTITY &&
+           frame->width == output->width && frame->height == output->height &&
+           m->crop.width == output->width && m->crop.height == output->height &&
+           m->scaled.width == output->width && m->scaled.height == output->height;
 }
 
 static bool keeps_values(const GppFrame *frame)

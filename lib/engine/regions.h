@@ -3,22 +3,21 @@
 #pragma once
 
 #include "lib/engine/detections.h"
-#include "lib/meta.h"
-#include "lib/settings/settings.h"
+#include "lib/engine/region-shape.h"
 
-typedef struct GppRegion {
-    GppRect rect; /* in the visible frame */
-    int id;
-    GppRegionOrigin origin;
-    int index; /* of a meta or detection, among all that the frame has */
-} GppRegion;
+/* A frame's regions, where its client knows them better than the settings do. */
+typedef struct GppGivenRegions {
+    const GArray *boxes;    /* of GppRegion, whose rectangles and ids are read */
+    const GArray *outlines; /* of GppOutline */
+    bool keep_places;       /* so a skipped region still comes, and is marked */
+} GppGivenRegions;
 
 /* Walks the regions of one frame. Nothing is stored, so there may be any number. */
 typedef struct GppRegionWalk {
     const GppSettings *settings;
     GstBuffer *buffer;
-    GppRect bounds;        /* the source's `crop` */
-    const GArray *regions; /* optional: these GppRegions, whatever the settings say */
+    GppRegionSpace space;
+    GppGivenRegions given;
 
     int index;
     const GstVideoCropMeta *crop_meta;
@@ -26,19 +25,27 @@ typedef struct GppRegionWalk {
     GppDetectionWalk detections;
     int n_metas, n_detections; /* so far */
     bool past_metas;
+
+    int n_skipped;        /* so far */
+    bool lacks_landmarks; /* some region did, for `align` */
 } GppRegionWalk;
 
-GppRegionWalk gpp_regions_walk(const GppSettings *settings, GstBuffer *buffer, GppRect bounds,
-                               const GArray *regions);
-/* The region is clipped to the bounds. Those that leave nothing are skipped. */
+GppRegionWalk gpp_regions_walk(const GppSettings *settings, GstBuffer *buffer,
+                               const GppRegionSpace *space, GppGivenRegions given);
+/* Skips those of which nothing usable is left. */
 bool gpp_regions_next(GppRegionWalk *walk, GppRegion *region);
 
 /* How many regions each frame has; 0 if only the frames can tell. */
 int gpp_regions_count(const GppSettings *settings);
-/* The rectangle that the output's size follows, if nobody says otherwise. */
-GppRect gpp_regions_typical(const GppSettings *settings, GppRect bounds);
+/* The picture that the output's size follows, if nobody says otherwise. */
+GppExtent gpp_regions_typical(const GppSettings *settings, const GppRegionSpace *space);
 
 /* A rectangle that `meta` holds, in the visible frame. `crop_meta` is the buffer's, or NULL. */
 GppRect gpp_meta_rect_in_visible(GppRect rect, const GstMeta *meta,
                                  const GstVideoCropMeta *crop_meta);
 GppRect gpp_roi_rect(const GstVideoRegionOfInterestMeta *roi, const GstVideoCropMeta *crop_meta);
+
+/* The `points` of a `landmarks` or `quad` parameter of `meta`, in the visible frame. Returns how
+ * many there are, and writes those that fit. What is no number becomes NaN. */
+int gpp_param_points(const GstStructure *param, const GstMeta *meta,
+                     const GstVideoCropMeta *crop_meta, GppPoint *points, int capacity);

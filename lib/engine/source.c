@@ -127,9 +127,20 @@ static gboolean find_visible(GppSource *source, GstBuffer *buffer, GError **erro
     return TRUE;
 }
 
+static gboolean check_lens(const GppSource *source, GError **error)
+{
+    const GppSettings *settings = source->settings;
+    if (!settings->lens ||
+        gpp_lens_check_size(settings->lens, source->visible.width, source->visible.height, error))
+        return TRUE;
+    g_prefix_error(error, "calibration=%.1000s: ", settings->keys.text[GPP_KEY_CALIBRATION]);
+    return FALSE;
+}
+
 gboolean gpp_source_see_buffer(GppSource *source, GstBuffer *buffer, GError **error)
 {
-    return check_window(source, error) && find_visible(source, buffer, error);
+    return check_window(source, error) && find_visible(source, buffer, error) &&
+           check_lens(source, error);
 }
 
 GppDirection gpp_source_direction(const GppSource *source)

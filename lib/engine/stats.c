@@ -28,6 +28,7 @@ void gpp_stats_add(GppStats *stats, const GppTally *tally)
     total->bytes_copied += tally->bytes_copied;
     total->processing_time += tally->processing_time;
     total->dropped += tally->dropped;
+    total->regions_skipped += tally->regions_skipped;
     if (tally->input.name)
         total->input = tally->input;
     if (tally->output.name)
@@ -71,7 +72,8 @@ GstStructure *gpp_stats_to_structure(GppStats *stats, bool with_dropped)
     GstStructure *structure = gst_structure_new(
         "gpupreproc-stats", "frames", G_TYPE_UINT64, total.frames, "bytes-copied", G_TYPE_UINT64,
         total.bytes_copied, "processing-time", G_TYPE_UINT64, total.processing_time, "input-route",
-        G_TYPE_STRING, input, "output-route", G_TYPE_STRING, output, NULL);
+        G_TYPE_STRING, input, "output-route", G_TYPE_STRING, output, "regions-skipped",
+        G_TYPE_UINT64, total.regions_skipped, NULL);
     gpp_stats_describe_color(structure, total.color);
     if (with_dropped)
         gst_structure_set(structure, "dropped", G_TYPE_UINT64, total.dropped, NULL);

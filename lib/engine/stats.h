@@ -10,7 +10,7 @@ typedef struct GppRouteUse {
 } GppRouteUse;
 
 typedef struct GppTally {
-    guint64 frames, bytes_copied, processing_time, dropped;
+    guint64 frames, bytes_copied, processing_time, dropped, regions_skipped;
     GppRouteUse input, output;
     GppColorInUse color; /* has no range before the first frame */
 } GppTally;

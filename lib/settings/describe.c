@@ -1,6 +1,8 @@
 /* SPDX-License-Identifier: LGPL-2.1-or-later */
 #include "lib/settings/describe.h"
 
+#include <string.h>
+
 static char *format_channels(const double channels[3])
 {
     const bool alike = channels[0] == channels[1] && channels[1] == channels[2];
@@ -15,18 +17,33 @@ static char *format_channels(const double channels[3])
     return g_string_free(text, FALSE);
 }
 
-static char *format_rects(const GppRect *rects, guint count)
+static void append_rect(GString *text, GppRect rect)
+{
+    g_string_append_printf(text, "%s%d,%d,%d,%d", text->len ? "," : "", rect.x, rect.y, rect.width,
+                           rect.height);
+}
+
+static char *format_rect(GppRect rect)
 {
     GString *text = g_string_new(NULL);
-    for (guint i = 0; i < count; i++)
-        g_string_append_printf(text, "%s%d,%d,%d,%d", i ? "," : "", rects[i].x, rects[i].y,
-                               rects[i].width, rects[i].height);
+    append_rect(text, rect);
+    return g_string_free(text, FALSE);
+}
+
+/* Boxes may come from a config, but other shapes only from the property. */
+static char *format_region_list(const GppSettings *settings)
+{
+    const char *typed = settings->keys.text[GPP_KEY_REGION_LIST];
+    if (typed && strchr(typed, ':'))
+        return g_shell_quote(typed);
+    GString *text = g_string_new(NULL);
+    for (guint i = 0; i < settings->region_list->len; i++)
+        append_rect(text, g_array_index(settings->region_list, GppOutline, i).box);
     return g_string_free(text, FALSE);
 }
 
 static char *format_text(GppKey key, const GppSettings *settings, const GppValues *values)
 {
-    const GArray *list = settings->region_list;
     switch (key) {
     case GPP_KEY_SCALE:
         return format_channels(values->scale);
@@ -39,11 +56,11 @@ static char *format_text(GppKey key, const GppSettings *settings, const GppValue
     case GPP_KEY_PAD_COLOR:
         return values->pad_with_mean ? g_strdup("mean") : format_channels(values->pad_color);
     case GPP_KEY_CROP:
-        return format_rects(&settings->crop, 1);
+        return format_rect(settings->crop);
     case GPP_KEY_WINDOW:
         return g_strdup_printf("%d,%d", settings->window_low, settings->window_high);
     case GPP_KEY_REGION_LIST:
-        return format_rects((const GppRect *)list->data, list->len);
+        return format_region_list(settings);
     default:
         return g_shell_quote(settings->keys.text[key]);
     }
@@ -83,6 +100,8 @@ static bool worth_stating(GppKey key, const GppSettings *settings, const GppMode
         return true;
     if (key == GPP_KEY_REGION_LIST)
         return settings->region_list->len;
+    if (key == GPP_KEY_ALIGN)
+        return settings->alignment.n_points;
     return gpp_keys[key].group != GPP_GROUP_RECIPE && gpp_settings_given(settings, key);
 }
 
@@ -105,6 +124,8 @@ char *gpp_settings_describe(const char *element, GppGroup groups, const GppSetti
             g_string_append(line, text);
         } else if (info->type == GPP_KEY_TYPE_ENUM) {
             g_string_append(line, gpp_enum_nick(info->enumeration, number));
+        } else if (info->type == GPP_KEY_TYPE_REAL) {
+            g_string_append(line, GPP_NUMBER(effective.real[key]));
         } else if (info->type == GPP_KEY_TYPE_BOOLEAN) {
             g_string_append(line, number ? "true" : "false");
         } else {

@@ -88,6 +88,20 @@ static const GEnumValue types[] = {
     {GPP_TYPE_BFLOAT16, "The upper half of a 32-bit float", "bfloat16"},
     {0},
 };
+static const GEnumValue region_aspects[] = {
+    {GPP_REGION_ASPECT_KEEP, "Its own", "keep"},
+    {GPP_REGION_ASPECT_SQUARE, "A square", "square"},
+    {GPP_REGION_ASPECT_OUTPUT, "The output's", "output"},
+    {0},
+};
+
+static const GEnumValue region_edges[] = {
+    {GPP_REGION_EDGE_CLIP, "An upright box is clipped; any other shape pads", "clip"},
+    {GPP_REGION_EDGE_PAD, "It shows pad-color", "pad"},
+    {GPP_REGION_EDGE_REPEAT, "It repeats the frame's edge", "repeat"},
+    {0},
+};
+
 static const GEnumValue region_sources[] = {
     {GPP_REGIONS_FRAME, "The whole frame", "frame"},
     {GPP_REGIONS_LIST, "Each entry of region-list", "list"},
@@ -111,6 +125,8 @@ static const struct {
     [GPP_ENUM_LAYOUT] = {"GstGpuPreprocLayout", layouts},
     [GPP_ENUM_DTYPE] = {"GstGpuPreprocDtype", types},
     [GPP_ENUM_REGIONS] = {"GstGpuPreprocRegions", region_sources},
+    [GPP_ENUM_REGION_ASPECT] = {"GstGpuPreprocRegionAspect", region_aspects},
+    [GPP_ENUM_REGION_EDGE] = {"GstGpuPreprocRegionEdge", region_edges},
 };
 
 static GEnumClass *enum_class(GppEnum which)

@@ -19,6 +19,8 @@ typedef enum GppEnum {
     GPP_ENUM_LAYOUT,
     GPP_ENUM_DTYPE,
     GPP_ENUM_REGIONS,
+    GPP_ENUM_REGION_ASPECT,
+    GPP_ENUM_REGION_EDGE,
     GPP_N_ENUMS
 } GppEnum;
 
@@ -39,6 +41,18 @@ typedef enum GppRegionSource {
     GPP_REGIONS_META,
     GPP_REGIONS_TILES,
 } GppRegionSource;
+
+typedef enum GppRegionAspect {
+    GPP_REGION_ASPECT_KEEP,
+    GPP_REGION_ASPECT_SQUARE,
+    GPP_REGION_ASPECT_OUTPUT,
+} GppRegionAspect;
+
+typedef enum GppRegionEdge {
+    GPP_REGION_EDGE_CLIP,
+    GPP_REGION_EDGE_PAD,
+    GPP_REGION_EDGE_REPEAT,
+} GppRegionEdge;
 
 GType gpp_enum_type(GppEnum which);
 const char *gpp_enum_nick(GppEnum which, int value);

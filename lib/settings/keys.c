@@ -9,6 +9,7 @@
 #define BOOLEAN_TRUE(blurb) GPP_KEY_TYPE_BOOLEAN, blurb, true
 #define INT(initial, low, high, blurb) GPP_KEY_TYPE_INT, blurb, initial, NULL, low, high
 #define SIZE(high, blurb) GPP_KEY_TYPE_SIZE, blurb, 0, NULL, 0, high
+#define REAL(high, blurb) GPP_KEY_TYPE_REAL, blurb, 0, NULL, 0, high
 #define ENUM(which, initial, blurb) GPP_KEY_TYPE_ENUM, blurb, initial, .enumeration = which
 #define TEXT(initial, blurb) GPP_KEY_TYPE_TEXT, blurb, 0, initial
 
@@ -43,6 +44,8 @@ const GppKeyInfo gpp_keys[GPP_N_KEYS] = {
         "Bring HDR (PQ, HLG) and wide-gamut (BT.2020, P3) video to sRGB")},
     [GPP_KEY_WINDOW] = {"window", GPP_GROUP_SOURCE, TEXT(NULL,
         "low,high: the codes of grey input that become 0 and 255; unset takes the whole range")},
+    [GPP_KEY_CALIBRATION] = {"calibration", GPP_GROUP_SOURCE, TEXT(NULL,
+        "Path of the camera's ROS or OpenCV calibration, by which the picture is undistorted")},
     [GPP_KEY_INTERVAL] = {"interval", GPP_GROUP_SOURCE, INT(1, 1, G_MAXINT,
         "Take only every n-th frame, starting with the first")},
 
@@ -94,9 +97,19 @@ const GppKeyInfo gpp_keys[GPP_N_KEYS] = {
     [GPP_KEY_REGIONS] = {"regions", GPP_GROUP_REGIONS, ENUM(GPP_ENUM_REGIONS, GPP_REGIONS_FRAME,
         "What gets a slot of the batch; unset, it follows from the other properties or the config")},
     [GPP_KEY_REGION_LIST] = {"region-list", GPP_GROUP_REGIONS, TEXT(NULL,
-        "x,y,w,h;x,y,w,h;... for regions=list, which it implies")},
+        "Regions between semicolons, for regions=list, which it implies: x,y,w,h or "
+        "rotated:cx,cy,w,h,degrees or quad: and four points or, with align, points: and landmarks")},
     [GPP_KEY_REGION_LABEL] = {"region-label", GPP_GROUP_REGIONS, TEXT(NULL,
         "The types to take, comma-separated, for regions=meta, which it implies; unset takes all")},
+    [GPP_KEY_REGION_MARGIN] = {"region-margin", GPP_GROUP_REGIONS, REAL(16,
+        "A region grows on each side by this fraction of its width and height")},
+    [GPP_KEY_REGION_ASPECT] = {"region-aspect", GPP_GROUP_REGIONS, ENUM(GPP_ENUM_REGION_ASPECT, 0,
+        "The aspect to which one side of a region grows, after the margin")},
+    [GPP_KEY_REGION_EDGE] = {"region-edge", GPP_GROUP_REGIONS, ENUM(GPP_ENUM_REGION_EDGE, 0,
+        "What becomes of the part of a region that lies outside the frame")},
+    [GPP_KEY_ALIGN] = {"align", GPP_GROUP_REGIONS, TEXT("none",
+        "Where each region's landmarks go: none, arcface, or x,y of each in output pixels. It "
+        "implies regions=meta, unless there is a list")},
     [GPP_KEY_TILE_COLUMNS] = {"tile-columns", GPP_GROUP_REGIONS, INT(2, 1, GPP_MAX_SIDE,
         "Tiles across, for regions=tiles, which it implies")},
     [GPP_KEY_TILE_ROWS] = {"tile-rows", GPP_GROUP_REGIONS, INT(2, 1, GPP_MAX_SIDE,
@@ -116,7 +129,8 @@ const GppKeyInfo gpp_keys[GPP_N_KEYS] = {
 
     [GPP_KEY_RECIPE] = {"recipe", GPP_GROUP_RECIPE, TEXT(NULL,
         "A framework's preprocessing: torchvision, dinov2, clip, siglip, vit, ultralytics, "
-        "ultralytics-classify, ultralytics-stretch, yolox, rt-detr, sam, caffe or paddleocr")},
+        "ultralytics-classify, ultralytics-stretch, yolox, rt-detr, sam, caffe, paddleocr or "
+        "arcface")},
     [GPP_KEY_CONFIG] = {"config", GPP_GROUP_RECIPE, TEXT(NULL,
         "Path of a Hugging Face preprocessor_config.json, timm config.json, DeepStream nvinfer or "
         "nvdspreprocess file, or GStreamer .modelinfo")},
@@ -135,6 +149,9 @@ static GParamSpec *new_param_spec(const GppKeyInfo *key)
                                  key->default_number, flags);
     case GPP_KEY_TYPE_TEXT:
         return g_param_spec_string(key->name, NULL, key->blurb, key->default_text, flags);
+    case GPP_KEY_TYPE_REAL:
+        return g_param_spec_double(key->name, NULL, key->blurb, -G_MAXDOUBLE, G_MAXDOUBLE, 0,
+                                   flags);
     default:
         return g_param_spec_int(key->name, NULL, key->blurb, G_MININT, G_MAXINT,
                                 key->default_number, flags);
@@ -178,6 +195,11 @@ void gpp_key_values_set(GppKeyValues *values, GppKey key, const GValue *value)
         values->text[key] = values->given[key] ? g_strdup(text) : NULL;
         return;
     }
+    if (type == GPP_KEY_TYPE_REAL) {
+        values->real[key] = g_value_get_double(value);
+        values->given[key] = values->real[key] != 0;
+        return;
+    }
     values->number[key] = type == GPP_KEY_TYPE_BOOLEAN ? g_value_get_boolean(value)
                           : type == GPP_KEY_TYPE_ENUM  ? g_value_get_enum(value)
                                                        : g_value_get_int(value);
@@ -196,6 +218,9 @@ void gpp_key_values_get(const GppKeyValues *values, GppKey key, GValue *value)
     case GPP_KEY_TYPE_TEXT:
         g_value_set_string(value,
                            values->given[key] ? values->text[key] : gpp_keys[key].default_text);
+        break;
+    case GPP_KEY_TYPE_REAL:
+        g_value_set_double(value, values->real[key]);
         break;
     default:
         g_value_set_int(value, values->number[key]);

@@ -30,6 +30,7 @@ typedef enum GppKey {
     GPP_KEY_COLOR_RANGE,
     GPP_KEY_TONE_MAP,
     GPP_KEY_WINDOW,
+    GPP_KEY_CALIBRATION,
     GPP_KEY_INTERVAL,
     GPP_KEY_WIDTH,
     GPP_KEY_HEIGHT,
@@ -55,6 +56,10 @@ typedef enum GppKey {
     GPP_KEY_REGIONS,
     GPP_KEY_REGION_LIST,
     GPP_KEY_REGION_LABEL,
+    GPP_KEY_REGION_MARGIN,
+    GPP_KEY_REGION_ASPECT,
+    GPP_KEY_REGION_EDGE,
+    GPP_KEY_ALIGN,
     GPP_KEY_TILE_COLUMNS,
     GPP_KEY_TILE_ROWS,
     GPP_KEY_TILE_OVERLAP,
@@ -71,6 +76,7 @@ typedef enum GppKeyType {
     GPP_KEY_TYPE_BOOLEAN,
     GPP_KEY_TYPE_INT,
     GPP_KEY_TYPE_SIZE, /* an integer that is unset at 0 */
+    GPP_KEY_TYPE_REAL, /* a double that is unset at 0 */
     GPP_KEY_TYPE_ENUM,
     GPP_KEY_TYPE_TEXT, /* unset when NULL or empty */
 } GppKeyType;
@@ -92,6 +98,7 @@ extern const GppKeyInfo gpp_keys[GPP_N_KEYS];
 typedef struct GppKeyValues {
     bool given[GPP_N_KEYS];
     int number[GPP_N_KEYS];
+    double real[GPP_N_KEYS];
     char *text[GPP_N_KEYS];
     int recipe_width, recipe_height; /* in place of the recipe's own, unless 0 */
     GppGroup absent_groups;          /* which a config must not reach into */

@@ -1,5 +1,6 @@
 # Presets and the readers of text need no element, so tests and fuzzers link them directly.
 settings_sources = files(
+  'calibration.c',
   'config/config.c',
   'config/deepstream.c',
   'config/huggingface-classes.c',
@@ -8,6 +9,7 @@ settings_sources = files(
   'config/modelinfo.c',
   'config/timm.c',
   'model.c',
+  'outlines.c',
   'recipes.c',
   'text/file.c',
   'text/numbers.c',

@@ -18,6 +18,7 @@ typedef struct GppModelInput {
     bool rounds_width_down; /* with fit=height, once it passes `width` */
     bool needs_size;        /* a config's letterbox, which must not follow the source */
     bool budget_spans_clip;
+    bool aligns_faces;   /* unless `align` or `regions` says otherwise */
     int32_t batch_size;  /* 0: unset */
     int32_t clip_length; /* 0: no clips */
     GppPatches patches;  /* all 0 but for layout=patches */

@@ -11,7 +11,7 @@ typedef struct Recipe {
     const GppStatistics *statistics;
     double pad_level;
     bool raw_bgr; /* as OpenCV reads an image: BGR, in 0..255 */
-    bool pad_with_mean, bgr;
+    bool pad_with_mean, bgr, aligns_faces;
     int32_t width, size_multiple; /* of one that is not square */
 } Recipe;
 
@@ -66,6 +66,7 @@ static const Recipe recipes[] = {
      .bgr = true,
      .width = 320,
      .size_multiple = 32},
+    {"arcface", 112, {.method = GPP_METHOD_BILINEAR}, &gpp_statistics_half, .aligns_faces = true},
 };
 
 static void apply(const Recipe *recipe, GppModelInput *input)
@@ -74,6 +75,7 @@ static void apply(const Recipe *recipe, GppModelInput *input)
     input->height = recipe->side;
     input->size_rule.multiple = recipe->size_multiple;
     input->scaling = recipe->scaling;
+    input->aligns_faces = recipe->aligns_faces;
     if (recipe->statistics)
         gpp_model_input_normalize(input, recipe->statistics);
     if (recipe->raw_bgr || recipe->bgr)

@@ -4,6 +4,7 @@
 #include <gst/video/video.h>
 #include <math.h>
 
+#include "lib/settings/calibration.h"
 #include "lib/settings/config/config.h"
 #include "lib/settings/recipes.h"
 #include "lib/settings/text/numbers.h"
@@ -26,6 +27,12 @@ static gboolean read_recipe(const char *text, GppSettings *settings, GError **er
 static gboolean read_config(const char *text, GppSettings *settings, GError **error)
 {
     return gpp_config_apply(text, &settings->preset, &settings->deepstream, error);
+}
+
+static gboolean read_calibration(const char *text, GppSettings *settings, GError **error)
+{
+    settings->lens = gpp_calibration_read(text, error);
+    return settings->lens != NULL;
 }
 
 static gboolean read_nonzero(const char *text, double channels[3], GError **error)
@@ -107,8 +114,13 @@ static gboolean read_window(const char *text, GppSettings *settings, GError **er
 static gboolean read_region_list(const char *text, GppSettings *settings, GError **error)
 {
     g_array_unref(settings->region_list);
-    settings->region_list = gpp_parse_rects(text, error);
+    settings->region_list = gpp_parse_outlines(text, error);
     return settings->region_list != NULL;
+}
+
+static gboolean read_align(const char *text, GppSettings *settings, GError **error)
+{
+    return gpp_parse_template(text, &settings->alignment, error);
 }
 
 static gboolean read_region_labels(const char *text, GppSettings *settings, GError **error)
@@ -133,15 +145,16 @@ static gboolean check_numbers(const GppKeyValues *keys, GError **error)
 {
     for (int key = 1; key < GPP_N_KEYS; key++) {
         const GppKeyInfo *info = &gpp_keys[key];
-        const int number = keys->number[key];
-        if (info->type != GPP_KEY_TYPE_INT && info->type != GPP_KEY_TYPE_SIZE)
+        const bool is_real = info->type == GPP_KEY_TYPE_REAL;
+        const double number = is_real ? keys->real[key] : keys->number[key];
+        if (info->type != GPP_KEY_TYPE_INT && info->type != GPP_KEY_TYPE_SIZE && !is_real)
             continue;
-        if (number < info->least)
-            return gpp_fail(error, GPP_ERROR_SETTINGS, "%s=%d: it must be at least %d", info->name,
-                            number, info->least);
+        if (!(number >= info->least))
+            return gpp_fail(error, GPP_ERROR_SETTINGS, "%s=%s: it must be at least %d", info->name,
+                            GPP_NUMBER(number), info->least);
         if (number > info->most)
-            return gpp_fail(error, GPP_ERROR_SETTINGS, "%s=%d: the limit is %d", info->name, number,
-                            info->most);
+            return gpp_fail(error, GPP_ERROR_SETTINGS, "%s=%s: the limit is %d", info->name,
+                            GPP_NUMBER(number), info->most);
     }
     if (keys->number[GPP_KEY_VIDEO_DIRECTION] == GST_VIDEO_ORIENTATION_CUSTOM)
         return gpp_fail(error, GPP_ERROR_SETTINGS,
@@ -225,7 +238,7 @@ static gboolean take_config_regions(GppSettings *s, const GppSourceRules *rules,
         s->keys.number[GPP_KEY_REGIONS] = GPP_REGIONS_META;
     } else if (rules->rects) {
         s->keys.number[GPP_KEY_REGIONS] = GPP_REGIONS_LIST;
-        g_array_append_vals(s->region_list, rules->rects->data, rules->rects->len);
+        gpp_outlines_add_boxes(s->region_list, rules->rects);
     }
     return TRUE;
 }
@@ -250,6 +263,42 @@ static gboolean imply_regions(GppSettings *s, GError **error)
         keys->number[GPP_KEY_REGIONS] = implying_keys[i].regions;
     }
     return TRUE;
+}
+
+static bool cuts_whole_frame(const GppSettings *s)
+{
+    const int mode = gpp_settings_number(s, GPP_KEY_REGIONS);
+    return mode == GPP_REGIONS_TILES ||
+           (mode == GPP_REGIONS_FRAME && gpp_settings_given(s, GPP_KEY_REGIONS));
+}
+
+/* A recipe's alignment gives way to whole frames, which are then faces that have been aligned. */
+static gboolean decide_alignment(GppSettings *s, GError **error)
+{
+    GppKeyValues *keys = &s->keys;
+    if (!keys->given[GPP_KEY_ALIGN] && s->model.aligns_faces && !cuts_whole_frame(s) &&
+        !(keys->absent_groups & GPP_GROUP_REGIONS))
+        keys->text[GPP_KEY_ALIGN] = g_strdup("arcface");
+    if (!read_text(s, GPP_KEY_ALIGN, read_align, error))
+        return FALSE;
+    s->grows_regions = keys->given[GPP_KEY_REGION_MARGIN] || keys->number[GPP_KEY_REGION_ASPECT];
+
+    if (s->alignment.n_points && cuts_whole_frame(s))
+        return gpp_fail(error, GPP_ERROR_SETTINGS,
+                        "align needs landmarks, from metas or a list, but regions=%s",
+                        gpp_enum_nick(GPP_ENUM_REGIONS, keys->number[GPP_KEY_REGIONS]));
+    if (s->alignment.n_points && s->grows_regions)
+        return gpp_fail(error, GPP_ERROR_SETTINGS,
+                        "align and %s cannot combine: the template alone places the picture",
+                        gpp_keys[keys->given[GPP_KEY_REGION_MARGIN] ? GPP_KEY_REGION_MARGIN
+                                                                    : GPP_KEY_REGION_ASPECT]
+                            .name);
+    if (s->alignment.n_points && keys->number[GPP_KEY_REGIONS] == GPP_REGIONS_FRAME)
+        keys->number[GPP_KEY_REGIONS] = GPP_REGIONS_META;
+    if (gpp_outlines_check(s->region_list, s->alignment.n_points, error))
+        return TRUE;
+    g_prefix_error(error, "region-list: ");
+    return FALSE;
 }
 
 static gboolean check_budget(const GppSizeRule *rule, GError **error)
@@ -281,14 +330,17 @@ static gboolean read_settings(GppSettings *s, const GppSettings *earlier, GError
     s->preset = earlier ? earlier->preset : gpp_model_input_default();
     if (earlier && earlier->deepstream)
         s->deepstream = gpp_deepstream_ref(earlier->deepstream);
+    if (earlier && earlier->lens)
+        s->lens = gpp_lens_ref(earlier->lens);
     if (!check_numbers(&s->keys, error))
         return FALSE;
     if (!earlier && !(read_text(s, GPP_KEY_RECIPE, read_recipe, error) &&
-                      read_text(s, GPP_KEY_CONFIG, read_config, error)))
+                      read_text(s, GPP_KEY_CONFIG, read_config, error) &&
+                      read_text(s, GPP_KEY_CALIBRATION, read_calibration, error)))
         return FALSE;
 
     /* No list is no regions: an application may set one later. */
-    s->region_list = g_array_new(FALSE, FALSE, sizeof(GppRect));
+    s->region_list = gpp_outlines_new();
     s->model = s->preset;
     apply_numbers(&s->keys, &s->model);
     return read_text(s, GPP_KEY_SCALE, read_scale, error) &&
@@ -300,7 +352,8 @@ static gboolean read_settings(GppSettings *s, const GppSettings *earlier, GError
            read_text(s, GPP_KEY_WINDOW, read_window, error) &&
            read_text(s, GPP_KEY_REGION_LIST, read_region_list, error) &&
            read_text(s, GPP_KEY_REGION_LABEL, read_region_labels, error) &&
-           imply_regions(s, error) && check_budget(&s->model.size_rule, error);
+           imply_regions(s, error) && decide_alignment(s, error) &&
+           check_budget(&s->model.size_rule, error);
 }
 
 const GppSettings *gpp_settings_new(const GppKeyValues *keys, const GppSettings *earlier,
@@ -325,6 +378,8 @@ static void clear_settings(gpointer data)
     gpp_key_values_clear(&settings->keys);
     g_clear_pointer(&settings->region_list, g_array_unref);
     g_clear_pointer(&settings->deepstream, gpp_deepstream_unref);
+    g_clear_pointer(&settings->lens, gpp_lens_unref);
+    g_free(settings->alignment.points);
     g_strfreev(settings->region_labels);
 }
 

@@ -5,6 +5,7 @@
 #include "lib/settings/config/deepstream.h"
 #include "lib/settings/keys.h"
 #include "lib/settings/model.h"
+#include "lib/settings/outlines.h"
 
 typedef struct GppSettings {
     GppKeyValues keys;    /* an unset `regions` holds what other properties or the config imply */
@@ -14,11 +15,14 @@ typedef struct GppSettings {
     const GppDeepStream *deepstream; /* the rest of a DeepStream config, or NULL */
     GppRect crop;
     int32_t window_low, window_high; /* if `window` is given: 0 <= low < high <= 65535 */
-    GArray *region_list;             /* of GppRect */
-    char **region_labels;            /* NULL: all */
+    const GppLens *lens;             /* of `calibration`, or NULL */
+    GArray *region_list;             /* of GppOutline */
+    GppTemplate alignment;
+    bool grows_regions;
+    char **region_labels; /* NULL: all */
 } GppSettings;
 
-/* `earlier` may be NULL. It has the same recipe and config, and saves reading them again. */
+/* `earlier` may be NULL. It has the same recipe, config and calibration, and saves reading them. */
 const GppSettings *gpp_settings_new(const GppKeyValues *keys, const GppSettings *earlier,
                                     GError **error);
 const GppSettings *gpp_settings_ref(const GppSettings *settings);
@@ -32,6 +36,11 @@ static inline bool gpp_settings_given(const GppSettings *settings, GppKey key)
 static inline int gpp_settings_number(const GppSettings *settings, GppKey key)
 {
     return settings->keys.number[key];
+}
+
+static inline double gpp_settings_real(const GppSettings *settings, GppKey key)
+{
+    return settings->keys.real[key];
 }
 
 /* Whether a DeepStream config chooses the regions, because no property does. `regions` and

@@ -7,6 +7,7 @@ fuzz_targets = {
   'config': [settings_dep],
   'numbers': [settings_dep],
   'planner': [kernel_cases_dep],
+  'shapes': [settings_dep, reference_dep],
 }
 
 foreach name, dependencies : fuzz_targets

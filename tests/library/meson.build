@@ -5,6 +5,8 @@ library_env = environment({
 test('library',
   executable('test-library', 'library.c', dependencies: [library_dep, gst_app_dep, math_dep]),
   args: '--tap', protocol: 'tap', depends: plugin, env: library_env, suite: 'library', timeout: 120)
+test('processor', executable('test-processor', 'processor.c', dependencies: [library_dep, math_dep]),
+  args: '--tap', protocol: 'tap', env: library_env, suite: 'library', timeout: 120)
 test('exports', find_program('exports.sh'), args: [library_header, gpupreproc_lib, plugin],
   suite: 'library')
 

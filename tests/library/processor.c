@@ -181,9 +181,9 @@ static void test_refusals_leave_it_usable(void)
     check_refusal(try_process(processor, many, &error), &error, "1024");
     check_refusal(gst_gpu_preproc_processor_process(processor, empty, NULL, &error), &error,
                   "caps");
-    check_refusal(gst_gpu_preproc_processor_process_pixels(processor, image, "NV12", 8, 8, 8, NULL,
-                                                           &error),
-                  &error, "one plane");
+    check_refusal(
+        gst_gpu_preproc_processor_process_pixels(processor, image, "NV12", 8, 8, 8, NULL, &error),
+        &error, "one plane");
     check_refusal(
         gst_gpu_preproc_processor_process_pixels(processor, image, "RGB", 8, 8, 8, NULL, &error),
         &error, "stride");

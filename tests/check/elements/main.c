@@ -30,6 +30,8 @@ static const struct {
     {"sizes", add_size_tests},
     {"tensor-view", add_tensor_view_tests},
     {"regions", add_region_tests},
+    {"shapes", add_shape_tests},
+    {"lenses", add_lens_tests},
 #ifdef HAVE_ANALYTICS
     {"detections", add_detection_tests},
 #endif

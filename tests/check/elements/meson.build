@@ -13,6 +13,7 @@ element_rig_dep = declare_dependency(dependencies: element_rig_deps, link_with: 
 
 element_subjects = [
   'execution', 'negotiation', 'linking', 'refusals', 'buffers', 'sources', 'recipes', 'random',
+  'shapes', 'lenses',
   'resize', 'sizes', 'tensor-view', 'regions', 'batch', 'batch-timing', 'batch-live', 'broken', 'running', 'stress',
   'soak', 'time', 'formats']
 # What these test happens before any back end.

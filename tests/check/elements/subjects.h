@@ -24,6 +24,8 @@ void add_resize_tests(TCase *tests);
 void add_size_tests(TCase *tests);
 void add_tensor_view_tests(TCase *tests);
 void add_region_tests(TCase *tests);
+void add_shape_tests(TCase *tests);
+void add_lens_tests(TCase *tests);
 void add_detection_tests(TCase *tests);
 void add_time_tests(TCase *tests);
 void add_batch_tests(TCase *tests);

@@ -7,8 +7,9 @@
 #define CAMERA "[410., 0., 316.5, 0., 405., 243.25, 0., 0., 1.]"
 #define TERMS "[-0.31, 0.11, 0.001, -7e-04, -0.018]"
 #define SIZE "image_width: 640\nimage_height: 480\n"
-#define OPENCV_MATRIX(key, rows, columns, data) \
-    key ": !!opencv-matrix\n   rows: " #rows "\n   cols: " #columns "\n   dt: d\n   data: " data "\n"
+#define OPENCV_MATRIX(key, rows, columns, data)                                                  \
+    key ": !!opencv-matrix\n   rows: " #rows "\n   cols: " #columns "\n   dt: d\n   data: " data \
+        "\n"
 #define ROS_MATRIX(key, rows, columns, data) \
     key ":\n  rows: " #rows "\n  cols: " #columns "\n  data: " data "\n"
 

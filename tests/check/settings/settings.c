@@ -21,6 +21,7 @@ static void set_key(GppKeyValues *keys, const char *name, const char *text)
     static const GType types[] = {[GPP_KEY_TYPE_BOOLEAN] = G_TYPE_BOOLEAN,
                                   [GPP_KEY_TYPE_INT] = G_TYPE_INT,
                                   [GPP_KEY_TYPE_SIZE] = G_TYPE_INT,
+                                  [GPP_KEY_TYPE_REAL] = G_TYPE_DOUBLE,
                                   [GPP_KEY_TYPE_TEXT] = G_TYPE_STRING};
     int key = 1;
     while (!g_str_equal(gpp_keys[key].name, name))

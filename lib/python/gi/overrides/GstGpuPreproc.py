@@ -1,5 +1,5 @@
 # SPDX-License-Identifier: LGPL-2.1-or-later
-"""Makes tensors and slots feel like Python: numpy views, DLPack, and attributes."""
+"""Makes the library feel like Python: numpy images and views, DLPack, and attributes."""
 
 from __future__ import annotations
 
@@ -8,13 +8,14 @@ import ctypes
 import math
 import sys
 import threading
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Sized
 from typing import Any
 
 from gi.module import get_introspection_module
 
 _module = get_introspection_module("GstGpuPreproc")
 _Tensor, _Slot, _Output = _module.Tensor, _module.Slot, _module.Output
+_Processor = _module.Processor
 __all__: list[str] = []
 
 _TYPE_CODES = {
@@ -152,6 +153,79 @@ def _mapping_rows(map_in_place: Any, width: int) -> Callable[[Any, _Rows], _Mapp
 
     return map_rows
 
+
+_FORMATS_BY_PIXEL = {("uint8", 1): "GRAY8", ("uint16", 1): "GRAY16_LE"}
+_FORMATS_BY_PILLOW_MODE = {"RGB": "RGB", "RGBA": "RGBA", "L": "GRAY8", "I;16": "GRAY16_LE"}
+_PIXELS_BY_FORMAT = {
+    **{name: pixel for pixel, name in _FORMATS_BY_PIXEL.items()},
+    **dict.fromkeys(("RGB", "BGR"), ("uint8", 3)),
+    **dict.fromkeys(("RGBA", "BGRA", "ARGB", "ABGR", "RGBx", "BGRx"), ("uint8", 4)),
+    **dict.fromkeys(("YUY2", "UYVY"), ("uint8", 2)),
+}
+
+
+def _region_list(regions: Iterable[Any]) -> Any:
+    """Takes (x, y, w, h), OpenCV's ((cx, cy), (w, h), degrees), or rows of (x, y)."""
+    made = _module.RegionList()
+    for number, region in enumerate(regions):
+        sizes = [len(item) if isinstance(item, Sized) else None for item in region]
+        if sizes == [None] * 4:
+            made.add_box(*map(float, region))
+        elif sizes == [2, 2, None]:
+            made.add_rotated_box(*map(float, (*region[0], *region[1], region[2])))
+        elif sizes and set(sizes) == {2}:
+            made.add_points([float(value) for point in region for value in point])
+        else:
+            raise ValueError(
+                f"regions[{number}] is not (x, y, w, h), ((cx, cy), (w, h), degrees) "
+                "or rows of (x, y)"
+            )
+    return made
+
+
+def _pixels_and_format(image: Any, name: str | None) -> tuple[Any, str]:
+    import numpy
+
+    if hasattr(image, "getexif"):
+        from PIL import ImageOps
+
+        image = ImageOps.exif_transpose(image)
+        image = image if image.mode in _FORMATS_BY_PILLOW_MODE else image.convert("RGB")
+        name = _FORMATS_BY_PILLOW_MODE[image.mode]
+    pixels = numpy.asarray(image)
+    if pixels.ndim not in (2, 3):
+        raise ValueError(f"An image has the shape (H, W) or (H, W, C), and not {pixels.shape}")
+    pixels = numpy.atleast_3d(pixels)
+    pixel = str(pixels.dtype), pixels.shape[2]
+    name = name or _FORMATS_BY_PIXEL.get(pixel)
+    if not name and pixel in (("uint8", 3), ("uint8", 4)):
+        raise ValueError('Give the order of the channels: format="RGB", or "BGR" from OpenCV')
+    if not name or _PIXELS_BY_FORMAT.get(name) != pixel:
+        raise ValueError(f"Pixels of {pixel[1]} {pixel[0]} are not {name or 'those of an image'}")
+    if pixels.size and not (pixels[0].flags.c_contiguous and pixels.strides[0] >= pixels[0].nbytes):
+        pixels = numpy.array(pixels, order="C")
+    return pixels, name
+
+
+_process_sample = _Processor.process
+
+
+def _process(
+    processor: Any, frame: Any, regions: Iterable[Any] | None = None, *, format: str | None = None
+) -> Any:
+    """Makes a tensor of a Gst.Sample, a Pillow image, or a numpy image of that format."""
+    if regions is not None and not isinstance(regions, _module.RegionList):
+        regions = _region_list(regions)
+    if hasattr(frame, "get_caps"):
+        return _process_sample(processor, frame, regions)
+    pixels, name = _pixels_and_format(frame, format)
+    height, width = pixels.shape[:2]
+    return processor.process_pixels(
+        pixels.ctypes.data, name, width, height, pixels.strides[0], regions
+    )
+
+
+_Processor.process = _process
 
 _Tensor.__array_interface__ = property(_array_interface)
 _Tensor.__dlpack_device__ = _dlpack_device
