@@ -73,7 +73,7 @@ bool gpp_meta_is_ours(const GstMeta *meta);
 
 /* Replaces any geometry that the buffer has. */
 void gpp_meta_attach(GstBuffer *buffer, const GppGeometry *geometry);
-/* For a pool of tensors, before it resets a buffer: GstGpuPreprocMeta then stays, and the next
+/* For a pool of outputs, before it resets a buffer: GstGpuPreprocMeta then stays, and the next
  * attachment only overwrites its numbers. */
 void gpp_meta_keep_in_pool(GstBuffer *buffer);
 /* NULL if there is none. */

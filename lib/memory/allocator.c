@@ -4,6 +4,7 @@
 
 #include "lib/log.h"
 #include "lib/memory/kinds.h"
+#include "lib/meta.h"
 
 G_DEFINE_TYPE(GppAllocator, gpp_allocator, GST_TYPE_ALLOCATOR)
 
@@ -143,13 +144,38 @@ GstBufferPool *gpp_pool_configure(GstBufferPool *pool, GstStructure *config,
     return NULL;
 }
 
+/* Its buffers keep the structure of their geometry meta from one use to the next. */
+G_DECLARE_FINAL_TYPE(GppOutputPool, gpp_output_pool, GPP, OUTPUT_POOL, GstBufferPool)
+
+struct _GppOutputPool {
+    GstBufferPool parent;
+};
+
+G_DEFINE_TYPE(GppOutputPool, gpp_output_pool, GST_TYPE_BUFFER_POOL)
+
+static void reset_output(GstBufferPool *pool, GstBuffer *buffer)
+{
+    gpp_meta_keep_in_pool(buffer);
+    GST_BUFFER_POOL_CLASS(gpp_output_pool_parent_class)->reset_buffer(pool, buffer);
+}
+
+static void gpp_output_pool_class_init(GppOutputPoolClass *klass)
+{
+    gpp_meta_register();
+    GST_BUFFER_POOL_CLASS(klass)->reset_buffer = reset_output;
+}
+
+static void gpp_output_pool_init(GppOutputPool *self)
+{
+}
+
 GstBufferPool *gpp_pool_new(GstAllocator *allocator, const GppProduct *product, gsize size,
                             GError **error)
 {
     /* Kernels never write the bytes between the rows of video. */
     const GstAllocationParams params = {.flags =
                                             product->is_video ? GST_MEMORY_FLAG_ZERO_PADDED : 0};
-    GstBufferPool *pool = gst_buffer_pool_new();
+    GstBufferPool *pool = gst_object_ref_sink(g_object_new(gpp_output_pool_get_type(), NULL));
     GstStructure *config = gst_buffer_pool_get_config(pool);
     gst_buffer_pool_config_set_allocator(config, allocator, &params);
     gst_object_unref(allocator);

@@ -41,7 +41,8 @@ void gpp_properties_set(GppProperties *properties, GppKey key, const GValue *val
         properties->setter = NULL;
     }
     gpp_key_values_set(&properties->staged, key, value);
-    properties->preset_staged |= gpp_keys[key].group == GPP_GROUP_RECIPE;
+    properties->preset_staged |=
+        gpp_keys[key].group == GPP_GROUP_RECIPE || key == GPP_KEY_CALIBRATION;
 }
 
 void gpp_properties_get(GppProperties *properties, GppKey key, GValue *value)
