@@ -74,7 +74,7 @@ static void gst_gpu_preproc_processor_class_init(GstGpuPreprocProcessorClass *kl
         g_param_spec_boxed("caps", NULL,
                            "What downstream would ask for, such as "
                            "other/tensors(memory:CUDATensor); unset gives system memory",
-                           GST_TYPE_CAPS, G_PARAM_READWRITE | G_PARAM_STATIC_STRINGS));
+                           gst_caps_get_type(), G_PARAM_READWRITE | G_PARAM_STATIC_STRINGS));
 }
 
 static void gst_gpu_preproc_processor_init(GstGpuPreprocProcessor *self)

@@ -74,5 +74,5 @@ void gpp_object_install_properties(gpointer klass, GppGroup groups, gsize offset
         klass, PROP_STATS,
         g_param_spec_boxed("stats", NULL,
                            "Totals since the start, and the memory routes of the latest frame",
-                           GST_TYPE_STRUCTURE, flags));
+                           gst_structure_get_type(), flags));
 }

@@ -30,12 +30,30 @@ static gboolean is_absent(const GppSection *file, const char *key)
     return *file->error != NULL;
 }
 
-/* A matrix is a list of numbers, or a group of `rows`, `cols` and such a list. Returns how many. */
+static void join_rows(const GppNode *list)
+{
+    gsize n_rows;
+    g_autofree GppNode **rows = (GppNode **)g_ptr_array_steal(list->children, &n_rows);
+    for (gsize i = 0; i < n_rows; i++) {
+        if (rows[i]->kind != GPP_NODE_LIST) {
+            g_ptr_array_add(list->children, rows[i]);
+            continue;
+        }
+        g_ptr_array_extend_and_steal(list->children, g_steal_pointer(&rows[i]->children));
+        gpp_node_free(rows[i]);
+    }
+}
+
+/* A matrix is a list of numbers or of rows, or a group of `rows`, `cols` and such a list. Returns
+ * how many. */
 static int read_matrix(const GppSection *file, const char *key, double *numbers, int capacity)
 {
     if (is_absent(file, key))
         return 0;
-    if (gpp_section_node(file, key)->kind != GPP_NODE_GROUP)
+    const GppNode *node = gpp_section_node(file, key);
+    if (node && node->kind == GPP_NODE_LIST)
+        join_rows(node);
+    if (!node || node->kind != GPP_NODE_GROUP)
         return gpp_section_numbers(file, key, numbers, capacity);
 
     const GppSection matrix = gpp_section_group(file, key);

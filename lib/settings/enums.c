@@ -137,7 +137,8 @@ static GEnumClass *enum_class(GppEnum which)
             which == GPP_ENUM_DIRECTION
                 ? GST_TYPE_VIDEO_ORIENTATION_METHOD
                 : g_enum_register_static(own_enums[which].name, own_enums[which].values);
-        if (which != GPP_ENUM_DIRECTION)
+        /* A processor's class may come before gst_init(). */
+        if (which != GPP_ENUM_DIRECTION && gst_is_initialized())
             gst_type_mark_as_plugin_api(type, 0);
         g_once_init_leave(&classes[which], g_type_class_ref(type));
     }

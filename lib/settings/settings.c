@@ -295,7 +295,8 @@ static gboolean decide_alignment(GppSettings *s, GError **error)
                             .name);
     if (s->alignment.n_points && keys->number[GPP_KEY_REGIONS] == GPP_REGIONS_FRAME)
         keys->number[GPP_KEY_REGIONS] = GPP_REGIONS_META;
-    if (gpp_outlines_check(s->region_list, s->alignment.n_points, error))
+    if (keys->number[GPP_KEY_REGIONS] != GPP_REGIONS_LIST ||
+        gpp_outlines_check(s->region_list, s->alignment.n_points, error))
         return TRUE;
     g_prefix_error(error, "region-list: ");
     return FALSE;

@@ -85,7 +85,9 @@ static void test_cut_off_is_never_another_camera(void)
             g_assert_true(!lens != !error);
             if (!lens)
                 continue;
-            g_assert_cmpuint(strlen(alike[i]) - length, <=, strlen("\n---\n"));
+            /* Before its rectification, a ROS file is also one that has none. */
+            const char *rest = alike[i] + length + strspn(alike[i] + length, "\n-");
+            g_assert_true(!*rest || g_str_has_prefix(rest, "rectification_matrix"));
             assert_is_the_camera(lens);
             gpp_lens_unref(lens);
         }
