@@ -247,7 +247,7 @@ static gboolean set_caps(GstGpuInfer *self, const GstCaps *caps)
     int fps_n = 0, fps_d = 1;
     gst_structure_get_fraction(gst_caps_get_structure(caps, 0), "framerate", &fps_n, &fps_d);
     if (!gpp_inputs_set_caps(self->inputs, caps, &error) ||
-        (!self->has_announced && !gpp_outputs_declared(info, self->outputs) &&
+        (!self->has_announced && !gpp_outputs_declared(info, self->inputs, self->outputs) &&
          !run_model(self, NULL, &(Stats){0}, &error))) {
         gpp_outputs_clear(info, self->outputs);
         gpp_post_error(self, error);

@@ -275,6 +275,13 @@ gboolean gpp_inputs_set_caps(GppInputs *self, const GstCaps *caps, GError **erro
                     self->info->path, declared, shape, type);
 }
 
+gint64 gpp_inputs_axis_size(const GppInputs *self, GQuark name)
+{
+    GppModelValues image;
+    shape_image(self, self->tensor.shape, &image);
+    return name && name == self->image->first_axis ? image.shape[0] : GPP_DYNAMIC_AXIS;
+}
+
 static void store(int onnx_type, void *data, gsize at, int number)
 {
     switch (onnx_type) {

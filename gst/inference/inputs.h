@@ -18,6 +18,10 @@ GstCaps *gpp_inputs_caps(const GppInputs *inputs);
 /* Fails if the model cannot take such a tensor. */
 gboolean gpp_inputs_set_caps(GppInputs *inputs, const GstCaps *caps, GError **error);
 
+/* The size, under the current caps, of the image's first axis if it has that name. Otherwise
+ * GPP_DYNAMIC_AXIS. */
+gint64 gpp_inputs_axis_size(const GppInputs *inputs, GQuark name);
+
 /* The values for one run. */
 typedef struct GppModelRun {
     GppModelValues *inputs; /* for each of the model's; they last until gpp_inputs_unbind() */

@@ -15,6 +15,7 @@ typedef struct GppModelTensor {
     guint rank;    /* also 0 where the model declares no shape */
     /* Slowest axis first. An axis whose size is left open is GPP_DYNAMIC_AXIS. */
     gint64 shape[GPP_MODEL_MAX_RANK];
+    GQuark first_axis; /* the name of that axis, such as "batch", or 0 */
 } GppModelTensor;
 
 /* Counted by references, and unchanged once it is shared. */

@@ -69,6 +69,8 @@ typedef void (*OrtLoggingFunction)(void *data, OrtLoggingLevel severity, const c
       ONNXTensorElementDataType *) \
     X(61, OrtStatus *, GetDimensionsCount, const OrtTensorTypeAndShapeInfo *, size_t *) \
     X(62, OrtStatus *, GetDimensions, const OrtTensorTypeAndShapeInfo *, int64_t *, size_t) \
+    X(63, OrtStatus *, GetSymbolicDimensions, const OrtTensorTypeAndShapeInfo *, const char **, \
+      size_t) \
     X(65, OrtStatus *, GetTensorTypeAndShape, const OrtValue *, OrtTensorTypeAndShapeInfo **) \
     X(68, OrtStatus *, CreateMemoryInfo, const char *, OrtAllocatorType, int, OrtMemType, \
       OrtMemoryInfo **) \

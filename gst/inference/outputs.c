@@ -13,17 +13,19 @@ gboolean gpp_outputs_check(const GppModelInfo *info, GError **error)
                     info->path, info->n_outputs, gst_buffer_get_max_memory());
 }
 
-bool gpp_outputs_declared(const GppModelInfo *info, GppModelValues *outputs)
+bool gpp_outputs_declared(const GppModelInfo *info, const GppInputs *inputs,
+                          GppModelValues *outputs)
 {
     bool all = true;
     for (guint i = 0; i < info->n_outputs; i++) {
         const GppModelTensor *declared = &info->outputs[i];
         all &= declared->rank > 0;
         outputs[i].rank = declared->rank;
-        for (guint axis = 0; axis < declared->rank; axis++) {
-            outputs[i].shape[axis] = declared->shape[axis];
-            all &= declared->shape[axis] != GPP_DYNAMIC_AXIS;
-        }
+        memcpy(outputs[i].shape, declared->shape, sizeof declared->shape);
+        if (declared->shape[0] == GPP_DYNAMIC_AXIS)
+            outputs[i].shape[0] = gpp_inputs_axis_size(inputs, declared->first_axis);
+        for (guint axis = 0; axis < declared->rank; axis++)
+            all &= outputs[i].shape[axis] != GPP_DYNAMIC_AXIS;
     }
     return all;
 }

@@ -8,8 +8,10 @@
 /* Fails for more outputs than a buffer has memories, or for none. */
 gboolean gpp_outputs_check(const GppModelInfo *info, GError **error);
 
-/* Fills in the shapes if the model declares them all, and returns whether it does. */
-bool gpp_outputs_declared(const GppModelInfo *info, GppModelValues *outputs);
+/* Fills in the shapes if they all follow from what the model declares, and returns whether they do.
+ */
+bool gpp_outputs_declared(const GppModelInfo *info, const GppInputs *inputs,
+                          GppModelValues *outputs);
 
 /* Appends zeros for the slots that did not run, so that the caps stay as they are. */
 gboolean gpp_outputs_pad(const GppModelInfo *info, const GppModelRun *run, GppModelValues *outputs,

@@ -124,6 +124,7 @@ static char *option_text(const GValue *value)
 static gboolean sort_options(const GstStructure *given, GHashTable *for_session,
                              GHashTable *for_provider, GError **error)
 {
+    static const char *const off[] = {"0", "false", "False", NULL};
     for (int i = 0; given && i < gst_structure_n_fields(given); i++) {
         const char *key = gst_structure_nth_field_name(given, i);
         g_autofree char *text = option_text(gst_structure_get_value(given, key));
@@ -133,6 +134,12 @@ static gboolean sort_options(const GstStructure *given, GHashTable *for_session,
             return gpp_fail(error, GPP_ERROR_SETTINGS,
                             "provider-options: gpuinfer sets %s itself; choose the GPU with the "
                             "device property",
+                            key);
+        /* A captured graph would go on reading the first tensor's address. */
+        if (strstr(key, "cuda_graph") && !g_strv_contains(off, text))
+            return gpp_fail(error, GPP_ERROR_SETTINGS,
+                            "provider-options: %s needs every tensor at one address, and ours "
+                            "come from a pool; remove it",
                             key);
         set_default(strchr(key, '.') ? for_session : for_provider, key, text);
     }

@@ -84,10 +84,14 @@ static gboolean read_declaration(const GppSession *self, gboolean is_input, size
         return FALSE;
 
     const OrtTensorTypeAndShapeInfo *tensor = NULL;
+    const char *axes[GPP_MODEL_MAX_RANK] = {0};
     const gboolean read =
         GPP_ORT_CALL(ort, error, CastTypeInfoToTensorInfo, type, &tensor) &&
-        (!tensor || (GPP_ORT_CALL(ort, error, GetTensorElementType, tensor, &declared->onnx_type) &&
-                     read_shape(ort, tensor, &declared->rank, declared->shape, error)));
+        (!tensor ||
+         (GPP_ORT_CALL(ort, error, GetTensorElementType, tensor, &declared->onnx_type) &&
+          read_shape(ort, tensor, &declared->rank, declared->shape, error) &&
+          GPP_ORT_CALL(ort, error, GetSymbolicDimensions, tensor, axes, declared->rank)));
+    declared->first_axis = axes[0] && *axes[0] ? g_quark_from_string(axes[0]) : 0;
     ort->ReleaseTypeInfo(type);
     for (guint i = 0; i < declared->rank; i++)
         declared->shape[i] = MAX(declared->shape[i], GPP_DYNAMIC_AXIS);

@@ -113,6 +113,7 @@ static void test_provider_options(void)
     g_autoptr(Stage) stage = stage_new(plain_model(), "");
     check_refused(stage, "provider-options", "options,no_such_option=1", "no_such_option");
     check_refused(stage, "provider-options", "options,device_id=1", "device property");
+    check_refused(stage, "provider-options", "options,enable_cuda_graph=true", "one address");
     gst_util_set_object_arg(G_OBJECT(stage->infer), "provider-options",
                             "options,session.intra_op.allow_spinning=false");
     g_assert_true(stage_start(stage));

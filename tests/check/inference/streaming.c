@@ -35,17 +35,25 @@ static void check_events(Stage *stage, const char *expected)
     g_assert_cmpstr(g_strchomp(found->str), ==, expected);
 }
 
-/* The output's shape is known only from a run, and no frame has a region to run on. */
-static void test_gaps_follow_caps(void)
+/* No frame has a region to run on. */
+static void check_caps_come_before_gaps(OnnxModel *model, const char *caps)
 {
-    g_autoptr(Stage) stage =
-        stage_new(colour_model(), "regions=meta batch-size=2 width=4 height=4");
+    g_autoptr(Stage) stage = stage_new(model, "regions=meta batch-size=2 width=4 height=4");
     GstBuffer *frame = stage_frame(stage, 8, 8, 0);
     g_assert_cmpint(gst_harness_push(stage->harness, frame), ==, GST_FLOW_OK);
     gst_harness_push_event(stage->harness, gst_event_new_eos());
     check_events(stage, "stream-start caps segment gap eos");
-    check_caps(stage->infer, "dimensions=(string)3:2");
+    check_caps(stage->infer, caps);
     g_assert_cmpuint(stage_stat(stage, "frames"), ==, 0);
+}
+
+static void test_gaps_follow_caps(void)
+{
+    check_caps_come_before_gaps(colour_model(), "dimensions=(string)3:2");
+    OnnxModel *open = colour_model();
+    onnx_model_node(open, "Identity", "image", "copy", NULL);
+    onnx_model_output(open, "copy", ONNX_FLOAT32, "N,3,H,W");
+    check_caps_come_before_gaps(open, "dimensions=\"3:2,4:4:3:2\"");
 }
 
 static void test_same_shapes_send_no_caps(void)
