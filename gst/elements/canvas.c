@@ -391,13 +391,13 @@ gboolean gpp_canvas_draw(GppCanvas *canvas, int width, int height, const GppCanv
 {
     if (!start_blank(canvas, width, height, error))
         return FALSE;
-    /* 1080p gets lines of 4 pixels and text of 24. */
+    /* 1080p gets lines of 4 pixels and text of 26. */
     const double size = sqrt((double)width * height);
     Drawing drawing = {
         .canvas = canvas,
         .cairo = cairo_create(canvas->surface),
-        .line_width = style->line_width ? style->line_width : fmax(round(size / 400), 2),
-        .text_size = set_font(canvas->layout, style->font, fmax(round(size / 60), 11)),
+        .line_width = style->line_width ? style->line_width : fmax(round(size / 340), 2),
+        .text_size = set_font(canvas->layout, style->font, fmax(round(size / 55), 11)),
     };
     cairo_set_line_cap(drawing.cairo, CAIRO_LINE_CAP_ROUND);
     for (guint i = n_figures; i--;)
