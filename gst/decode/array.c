@@ -162,21 +162,21 @@ static inline float float_from_bfloat(uint16_t bfloat)
 }
 
 /* The data need not be aligned. */
-#define CONVERT(Type, to_float)                                \
-    for (size_t i = 0; i < count; i++) {                       \
-        Type value;                                            \
-        memcpy(&value, data + i * sizeof value, sizeof value); \
-        scratch[i] = to_float(value);                          \
-    }                                                          \
+#define CONVERT(Type, to_float)                                       \
+    for (size_t i = 0; i < count; i++) {                              \
+        Type value;                                                   \
+        memcpy(&value, data + i * step * sizeof value, sizeof value); \
+        scratch[i] = to_float(value);                                 \
+    }                                                                 \
     break
 
-const float *gpp_array_read(const GppArray *output, size_t first, size_t count, float *scratch)
+/* Inlined, so that a step of 1 gets loops of its own. */
+static inline __attribute__((always_inline)) void convert(const GppArray *output, size_t first,
+                                                          size_t step, size_t count, float *scratch)
 {
     const char *data = (const char *)output->data + first * gpp_scalar_bytes(output->type);
     switch (output->type) {
     case GPP_SCALAR_FLOAT32:
-        if ((uintptr_t)data % sizeof(float) == 0)
-            return (const float *)data;
         CONVERT(float, (float));
     case GPP_SCALAR_FLOAT16:
         CONVERT(uint16_t, float_from_half);
@@ -201,7 +201,20 @@ const float *gpp_array_read(const GppArray *output, size_t first, size_t count, 
     case GPP_SCALAR_UINT64:
         CONVERT(uint64_t, (float));
     }
+}
+
+const float *gpp_array_read(const GppArray *output, size_t first, size_t count, float *scratch)
+{
+    if (output->type == GPP_SCALAR_FLOAT32 && (uintptr_t)output->data % sizeof(float) == 0)
+        return (const float *)output->data + first;
+    convert(output, first, 1, count, scratch);
     return scratch;
+}
+
+void gpp_array_gather(const GppArray *output, size_t first, size_t step, size_t count,
+                      float *numbers)
+{
+    convert(output, first, step, count, numbers);
 }
 
 float gpp_array_at(const GppArray *output, size_t index)

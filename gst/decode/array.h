@@ -59,4 +59,7 @@ bool gpp_array_is_vector(const GppArray *output);
 
 /* `count` numbers from index `first` on, in place where they are float32, else in `scratch`. */
 const float *gpp_array_read(const GppArray *output, size_t first, size_t count, float *scratch);
+/* Copies `count` numbers that lie `step` apart. */
+void gpp_array_gather(const GppArray *output, size_t first, size_t step, size_t count,
+                      float *numbers);
 float gpp_array_at(const GppArray *output, size_t index);

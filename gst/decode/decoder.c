@@ -17,11 +17,13 @@ const char *gpp_facts_metadata(const GppModelFacts *facts, const char *key)
 int gpp_best_class(const float *scores, int n_scores)
 {
     int best = 0;
+    float greatest = -INFINITY;
     for (int i = 0; i < n_scores; i++) {
+        if (scores[i] <= greatest)
+            continue;
         if (isnan(scores[i]))
             return -1;
-        if (scores[i] > scores[best])
-            best = i;
+        greatest = scores[best = i];
     }
     return best;
 }

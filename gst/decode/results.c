@@ -7,6 +7,7 @@
 #define MAX_CANDIDATES 30000
 /* A box is cut by its tile if it ends within this share of the tile's size from the edge. */
 #define CUT_MARGIN 0.02
+#define N_CHAINS 128
 
 void gpp_results_init(GppResults *results)
 {
@@ -140,21 +141,30 @@ static bool can_be_duplicates(const GppResult *a, const GppResult *b)
     return a->label_id == b->label_id && !(a->is_final && a->slot == b->slot);
 }
 
+static bool absorbs(GppResult *kept, const GppResult *other, double iou)
+{
+    if (!can_be_duplicates(kept, other))
+        return false;
+    if (!are_parts_of_one(kept, other, iou))
+        return boxes_overlap(kept->unclipped, other->unclipped, iou);
+    join_parts(kept, other);
+    return true;
+}
+
+/* The kept boxes are chained by class, best first, so that a box meets few of other classes. */
 static guint suppress_boxes(GppResult *list, guint count, double iou, guint max_results)
 {
+    guint heads[N_CHAINS] = {0}; /* links count from 1, and 0 ends a chain */
+    g_autofree guint *next = g_new0(guint, MIN(count, max_results));
     guint n_kept = 0;
     for (guint i = 0; i < count && n_kept < max_results; i++) {
-        bool is_new = true;
-        for (guint k = 0; is_new && k < n_kept; k++) {
-            if (!can_be_duplicates(&list[k], &list[i]))
-                continue;
-            const bool parts = are_parts_of_one(&list[k], &list[i], iou);
-            if (parts)
-                join_parts(&list[k], &list[i]);
-            is_new = !parts && !boxes_overlap(list[k].unclipped, list[i].unclipped, iou);
+        guint *link = &heads[list[i].label_id % N_CHAINS];
+        while (*link && !absorbs(&list[*link - 1], &list[i], iou))
+            link = &next[*link - 1];
+        if (!*link) {
+            list[n_kept] = list[i];
+            *link = ++n_kept;
         }
-        if (is_new)
-            list[n_kept++] = list[i];
     }
     return n_kept;
 }

@@ -53,8 +53,8 @@ static void add_column(const GppDecoding *decoding, size_t index, float *column)
 {
     const GppDecoder *decoder = decoding->decoder;
     const GppArray *table = &decoding->outputs[decoder->scores];
-    for (int row = 0; row < 4 + decoder->n_classes + decoder->n_extras; row++)
-        column[row] = gpp_array_at(table, row * decoder->n_candidates + index);
+    gpp_array_gather(table, index, decoder->n_candidates,
+                     4 + (size_t)decoder->n_classes + decoder->n_extras, column);
     const int best = gpp_best_class(column + 4, decoder->n_classes);
     gpp_add_result(decoding, (GppResult){.label_id = best, .score = column[4 + best]}, column,
                    false, column + 4 + decoder->n_classes);
