@@ -51,13 +51,33 @@ GppBox gpp_points_bounds(const GppLandmark *points, guint n_points)
     return bounds;
 }
 
+static bool is_finite(GppLandmark point)
+{
+    return isfinite(point.at.x + point.at.y + point.confidence);
+}
+
+/* A point in the padding can lie beyond a warp's horizon, or out of a lens's sight. It then moves
+ * to the picture's edge, with no confidence, so that its detection is not lost. */
+static bool point_to_frame(const GppMapping *mapping, GppLandmark *point)
+{
+    const GppPoint at = point->at;
+    const GppRect picture = mapping->scaled;
+    if (!is_finite(*point))
+        return false;
+    point->at = gpp_mapping_point_to_frame(mapping, at);
+    if (is_finite(*point))
+        return true;
+    const GppPoint on_edge = {CLAMP(at.x, picture.x, (double)picture.x + picture.width),
+                              CLAMP(at.y, picture.y, (double)picture.y + picture.height)};
+    *point = (GppLandmark){gpp_mapping_point_to_frame(mapping, on_edge), 0};
+    return is_finite(*point);
+}
+
 static bool points_to_frame(const GppMapping *mapping, GppLandmark *points, guint n_points)
 {
-    for (guint i = 0; i < n_points; i++) {
-        points[i].at = gpp_mapping_point_to_frame(mapping, points[i].at);
-        if (!isfinite(points[i].at.x + points[i].at.y + points[i].confidence))
+    for (guint i = 0; i < n_points; i++)
+        if (!point_to_frame(mapping, &points[i]))
             return false;
-    }
     return true;
 }
 
@@ -73,10 +93,9 @@ static bool result_to_frame(const GppResults *results, GppResult *result, const 
 {
     /* A class is that of the whole region, also where the slot shows only its middle. */
     if (result->kind == GPP_RESULT_CLASS) {
-        const GppRect crop = slot->mapping->crop;
-        result->box = intersect((GppBox){crop.x, crop.y, crop.width, crop.height},
-                                (GppBox){0, 0, slot->frame_width, slot->frame_height});
-        return area(result->box) > 0 && isfinite(result->score);
+        const GppRect picture = slot->mapping->scaled;
+        result->box = (GppBox){picture.x, picture.y, picture.width, picture.height};
+        return isfinite(result->score) && box_to_frame(slot, &result->box);
     }
     const GppBox box = result->box;
     const double right = box.x + box.width, bottom = box.y + box.height;

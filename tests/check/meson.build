@@ -10,6 +10,8 @@ onnx_model_dep = declare_dependency(dependencies: glib_dep, include_directories:
 subdir('kernels')
 subdir('elements')
 subdir('inference')
+subdir('decode')
+subdir('postproc')
 subdir('cameras')
 subdir('memory')
 subdir('settings')

@@ -5,6 +5,7 @@ plugin_objects_dep = declare_dependency(dependencies: plugin_internals_dep,
 fuzz_targets = {
   'caps': [plugin_objects_dep],
   'config': [settings_dep],
+  'decode': [decode_dep],
   'numbers': [settings_dep],
   'planner': [kernel_cases_dep],
   'shapes': [settings_dep, reference_dep],

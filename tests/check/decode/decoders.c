@@ -304,6 +304,65 @@ static void test_tiles(void)
     check_tiles((GppBox){10, 50, 50, 50}, (GppBox){500, 50, 50, 50}, "10+50 500+50 ");
 }
 
+/* The result as "x,y,w,h", and then its points as "x,y:confidence", in a frame of 400 by 400. */
+static void check_mapped(const GppMapping *mapping, GppResultKind kind, GppBox box,
+                         const GppLandmark *points, guint n_points, const char *expected)
+{
+    g_auto(GppResults) results;
+    gpp_results_init(&results);
+    const GppResult given = {kind, .score = 1, .box = box, .n_points = n_points};
+    g_array_append_val(results.list, given);
+    g_array_append_vals(results.points, points, n_points);
+    gpp_results_to_frame(&results, 0, &(GppResultSlot){0, mapping, 100, 100, 400, 400});
+    g_assert_cmpuint(results.list->len, ==, 1);
+
+    const GppResult *r = gpp_results_at(&results, 0);
+    g_autoptr(GString) got = g_string_new(NULL);
+    g_string_printf(got, "%.0f,%.0f,%.0f,%.0f", r->box.x, r->box.y, r->box.width, r->box.height);
+    for (const GppLandmark *p = gpp_result_points(&results, r); n_points--; p++)
+        g_string_append_printf(got, " %.0f,%.0f:%.0f", p->at.x, p->at.y, p->confidence);
+    g_assert_cmpstr(got->str, ==, expected);
+}
+
+static GppMapping map_quad(GppQuad quad)
+{
+    const GppRect whole = {0, 0, 100, 100};
+    return (GppMapping){
+        .scaled = whole, .kind = GPP_MAPPING_QUAD, .quad = gpp_homography_to_quad(whole, &quad)};
+}
+
+static void test_warps(void)
+{
+    const GppBox quarter = {0, 0, 50, 50};
+    const GppLandmark corners[] = {{{0, 0}, 1}, {{50, 0}, 1}, {{50, 50}, 1}, {{0, 50}, 1}};
+    const GppMapping diamond =
+        map_quad((GppQuad){{{200, 100}, {300, 200}, {200, 300}, {100, 200}}});
+    check_mapped(&diamond, GPP_RESULT_QUAD, quarter, corners, 4,
+                 "150,100,100,100 200,100:1 250,150:1 200,200:1 150,150:1");
+    check_mapped(&diamond, GPP_RESULT_CLASS, quarter, NULL, 0, "100,100,200,200");
+
+    /* Its horizon is 50 pixels below the slot, and its diagonals cross at 200,150. */
+    const GppMapping road = map_quad((GppQuad){{{150, 100}, {250, 100}, {350, 300}, {50, 300}}});
+    check_mapped(&road, GPP_RESULT_POSE, quarter, (GppLandmark[]){{{50, 50}, 1}, {{50, 160}, 1}}, 2,
+                 "125,100,75,50 200,150:1 200,300:0");
+}
+
+/* A radius r, in focal lengths, becomes r - r^3 / 10. So the middle of a side goes furthest. */
+static void test_lens(void)
+{
+    const GppLens lens = {.width = 400,
+                          .height = 400,
+                          .focal_length = {200, 200},
+                          .center = {199.5, 199.5},
+                          .terms = {-0.1},
+                          .to_ray = {{{0.005, 0, -0.9975}, {0, 0.005, -0.9975}, {0, 0, 1}}}};
+    const GppMapping mapping = {
+        {0, 0, 400, 400}, {0, 0, 100, 100}, .lens = &lens, .frame_size = {400, 400}};
+    check_mapped(&mapping, GPP_RESULT_CLASS, (GppBox){0}, NULL, 0, "20,20,360,360");
+    check_mapped(&mapping, GPP_RESULT_POSE, (GppBox){50, 0, 50, 100},
+                 (GppLandmark[]){{{100, 100}, 1}}, 1, "200,20,180,360 360,360:1");
+}
+
 int main(int argc, char **argv)
 {
     g_test_init(&argc, &argv, NULL);
@@ -316,5 +375,7 @@ int main(int argc, char **argv)
     g_test_add_func("/decode/classifier", test_classifier);
     g_test_add_func("/decode/every-half", test_every_half);
     g_test_add_func("/decode/tiles", test_tiles);
+    g_test_add_func("/decode/warps", test_warps);
+    g_test_add_func("/decode/lens", test_lens);
     return g_test_run();
 }

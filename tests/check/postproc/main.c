@@ -18,11 +18,10 @@ static const struct {
 static const char *find_lack(const char *subject)
 {
     g_autoptr(GstElementFactory) overlay = gst_element_factory_find("gpuoverlay");
-    const char *runtime = g_getenv("GPUPREPROC_ONNXRUNTIME");
     if (g_str_equal(subject, "overlay") && !overlay)
         return "The plugin was built without Pango";
-    if (g_str_equal(subject, "models") && !(runtime && *runtime))
-        return "GPUPREPROC_ONNXRUNTIME is not set";
+    if (g_str_equal(subject, "models") && !has_onnx_runtime())
+        return "There is no ONNX Runtime";
     return NULL;
 }
 

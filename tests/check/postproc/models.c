@@ -28,6 +28,22 @@ static char *save(OnnxModel *model)
     return folder;
 }
 
+bool has_onnx_runtime(void)
+{
+    g_autoptr(GstElement) infer = gst_object_ref_sink(gst_element_factory_make("gpuinfer", NULL));
+    g_autoptr(GstBus) bus = gst_bus_new();
+    g_autoptr(GError) error = NULL;
+    /* It looks for the runtime before it finds that this is no model. */
+    g_object_set(infer, "model", "/proc/self/exe", NULL);
+    gst_element_set_bus(infer, bus);
+    gst_element_set_state(infer, GST_STATE_PAUSED);
+    g_autoptr(GstMessage) message = gst_bus_pop_filtered(bus, GST_MESSAGE_ERROR);
+    gst_message_parse_error(message, &error, NULL);
+    gst_bus_set_flushing(bus, TRUE);
+    gst_element_set_state(infer, GST_STATE_NULL);
+    return !g_error_matches(error, GST_RESOURCE_ERROR, GST_RESOURCE_ERROR_NOT_FOUND);
+}
+
 static GstBuffer *run(const char *folder, const char *pre, const char *post)
 {
     g_autoptr(Pipeline) pipeline = stage_new(PIPELINE, "src", 1, pre, folder, post);

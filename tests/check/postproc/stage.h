@@ -49,6 +49,8 @@ char *make_folder(void);
 void write_file(const char *folder, const char *name, const char *text);
 void remove_folder(char *folder);
 
+bool has_onnx_runtime(void);
+
 void add_frame_tests(TCase *tests);
 void add_flow_tests(TCase *tests);
 void add_camera_tests(TCase *tests);
