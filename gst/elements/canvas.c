@@ -8,15 +8,16 @@
 enum {
     /* What was drawn on is known in square cells. Their size is a multiple of any subsampling. */
     CELL = 16,
-    /* A sink makes a texture of each rectangle, so it gets few, of this many cells a side. */
-    CELLS_FOR_SINKS = 8,
+    /* The drawing is recorded, and becomes pixels a strip at a time: a whole 4K frame of them would
+     * take 32 MiB. */
+    STRIP_ROWS = 8 * CELL,
     MAX_TEXT_CHARACTERS = 200,
     COCO_LANDMARKS = 17,
 };
 
 struct GppCanvas {
     PangoLayout *layout;
-    cairo_surface_t *surface;
+    cairo_surface_t *recording, *strip;
     int width, height, columns, rows;
     guint8 *cells; /* whether each was drawn on */
 };
@@ -70,7 +71,8 @@ GppCanvas *gpp_canvas_new(void)
 void gpp_canvas_free(GppCanvas *canvas)
 {
     g_object_unref(canvas->layout);
-    cairo_surface_destroy(canvas->surface);
+    cairo_surface_destroy(canvas->recording);
+    cairo_surface_destroy(canvas->strip);
     g_free(canvas->cells);
     g_free(canvas);
 }
@@ -110,11 +112,11 @@ static bool is_marked(const GppCanvas *canvas, int column, int row, int size)
     return false;
 }
 
-/* Rectangles that cover the drawing, made of squares of `size` cells a side. */
-static cairo_region_t *find_drawn(const GppCanvas *canvas, int size)
+/* Rectangles that cover the drawing in a strip, made of squares of `size` cells a side. */
+static cairo_region_t *find_drawn(const GppCanvas *canvas, int top, int size)
 {
     g_autoptr(GArray) runs = g_array_new(FALSE, FALSE, sizeof(cairo_rectangle_int_t));
-    for (int row = 0; row < canvas->rows; row += size) {
+    for (int row = top / CELL; row < MIN((top + STRIP_ROWS) / CELL, canvas->rows); row += size) {
         for (int column = 0; column < canvas->columns; column += size) {
             cairo_rectangle_int_t run = {column * CELL, row * CELL};
             while (column < canvas->columns && is_marked(canvas, column, row, size))
@@ -128,41 +130,22 @@ static cairo_region_t *find_drawn(const GppCanvas *canvas, int size)
     return cairo_region_create_rectangles((cairo_rectangle_int_t *)runs->data, (int)runs->len);
 }
 
-static guint8 *pixel_at(const GppCanvas *canvas, int x, int y)
-{
-    return cairo_image_surface_get_data(canvas->surface) +
-           (size_t)y * cairo_image_surface_get_stride(canvas->surface) + (size_t)x * 4;
-}
-
-static void erase(GppCanvas *canvas)
-{
-    cairo_region_t *drawn = find_drawn(canvas, 1);
-    for (int i = 0; i < cairo_region_num_rectangles(drawn); i++) {
-        cairo_rectangle_int_t rect;
-        cairo_region_get_rectangle(drawn, i, &rect);
-        for (int y = 0; y < rect.height; y++)
-            memset(pixel_at(canvas, rect.x, rect.y + y), 0, (size_t)rect.width * 4);
-    }
-    cairo_region_destroy(drawn);
-    cairo_surface_mark_dirty(canvas->surface);
-    memset(canvas->cells, 0, (size_t)canvas->columns * canvas->rows);
-}
-
 static gboolean start_blank(GppCanvas *canvas, int width, int height, GError **error)
 {
-    if (canvas->surface && canvas->width == width && canvas->height == height) {
-        erase(canvas);
-        return TRUE;
+    if (!canvas->strip || canvas->width != width) {
+        cairo_surface_destroy(canvas->strip);
+        canvas->strip = cairo_image_surface_create(CAIRO_FORMAT_ARGB32, width, STRIP_ROWS);
     }
-    cairo_surface_destroy(canvas->surface);
-    canvas->surface = cairo_image_surface_create(CAIRO_FORMAT_ARGB32, width, height);
-    const cairo_status_t status = cairo_surface_status(canvas->surface);
+    const cairo_status_t status = cairo_surface_status(canvas->strip);
     if (status != CAIRO_STATUS_SUCCESS) {
-        g_clear_pointer(&canvas->surface, cairo_surface_destroy);
+        g_clear_pointer(&canvas->strip, cairo_surface_destroy);
         return gpp_fail(error, GPP_ERROR_NO_MEMORY,
                         "Cannot draw on %dx%d frames (%s); scale them down first", width, height,
                         cairo_status_to_string(status));
     }
+    cairo_surface_destroy(canvas->recording);
+    canvas->recording = cairo_recording_surface_create(CAIRO_CONTENT_COLOR_ALPHA,
+                                                       &(cairo_rectangle_t){0, 0, width, height});
     canvas->width = width;
     canvas->height = height;
     canvas->columns = (width + CELL - 1) / CELL;
@@ -395,7 +378,7 @@ gboolean gpp_canvas_draw(GppCanvas *canvas, int width, int height, const GppCanv
     const double size = sqrt((double)width * height);
     Drawing drawing = {
         .canvas = canvas,
-        .cairo = cairo_create(canvas->surface),
+        .cairo = cairo_create(canvas->recording),
         .line_width = style->line_width ? style->line_width : fmax(round(size / 340), 2),
         .text_size = set_font(canvas->layout, style->font, fmax(round(size / 55), 11)),
     };
@@ -407,7 +390,6 @@ gboolean gpp_canvas_draw(GppCanvas *canvas, int width, int height, const GppCanv
             draw_landmarks(&drawing, &figures[i]);
     draw_labels(&drawing, style, figures, n_figures);
     cairo_destroy(drawing.cairo);
-    cairo_surface_flush(canvas->surface);
     return TRUE;
 }
 
@@ -431,47 +413,83 @@ static int narrow_frame(GstVideoFrame *frame, int x, int width)
     return left;
 }
 
+/* Makes the pixels of the strip that starts at row `top`, and returns the rectangles that have
+ * them.
+ */
+static cairo_region_t *render_strip(GppCanvas *canvas, int top, int cells_a_side)
+{
+    cairo_region_t *drawn = find_drawn(canvas, top, cells_a_side);
+    if (cairo_region_is_empty(drawn))
+        return drawn;
+    cairo_t *cairo = cairo_create(canvas->strip);
+    for (int i = 0; i < cairo_region_num_rectangles(drawn); i++) {
+        cairo_rectangle_int_t rect;
+        cairo_region_get_rectangle(drawn, i, &rect);
+        cairo_rectangle(cairo, rect.x, rect.y - top, rect.width, rect.height);
+    }
+    cairo_set_operator(cairo, CAIRO_OPERATOR_SOURCE);
+    cairo_set_source_surface(cairo, canvas->recording, 0, -top);
+    cairo_fill(cairo);
+    cairo_destroy(cairo);
+    cairo_surface_flush(canvas->strip);
+    return drawn;
+}
+
+static guint8 *pixel_at(const GppCanvas *canvas, int x, int y)
+{
+    return cairo_image_surface_get_data(canvas->strip) +
+           (size_t)(y % STRIP_ROWS) * cairo_image_surface_get_stride(canvas->strip) + (size_t)x * 4;
+}
+
 bool gpp_canvas_blend(GppCanvas *canvas, GstVideoFrame *frame, int x, int y)
 {
     GstVideoFrame part = {0};
     gst_video_info_set_format(&part.info, GST_VIDEO_OVERLAY_COMPOSITION_FORMAT_RGB, canvas->width,
-                              canvas->height);
+                              STRIP_ROWS);
     part.info.flags |= GST_VIDEO_FLAG_PREMULTIPLIED_ALPHA;
-    part.info.stride[0] = cairo_image_surface_get_stride(canvas->surface);
+    part.info.stride[0] = cairo_image_surface_get_stride(canvas->strip);
 
-    cairo_region_t *drawn = find_drawn(canvas, 1);
     bool blended = true;
-    for (int i = 0; blended && i < cairo_region_num_rectangles(drawn); i++) {
-        cairo_rectangle_int_t rect;
-        cairo_region_get_rectangle(drawn, i, &rect);
-        part.data[0] = pixel_at(canvas, rect.x, rect.y);
-        part.info.width = rect.width;
-        part.info.height = rect.height;
-        GstVideoFrame columns = *frame;
-        const int left = narrow_frame(&columns, x + rect.x, rect.width);
-        blended = gst_video_blend(&columns, &part, x + rect.x - left, y + rect.y, 1);
+    for (int top = 0; blended && top < canvas->height; top += STRIP_ROWS) {
+        cairo_region_t *drawn = render_strip(canvas, top, 1);
+        for (int i = 0; blended && i < cairo_region_num_rectangles(drawn); i++) {
+            cairo_rectangle_int_t rect;
+            cairo_region_get_rectangle(drawn, i, &rect);
+            part.data[0] = pixel_at(canvas, rect.x, rect.y);
+            part.info.width = rect.width;
+            part.info.height = rect.height;
+            GstVideoFrame columns = *frame;
+            const int left = narrow_frame(&columns, x + rect.x, rect.width);
+            blended = gst_video_blend(&columns, &part, x + rect.x - left, y + rect.y, 1);
+        }
+        cairo_region_destroy(drawn);
     }
-    cairo_region_destroy(drawn);
     return blended;
 }
 
+static GstVideoOverlayRectangle *copy_rectangle(const GppCanvas *canvas, cairo_rectangle_int_t rect)
+{
+    const gsize row_bytes = (gsize)rect.width * 4;
+    g_autoptr(GstBuffer) pixels = gst_buffer_new_allocate(NULL, row_bytes * rect.height, NULL);
+    for (int y = 0; y < rect.height; y++)
+        gst_buffer_fill(pixels, y * row_bytes, pixel_at(canvas, rect.x, rect.y + y), row_bytes);
+    gst_buffer_add_video_meta(pixels, GST_VIDEO_FRAME_FLAG_NONE,
+                              GST_VIDEO_OVERLAY_COMPOSITION_FORMAT_RGB, rect.width, rect.height);
+    return gst_video_overlay_rectangle_new_raw(pixels, rect.x, rect.y, rect.width, rect.height,
+                                               GST_VIDEO_OVERLAY_FORMAT_FLAG_PREMULTIPLIED_ALPHA);
+}
+
+/* A sink makes a texture of each rectangle, so it gets few, as high as a strip. */
 void gpp_canvas_compose(GppCanvas *canvas, GstVideoOverlayComposition *composition)
 {
-    cairo_region_t *drawn = find_drawn(canvas, CELLS_FOR_SINKS);
-    for (int i = 0; i < cairo_region_num_rectangles(drawn); i++) {
-        cairo_rectangle_int_t rect;
-        cairo_region_get_rectangle(drawn, i, &rect);
-        const gsize row_bytes = (gsize)rect.width * 4;
-        g_autoptr(GstBuffer) pixels = gst_buffer_new_allocate(NULL, row_bytes * rect.height, NULL);
-        for (int y = 0; y < rect.height; y++)
-            gst_buffer_fill(pixels, y * row_bytes, pixel_at(canvas, rect.x, rect.y + y), row_bytes);
-        gst_buffer_add_video_meta(pixels, GST_VIDEO_FRAME_FLAG_NONE,
-                                  GST_VIDEO_OVERLAY_COMPOSITION_FORMAT_RGB, rect.width,
-                                  rect.height);
-        g_autoptr(GstVideoOverlayRectangle) rectangle =
-            gst_video_overlay_rectangle_new_raw(pixels, rect.x, rect.y, rect.width, rect.height,
-                                                GST_VIDEO_OVERLAY_FORMAT_FLAG_PREMULTIPLIED_ALPHA);
-        gst_video_overlay_composition_add_rectangle(composition, rectangle);
+    for (int top = 0; top < canvas->height; top += STRIP_ROWS) {
+        cairo_region_t *drawn = render_strip(canvas, top, STRIP_ROWS / CELL);
+        for (int i = 0; i < cairo_region_num_rectangles(drawn); i++) {
+            cairo_rectangle_int_t rect;
+            cairo_region_get_rectangle(drawn, i, &rect);
+            g_autoptr(GstVideoOverlayRectangle) rectangle = copy_rectangle(canvas, rect);
+            gst_video_overlay_composition_add_rectangle(composition, rectangle);
+        }
+        cairo_region_destroy(drawn);
     }
-    cairo_region_destroy(drawn);
 }
