@@ -3,7 +3,7 @@
 """Fetches facebook/detr-resnet-50 (Apache-2.0) from Hugging Face, and writes it as ONNX.
 
 The graph is written out here because an export needs PyTorch, whose wheels are twenty times the
-size of the model. tests/inference/agreement.py compares the result with transformers.
+size of the model. tests/parity/answers.py compares the result with transformers.
 """
 
 import argparse

@@ -16,7 +16,7 @@ skip() {
 need_elements() {
     local element
     for element in "$@"; do
-        gst-inspect-1.0 --exists "$element" || skip "$element is missing"
+        gst-inspect-1.0 --exists --atleast-version=0.0 "$element" || skip "$element is missing"
     done
 }
 

@@ -1,17 +1,20 @@
 # SPDX-License-Identifier: LGPL-2.1-or-later
 """Real models, run once in their own library and once in gpupreproc ! gpuinfer ! gpupostproc.
 
-PARITY_YOLO names the Ultralytics weights; by default Ultralytics downloads yolo11n.pt.
+PARITY_YOLO names Ultralytics weights, between colons, for detection, pose or oriented boxes. By
+default Ultralytics downloads yolo11n.pt.
 """
 
+import json
 import os
-import re
 import shutil
 import subprocess
 import sys
 import tempfile
+from collections.abc import Sequence
 from functools import partial
 from pathlib import Path
+from typing import NamedTuple
 
 import numpy as np
 import timm
@@ -21,31 +24,33 @@ from torchvision.transforms.functional import to_tensor
 from transformers import AutoImageProcessor, AutoModelForObjectDetection
 
 ROOT = Path(__file__).parents[2]
-DETR, RESNET = "facebook/detr-resnet-50", "timm/resnet18.a1_in1k"
+DETR, RESNET, YOLO_WEIGHTS = "facebook/detr-resnet-50", "timm/resnet18.a1_in1k", "yolo11n.pt"
 MAX_PIXELS, MAX_SCORE = 2, 0.01
 
 
-def ours(image, model, *settings):
-    """Results are a label's number, a score, and a box's left, top, right and bottom."""
-    with tempfile.TemporaryDirectory() as folder:
-        frame = Path(folder, "frame")
-        frame.write_bytes(image.convert("RGBX").tobytes())
-        stages = [
-            ["filesrc", f"location={frame}", "blocksize=1048576"],
-            ["rawvideoparse", "format=rgbx", f"width={image.width}", f"height={image.height}"],
-            ["gpupreproc"],
-            ["gpuinfer", f"model={model}"],
-            ["gpupostproc", "post-messages=true", *settings],
-            ["fakesink"],
-        ]
-        words = [word for stage in stages for word in ["!", *stage]][1:]
-        printed = subprocess.check_output(["gst-launch-1.0", "-m", *words], text=True, timeout=600)
-    for message in re.findall(r"gpupreproc-result, .*", printed):
-        fields = dict(re.findall(r"([\w-]+)=\((?:int|double)\)([^,;]+)", message))
-        score, x, y, width, height = (
-            float(fields[k]) for k in ("score", "x", "y", "width", "height")
-        )
-        yield int(fields["label-id"]), score, np.array([x, y, x + width, y + height])
+class Result(NamedTuple):
+    label: int
+    score: float
+    box: Sequence[float]  # left, top, right, bottom
+    points: Sequence[Sequence[float]] = ()
+
+
+def ours(image, model, threshold):
+    command = [Path(__file__).with_name("results.py"), model, threshold, image.width, image.height]
+    printed = subprocess.check_output(map(str, command), input=image.convert("RGBX").tobytes())
+    for label, score, x, y, width, height, points in json.loads(printed):
+        yield Result(label, score, [x, y, x + width, y + height], np.reshape(points, (-1, 2)))
+
+
+def distance(image, a, b):
+    """In pixels, within the picture. The corners of an oriented box come in any order."""
+    if a.label != b.label:
+        return np.inf
+    boxes = [np.clip(r.box, 0, image.size * 2) for r in (a, b)]
+    points = [np.clip(np.reshape(r.points, (-1, 2)), 0, image.size) for r in (a, b)]
+    apart = np.abs(points[0][:, None] - points[1]).max(2)
+    by_point = apart.min(1) if len(apart) == 4 else apart.diagonal()
+    return max([*np.abs(boxes[0] - boxes[1]), *by_point])
 
 
 def compare(name, images, model, theirs, threshold):
@@ -53,22 +58,21 @@ def compare(name, images, model, theirs, threshold):
     tolerance, so a result need be in both only if it is clear of the threshold."""
     count, unpaired, pixels, scores = 0, 0, [0], [0]
     for image in images:
-        limits = [image.width, image.height] * 2
-        wanted = [(c, s, np.clip(box, 0, limits)) for c, s, box in theirs(image)]
-        for label, score, box in ours(image, model, f"threshold={threshold}"):
-            distances = [np.abs(box - b).max() if c == label else np.inf for c, _, b in wanted]
+        wanted = list(theirs(image))
+        for result in ours(image, model, threshold):
+            distances = [distance(image, result, other) for other in wanted]
             if not np.isfinite(min(distances, default=np.inf)):
                 unpaired += 1
                 continue
             count += 1
             pixels.append(min(distances))
-            scores.append(abs(score - wanted.pop(np.argmin(distances))[1]))
-        unpaired += sum(score > threshold + MAX_SCORE for _, score, _ in wanted)
+            scores.append(abs(result.score - wanted.pop(np.argmin(distances)).score))
+        unpaired += sum(other.score > threshold + MAX_SCORE for other in wanted)
 
     passed = bool(count and not unpaired and max(pixels) <= MAX_PIXELS and max(scores) <= MAX_SCORE)
     print(
         f"{'ok  ' if passed else 'FAIL'} {name:34} {count} results, {unpaired} unpaired, "
-        f"boxes within {max(pixels):.2f} px, scores within {max(scores):.4f}",
+        f"places within {max(pixels):.2f} px, scores within {max(scores):.4f}",
         flush=True,
     )
     return passed
@@ -87,7 +91,7 @@ def check_classifier(images, folder):
     def theirs(image, as_floats=False):
         pixels = prepare(to_tensor(image) if as_floats else image)
         score, label = model(pixels[None])[0].softmax(0).max(0)
-        return [(int(label), float(score), [0, 0, image.width, image.height])]
+        return [Result(int(label), float(score), [0, 0, image.width, image.height])]
 
     # timm resizes a Pillow image with rounding to 8 bits after each pass, and floats without.
     path = export("examples/export-model.py", RESNET, folder)
@@ -105,7 +109,7 @@ def check_detr(images, folder, threshold=0.9):
         sizes = [(image.height, image.width)]
         found = processor.post_process_object_detection(output, threshold - MAX_SCORE, sizes)[0]
         columns = (found[key].tolist() for key in ("labels", "scores", "boxes"))
-        answers[id(image)] = list(zip(*columns, strict=True))
+        answers[id(image)] = list(map(Result, *columns))
 
     for name, path in (
         (DETR, export("examples/export-model.py", DETR, folder / "exported")),
@@ -117,17 +121,26 @@ def check_detr(images, folder, threshold=0.9):
 def check_ultralytics(images, folder, threshold=0.25):
     from ultralytics import YOLO
 
-    weights = os.environ.get("PARITY_YOLO")
-    path = shutil.copy(weights, folder) if weights else folder / "yolo11n.pt"
-    model = YOLO(path)
-
-    def theirs(image):
+    def theirs(model, image):
         # An export has one size, so the letterbox is square.
         found = model.predict(image, conf=threshold - MAX_SCORE, rect=False, verbose=False)[0]
-        return [(int(row[5]), row[4], row[:4]) for row in found.boxes.data.tolist()]
+        boxes = found.boxes if found.obb is None else found.obb
+        columns = [boxes.cls.int(), boxes.conf, boxes.xyxy]
+        columns += [] if found.keypoints is None else [found.keypoints.xy]
+        columns += [] if found.obb is None else [found.obb.xyxyxyxy]
+        return map(Result, *(column.tolist() for column in columns))
 
-    exported = YOLO(path).export(format="onnx", simplify=False)
-    yield compare(f"Ultralytics {Path(path).name}", images, exported, theirs, threshold)
+    given = os.environ.get("PARITY_YOLO")
+    paths = (
+        [shutil.copy(path, folder) for path in given.split(":")]
+        if given
+        else [folder / YOLO_WEIGHTS]
+    )
+    for path in paths:
+        name, exported = Path(path).name, YOLO(path).export(format="onnx", simplify=False)
+        yield compare(
+            f"Ultralytics {name}", images, exported, partial(theirs, YOLO(path)), threshold
+        )
 
 
 def check(images):
