@@ -63,7 +63,8 @@ static bool set_name(GPtrArray *names, guint64 id, char *name)
     if (id >= names->len)
         g_ptr_array_set_size(names, (int)id + 1);
     g_free(names->pdata[id]);
-    names->pdata[id] = name;
+    /* As in a file of lines, spaces at the ends do not count, unless the name is a space. */
+    names->pdata[id] = name[strspn(name, " ")] ? g_strstrip(name) : name;
     return true;
 }
 

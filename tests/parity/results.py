@@ -31,7 +31,8 @@ def main():
     source, infer, postproc, sink = map(
         pipeline.get_by_name, ("source", "infer", "postproc", "sink")
     )
-    source.props.caps = Gst.Caps(f"video/x-raw,format=RGBx,width={width},height={height}")
+    caps = f"video/x-raw,format=RGBx,width={width},height={height}"
+    source.props.caps = Gst.Caps.from_string(caps)
     infer.props.model = model
     postproc.props.threshold = float(threshold)
     pipeline.set_state(Gst.State.PLAYING)

@@ -69,7 +69,7 @@ static void test_config(void)
     check_cases(gpp_labels_from_config,
                 (const Case[]){
                     {"{\"id2label\": {\"2\": \"c\", \"0\": \"a\"}}", "a|1|c"},
-                    {"{\"label_names\": [\"a\", \"b\"]}", "a|b"},
+                    {"{\"label_names\": [\"a\", \" b \", \" \"]}", "a|b| "},
                     {"nc: 2\nnames:\n  0: a\n  1: b c\n", "a|b c"},
                     {"{\"model_type\": ", ""},
                     {"{\"id2label\": {\"first\": \"a\"}}", NULL},
