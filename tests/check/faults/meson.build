@@ -27,7 +27,8 @@ test_faults = executable('test-faults', fault_sources,
   objects: plugin_objects,
   c_args: '-DSANITIZED=@0@'.format(get_option('b_sanitize') == 'none' ? 0 : 1),
   link_args: fault_link_args,
-  dependencies: [plugin_internals_dep, ffi_dep, cc.find_library('dl', required: false)])
+  dependencies: [plugin_internals_dep, onnx_model_dep, ffi_dep,
+    cc.find_library('dl', required: false)])
 
 foreach target, suite : fault_targets
   test('faults-' + target, test_faults, suite: [suite, 'faults'], timeout: 600, priority: 1,

@@ -1,14 +1,19 @@
 /* SPDX-License-Identifier: LGPL-2.1-or-later */
 #include "tests/check/faults/player.h"
 
+#include <glib/gstdio.h>
 #include <gst/allocators/allocators.h>
 #include <sys/mman.h>
 #include <unistd.h>
+
+#include "gst/inference/runtime.h"
+#include "tests/check/onnx-model.h"
 
 #define PATIENCE (60 * GST_SECOND)
 
 struct Player {
     GstElement *pipeline, *subject;
+    char *model_folder, *model;
     Outcome outcome;
 };
 
@@ -40,8 +45,23 @@ static GstPadProbeReturn move_to_dma_buf(GstPad *pad, GstPadProbeInfo *info, gpo
     return GST_PAD_PROBE_OK;
 }
 
+/* A classifier of colours, with an input that gpuinfer has to make. */
+static void give_model(Player *player, GstElement *infer)
+{
+    OnnxModel *model = onnx_model_new();
+    onnx_model_input(model, "image", ONNX_FLOAT32, "N,3,H,W");
+    onnx_model_input(model, "pixel_mask", ONNX_INT64, "N,H,W");
+    onnx_model_node(model, "ReduceMean", "image", "scores", "axes=[2,3] keepdims=0");
+    onnx_model_output(model, "scores", ONNX_FLOAT32, "N,3");
+    player->model_folder = g_dir_make_tmp(NULL, NULL);
+    player->model = onnx_model_save(model, player->model_folder);
+    g_object_set(infer, "model", player->model, NULL);
+}
+
 Player *player_new(const char *description, const char *backend)
 {
+    if (strstr(description, "gpuinfer") && !gpp_runtime_open(NULL, NULL))
+        return NULL;
     g_autofree char *whole =
         g_strconcat(description, " ! fakesink name=sink signal-handoffs=true", NULL);
     g_autoptr(GError) error = NULL;
@@ -61,6 +81,9 @@ Player *player_new(const char *description, const char *backend)
     if (dmabuf)
         gst_pad_add_probe(dmabuf->srcpads->data, GST_PAD_PROBE_TYPE_BUFFER, move_to_dma_buf, NULL,
                           NULL);
+    g_autoptr(GstElement) infer = gst_bin_get_by_name(GST_BIN(pipeline), "infer");
+    if (infer)
+        give_model(player, infer);
     return player;
 }
 
@@ -92,7 +115,8 @@ static void await_end(Player *player)
             g_error("The pipeline hangs");
         if (GST_MESSAGE_TYPE(message) == GST_MESSAGE_ERROR) {
             outcome->error = text_of(message);
-            outcome->error_is_ours = GST_MESSAGE_SRC(message) == GST_OBJECT(player->subject);
+            outcome->error_is_ours =
+                g_str_has_prefix(G_OBJECT_TYPE_NAME(GST_MESSAGE_SRC(message)), "GstGpu");
         }
         if (GST_MESSAGE_TYPE(message) != GST_MESSAGE_WARNING)
             return;
@@ -147,6 +171,12 @@ bool player_free(Player *player)
         g_usleep(100);
     const bool unused = GST_OBJECT_REFCOUNT_VALUE(player->subject) == 1;
     gst_object_unref(player->subject);
+    if (player->model) {
+        g_remove(player->model);
+        g_rmdir(player->model_folder);
+    }
+    g_free(player->model);
+    g_free(player->model_folder);
     g_free(player);
     return unused;
 }

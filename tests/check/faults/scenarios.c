@@ -19,6 +19,10 @@ const Scenario scenarios[] = {
     {"parts", SOURCE(1, RGBA, 1280, 720) PAGEABLE SUBJECT " method=area",
      {"vulkan", "cuda", "cuda-stub"}},
     {"batch", SMALL "subject. " SOURCE(2, RGB, 50, 40) "gpubatch name=subject width=32 height=24"},
+    /* The last element has an output for each region that got its class. */
+    {"model", SMALL SUBJECT " regions=tiles tile-rows=1 batch-size=3 batch-frames=true ! "
+              "gpuinfer name=infer provider=cpu n-threads=1 ! gpupostproc ! "
+              "gpupreproc backend=cpu regions=meta batch-size=1 width=8 height=8", {"cpu", "cuda"}},
     {"cuda-tensor", SMALL SUBJECT " ! other/tensors(memory:CUDATensor)", {"cuda", "cuda-stub"},
      .gpu_output = true},
     {"cuda-memory", SMALL "cudaupload ! video/x-raw(memory:CUDAMemory) ! " SUBJECT, {"cuda"}},
