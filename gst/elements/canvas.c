@@ -413,12 +413,11 @@ static int narrow_frame(GstVideoFrame *frame, int x, int width)
     return left;
 }
 
-/* Makes the pixels of the strip that starts at row `top`, and returns the rectangles that have
- * them.
- */
-static cairo_region_t *render_strip(GppCanvas *canvas, int top, int cells_a_side)
+/* Makes the pixels of the strip that starts at row `top`. Returns the rectangles that have them,
+ * which are few, and as high as the strip. */
+static cairo_region_t *render_strip(GppCanvas *canvas, int top)
 {
-    cairo_region_t *drawn = find_drawn(canvas, top, cells_a_side);
+    cairo_region_t *drawn = find_drawn(canvas, top, STRIP_ROWS / CELL);
     if (cairo_region_is_empty(drawn))
         return drawn;
     cairo_t *cairo = cairo_create(canvas->strip);
@@ -451,7 +450,8 @@ bool gpp_canvas_blend(GppCanvas *canvas, GstVideoFrame *frame, int x, int y)
 
     bool blended = true;
     for (int top = 0; blended && top < canvas->height; top += STRIP_ROWS) {
-        cairo_region_t *drawn = render_strip(canvas, top, 1);
+        cairo_region_destroy(render_strip(canvas, top));
+        cairo_region_t *drawn = find_drawn(canvas, top, 1);
         for (int i = 0; blended && i < cairo_region_num_rectangles(drawn); i++) {
             cairo_rectangle_int_t rect;
             cairo_region_get_rectangle(drawn, i, &rect);
@@ -479,11 +479,11 @@ static GstVideoOverlayRectangle *copy_rectangle(const GppCanvas *canvas, cairo_r
                                                GST_VIDEO_OVERLAY_FORMAT_FLAG_PREMULTIPLIED_ALPHA);
 }
 
-/* A sink makes a texture of each rectangle, so it gets few, as high as a strip. */
+/* A sink makes a texture of each rectangle, so it gets the few large ones. */
 void gpp_canvas_compose(GppCanvas *canvas, GstVideoOverlayComposition *composition)
 {
     for (int top = 0; top < canvas->height; top += STRIP_ROWS) {
-        cairo_region_t *drawn = render_strip(canvas, top, STRIP_ROWS / CELL);
+        cairo_region_t *drawn = render_strip(canvas, top);
         for (int i = 0; i < cairo_region_num_rectangles(drawn); i++) {
             cairo_rectangle_int_t rect;
             cairo_region_get_rectangle(drawn, i, &rect);

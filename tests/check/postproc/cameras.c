@@ -3,7 +3,8 @@
 #include "tests/check/postproc/stage.h"
 
 #define BATCH "gpubatch name=b " FOR_MODEL
-#define OUT(n) " post.src_" #n " ! appsink sync=false async=false name=out" #n
+/* With no queue before it, a sink that waited at its end would hold up the other cameras. */
+#define OUT(n) " post.src_" #n " ! appsink sync=false async=false wait-on-eos=false name=out" #n
 #define SMALL_CAMERA                                       \
     "videotestsrc name=%s pattern=black num-buffers=%d ! " \
     "video/x-raw,format=GRAY8,width=32,height=16,framerate=25/1"
