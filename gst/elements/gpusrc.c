@@ -62,7 +62,8 @@ static gboolean src_query(GstPad *pad, GstObject *parent, GstQuery *query)
     GST_OBJECT_LOCK(self);
     const GppLocation *location = self->location;
     const bool is_file = location && !location->is_folder && !self->live;
-    g_autofree char *uri = location ? gpp_hide_in_uri(location->uri) : NULL;
+    g_autofree char *uri =
+        location ? g_strdup(location->has_secrets ? location->shown : location->uri) : NULL;
     GST_OBJECT_UNLOCK(self);
 
     GstFormat format;
@@ -152,8 +153,10 @@ static GstStateChangeReturn change_state(GstElement *element, GstStateChange tra
     if (result == GST_STATE_CHANGE_FAILURE)
         return result;
 
-    if (transition == GST_STATE_CHANGE_READY_TO_PAUSED)
-        gpp_src_start(self);
+    if (transition == GST_STATE_CHANGE_READY_TO_PAUSED && !gpp_src_start(self)) {
+        plain->change_state(element, GST_STATE_CHANGE_PAUSED_TO_READY);
+        return GST_STATE_CHANGE_FAILURE;
+    }
     if (transition == GST_STATE_CHANGE_PAUSED_TO_PLAYING)
         gpp_src_set_playing(self, true);
     return self->live && GST_STATE_TRANSITION_NEXT(transition) == GST_STATE_PAUSED

@@ -7,6 +7,7 @@
 #include <string.h>
 
 #define HIDDEN "***"
+#define LONGEST_URI 16384
 /* Many cameras and services take credentials as parameters, in the query or in the path. */
 #define SECRET_PARAMETER "((?:pass|pw|token|key|secret|auth|sig|cred|user|usr|login)[\\w.-]{0,40}=)"
 
@@ -119,7 +120,9 @@ static gboolean read_path(GppLocation *location, const char *path, GError **erro
     if (g_stat(path, &status)) {
         const int cause = errno;
         /* A URI whose scheme was left out or mistyped ends up here. */
-        g_autofree char *bare = replace(".*:.*@", location->shown, HIDDEN "@");
+        const char *colon = strchr(location->shown, ':');
+        const char *at = colon ? strrchr(colon, '@') : NULL;
+        g_autofree char *bare = g_strconcat(at ? HIDDEN : "", at ? at : location->shown, NULL);
         g_autofree char *name = replace(SECRET_PARAMETER "[^&;]+", bare, "\\1" HIDDEN);
         g_set_error(error, GST_RESOURCE_ERROR, GST_RESOURCE_ERROR_NOT_FOUND,
                     "uri=%s is no URI, and cannot be read as a file: %s", name, g_strerror(cause));
@@ -135,6 +138,11 @@ static gboolean read_text(GppLocation *location, const char *text, GError **erro
     if (!text || !*text) {
         g_set_error(error, GST_RESOURCE_ERROR, GST_RESOURCE_ERROR_SETTINGS,
                     "Set uri to a URI, a file, a folder or /dev/videoN");
+        return FALSE;
+    }
+    if (strlen(text) > LONGEST_URI) {
+        g_set_error(error, GST_RESOURCE_ERROR, GST_RESOURCE_ERROR_SETTINGS,
+                    "uri has %zu bytes, and the limit is %d", strlen(text), LONGEST_URI);
         return FALSE;
     }
     if (!g_ascii_strncasecmp(text, "file:/", strlen("file:/"))) {

@@ -275,6 +275,11 @@ static void run_live(GstGpuSrc *self, GppConnectionOptions *options, GstMessage 
         g_strdup_printf("%s is down, and is opened again until it is back", self->location->shown);
     for (int n_failures = 0;; failure = run_connection(self, self->location, options)) {
         gint64 delay = 0;
+        /* An element that has had enough, as with `num-buffers`, waits for upstream's EOS. */
+        if (gst_pad_get_last_flow_return(self->pad) == GST_FLOW_EOS) {
+            gst_clear_message(&failure);
+            gpp_src_end(self, gst_event_new_eos());
+        }
         if (has_given_frames(self))
             n_failures = 0;
         if (failure) {
@@ -386,12 +391,17 @@ static gpointer run(gpointer data)
     return NULL;
 }
 
-void gpp_src_start(GstGpuSrc *self)
+bool gpp_src_start(GstGpuSrc *self)
 {
+    g_autoptr(GError) error = NULL;
     self->frames = self->frames_at_opening = self->outages = self->skipped = 0;
     self->flow.dropped = self->flow.sink_latency = 0;
     self->playing = self->paused = self->stopping = false;
-    self->thread = g_thread_new("gpusrc", run, self);
+    self->thread = g_thread_try_new("gpusrc", run, self, &error);
+    if (!self->thread)
+        GST_ELEMENT_ERROR(self, RESOURCE, FAILED,
+                          ("%s. Raise the limit on threads or memory", error->message), (NULL));
+    return self->thread;
 }
 
 void gpp_src_stop(GstGpuSrc *self)

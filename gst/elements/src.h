@@ -35,7 +35,8 @@ typedef struct GstGpuSrc {
     guint64 frames_at_opening;
 } GstGpuSrc;
 
-void gpp_src_start(GstGpuSrc *self);
+/* Posts its own error. */
+bool gpp_src_start(GstGpuSrc *self);
 void gpp_src_stop(GstGpuSrc *self);
 void gpp_src_set_playing(GstGpuSrc *self, bool playing);
 /* Takes an EOS, which the thread sends once it has closed the connection. */

@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: LGPL-2.1-or-later */
-/* camera-server PORT WIDTH HEIGHT RATE tcp|udp [USER PASSWORD]
+/* camera-server PORT WIDTH HEIGHT RATE tcp|udp jpeg|h264 [USER PASSWORD]
  *
  * An RTSP camera at rtsp://127.0.0.1:PORT/camera, with sound. It is a program of its own, so that
  * tests can kill and freeze it. It prints a line once it is listening. */
@@ -33,16 +33,18 @@ int main(int argc, char **argv)
 {
     prctl(PR_SET_PDEATHSIG, SIGKILL);
     gst_init(NULL, NULL);
-    if (argc != 6 && argc != 8)
+    if (argc != 7 && argc != 9)
         return 2;
 
     g_autofree char *launch = g_strdup_printf(
         "audiotestsrc is-live=true samplesperbuffer=800 ! audio/x-raw,rate=8000,channels=1 ! "
         "mulawenc ! rtppcmupay name=pay0 "
         "videotestsrc is-live=true pattern=red ! "
-        "video/x-raw,format=I420,width=%d,height=%d,framerate=%d/1 ! jpegenc ! rtpjpegpay "
-        "name=pay1",
-        number(argv[2]), number(argv[3]), number(argv[4]));
+        "video/x-raw,format=I420,width=%d,height=%d,framerate=%d/1 ! %s name=pay1",
+        number(argv[2]), number(argv[3]), number(argv[4]),
+        g_str_equal(argv[6], "h264")
+            ? "x264enc tune=zerolatency speed-preset=ultrafast key-int-max=30 ! rtph264pay"
+            : "jpegenc ! rtpjpegpay");
     GstRTSPMediaFactory *camera = gst_rtsp_media_factory_new();
     gst_rtsp_media_factory_set_launch(camera, launch);
     gst_rtsp_media_factory_set_protocols(
@@ -51,8 +53,8 @@ int main(int argc, char **argv)
     GstRTSPServer *server = gst_rtsp_server_new();
     gst_rtsp_server_set_address(server, "127.0.0.1");
     gst_rtsp_server_set_service(server, argv[1]);
-    if (argc == 8)
-        require_login(server, camera, argv[6], argv[7]);
+    if (argc == 9)
+        require_login(server, camera, argv[7], argv[8]);
     gst_rtsp_mount_points_add_factory(gst_rtsp_server_get_mount_points(server), "/camera", camera);
     if (!gst_rtsp_server_attach(server, NULL))
         return 1;

@@ -53,7 +53,8 @@ void camera_start(Camera *camera)
     g_subprocess_launcher_setenv(launcher, "GST_REGISTRY_1_0", registry, TRUE);
     camera->server = g_subprocess_launcher_spawn(
         launcher, &error, camera_program(), numbers[0], numbers[1], numbers[2], numbers[3],
-        camera->udp_only ? "udp" : "tcp", camera->user, camera->password, NULL);
+        camera->udp_only ? "udp" : "tcp", camera->h264 ? "h264" : "jpeg", camera->user,
+        camera->password, NULL);
     g_assert_no_error(error);
 
     char first;

@@ -5,10 +5,13 @@
 #include <gio/gio.h>
 #include <stdbool.h>
 
+/* What a client needs for its JPEG. */
+#define CAMERA_ELEMENTS "rtspsrc rtpjpegdepay jpegdec"
+
 typedef struct Camera {
     /* These may change between starts. Its picture is red. */
     int width, height, rate;
-    bool udp_only;
+    bool udp_only, h264;
     const char *user, *password;
 
     int port;

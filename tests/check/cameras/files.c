@@ -158,6 +158,9 @@ static void test_errors(Folder *folder, gconstpointer unused)
     check_error(folder->path, "holds no picture");
     check_error("rstp://admin:hunter2@127.0.0.1/camera", "uri=rstp://***@127.0.0.1/camera");
     check_error("admin:hunter2@127.0.0.1/camera", "is no URI");
+    g_autofree char *longest = g_strnfill(16384, ':'), *too_long = g_strnfill(1 << 20, ':');
+    check_error(longest, "is no URI");
+    check_error(too_long, "the limit is 16384");
     g_autofree char *absent = g_build_filename(folder->path, AWKWARD, NULL);
     check_error(absent, AWKWARD);
 

@@ -4,9 +4,9 @@ test('batch-schedule',
   args: ['--tap', '--seed=R02S00000001000000020000000300000004'], protocol: 'tap', suite: 'cpu')
 
 gio_dep = dependency('gio-2.0')
-camera_lib = static_library('camera', 'camera.c', include_directories: root_include,
-  dependencies: gio_dep)
-camera_dep = declare_dependency(dependencies: gio_dep, link_with: camera_lib)
+camera_lib = static_library('camera', 'camera.c', 'watched.c', include_directories: root_include,
+  dependencies: [gio_dep, gst_dep])
+camera_dep = declare_dependency(dependencies: [gio_dep, gst_dep], link_with: camera_lib)
 
 # Without the server, GPP_TEST_CAMERA may name one that was built against another GStreamer.
 camera_env = {}
@@ -22,7 +22,7 @@ if not gst_app_dep.found()
 endif
 foreach name : ['files', 'network']
   test('gpusrc-' + name,
-    executable('test-' + name, name + '.c', 'watched.c', include_directories: root_include,
+    executable('test-' + name, name + '.c', include_directories: root_include,
       dependencies: [camera_dep, gst_app_dep, gst_video_dep]),
     args: '--tap', protocol: 'tap', env: element_env + camera_env,
     depends: [plugin, camera_programs], suite: 'cameras', timeout: 600)

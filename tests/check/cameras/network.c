@@ -18,7 +18,7 @@ static bool require_camera(void)
         g_test_skip("gst-rtsp-server is not installed");
         return false;
     }
-    return require_elements("rtspsrc rtpjpegdepay jpegdec");
+    return require_elements(CAMERA_ELEMENTS);
 }
 
 static Watched *watch(const char *description, const char *uri)
@@ -114,6 +114,35 @@ static void test_udp_only(void)
     g_autoptr(Watched) watched = watch(WATCH_ONE "fakesink", camera->uri);
     watched_wait_for_frames(watched, "source", 3);
     g_assert_cmpint(watched_count(watched, GST_MESSAGE_ERROR, ""), ==, 0);
+}
+
+static void test_codec_changes(void)
+{
+    if (!require_camera() || !require_elements("x264enc rtph264depay h264parse avdec_h264"))
+        return;
+    g_autoptr(Camera) camera = camera_new(30);
+    camera_start(camera);
+    g_autoptr(Watched) watched = watch(WATCH_ONE "fakesink name=sink", camera->uri);
+    watched_wait_for_frames(watched, "source", 1);
+    camera_kill(camera);
+    camera->h264 = true;
+    camera->width = 320;
+    camera->height = 240;
+    camera_start(camera);
+    EVENTUALLY(width_at(watched, "sink.sink") == 320);
+    watched_wait_for_frames(watched, "source", 3);
+    check_complaints(watched, 1);
+}
+
+static void test_downstream_has_had_enough(void)
+{
+    if (!require_camera())
+        return;
+    g_autoptr(Camera) camera = camera_new(30);
+    camera_start(camera);
+    g_autoptr(Watched) watched = watch(WATCH_ONE "fakesink num-buffers=3", camera->uri);
+    EVENTUALLY(watched_count(watched, GST_MESSAGE_EOS, ""));
+    g_assert_cmpint(watched_count(watched, GST_MESSAGE_WARNING | GST_MESSAGE_ERROR, ""), ==, 0);
 }
 
 static void test_slow_consumer_gets_the_newest(void)
@@ -398,6 +427,8 @@ int main(int argc, char **argv)
     g_test_add_func("/absent-killed-and-resized", test_absent_killed_and_resized);
     g_test_add_func("/frozen", test_frozen);
     g_test_add_func("/udp-only", test_udp_only);
+    g_test_add_func("/codec-changes", test_codec_changes);
+    g_test_add_func("/downstream-has-had-enough", test_downstream_has_had_enough);
     g_test_add_func("/slow-consumer", test_slow_consumer_gets_the_newest);
     g_test_add_func("/waiting-for-the-clock", test_waiting_for_the_clock_is_not_slowness);
     g_test_add_func("/unplugged-device", test_device_that_is_unplugged);

@@ -14,17 +14,23 @@ void init_tests(int *argc, char ***argv)
     g_assert_no_error(error);
 }
 
-bool require_elements(const char *names)
+const char *missing_element(const char *names)
 {
     g_auto(GStrv) list = g_strsplit(names, " ", -1);
     for (char **name = list; *name; name++) {
         g_autoptr(GstElementFactory) factory = gst_element_factory_find(*name);
-        if (!factory) {
-            g_test_skip_printf("%s is not installed", *name);
-            return false;
-        }
+        if (!factory)
+            return g_intern_string(*name);
     }
-    return true;
+    return NULL;
+}
+
+bool require_elements(const char *names)
+{
+    const char *missing = missing_element(names);
+    if (missing)
+        g_test_skip_printf("%s is not installed", missing);
+    return !missing;
 }
 
 static GstBusSyncReply record(GstBus *bus, GstMessage *message, gpointer data)

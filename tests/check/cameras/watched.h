@@ -21,7 +21,9 @@ typedef struct Watched {
 
 /* Starts GStreamer and GLib's tests, and loads the plugin in the file GPP_TEST_PLUGIN. */
 void init_tests(int *argc, char ***argv);
-/* Skips the test unless all these elements, split by spaces, are installed. */
+/* The first of these elements, split by spaces, that is not installed, or NULL. */
+const char *missing_element(const char *names);
+/* Skips the test unless all are installed. */
 bool require_elements(const char *names);
 
 Watched *watched_new(const char *description);
