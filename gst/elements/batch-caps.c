@@ -255,6 +255,24 @@ gboolean gpp_batch_sink_query(GstAggregator *aggregator, GstAggregatorPad *base_
 
 /* The output's caps */
 
+/* Where the output's size follows the pictures, a camera counts also in the batches that it misses,
+ * so that the caps stay as they are. Regions in metas are known only from the frames. */
+static GppDemand find_demand(GstGpuBatch *self)
+{
+    GppEngine *engine = &self->client.engine;
+    const bool by_metas =
+        gpp_settings_number(engine->settings, GPP_KEY_REGIONS) == GPP_REGIONS_META;
+    g_autofree GppInput *inputs = g_new(GppInput, self->pads->len);
+    int n_inputs = 0;
+    for (guint i = 0; i < self->pads->len; i++) {
+        GstGpuBatchPad *pad = self->pads->pdata[i];
+        if (pad->source.video.format && !pad->outcome.error && (pad->frame || !by_metas))
+            inputs[n_inputs++] = (GppInput){&pad->source, pad->frame};
+    }
+    gpp_engine_see_pictures(engine, inputs, n_inputs);
+    return gpp_engine_demand_of_many(engine, (int)self->pads->len, self->rate.n, self->rate.d);
+}
+
 static gboolean decide_output(GstGpuBatch *self, GError **error)
 {
     GppEngine *engine = &self->client.engine;
@@ -265,7 +283,7 @@ static gboolean decide_output(GstGpuBatch *self, GError **error)
     gpp_batch_update_timing(self);
 
     GppOutput output;
-    const GppDemand demand = gpp_engine_demand_of_many(engine, n_pads, self->rate.n, self->rate.d);
+    const GppDemand demand = find_demand(self);
     if (!gpp_client_negotiate(&self->client, &demand, &output, error))
         return FALSE;
     g_autofree GppSource **sources = g_new(GppSource *, n_pads);
@@ -300,8 +318,8 @@ GstFlowReturn gpp_batch_configure(GstGpuBatch *self)
         return gpp_post_error(self, error);
     if (gst_pad_check_reconfigure(src_pad))
         gpp_batch_negotiate(&self->parent);
-    if (!self->must_negotiate && !self->timing_changed &&
-        !gpp_engine_is_stale(engine, &(GppDemand){0}))
+    const GppDemand demand = find_demand(self);
+    if (!self->must_negotiate && !self->timing_changed && !gpp_engine_is_stale(engine, &demand))
         return GST_FLOW_OK;
 
     /* The old output may not suit these pads, and a seek starts the thread again. */

@@ -195,7 +195,18 @@ static void emit_buffer_consumed(GstGpuBatchPad *pad)
         g_signal_emit_by_name(pad, "buffer-consumed", pad->frame);
 }
 
-/* What is wrong with the frame goes into the pad's outcome. */
+/* Here and in the engine, what is wrong with a frame goes into its pad's outcome. */
+static void look_at_frame(GstGpuBatchPad *pad)
+{
+    GError **error = &pad->outcome.error;
+    if (pad->caps_error)
+        *error = g_error_copy(pad->caps_error);
+    else if (!pad->source.video.format)
+        g_set_error(error, GPP_ERROR, GPP_ERROR_NEGOTIATION, "It sent a frame before any caps");
+    else
+        gpp_source_see_buffer(&pad->source, pad->frame, error);
+}
+
 static void give_to_engine(GstGpuBatch *self, GstGpuBatchPad *pad, int slot)
 {
     GppEngine *engine = &self->client.engine;
@@ -207,13 +218,8 @@ static void give_to_engine(GstGpuBatch *self, GstGpuBatchPad *pad, int slot)
                             .first_slot = whole ? slot : 0,
                             .outcome = &pad->outcome};
     GppIntake intake = {0};
-    GError **error = &pad->outcome.error;
-    if (pad->caps_error)
-        *error = g_error_copy(pad->caps_error);
-    else if (!pad->source.video.format)
-        g_set_error(error, GPP_ERROR, GPP_ERROR_NEGOTIATION, "It sent a frame before any caps");
-    else if (gpp_source_see_buffer(&pad->source, pad->frame, error))
-        gpp_engine_push(engine, &input, &intake, error);
+    if (!pad->outcome.error)
+        gpp_engine_push(engine, &input, &intake, &pad->outcome.error);
     if (intake.is_empty)
         gpp_batch_pad_set_trouble(pad, GST_ELEMENT(self), NULL);
     gpp_frame_sender_add_frame(self->sender, pad->number, intake.serial, pad->frame);
@@ -256,7 +262,7 @@ static GstFlowReturn push_tensors(GstGpuBatch *self, GppBatchTime stamp)
     return flow == GST_FLOW_OK && !has_pushed ? push(self, gst_buffer_new(), stamp) : flow;
 }
 
-static GstFlowReturn refresh_pads(GstGpuBatch *self)
+static GstFlowReturn look_at_frames(GstGpuBatch *self)
 {
     GError *error = NULL;
     for (guint i = 0; i < self->pads->len; i++) {
@@ -269,13 +275,14 @@ static GstFlowReturn refresh_pads(GstGpuBatch *self)
         /* Its `interval` counts for the output's rate. */
         if (pad->source.settings != before)
             self->timing_changed = self->rate_may_change = true;
+        look_at_frame(pad);
     }
     return GST_FLOW_OK;
 }
 
 static GstFlowReturn send_batch(GstGpuBatch *self, const GppBatchTime *batch)
 {
-    GstFlowReturn flow = refresh_pads(self);
+    GstFlowReturn flow = look_at_frames(self);
     if (flow != GST_FLOW_OK || (flow = gpp_batch_configure(self)) != GST_FLOW_OK)
         return flow;
 
@@ -334,6 +341,7 @@ static void finish_batch(GstGpuBatch *self)
     gpp_schedule_finish(&self->schedule, now);
     for (guint i = 0; i < self->pads->len; i++) {
         gst_clear_buffer(&pad_at(self, i)->frame);
+        g_clear_error(&pad_at(self, i)->outcome.error);
         g_cond_signal(&pad_at(self, i)->room);
     }
 }

@@ -306,6 +306,36 @@ GST_START_TEST(test_each_camera_has_its_interval)
 }
 GST_END_TEST
 
+/* The pictures are 40x30 and 46x28, so the first is the taller when they are as wide. */
+GST_START_TEST(test_size_follows_all_cameras)
+{
+    g_auto(Cameras) cameras =
+        cameras_new("width=64 height=64 fit=letterbox size-multiple=8", 2, false);
+    cameras_push(&cameras, 0, 40);
+    cameras_push(&cameras, 1, 0);
+    gst_buffer_unref(gst_harness_pull(cameras.rig->harness));
+    rig_check_caps(cameras.rig, "dimensions=64:48:3:2");
+
+    cameras_remove(&cameras, 0);
+    cameras_push(&cameras, 1, 40);
+    gst_buffer_unref(gst_harness_pull(cameras.rig->harness));
+    rig_check_caps(cameras.rig, "dimensions=64:40:3:1");
+}
+GST_END_TEST
+
+GST_START_TEST(test_width_follows_the_regions)
+{
+    g_auto(Cameras) cameras = cameras_new("regions=meta batch-size=2 fit=height width=0", 2, false);
+    g_autoptr(GstBuffer) wide = frame_new(cameras.picture[1]);
+    GST_BUFFER_PTS(wide) = 0;
+    frame_add_region(wide, "text", 1, (GppRect){0, 0, 40, 4});
+    push_with_regions(&cameras, 0, 0, 1);
+    assert_equals_int(gst_harness_push(cameras.harness[1], gst_buffer_ref(wide)), GST_FLOW_OK);
+    gst_buffer_unref(gst_harness_pull(cameras.rig->harness));
+    rig_check_caps(cameras.rig, "dimensions=120:12:3:2");
+}
+GST_END_TEST
+
 static void note_samples(GstAggregator *batch, GstSegment *segment, guint64 pts, guint64 dts,
                          guint64 duration, GstStructure *info, GString *seen)
 {
@@ -351,5 +381,7 @@ void add_batch_tests(TCase *tests)
     tcase_add_test(tests, test_stats_of_each_pad);
     tcase_add_test(tests, test_regions_of_all_cameras_fill_the_slots);
     tcase_add_test(tests, test_each_camera_has_its_interval);
+    tcase_add_test(tests, test_size_follows_all_cameras);
+    tcase_add_test(tests, test_width_follows_the_regions);
     tcase_add_test(tests, test_signals);
 }
