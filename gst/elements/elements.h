@@ -14,3 +14,12 @@ GST_ELEMENT_REGISTER_DECLARE(gpuinfer);
 GST_ELEMENT_REGISTER_DECLARE(gputensorview);
 GST_ELEMENT_REGISTER_DECLARE(gpupostproc);
 GST_ELEMENT_REGISTER_DECLARE(gpuoverlay);
+
+/* Whether the outermost bin round the element waits for a sink's first frame or gap. */
+static inline gboolean gpp_pipeline_is_prerolling(GstElement *element)
+{
+    g_autoptr(GstObject) top = gst_object_ref(element);
+    for (GstObject *parent; (parent = gst_object_get_parent(top)); top = parent)
+        gst_object_unref(top);
+    return gst_element_get_state(GST_ELEMENT(top), NULL, NULL, 0) == GST_STATE_CHANGE_ASYNC;
+}

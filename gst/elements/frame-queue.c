@@ -184,15 +184,24 @@ GppFrameItem *gpp_frame_queue_pop(GppFrameQueue *queue, const GppMark *mark)
         queue->crosses_threads = mark->thread != g_thread_self();
     }
     const GppFrameItem *next = g_queue_peek_head(&queue->items);
-    queue->item_under_way = next && (!mark || lets_go(*mark, next));
+    const bool goes = next && (!mark || lets_go(*mark, next));
+    queue->item_under_way |= goes;
     g_cond_broadcast(&queue->changed);
-    return queue->item_under_way ? g_queue_pop_head(&queue->items) : NULL;
+    return goes ? g_queue_pop_head(&queue->items) : NULL;
+}
+
+void gpp_frame_queue_finish(GppFrameQueue *queue)
+{
+    g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&queue->lock);
+    queue->item_under_way = false;
+    g_cond_broadcast(&queue->changed);
 }
 
 void gpp_frame_queue_clear(GppFrameQueue *queue)
 {
     for (GppFrameItem *item; (item = gpp_frame_queue_pop(queue, NULL));)
         gpp_frame_item_free(item);
+    gpp_frame_queue_finish(queue);
 }
 
 bool gpp_frame_queue_has_seen(GppFrameQueue *queue, GppMark mark)

@@ -53,11 +53,12 @@ bool gpp_frame_queue_is_numbered(GppFrameQueue *queue);
 /* The sender's sink pad for a stream, or NULL. */
 GstPad *gpp_frame_queue_get_input(GppFrameQueue *queue, int stream);
 
-/* These three need the stream lock of the receiver's sink pad, which keeps a found item alive. */
+/* These four need the stream lock of the receiver's sink pad, which keeps a found item alive. */
 GppFrameItem *gpp_frame_queue_find(GppFrameQueue *queue, int stream, guint64 serial);
-/* Takes the next item that the mark lets go, or any without a mark. The sender takes an item to be
- * under way until the next call, so call it until it gives NULL. */
+/* Takes the next item that the mark lets go, or any without a mark. The sender takes such items to
+ * be under way until gpp_frame_queue_finish(). */
 GppFrameItem *gpp_frame_queue_pop(GppFrameQueue *queue, const GppMark *mark);
+void gpp_frame_queue_finish(GppFrameQueue *queue);
 void gpp_frame_queue_clear(GppFrameQueue *queue);
 
 /* The sender's side. */

@@ -11,8 +11,8 @@
  * ]|
  */
 #include "gst/elements/elements.h"
+#include "gst/elements/postproc-fan-out.h"
 #include "gst/elements/postproc-model.h"
-#include "gst/elements/postproc-pad.h"
 #include "lib/log.h"
 
 #define GPU_POSTPROC(object) ((GstGpuPostproc *)(object))
@@ -37,6 +37,7 @@ typedef struct GstGpuPostproc {
     GstPad *sink_pad;
     GppPostprocPad *src_pad;
     GppFrameQueue *queue;
+    GThreadPool *pool;
 
     /* Under the object lock. */
     Options options;
@@ -240,6 +241,22 @@ static void finish_frame(GstGpuPostproc *self, GppFrameItem *item)
     gpp_frame_results_free(results);
 }
 
+/* Takes the item. Returns false if it is discarded, as all are in a flush or after a failure. */
+static bool hand_to_pad(GstGpuPostproc *self, const GPtrArray *pads, GppFrameItem *taken)
+{
+    g_autoptr(GppFrameItem) item = taken;
+    if (self->failure || GST_PAD_IS_FLUSHING(self->sink_pad))
+        return false;
+    if (item->results)
+        finish_frame(self, item);
+    for (guint i = 0; item && i < pads->len; i++) {
+        GppPostprocPad *pad = pads->pdata[i];
+        if (pad->stream == item->stream)
+            g_queue_push_tail(&pad->waiting, g_steal_pointer(&item));
+    }
+    return true;
+}
+
 /* Sends on what the mark lets go, or everything without one. */
 static void release_frames(GstGpuPostproc *self, const GppMark *mark)
 {
@@ -248,21 +265,20 @@ static void release_frames(GstGpuPostproc *self, const GppMark *mark)
     if (mark && !self->failure && !check_pads(self, numbered, &error))
         fail(self, error);
     g_autoptr(GPtrArray) pads = list_pads(self, numbered);
-    for (GppFrameItem *item; (item = gpp_frame_queue_pop(self->queue, mark));
-         gpp_frame_item_free(item)) {
-        if (self->failure || GST_PAD_IS_FLUSHING(self->sink_pad))
-            continue;
-        if (item->results)
-            finish_frame(self, item);
-        for (guint i = 0; i < pads->len; i++)
-            if (((GppPostprocPad *)pads->pdata[i])->stream == item->stream)
-                gpp_postproc_pad_push(pads->pdata[i], item);
-        gpp_frame_queue_report_flow(self->queue, combine_flows(pads));
+    GppPadWork work = {self->sink_pad, GST_CLOCK_TIME_NONE};
+    bool any_left = false;
+    for (GppFrameItem *item; (item = gpp_frame_queue_pop(self->queue, mark));) {
+        any_left |= hand_to_pad(self, pads, item);
+        /* The frames of a batch of one stream count as in flight until their turn. */
+        if (!numbered)
+            gpp_fan_out(self->pool, pads, &work);
     }
-    if (numbered && !self->failure && GST_CLOCK_TIME_IS_VALID(self->batch_start))
-        for (guint i = 0; i < pads->len; i++)
-            gpp_postproc_pad_end_batch(pads->pdata[i], self->sink_pad, self->batch_start,
-                                       self->batch_end);
+    if (numbered && !self->failure)
+        work = (GppPadWork){self->sink_pad, self->batch_start, self->batch_end};
+    gpp_fan_out(self->pool, pads, &work);
+    if (any_left)
+        gpp_frame_queue_report_flow(self->queue, combine_flows(pads));
+    gpp_frame_queue_finish(self->queue);
     self->batch_start = GST_CLOCK_TIME_NONE;
 }
 
@@ -357,8 +373,7 @@ static void end_streams(GstGpuPostproc *self, GstEvent *eos)
         all_ended &= GST_PAD_IS_EOS(pads->pdata[i]);
     if (!all_ended)
         release_frames(self, NULL);
-    for (guint i = 0; i < pads->len; i++)
-        gpp_postproc_pad_end(pads->pdata[i], self->sink_pad, eos);
+    gpp_fan_out(self->pool, pads, &(GppPadWork){self->sink_pad, GST_CLOCK_TIME_NONE, .eos = eos});
 }
 
 /* The frames bring their own serialized events, so those of the tensors end here. */
@@ -545,6 +560,7 @@ static void finalize(GObject *object)
     GstGpuPostproc *self = GPU_POSTPROC(object);
     gpp_model_reader_clear(&self->reader);
     g_object_unref(self->queue);
+    g_thread_pool_free(self->pool, FALSE, TRUE);
     g_free(self->labels_path);
     G_OBJECT_CLASS(parent_class)->finalize(object);
 }
@@ -597,6 +613,7 @@ static void gst_gpu_postproc_class_init(GstGpuPostprocClass *klass)
 static void gst_gpu_postproc_init(GstGpuPostproc *self)
 {
     GstElement *element = &self->parent;
+    self->pool = gpp_fan_out_pool_new();
     self->queue = gpp_frame_queue_new(element);
     self->sink_pad =
         gst_pad_new_from_template(gst_element_get_pad_template(element, "sink"), "sink");

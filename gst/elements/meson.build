@@ -15,6 +15,7 @@ plugin_sources += files(
   'gpupreproc.c',
   'gpusrc.c',
   'gputensorview.c',
+  'postproc-fan-out.c',
   'postproc-model.c',
   'postproc-pad.c',
   'postproc-results.c',

@@ -77,7 +77,7 @@ static void advance(GppPostprocPad *pad, GstClockTime time, GstClockTime duratio
         pad->running_time = end;
 }
 
-void gpp_postproc_pad_push(GppPostprocPad *pad, GppFrameItem *item)
+static void push_item(GppPostprocPad *pad, GppFrameItem *item)
 {
     catch_up(pad, item);
     if (item->frame) {
@@ -93,6 +93,12 @@ void gpp_postproc_pad_push(GppPostprocPad *pad, GppFrameItem *item)
     if (GST_EVENT_TYPE(item->event) == GST_EVENT_STREAM_START && pad->flow == GST_FLOW_EOS)
         pad->flow = GST_FLOW_OK;
     gst_pad_push_event(&pad->parent, g_steal_pointer(&item->event));
+}
+
+void gpp_postproc_pad_push_waiting(GppPostprocPad *pad)
+{
+    for (GppFrameItem *item; (item = g_queue_pop_head(&pad->waiting)); gpp_frame_item_free(item))
+        push_item(pad, item);
 }
 
 static void start_stream(GppPostprocPad *pad, GstPad *sink_pad)
@@ -169,6 +175,22 @@ void gpp_postproc_pad_end_batch(GppPostprocPad *pad, GstPad *sink_pad, GstClockT
     pad->running_time = end;
     gst_pad_push_event(&pad->parent,
                        gst_event_new_gap(MIN(from, to), MAX(from, to) - MIN(from, to)));
+}
+
+void gpp_postproc_pad_preroll(GppPostprocPad *pad, GstPad *sink_pad)
+{
+    if (GST_PAD_IS_EOS(pad))
+        return;
+    start_stream(pad, sink_pad);
+    start_segment(pad, sink_pad);
+    GstSegment segment;
+    GstClockTime time = 0;
+    /* A sink ignores a gap that is not within the segment. */
+    if (get_time_segment(&pad->parent, &segment)) {
+        time = gst_segment_position_from_running_time(&segment, GST_FORMAT_TIME, pad->running_time);
+        time = time < segment.stop ? time : segment.start;
+    }
+    gst_pad_push_event(&pad->parent, gst_event_new_gap(time, 0));
 }
 
 void gpp_postproc_pad_end(GppPostprocPad *pad, GstPad *sink_pad, GstEvent *eos)

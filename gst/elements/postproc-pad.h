@@ -1,6 +1,6 @@
 /* SPDX-License-Identifier: LGPL-2.1-or-later */
 /* A source pad of gpupostproc: one stream of frames, with that stream's own events. Everything here
- * needs the stream lock of the element's sink pad. */
+ * needs the stream lock of the element's sink pad, or a thread that holds it and waits. */
 #pragma once
 
 #include "gst/elements/frame-queue.h"
@@ -11,6 +11,7 @@ G_DECLARE_FINAL_TYPE(GppPostprocPad, gpp_postproc_pad, GPP, POSTPROC_PAD, GstPad
 struct _GppPostprocPad {
     GstPad parent;
     int stream;
+    GQueue waiting; /* of GppFrameItem */
     GstFlowReturn flow;
     GPtrArray *caught_up_with; /* the sticky events that it is known to have */
     GstClockTime running_time; /* up to which it has had frames or gaps */
@@ -19,8 +20,10 @@ struct _GppPostprocPad {
 
 /* For a flush, and for the start. */
 void gpp_postproc_pad_reset(GppPostprocPad *pad);
-/* Pushes the item's frame, which it takes, or its event. */
-void gpp_postproc_pad_push(GppPostprocPad *pad, GppFrameItem *item);
+/* Pushes and frees the items in `waiting`. */
+void gpp_postproc_pad_push_waiting(GppPostprocPad *pad);
+/* Sends a GAP of no length, which is enough for a sink to preroll. */
+void gpp_postproc_pad_preroll(GppPostprocPad *pad, GstPad *sink_pad);
 /* After each batch, whose running times these are: a camera that missed it gets a GAP. */
 void gpp_postproc_pad_end_batch(GppPostprocPad *pad, GstPad *sink_pad, GstClockTime start,
                                 GstClockTime end);

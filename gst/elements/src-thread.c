@@ -1,4 +1,5 @@
 /* SPDX-License-Identifier: LGPL-2.1-or-later */
+#include "gst/elements/elements.h"
 #include "gst/elements/src.h"
 #include "lib/log.h"
 
@@ -240,17 +241,12 @@ static void begin_stream(GstGpuSrc *self)
  * before this gap, because caps could not follow one, and made-up caps would be believed. */
 static void let_sinks_start(GstGpuSrc *self)
 {
-    GstObject *top = gst_object_ref(self);
-    for (GstObject *parent; (parent = gst_object_get_parent(top)); top = parent)
-        gst_object_unref(top);
-    if (!gst_pad_has_current_caps(self->pad) &&
-        gst_element_get_state(GST_ELEMENT(top), NULL, NULL, 0) == GST_STATE_CHANGE_ASYNC) {
+    if (!gst_pad_has_current_caps(self->pad) && gpp_pipeline_is_prerolling(GST_ELEMENT(self))) {
         begin_stream(self);
         gst_pad_push_event(
             self->pad, gst_event_new_gap(gst_element_get_current_running_time(GST_ELEMENT(self)),
                                          GST_CLOCK_TIME_NONE));
     }
-    gst_object_unref(top);
 }
 
 /* Returns false if the thread must finish. */

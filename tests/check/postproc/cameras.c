@@ -127,6 +127,39 @@ GST_START_TEST(test_a_seek_goes_upstream_once)
 }
 GST_END_TEST
 
+static void change_state(Pipeline *pipeline, GstState state)
+{
+    gst_element_set_state(pipeline, state);
+    assert_equals_int(gst_element_get_state(pipeline, NULL, NULL, 60 * GST_SECOND),
+                      GST_STATE_CHANGE_SUCCESS);
+}
+
+/* Each sink blocks until all have prerolled: at the start, in a pause and after a seek. One camera
+ * has a frame only for every 250th batch, and one does not exist. */
+GST_START_TEST(test_sinks_need_no_queues)
+{
+    g_autoptr(Pipeline) pipeline = pipeline_new(
+        BATCH " %s ! echomodel ! " POST " " CAMERA " ! b.sink_0 "
+              "videotestsrc ! video/x-raw,width=16,height=16,framerate=1/10 ! b.sink_1 "
+              "post.src_0 ! " SINK("out0") " post.src_1 ! fakesink post.src_2 ! fakesink",
+        __i__ ? "! queue" : "", "a", -1);
+    GstElement *sink = pipeline_child(pipeline, "out0");
+    g_object_set(sink, "drop", TRUE, "wait-on-eos", FALSE, NULL);
+    for (int round = 0; round < 2; round++) {
+        change_state(pipeline, GST_STATE_PLAYING);
+        for (int i = 0; i < 3; i++)
+            gst_sample_unref(pipeline_pull(pipeline, "out0"));
+        change_state(pipeline, GST_STATE_PAUSED);
+    }
+    fail_unless(gst_element_seek(pipeline, 1, GST_FORMAT_TIME, GST_SEEK_FLAG_FLUSH,
+                                 GST_SEEK_TYPE_SET, 0, GST_SEEK_TYPE_SET, 4 * FRAME_TIME));
+    change_state(pipeline, GST_STATE_PLAYING);
+    g_autoptr(GstMessage) message = gst_bus_timed_pop_filtered(
+        GST_ELEMENT_BUS(pipeline), 60 * GST_SECOND, GST_MESSAGE_ERROR | GST_MESSAGE_EOS);
+    fail_unless(message && GST_MESSAGE_TYPE(message) == GST_MESSAGE_EOS);
+}
+GST_END_TEST
+
 GST_START_TEST(test_each_camera_negotiates_with_its_own_sink)
 {
     g_autoptr(Pipeline) pipeline = pipeline_new(
@@ -159,6 +192,7 @@ void add_camera_tests(TCase *tests)
     tcase_add_test(tests, test_regions_of_all_cameras_share_tensors);
     tcase_add_test(tests, test_an_absent_camera_gets_gaps);
     tcase_add_loop_test(tests, test_a_seek_goes_upstream_once, 0, 2);
+    tcase_add_loop_test(tests, test_sinks_need_no_queues, 0, 2);
     tcase_add_test(tests, test_each_camera_negotiates_with_its_own_sink);
     tcase_add_test(tests, test_the_wrong_kind_of_pad_is_an_error);
 }
