@@ -61,6 +61,7 @@ BenchContender bench_cuda_ours_by(const BenchCuda *cuda, const BenchWorkload *wo
 /* The time that a device-to-device copy takes to move as many bytes as the workload must. */
 BenchContender bench_cuda_floor(const BenchCuda *cuda, const BenchWorkload *workload);
 
+BenchContender bench_cvcuda_contender(const BenchCuda *cuda, const BenchWorkload *workload);
 BenchContender bench_npp_contender(const BenchCuda *cuda, const BenchWorkload *workload);
 
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(BenchCuda, bench_cuda_close)

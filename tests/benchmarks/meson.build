@@ -33,8 +33,7 @@ if zimg_dep.found()
 endif
 
 if have_cuda
-  bench_sources += files('cuda-rig.c', 'section-cuda.c', 'section-cuda-host.c',
-    'section-deepstream.c')
+  bench_sources += files('cuda-rig.c', 'section-cuda.c', 'section-cuda-host.c')
   # NPP is used when the compiler finds it; LIBRARY_PATH and C_INCLUDE_PATH can help.
   npp_deps = []
   have_npp = cc.has_header('nppi.h', args: cuda_include_args)
@@ -46,6 +45,15 @@ if have_cuda
     config.set('HAVE_NPP', 1)
     bench_sources += files('peer-npp.c')
     bench_deps += npp_deps
+  endif
+  # So is CV-CUDA.
+  cvcuda_deps = [cc.find_library('cvcuda', required: false),
+    cc.find_library('nvcv_types', required: false)]
+  if (cvcuda_deps[0].found() and cvcuda_deps[1].found()
+      and cc.has_header('cvcuda/OpResizeCropConvertReformat.h', args: cuda_include_args))
+    config.set('HAVE_CVCUDA', 1)
+    bench_sources += files('peer-cvcuda.c')
+    bench_deps += cvcuda_deps
   endif
 endif
 

@@ -12,6 +12,7 @@ enum {
     FLOOR,
     OURS,
     BATCHED,
+    CVCUDA,
     NPP,
     N_CONTENDERS,
 };
@@ -24,6 +25,9 @@ static void add_row(BenchTable *table, const BenchCuda *cuda, const BenchWorkloa
     };
     if (!workload->n_regions)
         contenders[BATCHED] = bench_cuda_ours(cuda, workload, BENCH_CUDA_FRAMES);
+#ifdef HAVE_CVCUDA
+    contenders[CVCUDA] = bench_cvcuda_contender(cuda, workload);
+#endif
 #ifdef HAVE_NPP
     contenders[NPP] = bench_npp_contender(cuda, workload);
 #endif
@@ -32,11 +36,13 @@ static void add_row(BenchTable *table, const BenchCuda *cuda, const BenchWorkloa
     const double floor = contenders[FLOOR].micros;
     bench_table_text(table, "%s", workload->name);
     bench_table_number(table, (double)bench_floor_bytes(workload) / floor / 1e3);
-    for (int i = 0; i < NPP; i++)
+    for (int i = 0; i < CVCUDA; i++)
         bench_table_number(table, contenders[i].micros);
     bench_table_number(table, 100 * floor / contenders[BATCHED].micros);
-    bench_table_number(table, contenders[NPP].micros);
-    bench_table_ratio(table, contenders[NPP].micros / contenders[OURS].micros);
+    for (int i = CVCUDA; i < N_CONTENDERS; i++) {
+        bench_table_number(table, contenders[i].micros);
+        bench_table_ratio(table, contenders[i].micros / contenders[OURS].micros);
+    }
 }
 
 static void add_clock_row(BenchTable *table, const BenchCuda *cuda, const BenchWorkload *workload)
@@ -74,10 +80,10 @@ void bench_section_cuda(void)
         return;
     bench_note("Ours is %s. Events time a graph over %d frames; regions are by wall time, planning "
                "included. The floor is the needed bytes at the speed of a copy. NPP's W3 is a box "
-               "filter.",
+               "filter. CV-CUDA draws no borders, and has one scale for all channels.",
                cuda->backend->name, BENCH_CUDA_FRAMES);
-    BenchTable *table = bench_table_new(
-        1, "|copy, GB/s|floor|ours, one a launch|ours, batched|% of copy|NPP chain|÷ ours");
+    BenchTable *table = bench_table_new(1, "|copy, GB/s|floor|ours, one a launch|ours, batched|% "
+                                           "of copy|CV-CUDA|÷ ours|NPP chain|÷ ours");
     for (int i = 0; i < BENCH_N_WORKLOADS; i++)
         if (bench_selects(bench_options.workloads, bench_workloads[i].name))
             add_row(table, cuda, &bench_workloads[i]);
