@@ -3,14 +3,7 @@
 
 #include <string.h>
 
-#include "kernels/cuda/memory.h"
-#include "kernels/plan.h"
-
-enum {
-    /* With more to write, the two-tap kernel is bound by memory too, and halving on a canvas gains
-     * nothing. */
-    MOST_CANVAS_PIXEL_BYTES = 6,
-};
+#include "kernels/cuda/choose.h"
 
 static void describe_padding(const GppEncoding *encoding, GppCudaOutput *output)
 {
@@ -56,7 +49,9 @@ void gpp_cuda_describe_output(const GppTarget *target, const GppEncoding *encodi
         .pixel_bytes = gpp_type_bytes(encoding->type) * target->pixel_elements,
         .in_host_memory = target->block.data != NULL,
         .sign_flip = encoding->type == GPP_TYPE_INT8 ? 0x80 : 0,
+        .pad_color_is_exact = encoding->pad_color_is_exact,
     };
+    memcpy(output->pad_color, encoding->pad_color, sizeof output->pad_color);
     for (int c = 0; c < n_channels; c++) {
         output->channel[c] = target->block.handle + target->offset[c];
         output->normalizer[c] = encoding->normalizer[c];
@@ -75,79 +70,8 @@ static int samples_used(const GppSlot *slot, const GppAxis *axis)
 
 bool gpp_cuda_skips_rows(const GppSlot *slot, const GppAxis *y)
 {
-    return slot->filter != GPP_FILTER_TABLE && y->ramp.step > (int64_t)samples_used(slot, y) << 32;
-}
-
-static bool is_packed(const GppFormat *format)
-{
-    return format->family == GPP_FAMILY_RGB && format->bits == 8 && format->n_planes == 1;
-}
-
-static bool is_cached(const GppCudaPlane *plane)
-{
-    return plane->cached && plane->stride == (int32_t)plane->stride;
-}
-
-static uint64_t first_read(const GppSlot *slot, const GppCudaPlane *plane)
-{
-    return plane->origin + gpp_axis_reads(&slot->x[0], 0, 1).first * slot->component[0].step +
-           gpp_axis_reads(&slot->y[0], 0, 1).first * plane->stride;
-}
-
-static bool suits_halving(const GppJob *job, const GppSlot *slot, const GppCudaPlane *plane)
-{
-    if (slot->filter != GPP_FILTER_LINEAR || slot->tone_map || !is_packed(slot->frame->format) ||
-        !gpp_axis_halves(&slot->x[0], slot->columns) || !gpp_axis_halves(&slot->y[0], slot->rows) ||
-        slot->turn.transpose || slot->turn.flip_x || !is_cached(plane) || job->target.block.data)
-        return false;
-
-    /* The kernel reads whole pairs of words. */
-    const uint64_t top = first_read(slot, plane),
-                   bottom = top + (2 * slot->rows - 1) * plane->stride;
-    const uint64_t end = MAX(top, bottom) + 2 * slot->columns * slot->component[0].step;
-    return (MIN(top, bottom) & -sizeof(uint64_t)) >= plane->begin &&
-           gpp_round_up(end, sizeof(uint64_t)) <= plane->end;
-}
-
-static bool runs_are_aligned(const GppJob *job, const GppSlot *slot, const GppCudaPlane *plane)
-{
-    const GppTarget *target = &job->target;
-    const size_t element = gpp_type_bytes(job->encoding.type);
-    const int n_planes = target->pixel_elements == 1 ? gpp_order_channels(job->encoding.order) : 1;
-    uint64_t writes = target->row_stride | target->slot_stride | slot->place.x * element;
-    for (int p = 0; p < n_planes; p++)
-        writes |= target->block.handle + target->offset[p];
-    return (first_read(slot, plane) | plane->stride) % sizeof(uint64_t) == 0 &&
-           writes % (GPP_CUDA_PIXEL_RUN * element) == 0 && slot->columns % GPP_CUDA_PIXEL_RUN == 0;
-}
-
-GppCudaKernel gpp_cuda_choose_kernel(const GppJob *job, const GppSlot *slot,
-                                     const GppCudaFrame *frame)
-{
-    const GppFormat *format = slot->frame->format;
-    if (slot->filter == GPP_FILTER_TABLE)
-        return GPP_CUDA_TABLE;
-    if (suits_halving(job, slot, &frame->plane[0])) {
-        if (runs_are_aligned(job, slot, &frame->plane[0]))
-            return GPP_CUDA_HALVING;
-        if (gpp_type_bytes(job->encoding.type) * gpp_order_channels(job->encoding.order) <=
-            MOST_CANVAS_PIXEL_BYTES)
-            return GPP_CUDA_UNALIGNED_HALVING;
-    }
-    /* The cached kernel starts sooner but does more work, and would read grey three times. */
-    if (job->n_slots > 1 || format->family == GPP_FAMILY_GRAY)
-        return GPP_CUDA_TWO_TAP;
-
-    const uint64_t word = is_packed(format) ? 4 : gpp_format_sample_bytes(format);
-    for (int p = 0; p < format->n_planes; p++) {
-        const GppCudaPlane *plane = &frame->plane[p];
-        if (!is_cached(plane) ||
-            (plane->origin | plane->stride | plane->begin | plane->end) & (word - 1))
-            return GPP_CUDA_TWO_TAP;
-    }
-    if (slot->tone_map)
-        return GPP_CUDA_CACHED_TONE_MAPPING;
-    return is_packed(format) ? GPP_CUDA_CACHED_PACKED : GPP_CUDA_CACHED_COMPONENTS;
+    return (slot->filter == GPP_FILTER_NEAREST || slot->filter == GPP_FILTER_LINEAR) &&
+           y->ramp.step > (int64_t)samples_used(slot, y) << 32;
 }
 
 static void describe_axis(const GppAxis *axis, GppCudaAxis *described)
@@ -218,7 +142,7 @@ static void describe_source(const GppSlot *slot, GppCudaSlot *described)
     described->yuv = format->family == GPP_FAMILY_YUV;
     described->gray = format->family == GPP_FAMILY_GRAY;
     described->deep = format->bits > 8;
-    described->packed = is_packed(format);
+    described->packed = gpp_cuda_is_packed(format);
     described->n_planes = format->n_planes;
     described->byte_order =
         format->big_endian ? GPP_CUDA_SWAP_BYTE_ORDER : GPP_CUDA_KEEP_BYTE_ORDER;
@@ -230,6 +154,26 @@ static void describe_source(const GppSlot *slot, GppCudaSlot *described)
     described->matrix = slot->matrix;
     for (int c = 0; c < (described->gray ? 1 : 3); c++)
         describe_component(slot, c, described);
+    if (described->gray)
+        described->component[1] = described->component[2] = described->component[0];
+}
+
+void gpp_cuda_describe_place(const GppSlot *slot, GppCudaSlot *described)
+{
+    const GppRect place = slot->frame ? slot->place : (GppRect){0};
+    described->place_x = place.x;
+    described->place_y = place.y;
+    described->place_width = place.width;
+    described->place_height = place.height;
+    described->columns = slot->frame ? slot->columns : 0;
+    described->rows = slot->frame ? slot->rows : 0;
+}
+
+void gpp_cuda_describe_warp(const GppSlot *slot, uint64_t mesh, GppCudaWarp *described)
+{
+    const GppFormat *format = slot->frame->format;
+    *described = (GppCudaWarp){slot->warp, mesh, slot->mesh ? slot->mesh->columns : 0,
+                               format->shift_x, format->shift_y};
 }
 
 void gpp_cuda_describe_slot(const GppSlot *slot, GppCudaSlot *described)
@@ -238,12 +182,7 @@ void gpp_cuda_describe_slot(const GppSlot *slot, GppCudaSlot *described)
     if (!slot->frame)
         return;
 
-    described->place_x = slot->place.x;
-    described->place_y = slot->place.y;
-    described->place_width = slot->place.width;
-    described->place_height = slot->place.height;
-    described->columns = slot->columns;
-    described->rows = slot->rows;
+    gpp_cuda_describe_place(slot, described);
     described->transpose = slot->turn.transpose;
     described->flip_x = slot->turn.flip_x;
     described->flip_y = slot->turn.flip_y;

@@ -163,8 +163,7 @@ static void release(GppDevice *device, const GppBlock *block)
 static gboolean create_event(CUevent *event, GError **error)
 {
     return GPP_CUDA_CALL(error, cuEventCreate, event,
-                         CU_EVENT_DISABLE_TIMING |
-                             (g_getenv("GPP_X_SPIN") ? 0 : CU_EVENT_BLOCKING_SYNC));
+                         CU_EVENT_DISABLE_TIMING | CU_EVENT_BLOCKING_SYNC);
 }
 
 static gboolean create_fence(GppFence *fence, GError **error)

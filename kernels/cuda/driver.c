@@ -67,18 +67,21 @@ gboolean gpp_cuda_check_or_log(CUresult result, const char *call)
     return FALSE;
 }
 
-/* Machine code runs on any driver of the toolkit's major version, or a later one. */
+/* Machine code runs on any driver of the toolkit's major version, or a later one. Lists of regions
+ * pass 4 KiB of parameters, which was the limit before CUDA 12.1. */
 static gboolean check_version(GError **error)
 {
     int version;
     if (!GPP_CUDA_CALL(error, cuDriverGetVersion, &version))
         return FALSE;
-    if (version / 1000 >= CUDA_VERSION / 1000)
+    const int needed = MAX(CUDA_VERSION / 1000 * 1000, 12010);
+    if (version >= needed)
         return TRUE;
     return gpp_fail(error, GPP_ERROR_UNFIT,
                     "The NVIDIA driver is too old: it supports CUDA %d.%d, and this build needs "
-                    "CUDA %d. Update the driver, or build with an older toolkit",
-                    version / 1000, version % 1000 / 10, CUDA_VERSION / 1000);
+                    "CUDA %d.%d. Update the driver%s",
+                    version / 1000, version % 1000 / 10, needed / 1000, needed % 1000 / 10,
+                    needed > 12010 && version >= 12010 ? ", or build with an older toolkit" : "");
 }
 
 static gboolean start_driver(GError **error)

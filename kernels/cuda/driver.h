@@ -26,7 +26,8 @@
     X(cuModuleLoadData)                  \
     X(cuModuleUnload)                    \
     X(cuModuleGetFunction)               \
-    X(cuLaunchKernel)                    \
+    X(cuFuncGetAttribute)                \
+    X(cuLaunchKernelEx)                  \
     X(cuStreamCreate)                    \
     X(cuStreamDestroy)                   \
     X(cuStreamQuery)                     \

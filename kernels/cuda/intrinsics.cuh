@@ -59,10 +59,14 @@ GPP_DEVICE uint32_t permute(uint32_t low, uint32_t high, uint32_t selector)
     return bytes;
 }
 
-/* Left to itself, the compiler widens the operands early and then multiplies 64-bit numbers. */
+/* One instruction. Left to itself, the compiler widens the operands early and then multiplies
+ * 64-bit numbers, and the assembler splits a mad.wide into a product and two additions. */
 GPP_DEVICE uint64_t step_address(uint64_t address, int32_t count, int32_t step)
 {
-    asm("mad.wide.s32 %0, %1, %2, %0;" : "+l"(address) : "r"(count), "r"(step));
+    asm("{ .reg .s32 low, high; mov.b64 {low, high}, %0; mad.lo.cc.s32 low, %1, %2, low;"
+        "madc.hi.s32 high, %1, %2, high; mov.b64 %0, {low, high}; }"
+        : "+l"(address)
+        : "r"(count), "r"(step));
     return address;
 }
 
@@ -81,6 +85,15 @@ GPP_DEVICE uint16_t bfloat_bits(float value)
     return bits;
 #else
     return gpp_bfloat_from_float_bits(__float_as_uint(value));
+#endif
+}
+
+/* From Hopper on, a kernel may start while the one before it in the stream is still ending. It must
+ * not touch frames or the output before this. */
+GPP_DEVICE void await_earlier_kernels()
+{
+#if __CUDA_ARCH__ >= 900
+    asm volatile("griddepcontrol.wait;" ::: "memory");
 #endif
 }
 

@@ -4,6 +4,7 @@
 #include "kernels/cuda/two-tap-cached.cuh"
 #include "kernels/cuda/two-tap-shared.cuh"
 #include "kernels/cuda/untiled.cuh"
+#include "kernels/cuda/warp.cuh"
 
 #define GPP_KERNEL(blocks_per_multiprocessor) \
     extern "C" __global__ void __launch_bounds__(GPP_CUDA_THREADS, blocks_per_multiprocessor)
@@ -14,8 +15,6 @@
 #else
 #define LESS_ON_BLACKWELL(blocks) (blocks)
 #endif
-
-static_assert(sizeof(GppCudaBatch) <= 4096, "kernel parameters are limited to 4 KiB");
 
 struct SlotAndFrame {
     GppCudaSlot slot;
@@ -52,16 +51,53 @@ GPP_DEVICE void any_table_tile(const GppCudaOutput &output, const GppCudaSlot &s
         table_tile(output, slot, frame);
 }
 
-using TileFunction = void(const GppCudaOutput &, const GppCudaSlot &, const GppCudaFrame &);
-
-template <TileFunction compute_tile>
-GPP_DEVICE void run_block(const GppCudaOutput &output, const GppCudaSlot &slot,
-                          const GppCudaFrame &frame)
+/* The copy costs nothing: its fields stay where they are, among the parameters. */
+GPP_DEVICE GppCudaSlot slot_of_region(const GppCudaRegions &job, const GppCudaRegion &region)
 {
+    GppCudaSlot slot = job.common;
+    slot.offset = region.slot * job.slot_stride;
+    slot.in_slot.origin = region.origin;
+    slot.place_x = region.place_x;
+    slot.place_y = region.place_y;
+    slot.place_width = slot.transpose ? region.rows : region.columns;
+    slot.place_height = slot.transpose ? region.columns : region.rows;
+    slot.columns = region.columns;
+    slot.rows = region.rows;
+    slot.tiles_across = region.tiles_across;
+    slot.tiles_down = region.tiles_down;
+    slot.n_padding_blocks = region.n_padding_blocks;
+#pragma unroll
+    for (int i = 0; i < 2; i++) {
+        slot.x[i].first = region.x[i].first;
+        slot.x[i].n_samples = region.x[i].n_samples;
+        slot.y[i].first = region.y[i].first;
+        slot.y[i].n_samples = region.y[i].n_samples;
+    }
+    return slot;
+}
+
+/* `compute_tile` takes the output, the slot and the `sources`. */
+template <auto compute_tile, typename... Sources>
+GPP_DEVICE void run_block(const GppCudaOutput &output, const GppCudaSlot &slot,
+                          const Sources &...sources)
+{
+    await_earlier_kernels();
     if (blockIdx.y >= slot.tiles_down)
         pad_rows(output, slot);
     else if (blockIdx.x < slot.tiles_across)
-        compute_tile(output, slot, frame);
+        compute_tile(output, slot, sources...);
+}
+
+template <auto compute_tile> GPP_DEVICE void run_upright_region(const GppCudaRegions &job)
+{
+    const GppCudaUprightRegion &upright = job.pool.upright[blockIdx.z];
+    GppCudaSlot slot = slot_of_region(job, upright.region);
+#pragma unroll
+    for (int i = 0; i < 2; i++) {
+        slot.x[i].ramp = upright.x[i];
+        slot.y[i].ramp = upright.y[i];
+    }
+    run_block<compute_tile>(job.output, slot, job.pool.frames[upright.region.frame]);
 }
 
 GPP_KERNEL(8) gpp_halving_single(const __grid_constant__ GppCudaSingle job)
@@ -86,22 +122,24 @@ GPP_KERNEL(8) gpp_unaligned_halving_batch(const __grid_constant__ GppCudaBatch j
     run_block<halving_tile<false>>(job.output, loaded.slot, loaded.frame);
 }
 
-/* The cached kernels take no batch: there the shared one is faster. */
-GPP_KERNEL(8) gpp_cached_packed_single(const __grid_constant__ GppCudaSingle job)
+GPP_KERNEL(7) gpp_cached_interleaved_single(const __grid_constant__ GppCudaSingle job)
 {
-    run_block<cached_packed_tile>(job.output, job.slot, job.frame);
+    run_block<cached_interleaved_tile>(job.output, job.slot, job.frame);
 }
 
-GPP_KERNEL(LESS_ON_BLACKWELL(6))
-gpp_cached_components_single(const __grid_constant__ GppCudaSingle job)
+GPP_KERNEL(7) gpp_cached_interleaved_regions(const __grid_constant__ GppCudaRegions job)
 {
-    run_block<cached_components_tile<false>>(job.output, job.slot, job.frame);
+    run_upright_region<cached_interleaved_tile>(job);
 }
 
-/* The kernel above has no registers to spare for a tone map. In those below, it is a branch. */
-GPP_KERNEL(5) gpp_cached_tone_mapping_single(const __grid_constant__ GppCudaSingle job)
+GPP_KERNEL(5) gpp_cached_components_single(const __grid_constant__ GppCudaSingle job)
 {
-    run_block<cached_components_tile<true>>(job.output, job.slot, job.frame);
+    run_block<cached_components_tile>(job.output, job.slot, job.frame);
+}
+
+GPP_KERNEL(5) gpp_cached_components_regions(const __grid_constant__ GppCudaRegions job)
+{
+    run_upright_region<cached_components_tile>(job);
 }
 
 GPP_KERNEL(9) gpp_two_tap_single(const __grid_constant__ GppCudaSingle job)
@@ -124,4 +162,16 @@ GPP_KERNEL(LESS_ON_BLACKWELL(5)) gpp_table_batch(const __grid_constant__ GppCuda
 {
     const SlotAndFrame &loaded = load_slot(job);
     run_block<any_table_tile>(job.output, loaded.slot, loaded.frame);
+}
+
+GPP_KERNEL(4) gpp_warp_single(const __grid_constant__ GppCudaSingle job)
+{
+    run_block<warp_tile>(job.output, job.slot, job.frame, job.warp);
+}
+
+GPP_KERNEL(4) gpp_warp_regions(const __grid_constant__ GppCudaRegions job)
+{
+    const GppCudaWarpedRegion &warped = job.pool.warped[blockIdx.z];
+    run_block<warp_tile>(job.output, slot_of_region(job, warped.region),
+                         job.pool.frames[warped.region.frame], warped.warp);
 }

@@ -3,42 +3,57 @@
 
 #include <string.h>
 
+#include "kernels/cuda/choose.h"
 #include "kernels/cuda/describe.h"
 #include "kernels/cuda/fatbin.h"
+#include "kernels/cuda/regions.h"
 #include "kernels/cuda/tables.h"
 #include "kernels/cuda/tiling.h"
 
+enum {
+    HOPPER_PTX = 90
+};
+
+/* Several slots are a batch in device memory, or for some kernels lists of regions. */
 static const struct {
-    const char *name, *single, *batch;
+    const char *name, *single, *several;
+    bool takes_regions;
 } kernels[GPP_CUDA_N_KERNELS] = {
     [GPP_CUDA_HALVING] = {"halving", "gpp_halving_single", "gpp_halving_batch"},
     [GPP_CUDA_UNALIGNED_HALVING] = {"unaligned halving", "gpp_unaligned_halving_single",
                                     "gpp_unaligned_halving_batch"},
-    [GPP_CUDA_CACHED_PACKED] = {"cached two-tap", "gpp_cached_packed_single", NULL},
-    [GPP_CUDA_CACHED_COMPONENTS] = {"cached two-tap", "gpp_cached_components_single", NULL},
-    [GPP_CUDA_CACHED_TONE_MAPPING] = {"cached two-tap", "gpp_cached_tone_mapping_single", NULL},
+    [GPP_CUDA_CACHED_INTERLEAVED] = {"cached two-tap", "gpp_cached_interleaved_single",
+                                     "gpp_cached_interleaved_regions", true},
+    [GPP_CUDA_CACHED_COMPONENTS] = {"cached two-tap", "gpp_cached_components_single",
+                                    "gpp_cached_components_regions", true},
     [GPP_CUDA_TWO_TAP] = {"two-tap", "gpp_two_tap_single", "gpp_two_tap_batch"},
     [GPP_CUDA_TABLE] = {"table", "gpp_table_single", "gpp_table_batch"},
+    [GPP_CUDA_WARP] = {"warp", "gpp_warp_single", "gpp_warp_regions", true},
 };
-
-/* A run of the described slots. */
-typedef struct Launch {
-    int first_slot, n_slots;
-    unsigned tiles_across, tiles_down, n_padding_blocks,
-        shared_bytes; /* the most that a slot needs */
-} Launch;
 
 struct GppCudaLauncher {
     int multiprocessors;
     GppCudaTransfer *transfer;
     GppCudaTables *tables;
     CUmodule module;
-    CUfunction single[GPP_CUDA_N_KERNELS], batch[GPP_CUDA_N_KERNELS];
+    CUfunction single[GPP_CUDA_N_KERNELS], several[GPP_CUDA_N_KERNELS];
+    bool starts_early; /* the kernels' code has await_earlier_kernels() */
 
     GppHostScratch slots, uploaded_slots; /* GppCudaSlot */
     size_t uploaded_bytes;
     GppBlock device_slots, device_frames;
+    GppCudaRegionList regions;
 };
+
+/* A job on its way to the GPU. */
+typedef struct Work {
+    const GppJob *job;
+    const GppCudaSources *sources;
+    CUstream stream;
+    GppCudaOutput output;
+    double multiprocessors; /* for each slot */
+    GppCudaChoice choices[GPP_MAX_SLOTS];
+} Work;
 
 static gboolean load_kernels(GppCudaLauncher *launcher, GError **error)
 {
@@ -49,9 +64,16 @@ static gboolean load_kernels(GppCudaLauncher *launcher, GError **error)
     for (int k = 0; k < GPP_CUDA_N_KERNELS; k++)
         if (!GPP_CUDA_CALL(error, cuModuleGetFunction, &launcher->single[k], module,
                            kernels[k].single) ||
-            (kernels[k].batch && !GPP_CUDA_CALL(error, cuModuleGetFunction, &launcher->batch[k],
-                                                module, kernels[k].batch)))
+            !GPP_CUDA_CALL(error, cuModuleGetFunction, &launcher->several[k], module,
+                           kernels[k].several))
             return FALSE;
+
+    /* Not the GPU's version: it may run code that was compiled for an older one. */
+    int ptx = 0;
+    if (!GPP_CUDA_CALL(error, cuFuncGetAttribute, &ptx, CU_FUNC_ATTRIBUTE_PTX_VERSION,
+                       launcher->single[0]))
+        return FALSE;
+    launcher->starts_early = ptx >= HOPPER_PTX;
     return TRUE;
 }
 
@@ -80,38 +102,32 @@ void gpp_cuda_launcher_free(GppCudaLauncher *launcher)
     g_free(launcher);
 }
 
-/* Every kernel pads, so empty slots go with the first slot rather than cause a launch. */
-static GppCudaKernel kernel_for(const GppJob *job, const GppCudaSources *sources, int32_t n)
+static const GppCudaFrame *frame_of(const Work *work, int32_t n)
 {
-    if (!job->slots[n].frame)
-        n = 0;
-    if (!job->slots[n].frame)
-        return GPP_CUDA_TWO_TAP;
-    return gpp_cuda_choose_kernel(job, &job->slots[n],
-                                  &sources->described[sources->frame_of_slot[n]]);
+    return &work->sources->described[work->sources->frame_of_slot[n]];
 }
 
-static void describe_launch(GppCudaLauncher *launcher, const GppJob *job,
-                            const GppCudaSources *sources, const GppCudaOutput *output,
-                            GppCudaKernel kernel, Launch *launch)
+/* All but its tiles. */
+static void describe_slot(const GppCudaLauncher *launcher, const Work *work, int32_t n,
+                          GppCudaSlot *described)
 {
-    for (int32_t n = 0; n < job->n_slots; n++) {
-        if (kernel_for(job, sources, n) != kernel)
-            continue;
-        const GppSlot *slot = &job->slots[n];
-        GppCudaSlot *described =
-            (GppCudaSlot *)launcher->slots.data + launch->first_slot + launch->n_slots++;
-        gpp_cuda_describe_slot(slot, described);
-        described->offset = (int64_t)(n * job->target.slot_stride);
-        described->frame = sources->frame_of_slot[n];
-        gpp_cuda_tables_describe(launcher->tables, slot, described);
-        const unsigned shared_bytes = gpp_cuda_tile_slot(
-            slot, kernel, output, (double)launcher->multiprocessors / job->n_slots, described);
-        launch->shared_bytes = MAX(launch->shared_bytes, shared_bytes);
-        launch->tiles_across = MAX(launch->tiles_across, described->tiles_across);
-        launch->tiles_down = MAX(launch->tiles_down, described->tiles_down);
-        launch->n_padding_blocks = MAX(launch->n_padding_blocks, described->n_padding_blocks);
-    }
+    const GppSlot *slot = &work->job->slots[n];
+    gpp_cuda_describe_slot(slot, described);
+    described->offset = (int64_t)(n * work->job->target.slot_stride);
+    described->frame = work->sources->frame_of_slot[n];
+    described->reader = work->choices[n].reader;
+    gpp_cuda_tables_describe(launcher->tables, slot, described);
+}
+
+static void add_slot(const GppCudaLauncher *launcher, const Work *work, int32_t n,
+                     GppCudaSlot *described, GppCudaGrid *grid)
+{
+    describe_slot(launcher, work, n, described);
+    const unsigned shared_bytes =
+        gpp_cuda_tile_slot(&work->job->slots[n], work->choices[n].kernel, &work->output,
+                           work->multiprocessors, described);
+    grid->shared_bytes = MAX(grid->shared_bytes, shared_bytes);
+    gpp_cuda_grid_add(grid, described);
 }
 
 static gboolean upload(GppCudaLauncher *launcher, const void *data, size_t size, GppBlock *to,
@@ -139,47 +155,122 @@ static gboolean upload_changed_slots(GppCudaLauncher *launcher, int n_slots, CUs
     return TRUE;
 }
 
-static gboolean launch_kernel(CUfunction function, const Launch *launch, void *parameters,
-                              CUstream stream, GError **error)
-{
-    const unsigned across = MAX(launch->tiles_across, 1);
-    const unsigned down = launch->tiles_down + (launch->n_padding_blocks + across - 1) / across;
-    return GPP_CUDA_CALL(error, cuLaunchKernel, function, across, down, launch->n_slots,
-                         GPP_CUDA_THREADS, 1, 1, launch->shared_bytes, stream, &parameters, NULL);
-}
-
-static gboolean launch_single(GppCudaLauncher *launcher, const GppCudaSources *sources,
-                              const GppCudaOutput *output,
-                              const Launch launches[GPP_CUDA_N_KERNELS], CUstream stream,
+static gboolean launch_kernel(const GppCudaLauncher *launcher, CUfunction function,
+                              const GppCudaGrid *grid, void *parameters, CUstream stream,
                               GError **error)
 {
-    int k = 0;
-    while (!launches[k].n_slots)
-        k++;
-    GppCudaSingle single = {*output, *(GppCudaSlot *)launcher->slots.data, sources->described[0]};
-    return launch_kernel(launcher->single[k], &launches[k], &single, stream, error);
+    CUlaunchAttribute early = {.id = CU_LAUNCH_ATTRIBUTE_PROGRAMMATIC_STREAM_SERIALIZATION,
+                               .value.programmaticStreamSerializationAllowed = 1};
+    const unsigned across = MAX(grid->tiles_across, 1);
+    const CUlaunchConfig config = {
+        .gridDimX = across,
+        .gridDimY = grid->tiles_down + (grid->n_padding_blocks + across - 1) / across,
+        .gridDimZ = grid->n_slots,
+        .blockDimX = GPP_CUDA_THREADS,
+        .blockDimY = 1,
+        .blockDimZ = 1,
+        .sharedMemBytes = grid->shared_bytes,
+        .hStream = stream,
+        .attrs = &early,
+        .numAttrs = launcher->starts_early,
+    };
+    return GPP_CUDA_CALL(error, cuLaunchKernelEx, &config, function, &parameters, NULL);
 }
 
-static gboolean launch_batch(GppCudaLauncher *launcher, const GppCudaSources *sources,
-                             const GppCudaOutput *output, const Launch launches[GPP_CUDA_N_KERNELS],
-                             CUstream stream, GError **error)
+static gboolean launch_single(const GppCudaLauncher *launcher, const Work *work, GError **error)
 {
-    GppCudaBatch batch = {*output};
-    const size_t frame_bytes = sources->n_frames * sizeof(GppCudaFrame);
+    const GppSlot *slot = work->job->slots;
+    const GppCudaKernel kernel = work->choices[0].kernel;
+    GppCudaSingle single = {work->output, .frame = *frame_of(work, 0)};
+    GppCudaGrid grid = {0};
+    add_slot(launcher, work, 0, &single.slot, &grid);
+    if (kernel == GPP_CUDA_WARP)
+        gpp_cuda_describe_warp(slot, gpp_cuda_tables_find_mesh(launcher->tables, slot),
+                               &single.warp);
+    return launch_kernel(launcher, launcher->single[kernel], &grid, &single, work->stream, error);
+}
+
+/* One for each of the `used` kernels, which is a set of bits. */
+static gboolean launch_batches(GppCudaLauncher *launcher, const Work *work, unsigned used,
+                               GError **error)
+{
+    const int32_t n_slots = work->job->n_slots;
+    if (!gpp_host_scratch_reserve(&launcher->slots, n_slots * sizeof(GppCudaSlot), error))
+        return FALSE;
+    GppCudaGrid grids[GPP_CUDA_N_KERNELS] = {0};
+    int n_described = 0;
+    for (GppCudaKernel k = 0; k < GPP_CUDA_N_KERNELS; k++)
+        for (int32_t n = 0; used & 1 << k && n < n_slots; n++)
+            if (work->choices[n].kernel == k)
+                add_slot(launcher, work, n, (GppCudaSlot *)launcher->slots.data + n_described++,
+                         &grids[k]);
+    if (!upload_changed_slots(launcher, n_described, work->stream, error))
+        return FALSE;
+
+    GppCudaBatch batch = {work->output, launcher->device_slots.handle};
+    const size_t frame_bytes = work->sources->n_frames * sizeof(GppCudaFrame);
     if (frame_bytes <= sizeof batch.inline_frames)
-        memcpy(batch.inline_frames, sources->described, frame_bytes);
-    else if (upload(launcher, sources->described, frame_bytes, &launcher->device_frames, stream,
-                    error))
+        memcpy(batch.inline_frames, work->sources->described, frame_bytes);
+    else if (upload(launcher, work->sources->described, frame_bytes, &launcher->device_frames,
+                    work->stream, error))
         batch.frames = launcher->device_frames.handle;
     else
         return FALSE;
 
     for (GppCudaKernel k = 0; k < GPP_CUDA_N_KERNELS; k++) {
-        batch.slots = launcher->device_slots.handle + launches[k].first_slot * sizeof(GppCudaSlot);
-        if (launches[k].n_slots &&
-            !launch_kernel(launcher->batch[k], &launches[k], &batch, stream, error))
+        if (grids[k].n_slots &&
+            !launch_kernel(launcher, launcher->several[k], &grids[k], &batch, work->stream, error))
+            return FALSE;
+        batch.slots += grids[k].n_slots * sizeof(GppCudaSlot);
+    }
+    return TRUE;
+}
+
+static bool may_share_list(const Work *work, int32_t leader, int32_t n)
+{
+    const GppSlot *slots = work->job->slots;
+    return work->choices[n].kernel == work->choices[leader].kernel &&
+           (!slots[n].frame || (work->choices[n].reader == work->choices[leader].reader &&
+                                gpp_cuda_regions_are_alike(&slots[leader], &slots[n])));
+}
+
+/* Launches the slots that are like `leader`, in as many lists as they fill, and marks them done. */
+static gboolean launch_alike(GppCudaLauncher *launcher, const Work *work, int32_t leader,
+                             bool *done, GError **error)
+{
+    const GppJob *job = work->job;
+    const GppCudaKernel kernel = work->choices[leader].kernel;
+    GppCudaRegionList *list = &launcher->regions;
+    list->parameters.output = work->output;
+    list->parameters.slot_stride = (int64_t)job->target.slot_stride;
+    describe_slot(launcher, work, leader, &list->parameters.common);
+
+    for (int32_t n = 0; n < job->n_slots;) {
+        gpp_cuda_regions_begin(list, &job->slots[leader], kernel, work->multiprocessors);
+        for (; n < job->n_slots; n++) {
+            if (done[n] || !may_share_list(work, leader, n))
+                continue;
+            const GppSlot *slot = &job->slots[n];
+            if (!gpp_cuda_regions_add(list, slot, n, frame_of(work, n),
+                                      gpp_cuda_tables_find_mesh(launcher->tables, slot)))
+                break;
+            done[n] = true;
+        }
+        if (!launch_kernel(launcher, launcher->several[kernel], &list->grid, &list->parameters,
+                           work->stream, error))
             return FALSE;
     }
+    return TRUE;
+}
+
+static gboolean launch_regions(GppCudaLauncher *launcher, const Work *work, GError **error)
+{
+    bool done[GPP_MAX_SLOTS] = {0};
+    for (int32_t n = 0; n < work->job->n_slots; n++)
+        if (!done[n] && work->job->slots[n].frame &&
+            kernels[work->choices[n].kernel].takes_regions &&
+            !launch_alike(launcher, work, n, done, error))
+            return FALSE;
     return TRUE;
 }
 
@@ -187,24 +278,23 @@ gboolean gpp_cuda_launch(GppCudaLauncher *launcher, const GppJob *job,
                          const GppCudaSources *sources, CUstream stream, GppReport *report,
                          GError **error)
 {
-    if (!gpp_cuda_tables_upload(launcher->tables, job, launcher->transfer, stream, error) ||
-        !gpp_host_scratch_reserve(&launcher->slots, job->n_slots * sizeof(GppCudaSlot), error))
+    if (!gpp_cuda_tables_upload(launcher->tables, job, launcher->transfer, stream, error))
         return FALSE;
+    Work work = {job, sources, stream,
+                 .multiprocessors = (double)launcher->multiprocessors / job->n_slots};
+    gpp_cuda_describe_output(&job->target, &job->encoding, &work.output);
+    gpp_cuda_choose_kernels(job, sources, work.choices);
 
-    GppCudaOutput output;
-    gpp_cuda_describe_output(&job->target, &job->encoding, &output);
-    Launch launches[GPP_CUDA_N_KERNELS] = {0};
-    int n_described = 0;
-    for (GppCudaKernel k = 0; k < GPP_CUDA_N_KERNELS; k++) {
-        launches[k].first_slot = n_described;
-        describe_launch(launcher, job, sources, &output, k, &launches[k]);
-        if (launches[k].n_slots)
-            report->kernel = n_described ? "mixed" : kernels[k].name;
-        n_described += launches[k].n_slots;
+    unsigned in_batches = 0, in_lists = 0;
+    for (int32_t n = 0; n < job->n_slots; n++) {
+        const GppCudaKernel kernel = work.choices[n].kernel;
+        *(kernels[kernel].takes_regions ? &in_lists : &in_batches) |= 1 << kernel;
     }
+    const GppCudaKernel first = work.choices[0].kernel;
+    report->kernel = (in_batches | in_lists) == 1u << first ? kernels[first].name : "mixed";
 
     if (job->n_slots == 1)
-        return launch_single(launcher, sources, &output, launches, stream, error);
-    return upload_changed_slots(launcher, job->n_slots, stream, error) &&
-           launch_batch(launcher, sources, &output, launches, stream, error);
+        return launch_single(launcher, &work, error);
+    return (!in_batches || launch_batches(launcher, &work, in_batches, error)) &&
+           (!in_lists || launch_regions(launcher, &work, error));
 }

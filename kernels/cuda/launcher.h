@@ -10,7 +10,7 @@ GppCudaLauncher *gpp_cuda_launcher_new(const GppCudaDevice *device, GppCudaTrans
                                        GError **error);
 void gpp_cuda_launcher_free(GppCudaLauncher *launcher);
 
-/* Queues one launch for each kernel that a slot needs. The target is one
+/* Queues a launch for each kernel that a slot needs, or for each list of regions. The target is one
  * that the GPU reaches. */
 gboolean gpp_cuda_launch(GppCudaLauncher *launcher, const GppJob *job,
                          const GppCudaSources *sources, CUstream stream, GppReport *report,

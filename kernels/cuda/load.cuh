@@ -25,11 +25,14 @@ GPP_DEVICE int row_origin(const GppCudaSlot &slot, const GppCudaPlane &plane, in
     return at + chunk_phase(slot, address) - bytes.first;
 }
 
+GPP_DEVICE int stored_row(const GppCudaPlane &plane, int row)
+{
+    return plane.has_row_map ? __ldg((const uint16_t *)plane.begin + row) : row;
+}
+
 GPP_DEVICE uint64_t row_address(const GppCudaPlane &plane, int row)
 {
-    if (plane.has_row_map)
-        row = __ldg((const uint16_t *)plane.begin + row);
-    return plane.origin + row * plane.stride;
+    return plane.origin + stored_row(plane, row) * plane.stride;
 }
 
 GPP_DEVICE uint2 read_texel(const GppCudaPlane &plane, int x, int row)
@@ -153,8 +156,10 @@ GPP_DEVICE uint32_t read_byte(const GppCudaPlane &plane, int row, int byte)
 {
     if (!plane.texel_bytes)
         return __ldg((const uint8_t *)row_address(plane, row) + byte);
-    const uint2 texel = read_texel(plane, byte / plane.texel_bytes, row);
-    return permute(texel.x, texel.y, byte % plane.texel_bytes) & 0xff;
+    /* A texel's size is a power of two. */
+    const int within = plane.texel_bytes - 1;
+    const uint2 texel = read_texel(plane, byte >> __popc(within), row);
+    return permute(texel.x, texel.y, byte & within) & 0xff;
 }
 
 /* One sample, without shared memory. */

@@ -59,8 +59,8 @@ if have_cuda
     command: [bin2c, '--static', '--const', '--type', 'longlong', '--name', 'gpp_cuda_fatbin',
       '@INPUT@'])
 
-  kernel_sources += files('backend.c', 'describe.c', 'device.c', 'driver.c', 'launcher.c',
-    'layout.c', 'memory.c', 'staging.c', 'tables.c', 'textures.c',
+  kernel_sources += files('backend.c', 'choose.c', 'describe.c', 'device.c', 'driver.c', 'launcher.c',
+    'layout.c', 'memory.c', 'regions.c', 'staging.c', 'tables.c', 'textures.c',
     'tiling.c', 'transfer.c')
   kernel_deps += declare_dependency(compile_args: cuda_include_args)
   config.set('HAVE_CUDA', 1)

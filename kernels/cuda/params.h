@@ -4,6 +4,7 @@
 #pragma once
 
 #include "kernels/tone-map.h"
+#include "kernels/warp.h"
 
 enum {
     GPP_CUDA_THREADS = 128, /* in a block */
@@ -14,19 +15,29 @@ enum {
     GPP_CUDA_WINDOW_GROUP = 8, /* neighbouring windows that one matrix product applies */
     GPP_CUDA_PASS_ROWS = 16,   /* a table's first pass takes rows in multiples of this */
     GPP_CUDA_TAP_GROUP = 8, /* windows are padded with zeros to multiples of this, at both ends */
-    GPP_CUDA_INLINE_FRAMES = 32 /* as many as fit the 4 KiB of kernel parameters */
+    GPP_CUDA_INLINE_FRAMES = 32, /* in the parameters of a batch */
+    GPP_CUDA_POOL_FRAMES = 61,   /* the room for a list of regions, counted in frames */
 };
 
 typedef enum GppCudaKernel {
     GPP_CUDA_HALVING,
     GPP_CUDA_UNALIGNED_HALVING,
-    GPP_CUDA_CACHED_PACKED,
+    GPP_CUDA_CACHED_INTERLEAVED,
     GPP_CUDA_CACHED_COMPONENTS,
-    GPP_CUDA_CACHED_TONE_MAPPING,
     GPP_CUDA_TWO_TAP,
     GPP_CUDA_TABLE,
+    GPP_CUDA_WARP,
     GPP_CUDA_N_KERNELS,
 } GppCudaKernel;
+
+/* How a thread can load the taps of a pixel by itself. All but the last need pitched planes. */
+typedef enum GppCudaReader {
+    GPP_CUDA_READ_PACKED,      /* 8-bit RGB in one plane, by aligned words */
+    GPP_CUDA_READ_SEMI_PLANAR, /* 8-bit luma, and aligned pairs of chroma */
+    GPP_CUDA_READ_BYTES,
+    GPP_CUDA_READ_WORDS, /* that are aligned */
+    GPP_CUDA_READ_ANYTHING,
+} GppCudaReader;
 
 typedef enum GppCudaEncoder {
     GPP_CUDA_FLOAT32,
@@ -132,6 +143,7 @@ typedef struct GppCudaSlot {
     uint8_t untiled;        /* the filter is too long for shared memory, and a tile is one pixel */
     uint8_t clamps;         /* between a table's two passes, from 0 to `highest` */
     uint8_t n_planes, n_lane_sets;
+    uint8_t reader; /* GppCudaReader */
     uint32_t byte_order;
     GppGrayWindow gray_window;
     GppWidening widening;
@@ -165,12 +177,21 @@ typedef struct GppCudaOutput {
     GppNormalizer normalizer[3];
     GppQuantizer quantizer[3];
     uint32_t padding[3][3]; /* for each plane, the 12 bytes that repeat along a row */
+    int32_t pad_color[3], pad_color_is_exact; /* as in GppEncoding */
 } GppCudaOutput;
+
+typedef struct GppCudaWarp {
+    GppWarp grid;
+    uint64_t mesh; /* its nodes; 0: the warp is affine */
+    int32_t mesh_columns;
+    int16_t shift_x, shift_y; /* of the chroma */
+} GppCudaWarp;
 
 typedef struct GppCudaSingle {
     GppCudaOutput output;
     GppCudaSlot slot;
     GppCudaFrame frame;
+    GppCudaWarp warp;
 } GppCudaSingle;
 
 /* Pointers change with every job and slots rarely do, so only the slots are in device memory. */
@@ -180,3 +201,44 @@ typedef struct GppCudaBatch {
     uint64_t frames; /* 0: they fit below */
     GppCudaFrame inline_frames[GPP_CUDA_INLINE_FRAMES];
 } GppCudaBatch;
+
+typedef struct GppCudaSamples {
+    uint16_t first, n_samples;
+} GppCudaSamples;
+
+/* The fields of GppCudaSlot in which the regions of a list differ. */
+typedef struct GppCudaRegion {
+    int32_t origin;       /* of `in_slot` */
+    uint16_t slot, frame; /* indices into the output, and into the pool's frames */
+    uint16_t place_x, place_y, columns, rows;
+    uint16_t tiles_across, tiles_down, n_padding_blocks;
+    GppCudaSamples x[2], y[2];
+} GppCudaRegion;
+
+typedef struct GppCudaUprightRegion {
+    GppCudaRegion region;
+    GppRamp x[2], y[2];
+} GppCudaUprightRegion;
+
+typedef struct GppCudaWarpedRegion {
+    GppCudaRegion region;
+    GppCudaWarp warp;
+} GppCudaWarpedRegion;
+
+enum {
+    GPP_CUDA_POOL_BYTES = GPP_CUDA_POOL_FRAMES * sizeof(GppCudaFrame)
+};
+
+/* Regions are new in every job, and uploading them would cost the host more than their kernel
+ * takes. So they are parameters: one whole slot, and for each region only what differs from that.
+ */
+typedef struct GppCudaRegions {
+    GppCudaOutput output;
+    GppCudaSlot common;
+    int64_t slot_stride;
+    union {
+        GppCudaUprightRegion upright[GPP_CUDA_POOL_BYTES / sizeof(GppCudaUprightRegion)];
+        GppCudaWarpedRegion warped[GPP_CUDA_POOL_BYTES / sizeof(GppCudaWarpedRegion)];
+        GppCudaFrame frames[GPP_CUDA_POOL_FRAMES];
+    } pool;
+} GppCudaRegions;

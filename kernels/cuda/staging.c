@@ -12,6 +12,8 @@ enum {
     COPY_START_COST = 400 << 10,
     /* Neighbouring tiles of a table read many of the same bytes. */
     TABLE_READ_COST_PERCENT = 160,
+    /* So do those of a warp, and a few bytes of a cache line at a time. */
+    WARP_READ_COST_PERCENT = 400,
 };
 
 /* A plane in host memory, and what the job's slots read of it. */
@@ -161,8 +163,10 @@ static bool copying_pays(const GppCudaStaging *staging, const GppJob *job, int b
         reading += host->bytes_loaded;
     }
     for (int32_t n = 0; n < job->n_slots; n++)
-        if (job->slots[n].filter == GPP_FILTER_TABLE)
-            reading_percent = TABLE_READ_COST_PERCENT;
+        if (job->slots[n].filter == GPP_FILTER_WARP)
+            reading_percent = WARP_READ_COST_PERCENT;
+        else if (job->slots[n].filter == GPP_FILTER_TABLE)
+            reading_percent = MAX(reading_percent, TABLE_READ_COST_PERCENT);
     return copying < reading * reading_percent / 100;
 }
 

@@ -116,13 +116,12 @@ template <typename Use> GPP_DEVICE void with_encoder(const GppCudaOutput &output
         });
 }
 
-/* Draws from row y of the tile downwards. Pixels past `last_y` must repeat the one there, and
- * samples that meet no matrix must be clamped already. */
-template <bool MAY_MAP_TONES, int N>
-GPP_DEVICE void draw(const GppCudaOutput &output, const GppCudaSlot &slot, const Canvas &canvas,
-                     int y, int last_y, int32_t (&pixels)[N][3])
+/* Stores colours from row y of the tile downwards. Pixels past `last_y` must repeat the one there.
+ */
+template <int N>
+GPP_DEVICE void store_pixels(const GppCudaOutput &output, const Canvas &canvas, int y, int last_y,
+                             int32_t (&pixels)[N][3])
 {
-    convert_colors<MAY_MAP_TONES>(slot, pixels);
     make_gray_if_wanted(output, pixels);
     int rows[N];
 #pragma unroll
@@ -146,6 +145,27 @@ GPP_DEVICE void draw(const GppCudaOutput &output, const GppCudaSlot &slot, const
                 ((uint8_t *)step_address(canvas.channel[0], rows[i], canvas.step_y))[3] = 255;
         }
     });
+}
+
+/* The same for samples. Those that meet no matrix must be clamped already. */
+template <bool MAY_MAP_TONES, int N>
+GPP_DEVICE void draw(const GppCudaOutput &output, const GppCudaSlot &slot, const Canvas &canvas,
+                     int y, int last_y, int32_t (&pixels)[N][3])
+{
+    convert_colors<MAY_MAP_TONES>(slot, pixels);
+    store_pixels(output, canvas, y, last_y, pixels);
+}
+
+/* Replaces a pixel that the thread has stored. */
+GPP_DEVICE void store_padding(const GppCudaOutput &output, const Canvas &canvas, int y)
+{
+#pragma unroll
+    for (int plane = 0; plane < 3; plane++) {
+        uint8_t *pixel = (uint8_t *)step_address(canvas.channel[plane], y, canvas.step_y);
+#pragma unroll 1
+        for (int i = 0; plane < output.n_planes && i < output.pixel_bytes; i++)
+            pixel[i] = output.padding[plane][i / 4] >> i % 4 * 8;
+    }
 }
 
 using RowGroup = int32_t[GPP_CUDA_ROW_GROUP][3];

@@ -8,17 +8,19 @@ enum {
     USUAL_BYTES = 2 << 20
 };
 
-/* One of the two. */
+/* One of the three. */
 typedef struct Entry {
     const GppTable *table;
     const GppToneMap *tone_map;
+    const GppMesh *mesh;
 } Entry;
 
 struct GppCudaTables {
     GppBlock buffer;
     size_t used;
-    GHashTable *offsets; /* by the id of a filter table or a tone map */
-    GArray *missing;     /* Entry: those that have an offset, but are still to be uploaded */
+    GHashTable *offsets;      /* by the id of a filter table or a tone map */
+    GHashTable *mesh_offsets; /* by that of a mesh, which counts apart */
+    GArray *missing;          /* Entry: those that have an offset, but are still to be uploaded */
     GppHostScratch packed;
 };
 
@@ -35,14 +37,17 @@ static size_t packed_bytes(const GppTable *table)
 
 static size_t entry_bytes(Entry entry)
 {
-    return entry.table ? packed_bytes(entry.table)
-                       : gpp_round_up(sizeof(GppToneMap), GPP_CUDA_CHUNK);
+    if (entry.table)
+        return packed_bytes(entry.table);
+    return gpp_round_up(entry.mesh ? gpp_mesh_node_bytes(entry.mesh) : sizeof(GppToneMap),
+                        GPP_CUDA_CHUNK);
 }
 
 GppCudaTables *gpp_cuda_tables_new(void)
 {
     GppCudaTables *tables = g_new0(GppCudaTables, 1);
     tables->offsets = g_hash_table_new(NULL, NULL);
+    tables->mesh_offsets = g_hash_table_new(NULL, NULL);
     tables->missing = g_array_new(FALSE, FALSE, sizeof(Entry));
     return tables;
 }
@@ -51,6 +56,7 @@ void gpp_cuda_tables_free(GppCudaTables *tables)
 {
     gpp_cuda_scratch_free(&tables->buffer);
     g_hash_table_unref(tables->offsets);
+    g_hash_table_unref(tables->mesh_offsets);
     g_array_unref(tables->missing);
     g_free(tables->packed.data);
     g_free(tables);
@@ -59,14 +65,16 @@ void gpp_cuda_tables_free(GppCudaTables *tables)
 static void forget_all(GppCudaTables *tables)
 {
     g_hash_table_remove_all(tables->offsets);
+    g_hash_table_remove_all(tables->mesh_offsets);
     tables->used = 0;
 }
 
 static void assign_offset(GppCudaTables *tables, uint64_t id, Entry entry)
 {
-    if (g_hash_table_contains(tables->offsets, GSIZE_TO_POINTER(id)))
+    GHashTable *offsets = entry.mesh ? tables->mesh_offsets : tables->offsets;
+    if (g_hash_table_contains(offsets, GSIZE_TO_POINTER(id)))
         return;
-    g_hash_table_insert(tables->offsets, GSIZE_TO_POINTER(id), GSIZE_TO_POINTER(tables->used));
+    g_hash_table_insert(offsets, GSIZE_TO_POINTER(id), GSIZE_TO_POINTER(tables->used));
     g_array_append_val(tables->missing, entry);
     tables->used += entry_bytes(entry);
 }
@@ -84,6 +92,8 @@ static size_t assign_offsets(GppCudaTables *tables, const GppJob *job)
         }
         if (slot->tone_map)
             assign_offset(tables, slot->tone_map->id, (Entry){.tone_map = slot->tone_map});
+        if (slot->mesh)
+            assign_offset(tables, slot->mesh->id, (Entry){.mesh = slot->mesh});
     }
     return first;
 }
@@ -116,6 +126,8 @@ static gboolean upload_missing(GppCudaTables *tables, size_t first, GppCudaTrans
         const Entry entry = g_array_index(tables->missing, Entry, i);
         if (entry.table)
             pack(entry.table, to);
+        else if (entry.mesh)
+            memcpy(to, entry.mesh->nodes, gpp_mesh_node_bytes(entry.mesh));
         else
             memcpy(to, entry.tone_map, sizeof *entry.tone_map);
         to += entry_bytes(entry);
@@ -138,15 +150,15 @@ gboolean gpp_cuda_tables_upload(GppCudaTables *tables, const GppJob *job, GppCud
     return FALSE;
 }
 
-static uint64_t address_of(const GppCudaTables *tables, uint64_t id)
+static uint64_t address_of(const GppCudaTables *tables, GHashTable *offsets, uint64_t id)
 {
     return tables->buffer.handle +
-           GPOINTER_TO_SIZE(g_hash_table_lookup(tables->offsets, GSIZE_TO_POINTER(id)));
+           GPOINTER_TO_SIZE(g_hash_table_lookup(offsets, GSIZE_TO_POINTER(id)));
 }
 
 static void describe_table(const GppCudaTables *tables, const GppTable *table, GppCudaAxis *axis)
 {
-    axis->windows = address_of(tables, table->id);
+    axis->windows = address_of(tables, tables->offsets, table->id);
     axis->window_bytes = window_bytes(table);
     axis->taps = table->taps;
     axis->bits = table->bits;
@@ -160,5 +172,10 @@ void gpp_cuda_tables_describe(const GppCudaTables *tables, const GppSlot *slot,
         describe_table(tables, slot->y[i].table, &described->y[i]);
     }
     if (slot->tone_map)
-        described->tone_map = address_of(tables, slot->tone_map->id);
+        described->tone_map = address_of(tables, tables->offsets, slot->tone_map->id);
+}
+
+uint64_t gpp_cuda_tables_find_mesh(const GppCudaTables *tables, const GppSlot *slot)
+{
+    return slot->mesh ? address_of(tables, tables->mesh_offsets, slot->mesh->id) : 0;
 }

@@ -16,7 +16,8 @@ enum {
     PADDING_BLOCKS_WANTED = 4,
 
     CACHED_TILE_SHIFT = 6,
-    CACHED_TILE_PIXELS = 2048,
+    CACHED_TILE_PIXELS = 1024,
+    WARP_TILE_SHIFT = 4,
     UNALIGNED_TILE_SHIFT = 7,
     HALVING_TILE_ROWS = 16,
 
@@ -62,6 +63,14 @@ static int tile_cached(const GppCudaOutput *output, int wanted_tiles, GppCudaSlo
             (bytes <= TWO_TAP_BUDGET / 2 && count_tiles(tiled) >= wanted_tiles))
             return bytes;
     }
+}
+
+/* Each thread has one group of rows. */
+static int tile_warp(const GppCudaOutput *output, GppCudaSlot *tiled)
+{
+    tiled->tile_shift = widest_shift(tiled, WARP_TILE_SHIFT);
+    tiled->tile_rows = GPP_CUDA_THREADS * GPP_CUDA_ROW_GROUP >> tiled->tile_shift;
+    return gpp_cuda_lay_out_stores(output, 0, tiled);
 }
 
 static int tile_two_tap(const GppCudaOutput *output, int wanted_tiles, GppCudaSlot *tiled)
@@ -135,10 +144,11 @@ static int choose_tiles(const GppSlot *slot, GppCudaKernel kernel, const GppCuda
     case GPP_CUDA_UNALIGNED_HALVING:
         tile_halving(UNALIGNED_TILE_SHIFT, cached_tiles, tiled);
         return gpp_cuda_lay_out_canvas(output, 0, tiled);
-    case GPP_CUDA_CACHED_PACKED:
+    case GPP_CUDA_CACHED_INTERLEAVED:
     case GPP_CUDA_CACHED_COMPONENTS:
-    case GPP_CUDA_CACHED_TONE_MAPPING:
         return tile_cached(output, cached_tiles, tiled);
+    case GPP_CUDA_WARP:
+        return tile_warp(output, tiled);
     case GPP_CUDA_TWO_TAP:
         return tile_two_tap(output, (int)(multiprocessors * TWO_TAP_TILES_WANTED), tiled);
     default:
@@ -146,12 +156,10 @@ static int choose_tiles(const GppSlot *slot, GppCudaKernel kernel, const GppCuda
     }
 }
 
-int gpp_cuda_tile_slot(const GppSlot *slot, GppCudaKernel kernel, const GppCudaOutput *output,
-                       double multiprocessors, GppCudaSlot *tiled)
+void gpp_cuda_place_tiles(const GppCudaOutput *output, double multiprocessors, GppCudaSlot *tiled)
 {
-    int shared_bytes = 0;
-    if (slot->frame) {
-        shared_bytes = choose_tiles(slot, kernel, output, multiprocessors, tiled);
+    tiled->tiles_across = tiled->tiles_down = tiled->n_padding_blocks = 0;
+    if (tiled->rows) {
         tiled->tiles_across = gpp_divide_up(tiled->columns, 1 << tiled->tile_shift);
         tiled->tiles_down = gpp_divide_up(tiled->rows, tiled->tile_rows);
         tiled->in_slot = gpp_cuda_oriented_steps(tiled, output->pixel_bytes, output->row_stride,
@@ -165,5 +173,13 @@ int gpp_cuda_tile_slot(const GppSlot *slot, GppCudaKernel kernel, const GppCudaO
         tiled->n_padding_blocks =
             most > multiprocessors * PADDING_BLOCKS_WANTED ? (most + 1) / 2 : most;
     }
+}
+
+int gpp_cuda_tile_slot(const GppSlot *slot, GppCudaKernel kernel, const GppCudaOutput *output,
+                       double multiprocessors, GppCudaSlot *tiled)
+{
+    const int shared_bytes =
+        slot->frame ? choose_tiles(slot, kernel, output, multiprocessors, tiled) : 0;
+    gpp_cuda_place_tiles(output, multiprocessors, tiled);
     return shared_bytes;
 }

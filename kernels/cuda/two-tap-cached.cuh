@@ -1,116 +1,52 @@
 /* SPDX-License-Identifier: LGPL-2.1-or-later */
-/* Nearest and two-tap filters over the GPU's own memory: threads read their taps directly, and the
- * cache merges them. Nothing without a weight is read, so nothing that does not exist is. */
+/* Nearest and two-tap filters over the GPU's own memory. A thread keeps one column, whose taps it
+ * works out once, and gathers four rows at a time. So the host lays out no shared memory for a
+ * source, and any ratio takes the same tiles. */
 #pragma once
 
-#include "kernels/cuda/two-tap.cuh"
+#include "kernels/cuda/gather.cuh"
 
-using RowTaps = GppTap[GPP_CUDA_ROW_GROUP];
-
-/* Rows past the picture repeat its last. */
-GPP_DEVICE void find_row_taps(const GppCudaSlot &slot, const GppCudaAxis &axis, int y,
-                              RowTaps &taps)
+template <typename Reader, bool MAY_MAP_TONES>
+GPP_DEVICE void draw_gathered(const GppCudaOutput &output, const GppCudaSlot &slot,
+                              const GppCudaFrame &frame, Tile tile)
 {
-#pragma unroll
-    for (int i = 0; i < GPP_CUDA_ROW_GROUP; i++)
-        taps[i] = axis_tap(slot, axis, min(y + i, slot.rows - 1));
-}
-
-template <typename T>
-GPP_DEVICE const T *in_row(const GppCudaPlane &plane, uint64_t in_row_0, GppTap tap, int next)
-{
-    const int row = tap.index + (next && tap.weight);
-    return (const T *)step_address(in_row_0, row, (int32_t)plane.stride);
-}
-
-GPP_DEVICE void gather_packed(const GppCudaSlot &slot, const GppCudaPlane &plane, GppTap across,
-                              int y, RowGroup &pixels)
-{
-    const uint64_t address = plane.origin + across.index * slot.lanes[0].step;
-    const int end = address % 4 + (across.weight ? 2 : 1) * slot.lanes[0].step;
-    RowTaps down;
-    find_row_taps(slot, slot.y[0], y, down);
-#pragma unroll
-    for (int i = 0; i < GPP_CUDA_ROW_GROUP; i++) {
-        int32_t rows[2][3];
-#pragma unroll
-        for (int next = 0; next < 2; next++) {
-            const uint32_t *stored = in_row<uint32_t>(plane, address & ~3ull, down[i], next);
-            const uint32_t words[3] = {__ldg(stored), end > 4 ? __ldg(stored + 1) : 0,
-                                       end > 8 ? __ldg(stored + 2) : 0};
-            lerp_packed(slot, words, (uint32_t)address, across.weight, rows[next]);
-        }
-#pragma unroll
-        for (int c = 0; c < 3; c++)
-            pixels[i][c] = gpp_lerp(rows[0][c], rows[1][c], down[i].weight);
-    }
-}
-
-/* Everything is loaded before anything is used, so that a thread waits for memory only once. */
-template <typename Stored>
-GPP_DEVICE void gather_components(const GppCudaSlot &slot, const GppCudaFrame &frame,
-                                  const GppTap across[2], int y, RowGroup &pixels)
-{
-    RowTaps down[2];
-    Stored stored[3][GPP_CUDA_ROW_GROUP][2][2];
-#pragma unroll
-    for (int c = 0; c < 3; c++) {
-        if (c < 2)
-            find_row_taps(slot, slot.y[c], y, down[c]);
-        const GppCudaComponent component = slot.component[c];
-        const GppCudaPlane &plane = frame.plane[component.plane];
-        const GppTap tap = across[c > 0];
-        const uint64_t left = plane.origin + (component.offset + tap.index * component.step);
-        const uint64_t right = left + (tap.weight ? component.step : 0);
-#pragma unroll
-        for (int i = 0; i < 2 * GPP_CUDA_ROW_GROUP; i++) {
-            const GppTap row = down[c > 0][i / 2];
-            stored[c][i / 2][i % 2][0] = __ldg(in_row<Stored>(plane, left, row, i % 2));
-            stored[c][i / 2][i % 2][1] = __ldg(in_row<Stored>(plane, right, row, i % 2));
-        }
-    }
-#pragma unroll
-    for (int i = 0; i < 3 * GPP_CUDA_ROW_GROUP; i++) {
-        const int c = i / GPP_CUDA_ROW_GROUP, row = i % GPP_CUDA_ROW_GROUP;
-        const auto &taps = stored[c][row];
-        const int32_t weight = across[c > 0].weight;
-        pixels[row][c] =
-            gpp_lerp(lerp_stored(slot, taps[0][0], taps[0][1], weight),
-                     lerp_stored(slot, taps[1][0], taps[1][1], weight), down[c > 0][row].weight);
-    }
-}
-
-template <typename Stored, bool MAPS_TONES>
-GPP_DEVICE void draw_components(const GppCudaOutput &output, const GppCudaSlot &slot,
-                                const GppCudaFrame &frame, Tile tile)
-{
+    const Pitched planes = pitched_planes<false>(slot, frame);
     const int x = tile.x + thread_column(slot);
-    const GppTap across[2] = {axis_tap(slot, slot.x[0], x), axis_tap(slot, slot.x[1], x)};
-    draw_column<MAPS_TONES>(output, slot, tile, [&](int y, RowGroup &pixels) {
-        gather_components<Stored>(slot, frame, across, tile.y + y, pixels);
+    const GppTap across[2] = {ramp_tap(slot, slot.x[0], x), ramp_tap(slot, slot.x[1], x)};
+    draw_column<MAY_MAP_TONES>(output, slot, tile, [&](int y, RowGroup &pixels) {
+        PointTaps taps[GPP_CUDA_ROW_GROUP];
+#pragma unroll
+        for (int i = 0; i < GPP_CUDA_ROW_GROUP; i++) {
+            /* Rows past the picture repeat its last. */
+            const int row = min(tile.y + y + i, slot.rows - 1);
+            taps[i] = {{across[0], across[1]},
+                       {ramp_tap(slot, slot.y[0], row), ramp_tap(slot, slot.y[1], row)}};
+        }
+        gather<Reader>(slot, planes, taps, pixels);
     });
 }
 
-template <bool MAPS_TONES>
+/* In both, each reader has a loop, so that none sets up for another before its first load. */
+
+/* The usual formats, which need few registers. */
+GPP_DEVICE void cached_interleaved_tile(const GppCudaOutput &output, const GppCudaSlot &slot,
+                                        const GppCudaFrame &frame)
+{
+    const Tile tile = block_tile(slot);
+    if (slot.reader == GPP_CUDA_READ_SEMI_PLANAR)
+        draw_gathered<SemiPlanarReader, false>(output, slot, frame, tile);
+    else
+        draw_gathered<PackedReader, false>(output, slot, frame, tile);
+    store_canvas(output, slot, tile);
+}
+
 GPP_DEVICE void cached_components_tile(const GppCudaOutput &output, const GppCudaSlot &slot,
                                        const GppCudaFrame &frame)
 {
     const Tile tile = block_tile(slot);
-    /* A loop for each, so that neither sets up for the other before its first load. */
     if (slot.deep)
-        draw_components<uint16_t, MAPS_TONES>(output, slot, frame, tile);
+        draw_gathered<ComponentReader<uint16_t>, true>(output, slot, frame, tile);
     else
-        draw_components<uint8_t, MAPS_TONES>(output, slot, frame, tile);
-    store_canvas(output, slot, tile);
-}
-
-GPP_DEVICE void cached_packed_tile(const GppCudaOutput &output, const GppCudaSlot &slot,
-                                   const GppCudaFrame &frame)
-{
-    const Tile tile = block_tile(slot);
-    const GppTap across = axis_tap(slot, slot.x[0], tile.x + thread_column(slot));
-    draw_column<false>(output, slot, tile, [&](int y, RowGroup &pixels) {
-        gather_packed(slot, frame.plane[0], across, tile.y + y, pixels);
-    });
+        draw_gathered<ComponentReader<uint8_t>, true>(output, slot, frame, tile);
     store_canvas(output, slot, tile);
 }

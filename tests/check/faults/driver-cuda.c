@@ -32,7 +32,7 @@ static const Rule rules[] = {
     {"cuMemUnmap", ANY, -1, .runs_when_failing = true},
     {"cuModuleUnload", ANY, -1, .runs_when_failing = true},
     {"cu*Synchronize", ANY, .runs_when_failing = true},
-    {"cuLaunchKernel", ANY | CALL_ESSENTIAL},
+    {"cuLaunchKernelEx", ANY | CALL_ESSENTIAL},
     {"cuMemcpy*", ANY | CALL_ESSENTIAL},
     {"cu*", ANY},
     {NULL},

@@ -14,7 +14,7 @@ foreach backend : ['cpu', 'cuda', 'vulkan']
     args: ['--backend', backend, '--part-bytes', '1024', '--cases', '300'],
     suite: [backend, 'kernels'], timeout: 300, priority: -1)
 endforeach
-foreach backend : ['cpu']
+foreach backend : ['cpu', 'cuda']
   test('warps-' + backend, test_kernels, args: ['--backend', backend, '--warps', '--cases', '400'],
     suite: [backend, 'kernels'], timeout: 300)
 endforeach
