@@ -18,3 +18,5 @@ plugin_internals_dep = declare_dependency(dependencies: [plugin_deps, engine_dep
   link_with: settings_lib)
 plugin_objects = [plugin.extract_all_objects(recursive: false),
   gpupreproc_lib.extract_all_objects(recursive: false)]
+
+subdir('deepstream')

@@ -53,6 +53,7 @@ struct GppDevice {
     const GppDeviceOps *ops;
     GppBackendKind kind;
     bool unified_memory; /* it works on host memory as fast as on its own */
+    bool uncached_host;  /* the CPU is slow to read that device's host memory */
     unsigned epoch;
     gint references; /* atomic */
 };

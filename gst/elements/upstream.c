@@ -232,9 +232,13 @@ static GstCaps *correct_caps(GstPad *pad, const Watch *watch)
     const char *name = gst_structure_get_string(gst_caps_get_structure(caps, 0), "format");
     const GstVideoFormatInfo *format =
         gst_video_format_get_info(name ? gst_video_format_from_string(name) : 0);
+    /* NVIDIA's decoder leaves GStreamer's default for video of that size in its caps. */
+    const bool is_mere_default =
+        gst_caps_features_contains(gst_caps_get_features(caps, 0), "memory:NVMM");
     GstVideoColorimetry color =
         has_type(coded, "image/jpeg") || has_type(coded, "image/png")
-            ? picture_colorimetry(label, GST_VIDEO_FORMAT_INFO_IS_GRAY(format))
+            ? picture_colorimetry(is_mere_default ? (GstVideoColorimetry){0} : label,
+                                  GST_VIDEO_FORMAT_INFO_IS_GRAY(format))
             : coded_colorimetry(&path, label);
     /* Whoever made RGB has used up the range and the matrix. */
     if (GST_VIDEO_FORMAT_INFO_IS_RGB(format)) {

@@ -200,7 +200,14 @@ gboolean gpp_vulkan_buffer_import(GppVulkanDevice *device, GppVulkanBuffer *buff
         .sType = VK_STRUCTURE_TYPE_EXTERNAL_MEMORY_BUFFER_CREATE_INFO,
         .handleTypes = VK_EXTERNAL_MEMORY_HANDLE_TYPE_DMA_BUF_BIT_EXT,
     };
-    *buffer = (GppVulkanBuffer){.size = fd_size, .usage = USAGE, .imported = true};
+    /* Ask for no more than is read, since a driver may want room behind the buffer. A Raspberry
+     * Pi's does if the buffer can be copied from, or ends with a page. Kernels read pairs of
+     * words, and only what ends inside a word has to be copied first. */
+    const size_t bound = MIN(gpp_vulkan_round_up(MAX(size, 1), sizeof(uint64_t)), (size_t)fd_size);
+    const VkBufferUsageFlags usage =
+        VK_BUFFER_USAGE_STORAGE_BUFFER_BIT |
+        (bound % sizeof(uint32_t) ? VK_BUFFER_USAGE_TRANSFER_SRC_BIT : 0);
+    *buffer = (GppVulkanBuffer){.size = bound, .usage = usage, .imported = true};
     VkMemoryRequirements requirements;
     if (create(device, buffer, &external, &requirements, error) &&
         back_with_dma_buf(device, buffer, requirements, fd, fd_size, error))

@@ -317,6 +317,14 @@ static void destroy(GppDevice *base)
     G_UNLOCK(open_devices);
 }
 
+static bool has_cached_host_memory(const VkPhysicalDeviceMemoryProperties *memory)
+{
+    for (uint32_t i = 0; i < memory->memoryTypeCount; i++)
+        if (memory->memoryTypes[i].propertyFlags & VK_MEMORY_PROPERTY_HOST_CACHED_BIT)
+            return true;
+    return false;
+}
+
 /* The last step of opening, for a device that has its VkDevice. */
 static gboolean start(GppVulkanDevice *device, GError **error)
 {
@@ -326,6 +334,7 @@ static gboolean start(GppVulkanDevice *device, GError **error)
     device->base.unified_memory =
         device->properties.deviceType == VK_PHYSICAL_DEVICE_TYPE_INTEGRATED_GPU ||
         gpp_vulkan_is_software(device);
+    device->base.uncached_host = !has_cached_host_memory(&device->memory);
     device->pipelines = gpp_vulkan_pipelines_new(device, error);
     return device->pipelines != NULL;
 }

@@ -294,6 +294,7 @@ void gpp_engine_set_output(GppEngine *engine, GppOutput *output, const GppDemand
     gpp_output_clear(&engine->output);
     engine->output = *output;
     gpp_memory_set_output(&engine->memory, output->storage, &output->product);
+    engine->memory.caches_surfaces = gpp_settings_number(engine->settings, GPP_KEY_CACHE_SURFACES);
     g_clear_pointer(&engine->negotiated_settings, gpp_settings_unref);
     engine->negotiated_settings = gpp_settings_ref(engine->settings);
     engine->negotiated_source = demand->source;

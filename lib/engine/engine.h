@@ -16,7 +16,8 @@
 typedef struct GppRole {
     GppGroup groups;
     bool makes_video;
-    bool many_sources; /* so outputs follow no source's size, and inherit from no frame */
+    bool many_sources;       /* so outputs follow no source's size, and inherit from no frame */
+    bool leaves_spare_slots; /* unwritten, since its consumer is told how many are in use */
 } GppRole;
 
 typedef struct GppEngine {

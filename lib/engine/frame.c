@@ -178,10 +178,13 @@ static GstFlowReturn run(GppEngine *engine, const GppGathered *gathered, GppTall
 
     const uint64_t first_element = gathered->first_slot * gpp_shape_stride(output->shape, 'n') +
                                    gathered->time * gpp_shape_stride(output->shape, 't');
+    int n_slots = gathered->n_slots;
+    while (engine->role.leaves_spare_slots && n_slots > 1 && !gathered->slots[n_slots - 1].frame)
+        n_slots--;
     GppWrite write = {
         .output = engine->buffer,
         .offset = first_element * gpp_type_bytes(output->encoding.type),
-        .job = {(const GppSlot *)engine->slots->data, gathered->n_slots, output->encoding},
+        .job = {(const GppSlot *)engine->slots->data, n_slots, output->encoding},
         .imports = (GppImport *const *)engine->imports->pdata,
         .n_imports = (int)engine->imports->len,
     };

@@ -21,7 +21,6 @@ gboolean gpp_source_set_caps(GppSource *source, const GstCaps *caps, GError **er
     source->visible = (GppRect){0, 0, source->video.info.width, source->video.info.height};
 
     const GstVideoColorimetry stated = gpp_stated_colorimetry(caps);
-    source->states_matrix = stated.matrix > GST_VIDEO_COLOR_MATRIX_RGB;
     source->states_range = stated.range != GST_VIDEO_COLOR_RANGE_UNKNOWN;
     return TRUE;
 }
@@ -186,7 +185,7 @@ GppColorInUse gpp_source_color_in_use(const GppSource *source, const GppFrame *f
     return (GppColorInUse){
         .matrix = yuv ? matrices[color.matrix] : "none",
         .range = limited ? "limited" : "full",
-        .matrix_guessed = yuv && !source->states_matrix && color.matrix == by_caps->matrix &&
+        .matrix_guessed = yuv && !source->video.states_matrix && color.matrix == by_caps->matrix &&
                           gpp_settings_number(source->settings, GPP_KEY_COLOR_MATRIX) == GPP_AUTO,
         .range_guessed = family != GPP_FAMILY_RGB && !source->states_range &&
                          color.full_range == by_caps->full_range &&

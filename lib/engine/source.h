@@ -6,12 +6,12 @@
 #include "lib/settings/settings.h"
 
 typedef struct GppSource {
-    const GppSettings *settings;      /* only the source group is read */
-    GppVideo video;                   /* no format until there are caps */
-    GstCaps *caps;                    /* those, as they came */
-    guint64 n_frames;                 /* so far, for `interval` */
-    GppRect visible;                  /* of the latest frame, in the stored one */
-    bool states_matrix, states_range; /* in its caps */
+    const GppSettings *settings; /* only the source group is read */
+    GppVideo video;              /* no format until there are caps */
+    GstCaps *caps;               /* those, as they came */
+    guint64 n_frames;            /* so far, for `interval` */
+    GppRect visible;             /* of the latest frame, in the stored one */
+    bool states_range;           /* in its caps */
 
     /* The stream's latest list with an orientation, whose own scope goes before the global one. */
     GstTagList *orientation_tags;

@@ -73,13 +73,35 @@ static GstCaps *importer_caps(const GppImporter *importer, const GstCaps *format
     return caps;
 }
 
+/* Takes both. Offers of dma-bufs that name no modifier go last: before GStreamer 1.24 a VA decoder
+ * takes the first kind of memory that it is offered, and its dma-bufs are then tiled. */
+static void append_tier(GstCaps *caps, GstCaps *offers)
+{
+    GstCaps *last = gst_caps_new_empty();
+    while (gst_caps_get_size(offers)) {
+        GstCapsFeatures *features = gst_caps_features_copy(gst_caps_get_features(offers, 0));
+        GstStructure *offer = gst_caps_steal_structure(offers, 0);
+        const bool may_be_tiled = gst_caps_features_contains(features, "memory:DMABuf") &&
+                                  !gst_structure_has_field(offer, "drm-format");
+        gst_caps_append_structure_full(may_be_tiled ? last : caps, offer, features);
+    }
+    gst_caps_append(caps, last);
+    gst_caps_unref(offers);
+}
+
 static GstCaps *new_caps(const guint *backends)
 {
     GstCaps *caps = gst_caps_new_empty();
-    for (Tier tier = TIER_COMMON; tier < TIER_UNPACKED; tier++)
+    for (Tier tier = TIER_COMMON; tier < TIER_UNPACKED; tier++) {
+        GstCaps *offers = gst_caps_new_empty();
         for (const GppImporter *const *importer = gpp_importers; *importer; importer++)
             if (!backends || (*importer)->backends() & *backends)
-                gst_caps_append(caps, importer_caps(*importer, format_caps(tier)));
+                gst_caps_append(offers, importer_caps(*importer, format_caps(tier)));
+        append_tier(caps, offers);
+    }
+    for (const GppImporter *const *importer = gpp_importers; *importer; importer++)
+        if ((*importer)->ignores_caps_format && (!backends || (*importer)->backends() & *backends))
+            gst_caps_append(caps, importer_caps(*importer, format_caps(TIER_UNPACKED)));
     gst_caps_append(caps, gst_caps_copy(format_caps(TIER_UNPACKED)));
     return caps;
 }
@@ -116,9 +138,10 @@ GstCaps *gpp_video_filter_caps(GstCaps *possible, GstCaps *filter)
     for (guint i = 0; i < gst_caps_get_size(allowed); i++)
         gst_caps_append(tiers[tier_of(gst_caps_get_structure(allowed, i))],
                         gst_caps_copy_nth(allowed, i));
-    gst_caps_append(tiers[TIER_COMMON], tiers[TIER_IN_PLACE]);
-    gst_caps_append(tiers[TIER_COMMON], tiers[TIER_UNPACKED]);
-    return tiers[TIER_COMMON];
+    GstCaps *ordered = gst_caps_new_empty();
+    for (Tier tier = TIER_COMMON; tier < N_TIERS; tier++)
+        append_tier(ordered, tiers[tier]);
+    return ordered;
 }
 
 guint gpp_settings_backends(const GppSettings *settings)
@@ -239,7 +262,8 @@ gboolean gpp_video_from_caps(GppVideo *video, const GstCaps *caps, GError **erro
     }
 
     const GstVideoFormat format = parsed.info.finfo ? parsed.info.finfo->format : 0;
-    const bool unpacked = gpp_video_format_needs_unpacking(format);
+    const bool unpacked =
+        gpp_video_format_needs_unpacking(format) && !parsed.importer->ignores_caps_format;
     parsed.format = gpp_video_format(format);
     if (!parsed.format || (unpacked && parsed.importer != &gpp_system_importer)) {
         g_autofree char *text = gst_caps_to_string(caps);
@@ -251,6 +275,7 @@ gboolean gpp_video_from_caps(GppVideo *video, const GstCaps *caps, GError **erro
     if (unpacked)
         parsed.importer = &gpp_unpacking_importer;
     parsed.color = stated_color(caps, parsed.info.height);
+    parsed.states_matrix = gpp_stated_colorimetry(caps).matrix > GST_VIDEO_COLOR_MATRIX_RGB;
     *video = parsed;
     return TRUE;
 }

@@ -32,6 +32,7 @@ typedef struct GppMemory {
     GstElement *element; /* is asked for the pipeline's GPU contexts; may be NULL */
     GppBackendOptions options;
     bool may_decline_gpu; /* the back end is being chosen freely, and the CPU would do */
+    bool caches_surfaces; /* the property */
     GppBackend *backend;  /* NULL until one is chosen */
     GData *state;         /* each kind of memory's caches; dropped before the back end is */
     GData *contexts_asked_for;
@@ -59,6 +60,7 @@ typedef struct GppVideo {
     GstVideoInfo info;
     const GppFormat *format;
     GppColor color;
+    bool states_matrix; /* which is otherwise a guess */
 } GppVideo;
 
 /* One buffer, made readable for the back end. It stays so until the last reference goes, which may
@@ -89,6 +91,7 @@ struct GppImporter {
     guint (*likely_gpus)(void);
     /* Optional: the caps to offer, when they are not `formats` under the feature. Any thread. */
     GstCaps *(*caps)(const GstCaps *formats);
+    bool ignores_caps_format; /* the memory says what it holds, so nothing is ever unpacked */
     /* Optional: replaces gst_video_info_from_caps(). */
     gboolean (*parse_caps)(const GstCaps *caps, GstVideoInfo *info, GError **error);
     /* Optional: whether a buffer is in this memory although its caps do not say so. */

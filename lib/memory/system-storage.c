@@ -85,6 +85,9 @@ static void gpp_upload_pool_init(GppUploadPool *self)
 
 GstBufferPool *gpp_upload_pool_new(GppMemory *memory, const GppVideo *video)
 {
+    /* Software decoders read the frames that they have written, to predict the next. */
+    if (memory->backend->device->uncached_host)
+        return NULL;
     GppUploadPool *pool = g_object_new(gpp_upload_pool_get_type(), NULL);
     pool->allocator = gpp_allocator_new(&host_ops, memory);
     return gst_object_ref_sink(pool);

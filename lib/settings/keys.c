@@ -30,6 +30,9 @@ const GppKeyInfo gpp_keys[GPP_N_KEYS] = {
         "Post a gpupreproc-geometry message for every slot in use")},
     [GPP_KEY_KEEP_FRAMES] = {"keep-frames", GPP_GROUP_EXECUTION, BOOLEAN(
         "Make each tensor hold the frames of its slots, for the application")},
+    [GPP_KEY_CACHE_SURFACES] = {"cache-surfaces", GPP_GROUP_EXECUTION, BOOLEAN(
+        "Keep a Jetson's NVMM surfaces registered with CUDA between frames; check with the "
+        "self-test first")},
 
     [GPP_KEY_CROP] = {"crop", GPP_GROUP_SOURCE, TEXT(NULL,
         "x,y,w,h in the visible stored frame, clipped to it; unset takes the whole frame")},
@@ -134,6 +137,11 @@ const GppKeyInfo gpp_keys[GPP_N_KEYS] = {
     [GPP_KEY_CONFIG] = {"config", GPP_GROUP_RECIPE, TEXT(NULL,
         "Path of a Hugging Face preprocessor_config.json, timm config.json, DeepStream nvinfer or "
         "nvdspreprocess file, or GStreamer .modelinfo")},
+
+    [GPP_KEY_TARGET_IDS] = {"target-ids", GPP_GROUP_DEEPSTREAM, TEXT(NULL,
+        "The gie-unique-id of each nvinfer that takes the tensor; unset: the config's")},
+    [GPP_KEY_TENSOR_NAME] = {"tensor-name", GPP_GROUP_DEEPSTREAM, TEXT(NULL,
+        "Name of the model's input; unset: the config's")},
 };
 /* clang-format on */
 

@@ -15,6 +15,7 @@ typedef enum GppGroup {
     GPP_GROUP_BATCH = 1 << 5,
     GPP_GROUP_RECIPE = 1 << 6,
     GPP_GROUP_TIME = 1 << 7, /* several consecutive frames in one tensor */
+    GPP_GROUP_DEEPSTREAM = 1 << 8,
 } GppGroup;
 
 /* Also the GObject property ids. */
@@ -24,6 +25,7 @@ typedef enum GppKey {
     GPP_KEY_N_THREADS,
     GPP_KEY_POST_MESSAGES,
     GPP_KEY_KEEP_FRAMES,
+    GPP_KEY_CACHE_SURFACES,
     GPP_KEY_CROP,
     GPP_KEY_VIDEO_DIRECTION,
     GPP_KEY_COLOR_MATRIX,
@@ -69,6 +71,8 @@ typedef enum GppKey {
     GPP_KEY_CLIP_STEP,
     GPP_KEY_RECIPE,
     GPP_KEY_CONFIG,
+    GPP_KEY_TARGET_IDS,
+    GPP_KEY_TENSOR_NAME,
     GPP_N_KEYS
 } GppKey;
 

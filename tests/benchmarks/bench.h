@@ -42,6 +42,7 @@ void bench_section_cuda_host(void);
 void bench_section_cuda(void);
 void bench_section_cuda_clocks(void);
 void bench_section_cuda_formats(void);
+void bench_section_deepstream(void);
 void bench_section_tones(void);
 void bench_section_sizes(void);
 void bench_section_fusion(void);

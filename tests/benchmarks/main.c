@@ -31,6 +31,7 @@ static const Section sections[] = {
     {"cuda", "CUDA kernels", bench_section_cuda},
     {"cuda-clocks", "The time of the GPU and of the CPU on CUDA", bench_section_cuda_clocks},
     {"cuda-formats", "Formats, ratios, filters and outputs on CUDA", bench_section_cuda_formats},
+    {"deepstream", "Batches from DeepStream's decoder and muxer", bench_section_deepstream},
 #endif
     {"tones", "Tone mapping", bench_section_tones},
     {"sizes", "Frame sizes, host to host", bench_section_sizes},

@@ -33,7 +33,8 @@ if zimg_dep.found()
 endif
 
 if have_cuda
-  bench_sources += files('cuda-rig.c', 'section-cuda.c', 'section-cuda-host.c')
+  bench_sources += files('cuda-rig.c', 'section-cuda.c', 'section-cuda-host.c',
+    'section-deepstream.c')
   # NPP is used when the compiler finds it; LIBRARY_PATH and C_INCLUDE_PATH can help.
   npp_deps = []
   have_npp = cc.has_header('nppi.h', args: cuda_include_args)

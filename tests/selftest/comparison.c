@@ -3,6 +3,8 @@
 
 #include <gmodule.h>
 
+#include "config.h"
+
 #define SIZE "width=960 height=540"
 /* A download loses what a surface says about its colours, so both sides are told. */
 #define VIDEO_COLORS "color-matrix=bt709 color-range=limited"

@@ -1,5 +1,12 @@
 selftest_sources = files('comparison.c', 'main.c', 'routes.c')
 selftest_deps = [gst_dep, gmodule_dep]
+selftest_plugins = [plugin]
+config.set('HAVE_DEEPSTREAM', have_deepstream)
+if have_deepstream
+  selftest_sources += files('deepstream.cpp')
+  selftest_deps += deepstream_sdk_dep
+  selftest_plugins += deepstream_plugin
+endif
 
 configure_file(input: 'clip.h264', output: 'clip.h264', copy: true)
 selftest = executable('gpupreproc-selftest', selftest_sources,
@@ -11,4 +18,4 @@ if get_option('tests').allowed()
     env: {'GST_REGISTRY': meson.current_build_dir() / 'registry.bin'},
     suite: 'scripts', timeout: 300)
 endif
-alias_target('selftest', selftest, plugin)
+alias_target('selftest', selftest, selftest_plugins)

@@ -5,6 +5,10 @@
 
 #include "lib/memory/dmabuf/dmabuf.h"
 
+enum {
+    IDLE_LOOKUPS = 8 * GPP_DMABUF_CACHE_SIZE
+};
+
 typedef struct Entry {
     GList link;
     const GppMemory *context;
@@ -12,6 +16,7 @@ typedef struct Entry {
     dev_t device;
     ino_t inode;
     off_t size;
+    guint64 last_lookup;
     gpointer value;
     GDestroyNotify unref;
 } Entry;
@@ -19,6 +24,7 @@ typedef struct Entry {
 /* One list for all elements, latest use first: a memory may be freed on any thread, and long after
  * the element that saw it. */
 static GQueue entries = G_QUEUE_INIT;
+static guint64 n_lookups;
 static GMutex lock;
 
 static G_DEFINE_QUARK(GstGpuPreprocDmabufCache, cache);
@@ -66,15 +72,27 @@ gpointer gpp_dmabuf_cache_find(GppMemory *context, const GppDmabufPlane *plane,
     if (fstat(plane->fd, &file))
         return NULL;
 
-    g_autoptr(GMutexLocker) locker G_GNUC_UNUSED = g_mutex_locker_new(&lock);
-    for (GList *link = entries.head; link; link = link->next) {
+    GQueue dropped = G_QUEUE_INIT;
+    Entry *found = NULL;
+    gpointer value = NULL;
+    g_mutex_lock(&lock);
+    n_lookups++;
+    for (GList *link = entries.head, *next; link; link = next) {
         Entry *entry = link->data;
-        if (entry->context == context && entry->unref == unref && is_for(entry, &file)) {
-            move_entry(entry, &entries);
-            return g_atomic_rc_box_acquire(entry->value);
-        }
+        next = link->next;
+        if (entry->context == context && entry->unref == unref && is_for(entry, &file))
+            found = entry;
+        else if (!entry->memory && n_lookups - entry->last_lookup > IDLE_LOOKUPS)
+            move_entry(entry, &dropped);
     }
-    return NULL;
+    if (found) {
+        found->last_lookup = n_lookups;
+        move_entry(found, &entries);
+        value = g_atomic_rc_box_acquire(found->value);
+    }
+    g_mutex_unlock(&lock);
+    free_entries(&dropped);
+    return value;
 }
 
 /* Before Linux 5.3 all dma-bufs share one inode. */
@@ -102,8 +120,8 @@ void gpp_dmabuf_cache_add(GppMemory *context, const GppDmabufPlane *plane, gpoin
     if (!identify(plane->fd, &file))
         return;
 
-    GstMemory *memory = gpp_whole_memory(plane->memory);
-    if (!gst_mini_object_get_qdata(GST_MINI_OBJECT(memory), cache_quark()))
+    GstMemory *memory = plane->memory ? gpp_whole_memory(plane->memory) : NULL;
+    if (memory && !gst_mini_object_get_qdata(GST_MINI_OBJECT(memory), cache_quark()))
         gst_mini_object_set_qdata(GST_MINI_OBJECT(memory), cache_quark(), memory, forget);
     if (!g_datalist_id_get_data(&context->state, cache_quark()))
         g_datalist_id_set_data_full(&context->state, cache_quark(), context, forget);
@@ -122,6 +140,7 @@ void gpp_dmabuf_cache_add(GppMemory *context, const GppDmabufPlane *plane, gpoin
     GQueue dropped = G_QUEUE_INIT;
     g_mutex_lock(&lock);
     make_room(context, &file, &dropped);
+    entry->last_lookup = n_lookups;
     g_queue_push_head_link(&entries, &entry->link);
     g_mutex_unlock(&lock);
     free_entries(&dropped);

@@ -34,7 +34,8 @@ extern const GppDmabufGpu gpp_dmabuf_vulkan;
  *
  * The key is the dma-buf's inode, which cannot be reused while an import holds it open. A value is
  * dropped when the GstMemory that brought it is freed, when the context's back end goes, or as the
- * least recently used. Values are atomic GRcBoxes, so a queued job keeps its own alive. */
+ * least recently used. One that came with no memory goes once a thousand lookups have passed it
+ * by. Values are atomic GRcBoxes, so a queued job keeps its own alive. */
 enum {
     GPP_DMABUF_CACHE_SIZE = 128 /* for each element: 16 cameras with 8 buffers */
 };

@@ -48,8 +48,8 @@ static gboolean access_pixels(GppMemory *context, GppNvmmSurface *surface, GppFr
 {
     g_autoptr(GError) cause = NULL;
     const bool cuda = context->backend->kind == GPP_BACKEND_CUDA;
-    if (cuda && gpp_nvmm_access_for_cuda(surface, (GppCudaDevice *)context->backend->device, frame,
-                                         view, &cause))
+    if (cuda && gpp_nvmm_access_for_cuda(surface, (GppCudaDevice *)context->backend->device,
+                                         context, frame, view, &cause))
         return TRUE;
     if (!gpp_nvmm_access_for_cpu(surface, frame, view, cuda ? NULL : &cause))
         return gpp_fail(error, GPP_ERROR_FRAME,
@@ -71,7 +71,7 @@ static const char *route_of(const GppBlock *block)
 static void release_surface(GppImport *import)
 {
     if (import->state)
-        gpp_nvmm_view_close(import->state, (GppNvmmSurface *)import->maps[0].data);
+        gpp_nvmm_view_unref(import->state);
     gst_buffer_unmap(import->buffer, &import->maps[0]);
 }
 
@@ -84,7 +84,7 @@ static gboolean import_surface(GppMemory *context, const GppVideo *video, GppImp
 
     GppNvmmView *view;
     GppNvmmSurface *surface = gpp_nvmm_surface_in(map->data, map->size, error);
-    if (!surface || !gpp_nvmm_describe(surface, &import->frame, error) ||
+    if (!surface || !gpp_nvmm_describe(surface, &import->frame, video->states_matrix, error) ||
         !access_pixels(context, surface, &import->frame, &view, error)) {
         release_surface(import);
         return FALSE;
@@ -98,6 +98,7 @@ const GppImporter gpp_nvmm_importer = {
     .feature = GPP_NVMM_FEATURE,
     .backends = gpp_nvmm_backends,
     .caps = surface_caps,
+    .ignores_caps_format = true,
     .bind = bind_to_surface,
     .import = import_surface,
     .release = release_surface,

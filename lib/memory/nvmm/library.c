@@ -40,3 +40,11 @@ gboolean gpp_nvmm_load(GError **error)
     static GppLibrary library = {LIBRARY, "Install JetPack or DeepStream", libraries, symbols};
     return gpp_library_load(&library, error);
 }
+
+/* A library that lacks the function is JetPack 6's. */
+bool gpp_nvmm_has_nvgpu_driver(void)
+{
+    GppNvmmDeviceInfo info = {0};
+    return !gpp_nvmm.get_device_info ||
+           (!gpp_nvmm.get_device_info(&info) && info.driver == GPP_NVMM_DRIVER_NVGPU);
+}

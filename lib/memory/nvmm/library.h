@@ -14,11 +14,14 @@ enum {
     GPP_NVMM_MAX_PLANES = 4,
     GPP_NVMM_SURFACE_SIZE = 64,
     GPP_NVMM_LONG_SURFACE_SIZE = 72,
+    GPP_NVMM_FRAME_SIZE = 384,
+    GPP_NVMM_LONG_FRAME_SIZE = 416,
     GPP_NVMM_ALL_PLANES = -1,
     GPP_NVMM_MAP_READ = 0,
     GPP_NVMM_LAYOUT_PITCH = 0,
     GPP_NVMM_LAYOUT_BLOCK_LINEAR = 1,
     GPP_NVMM_FORMAT_RGBA = 19,
+    GPP_NVMM_DRIVER_NVGPU = 1,
 };
 
 typedef enum GppNvmmMemory {
@@ -37,6 +40,14 @@ typedef struct GppNvmmCudaBuffer {
     void *base, *data, *external_memory, *mipmap;
 } GppNvmmCudaBuffer;
 
+/* NvBufSurfaceMappedAddr, where the library notes one mapping of each kind. */
+typedef struct GppNvmmMappings {
+    uint8_t *host[GPP_NVMM_MAX_PLANES];
+    void *egl_image;
+    void *nvmm_buffer; /* these two are reserved, and NULL, in the shorter layout */
+    GppNvmmCudaBuffer *cuda_buffer;
+} GppNvmmMappings;
+
 /* NvBufSurfaceParams, with its plane parameters and mapped addresses. */
 typedef struct GppNvmmFrame {
     uint32_t width, height, pitch, format, layout;
@@ -50,12 +61,7 @@ typedef struct GppNvmmFrame {
         uint32_t size[GPP_NVMM_MAX_PLANES], pixel_bytes[GPP_NVMM_MAX_PLANES];
         void *reserved[16];
     } planes;
-    struct {
-        uint8_t *host[GPP_NVMM_MAX_PLANES];
-        void *egl_image;
-        void *nvmm_buffer; /* these two are reserved, and NULL, in the shorter layout */
-        GppNvmmCudaBuffer *cuda_buffer;
-    } mapped;
+    GppNvmmMappings mapped;
 } GppNvmmFrame;
 
 /* NvBufSurface, which is what mapping an NVMM GstBuffer gives. */
@@ -74,6 +80,12 @@ typedef struct GppNvmmRequest {
     void *reserved[4];
 } GppNvmmRequest;
 
+/* NvBufSurfaceDeviceInfo, with room to grow. */
+typedef struct GppNvmmDeviceInfo {
+    uint32_t driver;
+    uint32_t rest[31];
+} GppNvmmDeviceInfo;
+
 /* They return 0 on success. */
 typedef struct GppNvmmLibrary {
     int (*create)(GppNvmmSurface **surface, uint32_t batch_size, GppNvmmRequest *request);
@@ -87,7 +99,7 @@ typedef struct GppNvmmLibrary {
     int (*unmap_egl_image)(GppNvmmSurface *surface, int index);
     int (*map_cuda_buffer)(GppNvmmSurface *surface, int index);
     int (*unmap_cuda_buffer)(GppNvmmSurface *surface, int index);
-    void *get_device_info; /* came with the longer structs */
+    int (*get_device_info)(GppNvmmDeviceInfo *info); /* came with the longer structs */
 } GppNvmmLibrary;
 
 /* Filled in once gpp_nvmm_load() has succeeded. */
@@ -96,3 +108,17 @@ extern GppNvmmLibrary gpp_nvmm;
 /* Loads nothing. Both are for any thread. */
 bool gpp_nvmm_is_installed(void);
 gboolean gpp_nvmm_load(GError **error);
+
+/* The rest needs the library loaded. */
+static inline size_t gpp_nvmm_surface_size(void)
+{
+    return gpp_nvmm.get_device_info ? GPP_NVMM_LONG_SURFACE_SIZE : GPP_NVMM_SURFACE_SIZE;
+}
+
+static inline size_t gpp_nvmm_frame_size(void)
+{
+    return gpp_nvmm.get_device_info ? GPP_NVMM_LONG_FRAME_SIZE : GPP_NVMM_FRAME_SIZE;
+}
+
+/* That is Orin's. Thor and discrete GPUs have another. */
+bool gpp_nvmm_has_nvgpu_driver(void);

@@ -15,7 +15,7 @@ static void clear_surface(GppAllocator *allocator, GstMemory *memory)
     const Surface *surface = (Surface *)memory;
     const gboolean entered = gpp_device_enter(allocator->device, NULL);
     if (surface->view)
-        gpp_nvmm_view_close(surface->view, surface->descriptor);
+        gpp_nvmm_view_unref(surface->view);
     gpp_nvmm.destroy(surface->descriptor);
     if (entered)
         gpp_device_leave(allocator->device);
@@ -24,9 +24,9 @@ static void clear_surface(GppAllocator *allocator, GstMemory *memory)
 static gboolean open_pixels(const GppAllocator *allocator, Surface *surface, GError **error)
 {
     GppFrame frame = {0};
-    if (!gpp_nvmm_describe(surface->descriptor, &frame, error) ||
-        !gpp_nvmm_access_for_cuda(surface->descriptor, (GppCudaDevice *)allocator->device, &frame,
-                                  &surface->view, error))
+    if (!gpp_nvmm_describe(surface->descriptor, &frame, false, error) ||
+        !gpp_nvmm_access_for_cuda(surface->descriptor, (GppCudaDevice *)allocator->device, NULL,
+                                  &frame, &surface->view, error))
         return FALSE;
     surface->pixels = frame.plane[0];
     if (surface->pixels.block.space == GPP_SPACE_CUDA && frame.width >= allocator->width &&
@@ -83,9 +83,8 @@ static GstBufferPool *new_pool(GppMemory *context, GError **error)
     };
     if (!gpp_nvmm_load(error))
         return NULL;
-    const gsize size =
-        gpp_nvmm.get_device_info ? GPP_NVMM_LONG_SURFACE_SIZE : GPP_NVMM_SURFACE_SIZE;
-    return gpp_pool_new(gpp_allocator_new(&ops, context), &context->product, size, error);
+    return gpp_pool_new(gpp_allocator_new(&ops, context), &context->product,
+                        gpp_nvmm_surface_size(), error);
 }
 
 static gboolean begin(GppMemory *context, GppWrite *write, GError **error)

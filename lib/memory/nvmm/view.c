@@ -2,84 +2,96 @@
 /* The way to a surface's pixels, by its kind of memory. */
 #include <string.h>
 
+#include "lib/memory/dmabuf/dmabuf.h"
 #include "lib/memory/nvmm/surface.h"
 
 typedef enum Way {
     WAY_CUDA_BUFFER, /* Thor */
-    WAY_EGL,         /* Orin, whose library may have the other function and refuse it */
+    WAY_EGL,         /* Orin */
     WAY_CPU,
 } Way;
 
 struct GppNvmmView {
-    GList link;
-    const GppNvmmFrame *stored;
-    CUcontext context; /* NULL for the CPU */
+    /* The private descriptor, as long as the library may take it to be. */
+    union {
+        GppNvmmSurface known;
+        uint8_t bytes[GPP_NVMM_LONG_SURFACE_SIZE];
+    } surface;
+    union {
+        GppNvmmFrame known;
+        uint8_t bytes[GPP_NVMM_LONG_FRAME_SIZE];
+    } frame;
+    GppNvmmSurface *original; /* only where the library refuses the copy */
+
     Way way;
-    int users;
-    bool owns_mapping;
+    bool is_mapped;
+    GppDevice *device; /* NULL for the CPU */
     CUgraphicsResource resource;
     GppPlane plane[GPP_MAX_PLANES];
 };
 
-static GMutex lock;
-static GQueue views = G_QUEUE_INIT;
-static Way proven_way = WAY_CUDA_BUFFER;
-
-static bool is_mapped(const GppNvmmFrame *stored, Way way)
-{
-    return way == WAY_CUDA_BUFFER ? stored->mapped.cuda_buffer != NULL
-           : way == WAY_EGL       ? stored->mapped.egl_image != NULL
-                                  : stored->mapped.host[0] != NULL;
-}
-
 static bool map(GppNvmmSurface *surface, Way way)
 {
+    const GppNvmmMappings *mapped = &surface->frames->mapped;
     switch (way) {
     case WAY_CUDA_BUFFER:
-        return !gpp_nvmm.map_cuda_buffer(surface, 0);
+        return gpp_nvmm.map_cuda_buffer && gpp_nvmm.unmap_cuda_buffer &&
+               !gpp_nvmm.map_cuda_buffer(surface, 0) && mapped->cuda_buffer;
     case WAY_EGL:
-        return !gpp_nvmm.map_egl_image(surface, 0);
+        return gpp_nvmm.map_egl_image && gpp_nvmm.unmap_egl_image &&
+               !gpp_nvmm.map_egl_image(surface, 0) && mapped->egl_image;
     default:
-        return !gpp_nvmm.map(surface, 0, GPP_NVMM_ALL_PLANES, GPP_NVMM_MAP_READ);
+        return !gpp_nvmm.map(surface, 0, GPP_NVMM_ALL_PLANES, GPP_NVMM_MAP_READ) && mapped->host[0];
     }
 }
 
-/* A pointer that stayed behind would pass for someone else's mapping. */
-static void unmap(GppNvmmSurface *surface, Way way)
+static bool unmap(GppNvmmSurface *surface, Way way)
 {
-    GppNvmmFrame *stored = surface->frames;
     switch (way) {
     case WAY_CUDA_BUFFER:
-        gpp_nvmm.unmap_cuda_buffer(surface, 0);
-        stored->mapped.cuda_buffer = NULL;
-        break;
+        return !gpp_nvmm.unmap_cuda_buffer(surface, 0);
     case WAY_EGL:
-        gpp_nvmm.unmap_egl_image(surface, 0);
-        stored->mapped.egl_image = NULL;
-        break;
+        return !gpp_nvmm.unmap_egl_image(surface, 0);
     default:
-        gpp_nvmm.unmap(surface, 0, GPP_NVMM_ALL_PLANES);
-        memset(stored->mapped.host, 0, sizeof stored->mapped.host);
+        return !gpp_nvmm.unmap(surface, 0, GPP_NVMM_ALL_PLANES);
     }
 }
 
-static bool library_has(Way way)
+static bool sync_for_cpu(GppNvmmSurface *surface, Way way)
 {
-    return way == WAY_CUDA_BUFFER ? gpp_nvmm.map_cuda_buffer && gpp_nvmm.unmap_cuda_buffer
-           : way == WAY_EGL       ? gpp_nvmm.map_egl_image && gpp_nvmm.unmap_egl_image
-                                  : true;
+    return !gpp_nvmm.sync_for_cpu(surface, 0, GPP_NVMM_ALL_PLANES);
 }
 
-static gboolean ensure_mapping(GppNvmmView *view, GppNvmmSurface *surface, GError **error)
+/* An original descriptor holds the view's mapping for this one call, and then again what others had
+ * left there. The lock is among our own elements, and one of many so that cameras seldom meet. */
+static bool call_library(GppNvmmView *view, bool (*function)(GppNvmmSurface *, Way))
+{
+    static GMutex locks[61];
+    if (!view->original)
+        return function(&view->surface.known, view->way);
+
+    GppNvmmMappings *shared = &view->original->frames->mapped;
+    GMutex *lock = &locks[(uintptr_t)shared % G_N_ELEMENTS(locks)];
+    g_mutex_lock(lock);
+    const GppNvmmMappings others = *shared;
+    *shared = view->frame.known.mapped;
+    const bool succeeded = function(view->original, view->way);
+    view->frame.known.mapped = *shared;
+    *shared = others;
+    g_mutex_unlock(lock);
+    return succeeded;
+}
+
+static gboolean map_view(GppNvmmView *view, GppNvmmSurface *original, GError **error)
 {
     static const char *const functions[] = {"NvBufSurfaceMapCudaBuffer", "NvBufSurfaceMapEglImage",
                                             "NvBufSurfaceMap"};
-    if (!library_has(view->way))
-        return gpp_fail(error, GPP_ERROR_DEVICE, "there is no %s", functions[view->way]);
-    if (!is_mapped(view->stored, view->way))
-        view->owns_mapping = map(surface, view->way);
-    return is_mapped(view->stored, view->way) ||
-           gpp_fail(error, GPP_ERROR_DEVICE, "%s failed", functions[view->way]);
+    view->is_mapped = call_library(view, map);
+    if (!view->is_mapped) {
+        view->original = original;
+        view->is_mapped = call_library(view, map);
+    }
+    return view->is_mapped || gpp_fail(error, GPP_ERROR_DEVICE, "%s failed", functions[view->way]);
 }
 
 /* One array holds all planes. */
@@ -100,7 +112,7 @@ static gboolean place_mipmap(GppNvmmView *view, const GppFrame *frame, CUmipmapp
 
 static gboolean place_cuda_buffer(GppNvmmView *view, const GppFrame *frame, GError **error)
 {
-    const GppNvmmFrame *stored = view->stored;
+    const GppNvmmFrame *stored = &view->frame.known;
     const GppNvmmCudaBuffer *buffer = stored->mapped.cuda_buffer;
     if (stored->layout == GPP_NVMM_LAYOUT_BLOCK_LINEAR)
         return place_mipmap(view, frame, buffer->mipmap, error);
@@ -115,7 +127,7 @@ static gboolean place_cuda_buffer(GppNvmmView *view, const GppFrame *frame, GErr
 
 static gboolean place_planes(GppNvmmView *view, const GppFrame *frame, GError **error)
 {
-    const GppNvmmFrame *stored = view->stored;
+    const GppNvmmFrame *stored = &view->frame.known;
     if (view->way == WAY_CUDA_BUFFER)
         return place_cuda_buffer(view, frame, error);
     for (int p = 0; p < frame->format->n_planes; p++) {
@@ -123,105 +135,114 @@ static gboolean place_planes(GppNvmmView *view, const GppFrame *frame, GError **
         view->plane[p] = (GppPlane){
             {.data = stored->mapped.host[p], .size = gpp_nvmm_plane_extent(frame, p, pitch)},
             .stride = pitch};
-        if (view->way == WAY_CPU && !stored->mapped.host[p])
-            return gpp_fail(error, GPP_ERROR_DEVICE,
-                            "another element has mapped only a part of it");
     }
     return view->way == WAY_CPU || gpp_cuda_egl_register(stored->mapped.egl_image, frame,
                                                          view->plane, &view->resource, error);
 }
 
-/* The view must have left the list. */
-static void free_view(GppNvmmView *view, GppNvmmSurface *surface)
+static void clear_view(gpointer data)
 {
-    if (view->resource)
-        GPP_CUDA_CALL_OR_LOG(cuGraphicsUnregisterResource, view->resource);
-    for (GList *link = views.head; link && view->owns_mapping; link = link->next) {
-        GppNvmmView *heir = link->data;
-        if (heir->stored == view->stored && heir->way == view->way) {
-            heir->owns_mapping = true;
-            view->owns_mapping = false;
-        }
+    GppNvmmView *view = data;
+    if (!view->device || gpp_device_enter(view->device, NULL)) {
+        if (view->resource)
+            GPP_CUDA_CALL_OR_LOG(cuGraphicsUnregisterResource, view->resource);
+        if (view->is_mapped)
+            call_library(view, unmap);
+        if (view->device)
+            gpp_device_leave(view->device);
     }
-    if (view->owns_mapping)
-        unmap(surface, view->way);
-    g_free(view);
+    g_clear_pointer(&view->device, gpp_device_unref);
 }
 
-static GppNvmmView *new_view(GppNvmmSurface *surface, CUcontext context, Way way,
+void gpp_nvmm_view_unref(gpointer view)
+{
+    g_atomic_rc_box_release_full(view, clear_view);
+}
+
+/* The device, if there is one, has been entered. */
+static GppNvmmView *new_view(GppNvmmSurface *surface, GppDevice *device, Way way,
                              const GppFrame *frame, GError **error)
 {
-    GppNvmmView *view = g_new(GppNvmmView, 1);
-    *view = (GppNvmmView){{view}, surface->frames, context, way};
-    if (!ensure_mapping(view, surface, error) || !place_planes(view, frame, error)) {
-        free_view(view, surface);
-        return NULL;
-    }
-    g_queue_push_head_link(&views, &view->link);
+    GppNvmmView *view = g_atomic_rc_box_new0(GppNvmmView);
+    memcpy(view->surface.bytes, surface, gpp_nvmm_surface_size());
+    memcpy(view->frame.bytes, surface->frames, gpp_nvmm_frame_size());
+    view->surface.known.batch_size = view->surface.known.n_filled = 1;
+    view->surface.known.frames = &view->frame.known;
+    view->frame.known.mapped = (GppNvmmMappings){0};
+    view->way = way;
+    view->device = device ? gpp_device_ref(device) : NULL;
+    if (!map_view(view, surface, error) || !place_planes(view, frame, error))
+        g_clear_pointer(&view, gpp_nvmm_view_unref);
     return view;
 }
 
-static GppNvmmView *new_cuda_view(GppNvmmSurface *surface, CUcontext context, const GppFrame *frame,
-                                  GError **error)
+/* Under Orin's driver the library prints a complaint whenever it is asked for a CUDA buffer. It
+ * cannot always tell the driver, as in some containers, so EGL stays once it has worked. */
+static GppNvmmView *new_cuda_view(GppNvmmSurface *surface, GppDevice *device, GppMemory *context,
+                                  const GppFrame *frame, GError **error)
 {
-    g_autoptr(GError) first = NULL, second = NULL;
-    if (!gpp_cuda_push(context, error))
-        return NULL;
-    GppNvmmView *view = new_view(surface, context, proven_way, frame, &first);
+    const GQuark proven = g_quark_from_static_string("nvmm-way-plus-one");
+    const int known =
+        context ? GPOINTER_TO_INT(g_datalist_id_get_data(&context->state, proven)) : 0;
+    const bool egl_only = known ? known - 1 == WAY_EGL : gpp_nvmm_has_nvgpu_driver();
+
+    g_autoptr(GError) refusal = NULL;
+    GppNvmmView *view =
+        egl_only ? NULL : new_view(surface, device, WAY_CUDA_BUFFER, frame, &refusal);
     if (!view)
-        view = new_view(surface, context, proven_way == WAY_EGL ? WAY_CUDA_BUFFER : WAY_EGL, frame,
-                        &second);
-    gpp_cuda_pop();
-    if (view)
-        proven_way = view->way;
-    else
-        g_set_error(error, GPP_ERROR, GPP_ERROR_DEVICE, "%s, and %s", first->message,
-                    second->message);
+        view = new_view(surface, device, WAY_EGL, frame, error);
+    if (!view && refusal)
+        g_prefix_error(error, "%s, and ", refusal->message);
+    if (view && context && !known)
+        g_datalist_id_set_data(&context->state, proven, GINT_TO_POINTER(view->way + 1));
     return view;
 }
 
-static GppNvmmView *open_view(GppNvmmSurface *surface, CUcontext context, GppFrame *frame,
-                              GError **error)
+static bool has_same_layout(const GppNvmmFrame *a, const GppNvmmFrame *b)
 {
-    if (!gpp_nvmm_load(error))
-        return NULL;
-    g_autoptr(GMutexLocker) locked G_GNUC_UNUSED = g_mutex_locker_new(&lock);
-    GppNvmmView *view = NULL;
-    for (GList *link = views.head; link && !view; link = link->next) {
-        GppNvmmView *other = link->data;
-        if (other->stored == surface->frames && other->context == context)
-            view = other;
-    }
-    if (!view)
-        view = context ? new_cuda_view(surface, context, frame, error)
-                       : new_view(surface, NULL, WAY_CPU, frame, error);
-    if (view) {
-        view->users++;
-        memcpy(frame->plane, view->plane, sizeof frame->plane);
-    }
-    return view;
+    return a->width == b->width && a->height == b->height && a->format == b->format &&
+           a->layout == b->layout &&
+           !memcmp(a->planes.pitch, b->planes.pitch, sizeof a->planes.pitch) &&
+           !memcmp(a->planes.offset, b->planes.offset, sizeof a->planes.offset);
 }
 
-static GppNvmmView *open_cpu_view(GppNvmmSurface *surface, GppFrame *frame, GError **error)
+/* The cache goes by the surface's dma-buf. Descriptors come and go: DeepStream's muxer and demuxer
+ * make new ones for every frame, and a producer's next pool may get the old addresses. */
+static GppNvmmView *open_cuda_view(GppNvmmSurface *surface, GppCudaDevice *device,
+                                   GppMemory *context, const GppFrame *frame, GError **error)
 {
-    GppNvmmView *view = open_view(surface, NULL, frame, error);
-    if (!view || !gpp_nvmm.sync_for_cpu(surface, 0, GPP_NVMM_ALL_PLANES))
+    const GppDmabufPlane key = {.fd = (int)surface->frames->fd};
+    const bool caches = context && context->caches_surfaces && key.fd > 0;
+    GppNvmmView *view = caches ? gpp_dmabuf_cache_find(context, &key, gpp_nvmm_view_unref) : NULL;
+    if (view && has_same_layout(&view->frame.known, surface->frames))
         return view;
-    gpp_nvmm_view_close(view, surface);
+    g_clear_pointer(&view, gpp_nvmm_view_unref);
+
+    if (!gpp_nvmm_load(error) || !gpp_device_enter(&device->base, error))
+        return NULL;
+    view = new_cuda_view(surface, &device->base, context, frame, error);
+    gpp_device_leave(&device->base);
+    if (caches && view && !view->original)
+        gpp_dmabuf_cache_add(context, &key, view, gpp_nvmm_view_unref);
+    return view;
+}
+
+static GppNvmmView *open_cpu_view(GppNvmmSurface *surface, const GppFrame *frame, GError **error)
+{
+    GppNvmmView *view =
+        gpp_nvmm_load(error) ? new_view(surface, NULL, WAY_CPU, frame, error) : NULL;
+    if (!view || call_library(view, sync_for_cpu))
+        return view;
+    gpp_nvmm_view_unref(view);
     g_set_error(error, GPP_ERROR, GPP_ERROR_DEVICE, "NvBufSurfaceSyncForCpu failed");
     return NULL;
 }
 
-void gpp_nvmm_view_close(GppNvmmView *view, GppNvmmSurface *surface)
+static gboolean take_planes(const GppNvmmView *view, GppFrame *frame)
 {
-    g_autoptr(GMutexLocker) locked G_GNUC_UNUSED = g_mutex_locker_new(&lock);
-    if (--view->users)
-        return;
-    g_queue_unlink(&views, &view->link);
-    const bool pushed = view->context && gpp_cuda_push(view->context, NULL);
-    free_view(view, surface);
-    if (pushed)
-        gpp_cuda_pop();
+    if (view)
+        memcpy(frame->plane, view->plane, sizeof frame->plane);
+    return view != NULL;
 }
 
 static gboolean place_in_block(const GppNvmmFrame *stored, GppBlock block, GppFrame *frame,
@@ -257,8 +278,9 @@ static gboolean refuse_memory(const GppNvmmSurface *surface, GError **error)
                     surface->memory);
 }
 
-gboolean gpp_nvmm_access_for_cuda(GppNvmmSurface *surface, GppCudaDevice *device, GppFrame *frame,
-                                  GppNvmmView **view, GError **error)
+gboolean gpp_nvmm_access_for_cuda(GppNvmmSurface *surface, GppCudaDevice *device,
+                                  GppMemory *context, GppFrame *frame, GppNvmmView **view,
+                                  GError **error)
 {
     *view = NULL;
     switch (surface->memory) {
@@ -273,8 +295,8 @@ gboolean gpp_nvmm_access_for_cuda(GppNvmmSurface *surface, GppCudaDevice *device
             return TRUE;
         G_GNUC_FALLTHROUGH;
     case GPP_NVMM_MEMORY_SURFACE_ARRAY:
-        *view = open_view(surface, device->context, frame, error);
-        return *view != NULL;
+        *view = open_cuda_view(surface, device, context, frame, error);
+        return take_planes(*view, frame);
     default:
         return refuse_memory(surface, error);
     }
@@ -297,7 +319,7 @@ gboolean gpp_nvmm_access_for_cpu(GppNvmmSurface *surface, GppFrame *frame, GppNv
         if (stored->layout != GPP_NVMM_LAYOUT_PITCH)
             return gpp_fail(error, GPP_ERROR_FRAME, "only CUDA reads a block-linear layout");
         *view = open_cpu_view(surface, frame, error);
-        return *view != NULL;
+        return take_planes(*view, frame);
     default:
         return refuse_memory(surface, error);
     }

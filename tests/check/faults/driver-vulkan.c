@@ -43,6 +43,12 @@ static void amend_properties(VkPhysicalDeviceProperties *properties)
         properties->apiVersion = VK_API_VERSION_1_0;
 }
 
+static void remove_caching(VkPhysicalDeviceMemoryProperties *memory)
+{
+    for (uint32_t i = 0; i < memory->memoryTypeCount; i++)
+        memory->memoryTypes[i].propertyFlags &= ~VK_MEMORY_PROPERTY_HOST_CACHED_BIT;
+}
+
 static Word amend(const char *name, const Word *arguments, Word result)
 {
     if (g_str_has_suffix(name, "ProcAddr"))
@@ -51,6 +57,8 @@ static Word amend(const char *name, const Word *arguments, Word result)
         machine.bytes_allocated += ((const VkMemoryAllocateInfo *)arguments[1])->allocationSize;
     if (g_str_equal(name, "vkGetPhysicalDeviceProperties"))
         amend_properties((VkPhysicalDeviceProperties *)arguments[1]);
+    if (machine.lacks_cached_memory && g_str_equal(name, "vkGetPhysicalDeviceMemoryProperties"))
+        remove_caching((VkPhysicalDeviceMemoryProperties *)arguments[1]);
     if (machine.defect == DEFECT_CANNOT_START &&
         g_str_equal(name, "vkEnumerateDeviceExtensionProperties"))
         return VK_ERROR_UNKNOWN;

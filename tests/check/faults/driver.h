@@ -54,6 +54,10 @@ typedef struct Machine {
     bool is_stub;                   /* of CUDA */
     bool poses_as_hardware;         /* backend=auto passes over software */
     bool imports_dma_bufs;          /* the stub does, and Vulkan is made to */
+    bool has_render_node;           /* so that backend=auto tries Vulkan for dma-bufs */
+    bool lacks_cached_memory;       /* as a Raspberry Pi's Vulkan does */
+    const char *architecture;       /* optional, as uname() has it */
+    const char *dma_buf_exporter;   /* optional */
     _Atomic size_t bytes_allocated; /* grows with every request to the driver */
 } Machine;
 

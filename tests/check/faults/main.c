@@ -6,6 +6,7 @@
  * and its message. */
 #include "config.h"
 #include "kernels/backend.h"
+#include "tests/check/faults/boards.h"
 #include "tests/check/faults/budget.h"
 #include "tests/check/faults/defects.h"
 #include "tests/check/faults/driver.h"
@@ -111,6 +112,8 @@ int main(int argc, char **argv)
 
     add_sweeps(target);
     add_defect_tests(target->prefix, gpp_backend_kind_name(target->kind));
+    if (target->kind == GPP_BACKEND_VULKAN)
+        add_board_tests();
     if (target->driver)
         add_budget_test(target->prefix, target->kind);
     return g_test_run();

@@ -4,7 +4,7 @@ if not ffi_dep.found() or cc.sizeof('void *') != 8 or get_option('b_lto')
   subdir_done()
 endif
 
-fault_sources = ['budget.c', 'defects.c', 'driver.c', 'host.c', 'injector.c', 'main.c',
+fault_sources = ['boards.c', 'budget.c', 'defects.c', 'driver.c', 'host.c', 'injector.c', 'main.c',
   'player.c', 'scenarios.c', 'sweep.c']
 fault_targets = {'cpu': 'cpu'}
 if have_vulkan
@@ -17,7 +17,8 @@ if have_cuda
 endif
 
 fault_link_args = []
-foreach function : ['access', 'free', 'g_module_open', 'g_module_symbol', 'g_thread_join',
+foreach function : ['access', 'free', 'g_file_get_contents', 'glob64', 'uname',
+    'g_module_open', 'g_module_symbol', 'g_thread_join',
     'g_thread_try_new', 'g_try_malloc', 'g_try_malloc0', 'g_try_malloc0_n', 'g_try_malloc_n',
     'g_try_realloc', 'posix_memalign', 'pthread_create', 'pthread_join']
   fault_link_args += '-Wl,--wrap=' + function

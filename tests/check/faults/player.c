@@ -35,7 +35,8 @@ static GstPadProbeReturn move_to_dma_buf(GstPad *pad, GstPadProbeInfo *info, gpo
     const int fd = memfd_create("frame", MFD_CLOEXEC);
     GstMapInfo map;
     if (!gst_buffer_map(frame, &map, GST_MAP_READ) ||
-        write(fd, map.data, map.size) != (ssize_t)map.size)
+        write(fd, map.data, map.size) != (ssize_t)map.size ||
+        ftruncate(fd, GST_ROUND_UP_N(map.size, 4096)))
         g_error("Cannot write a memfd");
     gst_buffer_unmap(frame, &map);
 
@@ -139,6 +140,14 @@ static void replace_element(GstBin *pipeline, const char *name)
     gst_pad_link_full(fresh->srcpads->data, after, GST_PAD_LINK_CHECK_NOTHING);
 }
 
+static void note_execution(Player *player)
+{
+    g_autoptr(GstStructure) stats = NULL;
+    g_object_get(player->subject, "active-backend", &player->outcome.backend, "stats", &stats,
+                 NULL);
+    player->outcome.input_route = g_strdup(gst_structure_get_string(stats, "input-route"));
+}
+
 Outcome player_play(Player *player, Film film)
 {
     player->outcome = (Outcome){g_ptr_array_new_with_free_func((GDestroyNotify)g_bytes_unref)};
@@ -151,7 +160,7 @@ Outcome player_play(Player *player, Film film)
     if (player->outcome.error)
         player_stop(player);
     else
-        g_object_get(player->subject, "active-backend", &player->outcome.backend, NULL);
+        note_execution(player);
     return player->outcome;
 }
 
@@ -185,6 +194,7 @@ void outcome_clear(Outcome *outcome)
 {
     g_clear_pointer(&outcome->outputs, g_ptr_array_unref);
     g_free(outcome->backend);
+    g_free(outcome->input_route);
     g_free(outcome->error);
     g_free(outcome->warning);
 }

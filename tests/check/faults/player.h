@@ -17,7 +17,7 @@ typedef enum Film {
 typedef struct Outcome {
     GPtrArray *outputs; /* of GBytes, up to the first that could not be mapped */
     bool unmappable;
-    char *backend;
+    char *backend, *input_route;
     /* The first of each on the bus, or NULL. */
     char *error, *warning;
     bool error_is_ours;

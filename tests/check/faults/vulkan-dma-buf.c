@@ -1,5 +1,6 @@
 /* SPDX-License-Identifier: LGPL-2.1-or-later */
-/* Adds the dma-buf extensions to a driver. An import is a copy of the file as it is then. */
+/* Adds the dma-buf extensions to a driver. An import is a copy of the file as it is then. Imported
+ * buffers ask for room behind them, as those of Mesa's v3dv do on a Raspberry Pi. */
 #define VK_NO_PROTOTYPES
 #include <unistd.h>
 #include <vulkan/vulkan.h>
@@ -8,7 +9,14 @@
 
 #define REAL(name) ((PFN_##name)driver_symbol(#name))
 
+enum {
+    PAGE = 4096,
+    PREFETCH_BYTES = 256,
+    READ_AHEAD_BYTES = 64,
+};
+
 static uint32_t mappable_types;
+static _Thread_local VkDeviceSize padding_of_latest_buffer;
 
 static VkResult list_extensions(VkPhysicalDevice physical, const char *layer, uint32_t *count,
                                 VkExtensionProperties *list)
@@ -56,7 +64,18 @@ static VkResult create_buffer(VkDevice device, const VkBufferCreateInfo *info,
 {
     VkBufferCreateInfo plain = *info;
     plain.pNext = NULL;
+    padding_of_latest_buffer = 0;
+    if (info->pNext && info->usage & VK_BUFFER_USAGE_TRANSFER_SRC_BIT)
+        padding_of_latest_buffer += READ_AHEAD_BYTES;
+    if (info->pNext && info->usage & VK_BUFFER_USAGE_STORAGE_BUFFER_BIT && info->size % PAGE == 0)
+        padding_of_latest_buffer += PREFETCH_BYTES;
     return REAL(vkCreateBuffer)(device, &plain, callbacks, buffer);
+}
+
+static void state_requirements(VkDevice device, VkBuffer buffer, VkMemoryRequirements *requirements)
+{
+    REAL(vkGetBufferMemoryRequirements)(device, buffer, requirements);
+    requirements->size += padding_of_latest_buffer;
 }
 
 static VkResult allocate_memory(VkDevice device, const VkMemoryAllocateInfo *info,
@@ -88,6 +107,7 @@ void *vulkan_dma_buf_function(const char *name, void *function)
         {"vkGetMemoryFdPropertiesKHR", describe_fd},
         {"vkGetPhysicalDeviceExternalBufferProperties", describe_import},
         {"vkCreateBuffer", create_buffer},
+        {"vkGetBufferMemoryRequirements", state_requirements},
         {"vkAllocateMemory", allocate_memory},
     };
     for (size_t i = 0; i < G_N_ELEMENTS(functions); i++)

@@ -67,6 +67,28 @@ GST_START_TEST(auto_keeps_a_camera_on_the_cpu_without_a_warning)
 }
 GST_END_TEST
 
+static bool prefers_dmabufs(const char *between, const char *offered)
+{
+    g_autofree char *chain = g_strconcat(between, "gpupreproc backend=cpu", NULL);
+    g_autoptr(Rig) rig = rig_new(chain, NULL);
+    g_autoptr(GstCaps) filter = offered ? gst_caps_from_string(offered) : NULL;
+    g_autoptr(GstCaps) allowed = gst_pad_peer_query_caps(rig->harness->srcpad, filter);
+    fail_if(gst_caps_is_empty(allowed));
+    return gst_caps_features_contains(gst_caps_get_features(allowed, 0), DMABUF);
+}
+
+/* Before GStreamer 1.24 it asks with its own caps, takes the memory of the first answer, and tiles
+ * its dma-bufs. */
+GST_START_TEST(va_decoder_chooses_system_memory)
+{
+#define IN(memory) "video/x-raw(" memory "), format={NV12, P010_10LE}; "
+    static const char *const between[] = {"", "queue ! ", "queue ! identity ! queue ! "};
+    fail_if(prefers_dmabufs(between[__i__],
+                            IN("memory:VAMemory") IN(DMABUF) "video/x-raw, format={NV12, VUYA}"));
+    fail_unless(prefers_dmabufs(between[__i__], IN("memory:VAMemory") IN(DMABUF)));
+}
+GST_END_TEST
+
 int main(int argc, char **argv)
 {
     start_tests(&argc, &argv);
@@ -74,6 +96,7 @@ int main(int argc, char **argv)
     add_in_place_tests(tests);
     add_cache_tests(tests);
     tcase_add_test(tests, reads_are_enclosed_in_syncs);
+    tcase_add_loop_test(tests, va_decoder_chooses_system_memory, 0, 3);
     tcase_add_test(tests, cpu_pipelines_load_no_vulkan);
     tcase_add_test(tests, auto_keeps_a_camera_on_the_cpu_without_a_warning);
     return run_tests("cpu", tests);

@@ -22,6 +22,8 @@ void add_dmabuf_tests(TCase *tests);
 /* NULL unless the program was given one. */
 extern const SurfaceDouble *surfaces;
 Surface *surface_of(GstBuffer *buffer);
+/* Surfaces that decoders make of 4:4:4, 4:2:2 and 12-bit streams give the CPU's bytes. */
+void check_deep_surfaces(int mem_type, int layout);
 
 /* Different noise for every number. */
 RefPicture *numbered_noise(const char *format, int number);

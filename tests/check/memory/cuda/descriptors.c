@@ -74,6 +74,115 @@ GST_START_TEST(surfaces_own_format_wins)
 }
 GST_END_TEST
 
+static const struct {
+    int code;
+    const char *format, *colorimetry, *color;
+} unsayable_colors[] = {
+    {46, "Y42B", "1:4:7:1", " color-matrix=bt601 color-range=full"},
+    {46, "Y42B", "bt709", " color-matrix=bt709"},
+    {14, "YUY2", "bt709", " color-matrix=bt709"},
+    {9, "NV21", "bt709", " color-matrix=bt709 color-range=full"},
+    {36, "NV12", "1:6:5:1", " color-matrix=bt2020 color-range=full"},
+    /* These the surface could have said. */
+    {6, "NV12", "1:3:5:1", " color-matrix=bt601"},
+    {14, "YUY2", "1:4:7:1", " color-matrix=bt601"},
+};
+
+GST_START_TEST(caps_decide_what_the_surface_cannot_say)
+{
+    g_autoptr(RefPicture) picture = numbered_noise(unsayable_colors[__i__].format, 1);
+    g_autoptr(Rig) rig = rig_new(ANY_BACKEND, NULL);
+    GstCaps *caps = frame_caps(picture, NULL);
+    gst_caps_set_simple(caps, "colorimetry", G_TYPE_STRING, unsayable_colors[__i__].colorimetry,
+                        NULL);
+    gst_caps_set_features_simple(caps, gst_caps_features_from_string(NVMM));
+    gst_harness_set_src_caps(rig->harness, caps);
+    const SurfaceKind kind = {MEM_SYSTEM, PITCH, unsayable_colors[__i__].code};
+    g_autoptr(GstBuffer) tensor = rig_process(rig, surfaces->new_buffer(picture, kind));
+    g_autofree char *told = g_strconcat(SCALER, unsayable_colors[__i__].color, NULL);
+    check_as_cpu(tensor, told, picture);
+}
+GST_END_TEST
+
+static GstFlowReturn decode_to_surface(GstPad *pad, GstObject *decoder, GstBuffer *jpeg)
+{
+    g_autoptr(RefPicture) picture = numbered_noise("Y42B", 1);
+    gst_buffer_unref(jpeg);
+    return gst_pad_push(GST_ELEMENT(decoder)->srcpads->data,
+                        surfaces->new_buffer(picture, (SurfaceKind){MEM_SYSTEM, PITCH, 46}));
+}
+
+/* Its caps have GStreamer's default for HD video. */
+static gboolean pass_event(GstPad *pad, GstObject *decoder, GstEvent *event)
+{
+    if (GST_EVENT_TYPE(event) == GST_EVENT_CAPS) {
+        g_autoptr(GstCaps) caps = gst_caps_from_string(
+            "video/x-raw(" NVMM "), format=Y42B, width=162, height=90, colorimetry=bt709");
+        gst_event_take(&event, gst_event_new_caps(caps));
+    }
+    return gst_pad_push_event(GST_ELEMENT(decoder)->srcpads->data, event);
+}
+
+static gboolean accept_any_caps(GstPad *pad, GstObject *decoder, GstQuery *query)
+{
+    if (GST_QUERY_TYPE(query) != GST_QUERY_ACCEPT_CAPS)
+        return FALSE;
+    gst_query_set_accept_caps_result(query, TRUE);
+    return TRUE;
+}
+
+/* The identity stands in for nvv4l2decoder mjpeg=1. */
+GST_START_TEST(jetsons_jpeg_decoder_gives_full_range)
+{
+    g_autoptr(RefPicture) picture = numbered_noise("Y42B", 1);
+    g_autoptr(Rig) rig = rig_new("identity ! " ANY_BACKEND, NULL);
+    GstPad *input = rig->element->sinkpads->data;
+    gst_pad_set_chain_function(input, decode_to_surface);
+    gst_pad_set_event_function(input, pass_event);
+    gst_pad_set_query_function(input, accept_any_caps);
+    gst_harness_set_src_caps_str(rig->harness, "image/jpeg");
+    g_autoptr(GstBuffer) tensor = rig_process(rig, gst_buffer_new_allocate(NULL, 1, NULL));
+    check_as_cpu(tensor, SCALER " color-matrix=bt601 color-range=full", picture);
+}
+GST_END_TEST
+
+void check_deep_surfaces(int mem_type, int layout)
+{
+    /* `stated` is what nvv4l2decoder puts in its caps, and `same` has these samples in GStreamer.
+     */
+    static const struct {
+        int code;
+        const char *stated, *same;
+        RefFormat stored;
+    } deep[] = {
+        {52, "NV24", "Y444", {"NV24", {"Y", "UV"}, 8, 1, 1}},
+        {30, "P010_10LE", "P012_LE", {"NV12_12LE", {"Y", "UV"}, 12, 2, 2, 4}},
+        {47, "P010_10LE", "P010_10LE", {"NV21_10LE", {"Y", "VU"}, 10, 2, 2, 6}},
+        {51, "NV16_10LE32", "I422_10LE", {"NV16_10LE", {"Y", "UV"}, 10, 2, 1, 6}},
+        {53, "NV24", "Y444_10LE", {"NV24_10LE", {"Y", "UV"}, 10, 1, 1, 6}},
+        {75, "Y444_10LE", "Y444_10LE", {"YUV444_10LE", {"Y", "U", "V"}, 10, 1, 1, 6}},
+    };
+    for (size_t i = 0; i < G_N_ELEMENTS(deep); i++) {
+        g_autoptr(RefPicture) picture = numbered_noise(deep[i].same, 1);
+        g_autoptr(Rig) rig = rig_new(ANY_BACKEND, NULL);
+        GstCaps *caps = frame_caps(picture, NULL);
+        gst_caps_set_simple(caps, "format", G_TYPE_STRING, deep[i].stated, NULL);
+        gst_caps_set_features_simple(caps, gst_caps_features_from_string(NVMM));
+        gst_harness_set_src_caps(rig->harness, caps);
+        RefPicture stored = *picture;
+        stored.format = &deep[i].stored;
+        g_autoptr(GstBuffer) tensor = rig_process(
+            rig, surfaces->new_buffer(&stored, (SurfaceKind){mem_type, layout, deep[i].code}));
+        check_as_cpu(tensor, SCALER, picture);
+    }
+}
+
+GST_START_TEST(deep_surfaces_are_read)
+{
+    check_deep_surfaces(MEM_SYSTEM, PITCH);
+}
+GST_END_TEST
+
 GST_START_TEST(properties_win_over_the_surface)
 {
 #define TOLD SCALER " color-matrix=bt709 color-range=full"
@@ -116,7 +225,7 @@ static const struct {
     {false, offsetof(Surface, num_filled), 0, "0 frames"},
     {false, offsetof(Surface, mem_type), MEM_HANDLE, "memory type 5"},
     {false, offsetof(Surface, mem_type), MEM_CUDA_ARRAY, "memory type 7"},
-    {true, offsetof(SurfaceParams, color_format), 12, "colour format 12"},
+    {true, offsetof(SurfaceParams, color_format), 69, "colour format 69|nvvidconv"},
     {true, offsetof(SurfaceParams, color_format), 9999, "colour format 9999"},
     {true, offsetof(SurfaceParams, width), 20000, "20000x90|16384"},
     {true, offsetof(SurfaceParams, height), 88, "162x88|162x90"},
@@ -157,6 +266,10 @@ void add_descriptor_tests(TCase *tests)
     tcase_add_test(tests, structs_have_the_librarys_layout);
     tcase_add_loop_test(tests, only_cuda_is_offered_nvmm_and_first, 0, 3);
     tcase_add_loop_test(tests, surfaces_own_format_wins, 0, G_N_ELEMENTS(colors));
+    tcase_add_loop_test(tests, caps_decide_what_the_surface_cannot_say, 0,
+                        G_N_ELEMENTS(unsayable_colors));
+    tcase_add_test(tests, deep_surfaces_are_read);
+    tcase_add_test(tests, jetsons_jpeg_decoder_gives_full_range);
     tcase_add_test(tests, properties_win_over_the_surface);
     tcase_add_test(tests, only_pitched_hardware_surfaces_can_be_mapped);
     tcase_add_loop_test(tests, faulty_surfaces_are_errors, 0, G_N_ELEMENTS(faults));

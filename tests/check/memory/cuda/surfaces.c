@@ -48,6 +48,14 @@ GST_START_TEST(surfaces_are_read_in_place)
 }
 GST_END_TEST
 
+GST_START_TEST(deep_surfaces_are_read_as_arrays)
+{
+    platform = PLATFORM_ORIN;
+    check_deep_surfaces(MEM_SURFACE_ARRAY, BLOCK_LINEAR);
+    fail_unless(calls_to("cuGraphicsEGLRegisterImage"));
+}
+GST_END_TEST
+
 /* The consumer delays the kernels, and the surfaces are destroyed as soon as they are released. */
 GST_START_TEST(surfaces_stay_mapped_until_read)
 {
@@ -82,30 +90,114 @@ GST_START_TEST(reused_surface_is_registered_afresh)
 }
 GST_END_TEST
 
-/* The second branch is done with the surface while the first still has its kernel queued. */
-GST_START_TEST(branches_of_a_tee_share_a_mapping)
+/* What nv3dsink does with every frame, whatever it finds in the descriptor. */
+static void display(GstBuffer *frame)
 {
-    const bool mapped_by_another = __i__;
+    fail_if(surfaces->map_egl_image(surface_of(frame), 0));
+    fail_if(surfaces->unmap_egl_image(surface_of(frame), 0));
+}
+
+static void choose_library(bool refuses_copies)
+{
+    platform = PLATFORM_ORIN;
+    fail_calls_to(refuses_copies ? COPIED_DESCRIPTOR : NULL);
+}
+
+/* One branch has its kernel queued while another is done, and while a third shows the frame. That
+ * one begins before the first, or after it. */
+GST_START_TEST(branches_of_a_tee_leave_each_other_alone)
+{
     platform = PLATFORM_ORIN;
     g_autoptr(RefPicture) picture = numbered_noise("NV12", 0);
     g_autoptr(GstBuffer) frame = surfaces->new_buffer(picture, camera);
     g_autoptr(Consumer) consumer = consumer_new();
-    Rig *slow = rig_new(SCALER, CUDA_TENSOR), *quick = rig_new(SCALER, NULL);
-    if (mapped_by_another)
-        surfaces->map_egl_image(surface_of(frame), 0);
+    g_autoptr(Rig) slow = rig_new(SCALER, CUDA_TENSOR), quick = rig_new(SCALER, NULL);
     set_input_in(slow->harness, NVMM, picture);
     set_input_in(quick->harness, NVMM, picture);
     for (int n = 0; n < 4; n++) {
+        if (n % 2)
+            fail_if(surfaces->map_egl_image(surface_of(frame), 0));
         consumer_take(consumer, rig_process(slow, gst_buffer_ref(frame)), true);
         g_autoptr(GstBuffer) tensor = rig_process(quick, gst_buffer_ref(frame));
         check_as_cpu(tensor, SCALER, picture);
+        if (n % 2)
+            fail_if(surfaces->unmap_egl_image(surface_of(frame), 0));
+        else
+            display(frame);
     }
     g_autoptr(GstBuffer) last = consumer_result(consumer, 3);
     check_as_cpu(last, SCALER, picture);
-    rig_free(slow);
-    rig_free(quick);
-    if (mapped_by_another)
-        surfaces->unmap_egl_image(surface_of(frame), 0);
+    check_routes(slow->element, "nvmm-array", "cuda");
+}
+GST_END_TEST
+
+static GAsyncQueue *arrivals;
+
+/* Returns only once the other camera's registration is under way too. */
+static void meet_other_camera(void)
+{
+    static gint n_arrived;
+    if (g_atomic_int_add(&n_arrived, 1) % 2)
+        g_async_queue_push(arrivals, arrivals);
+    else
+        fail_unless(g_async_queue_timeout_pop(arrivals, 60 * G_TIME_SPAN_SECOND),
+                    "One camera's registration holds up the other's");
+}
+
+static gpointer run_camera(gpointer unused)
+{
+    g_autoptr(RefPicture) picture = numbered_noise("NV12", 0);
+    g_autoptr(Rig) rig = rig_new(SCALER, NULL);
+    set_input_in(rig->harness, NVMM, picture);
+    return rig_process(rig, surfaces->new_buffer(picture, camera));
+}
+
+GST_START_TEST(cameras_register_side_by_side)
+{
+    choose_library(__i__);
+    g_autoptr(GAsyncQueue) queue = arrivals = g_async_queue_new();
+    during_registration = meet_other_camera;
+    GThread *other = g_thread_new("camera", run_camera, NULL);
+    g_autoptr(GstBuffer) first = run_camera(NULL);
+    g_autoptr(GstBuffer) second = g_thread_join(other);
+    check_same_bytes(first, second);
+}
+GST_END_TEST
+
+/* The same surface under a descriptor of its own, as nvstreamdemux sends it. */
+static GstBuffer *with_new_descriptor(GstBuffer *frame)
+{
+    GstBuffer *copy = gst_buffer_new_memdup(surface_of(frame), surfaces->surface_size);
+    gst_buffer_add_parent_buffer_meta(copy, frame);
+    return copy;
+}
+
+/* The second pool gets the first one's file descriptors, and perhaps its addresses. */
+GST_START_TEST(cached_surfaces_are_registered_once)
+{
+    platform = PLATFORM_ORIN;
+    g_autoptr(RefPicture) blank = numbered_noise("NV12", 0);
+    g_autoptr(Rig) rig = rig_new(SCALER " cache-surfaces=true", NULL);
+    set_input_in(rig->harness, NVMM, blank);
+    for (int n_pools = 1; n_pools <= 2; n_pools++) {
+        GstBuffer *pool[] = {surfaces->new_buffer(blank, camera),
+                             surfaces->new_buffer(blank, camera)};
+        for (int n = 0; n < 6; n++) {
+            g_autoptr(RefPicture) picture = numbered_noise("NV12", 6 * n_pools + n);
+            image_write(surface_of(pool[n % 2])->list->image, picture);
+            g_autoptr(GstBuffer) tensor = rig_process(rig, with_new_descriptor(pool[n % 2]));
+            check_as_cpu(tensor, SCALER, picture);
+            display(pool[n % 2]);
+        }
+        assert_equals_int(calls_to("cuGraphicsEGLRegisterImage"), 2 * n_pools);
+        gst_buffer_unref(pool[0]);
+        gst_buffer_unref(pool[1]);
+    }
+
+    g_autoptr(GstBuffer) last = surfaces->new_buffer(blank, camera);
+    for (int n = 0; n < 1100; n++)
+        gst_buffer_unref(rig_process(rig, gst_buffer_ref(last)));
+    assert_equals_int(calls_to("image_free"), 4);
 }
 GST_END_TEST
 
@@ -197,6 +289,19 @@ GST_START_TEST(gpuresize_writes_surfaces_that_it_maps_once)
 }
 GST_END_TEST
 
+GST_START_TEST(display_behind_gpuresize_leaves_its_surfaces_mapped)
+{
+    choose_library(__i__);
+    g_autoptr(Rig) rig = rig_new("gpuresize width=51 height=33", TO_NVMM);
+    for (int n = 0; n < 4; n++) {
+        g_autoptr(RefPicture) picture = numbered_noise("NV12", n);
+        g_autoptr(GstBuffer) video = process_numbered(rig, n);
+        display(video);
+        check_surface(video, picture);
+    }
+}
+GST_END_TEST
+
 GST_START_TEST(copied_descriptor_keeps_its_pixels)
 {
     platform = PLATFORM_ORIN;
@@ -241,7 +346,11 @@ void add_surface_tests(TCase *tests)
     tcase_add_loop_test(tests, surfaces_are_read_in_place, 0, n_platforms());
     tcase_add_loop_test(tests, surfaces_stay_mapped_until_read, PLATFORM_ORIN, n_platforms());
     tcase_add_test(tests, reused_surface_is_registered_afresh);
-    tcase_add_loop_test(tests, branches_of_a_tee_share_a_mapping, 0, 2);
+    tcase_add_test(tests, branches_of_a_tee_leave_each_other_alone);
+    tcase_add_loop_test(tests, cameras_register_side_by_side, 0, 2);
+    tcase_add_test(tests, cached_surfaces_are_registered_once);
+    tcase_add_loop_test(tests, display_behind_gpuresize_leaves_its_surfaces_mapped, 0, 2);
+    tcase_add_test(tests, deep_surfaces_are_read_as_arrays);
     tcase_add_loop_test(tests, failed_mapping_leads_to_a_copy_or_an_error, 0,
                         G_N_ELEMENTS(failures));
     tcase_add_test(tests, surface_on_another_gpu_is_an_error);

@@ -52,7 +52,7 @@ static void unref_exported(gpointer data)
     g_mutex_lock(&lock);
     exports = g_slist_remove(exports, exported);
     g_mutex_unlock(&lock);
-    image_free(exported->image);
+    image_unref(exported->image);
     g_free(exported);
 }
 

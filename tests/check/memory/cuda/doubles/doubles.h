@@ -29,6 +29,9 @@ void fail_calls_to(const char *function);
 /* Checks that everything that was made or mapped is gone, and starts afresh. */
 void reset_doubles(void);
 
+/* Optional: is called by cuGraphicsEGLRegisterImage(). */
+extern void (*during_registration)(void);
+
 /* What calls_to() knows all of the driver's copy functions as. */
 #define ANY_COPY "cuMemcpy"
 #define TENSOR_ALLOCATION "cuMemAlloc of a tensor"
@@ -51,8 +54,8 @@ typedef enum Storage {
     STORAGE_ARRAYS,
 } Storage;
 
-/* A picture in such memory, with padded rows and gaps between planes. It serves as an EGLImage, a
- * CUgraphicsResource and a CUmipmappedArray too. */
+/* A picture in such memory, with padded rows and gaps between planes. It serves as a
+ * CUmipmappedArray too. */
 typedef struct Image {
     Storage storage;
     int width, height, n_planes;
@@ -60,14 +63,24 @@ typedef struct Image {
     uint8_t *host; /* for the GPU's memory, a copy */
     CUdeviceptr device;
     CUarray arrays[3];
-    int registrations;
+    gint references;
 } Image;
 
 Image *image_new(const RefPicture *picture, Storage storage);
 void image_write(Image *image, const RefPicture *picture);
 /* Brings `host` up to date, without waiting for any stream of the plugin's. */
 void image_read(Image *image);
-void image_free(Image *image);
+void image_unref(Image *image);
+
+/* Also serves as a CUgraphicsResource. Like a real one, it keeps its pixels' memory alive. */
+typedef struct EglImage {
+    Image *image;
+    gint registrations;
+} EglImage;
+
+EglImage *egl_image_new(Image *image);
+/* CUDA must have let go of it. */
+void egl_image_free(gpointer egl_image);
 
 /* A dma-buf that stands for pitched memory. Its buffer owns the image, which is also returned. */
 GstBuffer *dmabuf_new(const RefPicture *picture, Image **image);

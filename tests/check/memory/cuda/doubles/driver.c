@@ -49,6 +49,7 @@ void reset_doubles(void)
             unbalanced = pairs[i][0];
     g_datalist_clear(&counts);
     fail_calls_to(NULL);
+    during_registration = NULL;
     platform = PLATFORM_DISCRETE;
     fail_if(unbalanced, "Not every %s was undone once", unbalanced ? unbalanced : "");
 }

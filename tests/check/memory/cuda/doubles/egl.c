@@ -6,6 +6,8 @@
 #define EGL_NO_X11
 #include <cudaEGL.h>
 
+void (*during_registration)(void);
+
 static char nvidia_device, other_device, display;
 
 static bool has_context(void)
@@ -19,7 +21,9 @@ static CUresult register_image(CUgraphicsResource *resource, EGLImageKHR image, 
 {
     if (!has_context() || flags || !call_succeeds("cuGraphicsEGLRegisterImage"))
         return CUDA_ERROR_INVALID_VALUE;
-    g_atomic_int_inc(&((Image *)image)->registrations);
+    if (during_registration)
+        during_registration();
+    g_atomic_int_inc(&((EglImage *)image)->registrations);
     *resource = image;
     return CUDA_SUCCESS;
 }
@@ -27,7 +31,7 @@ static CUresult register_image(CUgraphicsResource *resource, EGLImageKHR image, 
 static CUresult unregister_image(CUgraphicsResource resource)
 {
     g_assert_true(has_context());
-    g_assert_cmpint(g_atomic_int_add(&((Image *)resource)->registrations, -1), >, 0);
+    g_assert_cmpint(g_atomic_int_add(&((EglImage *)resource)->registrations, -1), >, 0);
     call_succeeds("cuGraphicsUnregisterResource");
     return CUDA_SUCCESS;
 }
@@ -35,7 +39,7 @@ static CUresult unregister_image(CUgraphicsResource resource)
 static CUresult get_frame(CUeglFrame *frame, CUgraphicsResource resource, unsigned index,
                           unsigned level)
 {
-    const Image *image = (Image *)resource;
+    const Image *image = ((EglImage *)resource)->image;
     const bool arrays = image->storage == STORAGE_ARRAYS;
     if (!call_succeeds("cuGraphicsResourceGetMappedEglFrame"))
         return CUDA_ERROR_NOT_MAPPED;
@@ -132,11 +136,12 @@ static EGLImageKHR create_image(EGLDisplay chosen, EGLContext context, EGLenum t
                      (EGLint)GST_STR_FOURCC(fourccs[image->n_planes - 1]);
     for (int p = 0; valid && p < MIN(image->n_planes, 3); p++)
         valid = describes_plane(attributes, image, p);
-    return valid && call_succeeds("eglCreateImageKHR") ? image : EGL_NO_IMAGE_KHR;
+    return valid && call_succeeds("eglCreateImageKHR") ? egl_image_new(image) : EGL_NO_IMAGE_KHR;
 }
 
 static EGLBoolean destroy_image(EGLDisplay chosen, EGLImageKHR image)
 {
+    egl_image_free(image);
     return call_succeeds("eglDestroyImageKHR");
 }
 

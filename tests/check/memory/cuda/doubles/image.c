@@ -41,6 +41,7 @@ Image *image_new(const RefPicture *picture, Storage storage)
 {
     Image *image = g_new(Image, 1);
     *image = (Image){storage, picture->width, picture->height, ref_picture_n_planes(picture)};
+    image->references = 1;
     for (int p = 0; p < image->n_planes; p++) {
         image->row_bytes[p] = ref_picture_row_bytes(picture, p);
         image->rows[p] = ref_picture_rows(picture, p);
@@ -104,13 +105,28 @@ static void free_for_gpu(const Image *image)
     CUDA_MUST(cuCtxPopCurrent, &(CUcontext){NULL});
 }
 
-void image_free(Image *image)
+void image_unref(Image *image)
 {
-    g_assert_cmpint(image->registrations, ==, 0);
+    if (!g_atomic_int_dec_and_test(&image->references))
+        return;
     if (image->storage != STORAGE_HOST)
         free_for_gpu(image);
     if (image->storage != STORAGE_PINNED && image->storage != STORAGE_MANAGED)
         g_free(image->host);
     g_free(image);
     call_succeeds("image_free");
+}
+
+EglImage *egl_image_new(Image *image)
+{
+    g_atomic_int_inc(&image->references);
+    return g_memdup2(&(EglImage){image}, sizeof(EglImage));
+}
+
+void egl_image_free(gpointer egl_image)
+{
+    EglImage *self = egl_image;
+    g_assert_cmpint(g_atomic_int_get(&self->registrations), ==, 0);
+    image_unref(self->image);
+    g_free(self);
 }

@@ -1,8 +1,11 @@
 /* SPDX-License-Identifier: LGPL-2.1-or-later */
-/* Mapping twice, or unmapping what is not mapped or still registered, ends the program. */
+/* Every mapping is a new one, noted in the descriptor that is given, over any that was there.
+ * Unmapping what is not mapped, or is still registered with CUDA, ends the program. */
 #include "tests/check/memory/cuda/doubles/nvbufsurface.h"
 
 #include <string.h>
+#include <sys/mman.h>
+#include <unistd.h>
 
 #define NO_ADDRESS ((void *)0xdead0000)
 
@@ -15,7 +18,7 @@ int NvBufSurfaceMapEglImage(Surface *surface, int index);
 int NvBufSurfaceUnMapEglImage(Surface *surface, int index);
 int NvBufSurfaceMapCudaBuffer(Surface *surface, int index);
 int NvBufSurfaceUnMapCudaBuffer(Surface *surface, int index);
-int NvBufSurfaceGetDeviceInfo(void *info);
+int NvBufSurfaceGetDeviceInfo(DeviceInfo *info);
 
 static int resolve(int mem_type)
 {
@@ -50,6 +53,7 @@ static Surface *new_surface(const RefPicture *picture, SurfaceKind kind)
                               .pitch = image->pitch[0],
                               .color_format = kind.color_format,
                               .layout = kind.layout,
+                              .buffer_desc = memfd_create("surface", MFD_CLOEXEC),
                               .data_size = image->size,
                               .data_ptr = address_of(image, resolve(kind.mem_type)),
                               .num_planes = image->n_planes,
@@ -62,6 +66,7 @@ static Surface *new_surface(const RefPicture *picture, SurfaceKind kind)
         params->sizes[p] = image->pitch[p] * image->rows[p];
         params->pixel_bytes[p] = image->row_bytes[p] / params->widths[p];
     }
+    params->original = params;
     Surface *surface = g_new(Surface, 1);
     *surface = (Surface){.batch_size = 1, .mem_type = kind.mem_type, .list = params};
     return surface;
@@ -83,7 +88,8 @@ int NvBufSurfaceCreate(Surface **surface, uint32_t batch_size, CreateParams *par
 int NvBufSurfaceDestroy(Surface *surface)
 {
     g_assert_true(!surface->list->addr[0] && !surface->list->egl_image);
-    image_free(surface->list->image);
+    close((int)surface->list->buffer_desc);
+    image_unref(surface->list->image);
     g_free(surface->list);
     g_free(surface);
     return 0;
@@ -91,7 +97,9 @@ int NvBufSurfaceDestroy(Surface *surface)
 
 static bool is_hardware(const Surface *surface, int index)
 {
-    return index == 0 && resolve(surface->mem_type) == MEM_SURFACE_ARRAY;
+    const bool is_copy = surface->list != surface->list->original;
+    return index == 0 && resolve(surface->mem_type) == MEM_SURFACE_ARRAY &&
+           (!is_copy || call_succeeds(COPIED_DESCRIPTOR));
 }
 
 /* The pixels show only after the sync. */
@@ -127,18 +135,17 @@ int NvBufSurfaceUnMap(Surface *surface, int index, int plane)
 
 int NvBufSurfaceMapEglImage(Surface *surface, int index)
 {
-    g_assert_null(surface->list->egl_image);
     if (platform != PLATFORM_ORIN || !is_hardware(surface, index) ||
         !call_succeeds("NvBufSurfaceMapEglImage"))
         return -1;
-    surface->list->egl_image = surface->list->image;
+    surface->list->egl_image = egl_image_new(surface->list->image);
     return 0;
 }
 
 int NvBufSurfaceUnMapEglImage(Surface *surface, int index)
 {
-    g_assert_true(surface->list->egl_image && !surface->list->image->registrations);
-    surface->list->egl_image = NULL;
+    g_assert_nonnull(surface->list->egl_image);
+    g_clear_pointer(&surface->list->egl_image, egl_image_free);
     return !call_succeeds("NvBufSurfaceUnMapEglImage");
 }
 
@@ -146,7 +153,8 @@ int NvBufSurfaceUnMapEglImage(Surface *surface, int index)
 int NvBufSurfaceMapCudaBuffer(Surface *surface, int index)
 {
     SurfaceParams *params = surface->list;
-    g_assert_null(params->cuda_ptr);
+    if (platform == PLATFORM_ORIN)
+        g_error("NvBufSurfaceMapCudaBufferImpl: API is not supported on this platform");
     if (platform != PLATFORM_THOR || !is_hardware(surface, index) ||
         !call_succeeds("NvBufSurfaceMapCudaBuffer"))
         return -1;
@@ -164,10 +172,10 @@ int NvBufSurfaceUnMapCudaBuffer(Surface *surface, int index)
     return !call_succeeds("NvBufSurfaceUnMapCudaBuffer");
 }
 
-/* Only its presence matters. */
-int NvBufSurfaceGetDeviceInfo(void *info)
+int NvBufSurfaceGetDeviceInfo(DeviceInfo *info)
 {
-    return -1;
+    *info = (DeviceInfo){platform == PLATFORM_ORIN ? DRIVER_NVGPU : DRIVER_RM};
+    return 0;
 }
 #endif
 

@@ -30,8 +30,9 @@ typedef struct SurfaceParams {
     uint32_t data_size;
     void *data_ptr;
     uint32_t num_planes, widths[4], heights[4], pitches[4], offsets[4], sizes[4], pixel_bytes[4];
-    Image *image; /* in space that is reserved */
-    void *planes_reserved[15];
+    Image *image; /* these two are in space that is reserved */
+    struct SurfaceParams *original;
+    void *planes_reserved[14];
     void *addr[4], *egl_image;
 #ifdef LONG_LAYOUT
     void *nvmm_ptr, **cuda_ptr;
@@ -55,6 +56,14 @@ typedef struct Surface {
     void *reserved[4];
 } Surface;
 
+typedef struct DeviceInfo {
+    enum {
+        DRIVER_NVGPU = 1,
+        DRIVER_RM
+    } driver_type;
+    uint8_t rest[68];
+} DeviceInfo;
+
 typedef struct CreateParams {
     uint32_t gpu_id, width, height, size;
     bool is_contiguous;
@@ -74,6 +83,9 @@ G_STATIC_ASSERT(sizeof(Surface) == 64 && sizeof(SurfaceParams) == 384 &&
 #endif
 G_STATIC_ASSERT(offsetof(Surface, mem_type) == 16 && offsetof(Surface, list) == 24);
 G_STATIC_ASSERT(offsetof(SurfaceParams, data_ptr) == 40 && offsetof(SurfaceParams, addr) == 280);
+
+/* For fail_calls_to(): the library then maps only the descriptors that it made itself. */
+#define COPIED_DESCRIPTOR "a copied descriptor"
 
 typedef struct SurfaceKind {
     int mem_type, layout, color_format;
