@@ -1,6 +1,8 @@
 /* SPDX-License-Identifier: LGPL-2.1-or-later */
 /* The kernel test's random cases as properties, caps and buffers. One element takes them all, so
  * that everything also changes in mid-stream. GPP_TEST_SEED and GPP_TEST_CASES choose others. */
+#include <gst/video/video.h>
+
 #include "tests/check/elements/rig.h"
 #include "tests/check/elements/subjects.h"
 #include "tests/check/kernels/case.h"
@@ -33,12 +35,11 @@ static void set_geometry(GstElement *element, const Case *c)
 
 static void set_values(GstElement *element, const Case *c)
 {
-    static const char *const orders[] = {"rgb", "bgr", "gray"};
-    static const char *const types[] = {"float32", "float16", "uint8", "int8"};
     const GppValues *v = &c->values;
     const int channels = gpp_order_channels(v->order);
-    set_properties(element, "channel-order=%s dtype=%s layout=%s zero-point=%d", orders[v->order],
-                   types[v->type], c->target.interleaved ? "nhwc" : "nchw", v->zero_point);
+    set_properties(element, "channel-order=%s dtype=%s layout=%s zero-point=%d",
+                   gpp_orders[v->order].name, gpp_types[v->type].name,
+                   c->target.interleaved ? "nhwc" : "nchw", v->zero_point);
     set_channels(element, "scale", v->scale, channels);
     set_channels(element, "mean", v->mean, channels);
     set_channels(element, "std", v->std, channels);
@@ -50,13 +51,21 @@ static char *describe_source(const RefSlot *slot)
     static const GstVideoColorMatrix matrices[] = {
         GST_VIDEO_COLOR_MATRIX_BT601, GST_VIDEO_COLOR_MATRIX_BT709, GST_VIDEO_COLOR_MATRIX_BT2020,
         GST_VIDEO_COLOR_MATRIX_FCC, GST_VIDEO_COLOR_MATRIX_SMPTE240M};
+    static const GstVideoTransferFunction transfers[] = {
+        GST_VIDEO_TRANSFER_BT709, GST_VIDEO_TRANSFER_SMPTE2084, GST_VIDEO_TRANSFER_ARIB_STD_B67};
+    static const GstVideoColorPrimaries primaries[] = {
+        GST_VIDEO_COLOR_PRIMARIES_BT709, GST_VIDEO_COLOR_PRIMARIES_BT2020,
+        GST_VIDEO_COLOR_PRIMARIES_SMPTEEG432, GST_VIDEO_COLOR_PRIMARIES_SMPTERP431};
     static const char *const sites[2][2] = {{"jpeg", "v-cosited"}, {"mpeg2", "cosited"}};
     const GppColor color = slot->picture->color;
+    const bool full = slot->picture->n_components == 1 ? !color.limited_gray : color.full_range;
     int numerator, denominator;
     gst_util_double_to_fraction(slot->pixel_aspect, &numerator, &denominator);
-    return g_strdup_printf("pixel-aspect-ratio=%d/%d, colorimetry=%d:%d:0:0, chroma-site=%s",
-                           numerator, denominator, color.full_range ? 1 : 2, matrices[color.matrix],
-                           sites[color.cosited_x][color.cosited_y]);
+    return g_strdup_printf("pixel-aspect-ratio=%d/%d, colorimetry=%d:%d:%d:%d, chroma-site=%s",
+                           numerator, denominator,
+                           full ? GST_VIDEO_COLOR_RANGE_0_255 : GST_VIDEO_COLOR_RANGE_16_235,
+                           matrices[color.matrix], transfers[color.transfer],
+                           primaries[color.primaries], sites[color.cosited_x][color.cosited_y]);
 }
 
 /* Sets the source properties, and processes the slot's picture. */
@@ -68,6 +77,11 @@ static GstBuffer *process(Rig *rig, const CaseFrame *frame, const RefSlot *slot)
     g_autofree char *fields = describe_source(slot);
     set_properties(rig->element, "crop=%d,%d,%d,%d video-direction=%s", crop.x, crop.y, crop.width,
                    crop.height, direction_nick(slot->direction));
+    const GppColor color = slot->picture->color;
+    g_autofree char *window = color.window_high > color.window_low
+                                  ? g_strdup_printf("%d,%d", color.window_low, color.window_high)
+                                  : NULL;
+    g_object_set(rig->element, "window", window, "tone-map", color.tone_map, NULL);
     rig_set_input(rig, slot->picture, fields);
     return rig_process(rig, frame_new_stored(slot->picture, storage));
 }
@@ -132,12 +146,15 @@ GST_START_TEST(test_random_settings)
         g_autofree Case *c = case_draw(seed, __i__ * n_cases + number);
         g_autofree char *description = case_describe(c);
         const CaseSlot *drawn = &c->slots[0];
-        if (drawn->frame < 0)
+        if (drawn->frame < 0 || !gst_video_format_from_string(c->frames[drawn->frame].format))
             continue;
         const CaseFrame *frame = &c->frames[drawn->frame];
         g_autoptr(RefPicture) picture = ref_picture_new(frame->format, frame->width, frame->height,
                                                         frame->pattern, c->picture_seed);
         picture->color = frame->color;
+        /* The elements refuse a window for colour, and one that passes the highest code. */
+        const int top_code = picture->n_components == 1 ? (1 << picture->format->bits) - 1 : 0;
+        picture->color.window_high = MIN(picture->color.window_high, top_code);
         c->name = description;
         trials[__i__].try_case(
             rig, c, frame,
