@@ -415,9 +415,11 @@ static GppMethod read_method(const GppSection *keys, const GppHfClass *class)
         gpp_section_refuse(keys, "resample",
                            "Pillow's box and Hamming filters are not supported; the choices are 0 "
                            "(nearest), 1 (Lanczos), 2 (bilinear), 3 (bicubic)");
-    if ((class->traits & GPP_HF_UNCLAMPED) && (resample == 1 || resample == 3))
+    /* Without antialiasing we clamp once, as OpenCV does, and PyTorch after each axis. */
+    if ((class->traits & (GPP_HF_UNCLAMPED | GPP_HF_NO_ANTIALIAS)) &&
+        (resample == 1 || resample == 3) && methods[resample] != class->method)
         gpp_section_refuse(keys, "resample",
-                           "this class keeps the filter's overshoot, which we clamp; use 0 or 2");
+                           "this class treats the filter's overshoot in its own way; use 0 or 2");
     return resample >= 0 && resample < (int)G_N_ELEMENTS(methods) ? methods[resample]
                                                                   : class->method;
 }
