@@ -5,6 +5,7 @@ import re
 import subprocess
 import tempfile
 from pathlib import Path
+from subprocess import PIPE, STDOUT
 
 import numpy as np
 
@@ -39,16 +40,17 @@ def launch(image, *elements):
             ["filesink", f"location={tensor}"],
         ]
         words = [word for stage in stages for word in ["!", *stage]][1:]
-        run = subprocess.run(
-            ["gst-launch-1.0", "-v", *words],
-            capture_output=True,
-            text=True,
-            timeout=600,
-            check=False,
-        )
+        command, log = ["gst-launch-1.0", "-v", *words], ""
+        with subprocess.Popen(command, stdout=PIPE, stderr=STDOUT, text=True) as run:
+            for line in run.stdout:
+                log += line
+                # gst-launch waits for ever if an error comes just before its main loop runs.
+                if line.startswith("ERROR"):
+                    run.kill()
+                    raise Refusal(line)
         if run.returncode:
-            raise Refusal(f"{elements} failed:\n{run.stderr}")
-        return np.fromfile(tensor, np.float32), run.stdout
+            raise subprocess.CalledProcessError(run.returncode, command, log)
+        return np.fromfile(tensor, np.float32), log
 
 
 def tensor_of(image, **properties):

@@ -11,14 +11,16 @@ from pathlib import Path
 import timm.data
 import transformers
 from element import Refusal, distance, report, tensor_of, without_unit_axes
+from PIL import Image, ImageDraw
 from transformers.models.auto.image_processing_auto import IMAGE_PROCESSOR_MAPPING_NAMES
 
 ROOT = Path(__file__).parents[2]
 MAX_LEVELS = 2.5
 LEAST_SHARE = 0.75
 CLIP_LENGTH = 4
-# With the first two pictures: square, small and odd, and a line of text.
-MORE_SIZES = [(500, 500), (101, 75), (590, 20)]
+MAX_SIDE = 16384
+# With the first two pictures and a line of text: square, and small and odd.
+MORE_SIZES = [(500, 500), (101, 75)]
 
 # What a class needs in order to run at all.
 NEEDED = {
@@ -154,7 +156,8 @@ def compare(name, processor_class, keys, images):
             return is_picture, "refused" if is_named else "misread"
         if not taken:
             return False, "misread"
-        apart = distance(prepare, [one for one, _ in taken], **properties)
+        within_limit = [one for one, shape in taken if max(shape[1:]) <= MAX_SIDE]
+        apart = distance(prepare, within_limit, **properties)
     matches = report(name, *apart, json.dumps(keys) if keys else "", MAX_LEVELS)
     return is_picture, "matched" if matches else "misread"
 
@@ -221,9 +224,16 @@ def check_timm(keys, images):
         return report("timm", *distance(transform, images, config=path), json.dumps(keys))
 
 
+def line_of_text():
+    """Black on white makes a filter overshoot as no photograph does."""
+    line = Image.new("RGB", (590, 20), "white")
+    ImageDraw.Draw(line).text((2, 4), "The quick brown fox jumps over the lazy dog. " * 3, "black")
+    return line
+
+
 def check(images):
     transformers.logging.set_verbosity_error()
-    shapes = images[:2] + [images[-1].resize(size) for size in MORE_SIZES]
+    shapes = images[:2] + [images[-1].resize(size) for size in MORE_SIZES] + [line_of_text()]
     yield check_model_types()
     yield from check_classes(shapes)
     for short, keys in KEYS:

@@ -1,6 +1,9 @@
 # SPDX-License-Identifier: LGPL-2.1-or-later
 """Each recipe against its framework."""
 
+import math
+from functools import partial
+
 import cv2
 import numpy as np
 import transformers
@@ -26,11 +29,17 @@ def bicubic_crop(edge, mean, std):
     )
 
 
-def ultralytics(image):
+def ultralytics(image, **options):
     # Imported late, so that parity.py has turned its network use off.
     from ultralytics.data.augment import LetterBox
 
-    return LetterBox((640, 640))(image=np.asarray(image)).transpose(2, 0, 1) / 255
+    return LetterBox((640, 640), **options)(image=np.asarray(image)).transpose(2, 0, 1) / 255
+
+
+def ultralytics_classify(image):
+    from ultralytics.data.augment import classify_transforms
+
+    return classify_transforms(224)(image)
 
 
 def opencv_bgr(image, size):
@@ -48,6 +57,12 @@ def caffe(image):
     return opencv_bgr(image, (224, 224)) - np.reshape([103.939, 116.779, 123.68], (3, 1, 1))
 
 
+def paddleocr(image):
+    """For a picture that is no wider than the recipe."""
+    width = math.ceil(48 * image.width / image.height)
+    return np.pad(opencv_bgr(image, (width, 48)) / 127.5 - 1, ((0, 0), (0, 0), (0, 320 - width)))
+
+
 def check(images):
     own, transcribed = "the framework's own code", "a transcription of its calls"
     references = {
@@ -57,10 +72,16 @@ def check(images):
         "siglip": (pixel_values(transformers.SiglipImageProcessor()), own),
         "vit": (pixel_values(transformers.ViTImageProcessor()), own),
         "ultralytics": (ultralytics, own),
+        "ultralytics-stretch": (partial(ultralytics, scale_fill=True), own),
+        "ultralytics-classify": (ultralytics_classify, own),
         "yolox": (yolox, transcribed),
         "rt-detr": (pixel_values(transformers.RTDetrImageProcessor()), own),
         "sam": (pixel_values(transformers.SamImageProcessor()), own),
         "caffe": (caffe, transcribed),
+        "paddleocr": (paddleocr, transcribed),
     }
     for name, (prepare, source) in references.items():
         yield report(f"recipe={name}", *distance(prepare, images, recipe=name), source)
+    rectangle = {"recipe": "ultralytics", "size-multiple": 32}
+    apart = distance(partial(ultralytics, auto=True), images, **rectangle)
+    yield report("recipe=ultralytics size-multiple=32", *apart, own)
