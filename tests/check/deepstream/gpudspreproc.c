@@ -413,7 +413,7 @@ GST_START_TEST(several_elements_share_a_batch)
         rig_for(ELEMENT LETTERBOX " ! " ELEMENT LETTERBOX " crop=2,2,50,50 ! "
                                   "gpudspreproc target-ids=1 tensor-name=small width=16 height=16");
     g_autoptr(GstBuffer) shared = batch_new(&(BatchFrame){0, wide}, 1);
-    g_autoptr(GstBuffer) batch = rig_process(rig, gst_buffer_ref(shared));
+    gst_buffer_unref(rig_process(rig, gst_buffer_ref(shared)));
     check_regions_run(shared, "0:0,0,192,108 | 0:2,2,50,50");
     g_autoptr(GArray) small = infer_runs(shared, 1, "small");
     assert_equals_int(run_at(small, 0)->meta_id, 0);

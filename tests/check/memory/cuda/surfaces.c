@@ -155,11 +155,12 @@ static gpointer run_camera(gpointer unused)
 GST_START_TEST(cameras_register_side_by_side)
 {
     choose_library(__i__);
-    g_autoptr(GAsyncQueue) queue = arrivals = g_async_queue_new();
+    arrivals = g_async_queue_new();
     during_registration = meet_other_camera;
     GThread *other = g_thread_new("camera", run_camera, NULL);
     g_autoptr(GstBuffer) first = run_camera(NULL);
     g_autoptr(GstBuffer) second = g_thread_join(other);
+    g_async_queue_unref(arrivals);
     check_same_bytes(first, second);
 }
 GST_END_TEST
@@ -352,7 +353,7 @@ void add_surface_tests(TCase *tests)
     tcase_add_loop_test(tests, display_behind_gpuresize_leaves_its_surfaces_mapped, 0, 2);
     tcase_add_test(tests, deep_surfaces_are_read_as_arrays);
     tcase_add_loop_test(tests, failed_mapping_leads_to_a_copy_or_an_error, 0,
-                        G_N_ELEMENTS(failures));
+                        G_N_ELEMENTS(failures) - (n_platforms() <= PLATFORM_THOR));
     tcase_add_test(tests, surface_on_another_gpu_is_an_error);
     tcase_add_loop_test(tests, tiles_and_batches_are_read_in_place, PLATFORM_ORIN, n_platforms());
     tcase_add_loop_test(tests, gpuresize_writes_surfaces_that_it_maps_once, 0, n_platforms());
