@@ -4,7 +4,7 @@
 . "$(dirname "$0")/common.sh"
 install_build_packages
 install_packages clang libclang-rt-dev
-export CC=clang
+export CC=clang CXX=clang++
 common=(-Doptimization=1 -Db_lundef=false)
 
 build build-sanitize "${common[@]}" -Db_sanitize=address,undefined -Dfuzzers=enabled \

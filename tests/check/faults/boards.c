@@ -48,9 +48,9 @@ typedef struct Case {
     const char *route, *warning;
 } Case;
 
-#define BOARD(architecture_, exporter)                                                        \
-    {                                                                                         \
-        .imports_dma_bufs = true, .architecture = architecture_, .dma_buf_exporter = exporter \
+#define BOARD(architecture_, exporter)                                                            \
+    {                                                                                             \
+        .imports_dma_bufs = true, .architecture = (architecture_), .dma_buf_exporter = (exporter) \
     }
 
 static const Case cases[] = {
