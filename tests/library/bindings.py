@@ -115,4 +115,64 @@ class Bindings(unittest.TestCase):
             GstGpuPreproc.Tensor.new_from_sample(pull("gpuresize"))
 
 
+class Processor(unittest.TestCase):
+    image = np.random.default_rng(1).integers(0, 256, (30, 41, 3), np.uint8)
+
+    def process(self, frame, regions=None, format=None, **properties):
+        processor = GstGpuPreproc.Processor(dtype="uint8", layout="nhwc", **properties)
+        return np.asarray(processor.process(frame, regions, format=format))
+
+    def test_images_however_they_are_stored(self):
+        views = self.image, self.image[3:20, 5:], self.image[::-1, ::2], self.image[..., ::-1]
+        for view in (
+            *views,
+            np.asfortranarray(self.image),
+            np.broadcast_to(self.image[0], (4, 41, 3)),
+        ):
+            np.testing.assert_array_equal(self.process(view, format="RGB")[0], view)
+            np.testing.assert_array_equal(self.process(view, format="BGR")[0], view[..., ::-1])
+        gray = self.image[..., 0]
+        for view in gray, gray.astype(np.uint16) * 257:
+            np.testing.assert_array_equal(self.process(view, channel_order="gray")[0, ..., 0], gray)
+
+    def test_pillow_image_is_turned_by_its_exif(self):
+        try:
+            from PIL import Image
+        except ImportError:
+            self.skipTest("needs Pillow")
+        picture = Image.fromarray(self.image)
+        picture.getexif()[0x112] = 6
+        np.testing.assert_array_equal(self.process(picture)[0], np.rot90(self.image, -1))
+
+    def test_regions_of_each_shape(self):
+        patch = self.image[4:12, 10:18]
+        corners = np.array([[18, 12], [10, 12], [10, 4], [18, 4]], np.float32)
+        regions = [np.array([10, 4, 8, 8]), ((14, 8), (8, 8), 90), corners]
+        slots = self.process(self.image, regions, "RGB", width=8, height=8)
+        np.testing.assert_array_equal(slots, [np.rot90(patch, turns) for turns in range(3)])
+        aligned = self.process(
+            self.image, [[(10, 4), (17, 11)]], "RGB", width=8, height=8, align="0,0,7,7"
+        )
+        np.testing.assert_array_equal(aligned[0], patch)
+        self.assertEqual(self.process(self.image, [], "RGB").shape, (0, 30, 41, 3))
+
+    def test_sample_and_kept_frame(self):
+        self.assertEqual(self.process(pull("identity"))[0, 3, 3].tolist(), [255, 0, 0])
+        image = self.image.copy()
+        tensor = GstGpuPreproc.Processor(keep_frames=True).process(image, format="RGB")
+        image[:] = 0
+        np.testing.assert_array_equal(self.process(tensor.slots[0].frame)[0], self.image)
+
+    def test_what_is_ambiguous_is_refused(self):
+        for words, frame, regions, format in (
+            ("BGR", self.image, None, None),
+            ("float64", self.image / 255, None, "RGB"),
+            ("RGBA", self.image, None, "RGBA"),
+            ("shape", self.image[None], None, "RGB"),
+            (r"regions\[0\]", self.image, [(1, 2, 3, 4, 0.9)], "RGB"),
+        ):
+            with self.assertRaisesRegex(ValueError, words):
+                self.process(frame, regions, format)
+
+
 unittest.main()

@@ -11,7 +11,7 @@ import skimage.data
 import torch
 from PIL import Image
 
-PARTS = ["recipes", "processors", "models", "encoders", "answers"]
+PARTS = ["recipes", "processors", "models", "encoders", "answers", "shapes"]
 
 
 def bundled_photographs():

@@ -94,6 +94,9 @@ static const struct {
     {DETECT("fit=letterbox crop=0,8,64,16"), "0 0 16,8,32,8"},
     {DETECT("fit=letterbox crop=0,8,64,16 anchor=top-left"), ""},
     {DETECT("") " threshold=0.75", ""},
+    /* The slot's top is on the right; and its left half is outside the frame. */
+    {DETECT("region-list=rotated:32,24,32,16,90"), "1 0 32,16,4,16"},
+    {DETECT("region-edge=pad region-list=-16,0,32,32"), "1 0 0,8,8,8"},
     {DETECT("regions=tiles") " max-results=2", "1 0 8,6,16,6; 1 1 40,6,16,6"},
     {DETECT("region-list=0,0,32,32;1,0,32,32"), "1 0 8,8,16,8"},
     {DETECT("region-list=0,0,32,32;1,0,32,32") " iou=0.95", "1 0 8,8,16,8; 1 1 9,8,16,8"},
@@ -115,6 +118,11 @@ GST_START_TEST(test_landmarks_and_quads)
     g_autoptr(GstBuffer) oriented = run(STAGE("", "obb", "decoder=yolo-obb"), NULL, NULL);
     check_regions(oriented, "1 0 24,12,16,24");
     check_numbers(param_of(oriented, 0, "quad"), "points", "40 12 40 36 24 36 24 12");
+
+    /* The second stage cuts that quad, so its box lies in it on its side. */
+    g_autoptr(GstBuffer) nested =
+        run(STAGE("", "obb", "decoder=yolo-obb") " ! " DETECT("regions=meta"), NULL, NULL);
+    check_regions(nested, "1 0 24,12,16,24; 1 1 32,18,4,12");
 
     g_autoptr(GstBuffer) resized =
         run(STAGE("", "pose", "decoder=yolo-pose") " ! gpuresize crop=8,0,32,48 width=16 height=12",
