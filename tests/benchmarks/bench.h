@@ -38,6 +38,8 @@ void bench_section_cpu(void);
 void bench_section_formats(void);
 void bench_section_threads(void);
 void bench_section_vulkan(void);
+void bench_section_vulkan_host(void);
+void bench_section_vulkan_formats(void);
 void bench_section_cuda_host(void);
 void bench_section_cuda(void);
 void bench_section_cuda_clocks(void);

@@ -24,7 +24,10 @@ static const Section sections[] = {
     {"formats", "Formats, ratios, filters and outputs on one CPU thread", bench_section_formats},
     {"threads", "CPU threads", bench_section_threads},
 #ifdef HAVE_VULKAN
-    {"vulkan", "Vulkan", bench_section_vulkan},
+    {"vulkan", "Vulkan kernels and jobs", bench_section_vulkan},
+    {"vulkan-host", "Vulkan from host memory to host memory", bench_section_vulkan_host},
+    {"vulkan-formats", "Formats, ratios, filters and outputs on Vulkan",
+     bench_section_vulkan_formats},
 #endif
 #ifdef HAVE_CUDA
     {"cuda-host", "CUDA from host memory to host memory", bench_section_cuda_host},

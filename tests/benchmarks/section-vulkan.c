@@ -1,5 +1,6 @@
 /* SPDX-License-Identifier: LGPL-2.1-or-later */
-/* The Vulkan back end without GStreamer: its kernels, its routes over the bus, and its start. */
+/* The Vulkan back end without GStreamer: its kernels, a job's time, routes over the bus, and the
+ * start. */
 #include "config.h"
 
 #include <glib/gstdio.h>
@@ -9,15 +10,54 @@
 #include "tests/benchmarks/bench.h"
 #include "tests/benchmarks/host.h"
 #include "tests/benchmarks/input.h"
+#include "tests/benchmarks/sweep.h"
 #include "tests/benchmarks/table.h"
 #include "tests/benchmarks/vulkan-rig.h"
 
+#ifdef HAVE_CUDA
+#include "tests/benchmarks/cuda-rig.h"
+#endif
+
 enum {
-    BATCH = 32,
-    N_STARTS = 3,
+    N_STARTS = 3
 };
 
-typedef void (*AddRow)(BenchTable *table, BenchVulkanMemory *memory, const BenchWorkload *workload);
+/* Vulkan, and CUDA if there is any. NVIDIA's clocks fall between short Vulkan jobs, but not while a
+ * CUDA context exists. */
+typedef struct Gpus {
+    BenchVulkanMemory vulkan, cuda;
+    struct BenchCuda *cuda_rig;
+} Gpus;
+
+typedef void (*AddRow)(BenchTable *table, Gpus *gpus, const BenchWorkload *workload);
+
+static bool open_gpus(Gpus *gpus, GppPurpose input, GppPurpose output)
+{
+    GppBackend *vulkan = bench_open_backend(GPP_BACKEND_VULKAN, 0);
+    if (!vulkan)
+        return false;
+    *gpus = (Gpus){bench_vulkan_memory_new(vulkan, input, output)};
+#ifdef HAVE_CUDA
+    gpus->cuda_rig = bench_cuda_open();
+    if (gpus->cuda_rig)
+        gpus->cuda = bench_vulkan_memory_new(gpus->cuda_rig->backend, GPP_PURPOSE_DEVICE,
+                                             GPP_PURPOSE_DEVICE);
+#endif
+    bench_note("Ours is %s.", vulkan->name);
+    return true;
+}
+
+static void close_gpus(Gpus *gpus)
+{
+    bench_vulkan_memory_clear(&gpus->vulkan);
+    gpp_backend_unref(gpus->vulkan.backend);
+#ifdef HAVE_CUDA
+    if (gpus->cuda_rig) {
+        bench_vulkan_memory_clear(&gpus->cuda);
+        bench_cuda_close(gpus->cuda_rig);
+    }
+#endif
+}
 
 static void add_race(BenchTable *table, const BenchWorkload *workload, BenchContender *raced,
                      int n_raced)
@@ -28,16 +68,36 @@ static void add_race(BenchTable *table, const BenchWorkload *workload, BenchCont
         bench_table_number(table, raced[i].micros);
 }
 
-static void add_kernel_row(BenchTable *table, BenchVulkanMemory *memory,
-                           const BenchWorkload *workload)
+static void add_kernel_row(BenchTable *table, Gpus *gpus, const BenchWorkload *workload)
 {
-    const GppVulkanTuning timed = {.timestamps = true};
     BenchContender raced[] = {
-        bench_vulkan_contender("single", memory, workload, 1, timed),
-        bench_vulkan_contender("batched", memory, workload, BATCH, timed),
-        bench_vulkan_contender("wall", memory, workload, 1, (GppVulkanTuning){0}),
+        bench_vulkan_contender("single", &gpus->vulkan, workload, 1,
+                               (GppVulkanTuning){.timestamps = true}),
+        bench_vulkan_batched(&gpus->vulkan, workload),
+        {0},
+    };
+#ifdef HAVE_CUDA
+    if (gpus->cuda_rig)
+        raced[2] = workload->n_regions
+                       ? bench_cuda_ours_by(gpus->cuda_rig, workload, BENCH_CUDA_GRAPH)
+                       : bench_cuda_ours(gpus->cuda_rig, workload, BENCH_CUDA_FRAMES);
+#endif
+    raced[2].name = "cuda";
+    add_race(table, workload, raced, G_N_ELEMENTS(raced));
+    bench_table_ratio(table, raced[1].micros / raced[2].micros);
+}
+
+static void add_clock_row(BenchTable *table, Gpus *gpus, const BenchWorkload *workload)
+{
+    BenchContender raced[] = {
+        bench_vulkan_contender_by("host", &gpus->vulkan, workload, BENCH_VULKAN_HOST),
+        bench_vulkan_contender_by("stream", &gpus->vulkan, workload, BENCH_VULKAN_STREAM),
+        bench_vulkan_contender_by("wall", &gpus->vulkan, workload, BENCH_VULKAN_WAIT),
+        gpus->cuda_rig ? bench_vulkan_contender_by("cuda", &gpus->cuda, workload, BENCH_VULKAN_WAIT)
+                       : (BenchContender){"cuda"},
     };
     add_race(table, workload, raced, G_N_ELEMENTS(raced));
+    bench_table_ratio(table, raced[2].micros / raced[3].micros);
 }
 
 static BenchContender routed(const char *name, BenchVulkanMemory *memory,
@@ -47,9 +107,9 @@ static BenchContender routed(const char *name, BenchVulkanMemory *memory,
     return bench_vulkan_contender(name, memory, workload, 1, (GppVulkanTuning){read, write});
 }
 
-static void add_route_row(BenchTable *table, BenchVulkanMemory *memory,
-                          const BenchWorkload *workload)
+static void add_route_row(BenchTable *table, Gpus *gpus, const BenchWorkload *workload)
 {
+    BenchVulkanMemory *memory = &gpus->vulkan;
     const GppVulkanAccess direct = GPP_VULKAN_ACCESS_DIRECT, transfer = GPP_VULKAN_ACCESS_TRANSFER;
     g_autoptr(GppBackend) untuned = bench_open_backend(GPP_BACKEND_VULKAN, 0);
     BenchContender raced[] = {
@@ -91,17 +151,16 @@ static GArray *list_workloads(void)
     return list;
 }
 
-static void print_table(BenchVulkanMemory memory, const char *headings, AddRow add_row)
+static void print_table(Gpus *gpus, const char *headings, AddRow add_row)
 {
     g_autoptr(GArray) workloads = list_workloads();
     BenchTable *table = bench_table_new(1, headings);
     for (guint i = 0; i < workloads->len; i++) {
         const BenchWorkload *workload = &g_array_index(workloads, BenchWorkload, i);
         if (bench_selects(bench_options.workloads, workload->name))
-            add_row(table, &memory, workload);
+            add_row(table, gpus, workload);
     }
     bench_table_finish(table);
-    bench_vulkan_memory_clear(&memory);
 }
 
 void bench_time_vulkan_start(void)
@@ -182,27 +241,45 @@ static void print_starts(void)
 
 void bench_section_vulkan(void)
 {
-    GppBackend *backend = bench_open_backend(GPP_BACKEND_VULKAN, 0);
-    if (!backend)
+    Gpus gpus;
+    if (!open_gpus(&gpus, GPP_PURPOSE_DEVICE, GPP_PURPOSE_DEVICE))
         return;
-    /* NVIDIA's clocks fall between short Vulkan jobs, but not while a CUDA context exists. */
-    GppBackend *cuda = gpp_backend_open(GPP_BACKEND_CUDA, &(GppBackendOptions){.device = -1}, NULL);
-    if (cuda)
-        bench_note("An idle CUDA context holds the GPU's clocks where the CUDA section has them.");
-    bench_note("%s, device memory to device memory. The first two columns are between timestamps "
-               "around one submission; the last is the caller's time, with planning and the wait.",
-               backend->name);
-    print_table(bench_vulkan_memory_new(backend, GPP_PURPOSE_DEVICE, GPP_PURPOSE_DEVICE),
-                "|1 a submission|32 a submission|1, wall", add_kernel_row);
+    bench_note("Device memory to device memory, between timestamps around one submission. A batch "
+               "has 32 frames, or up to 256 regions. CUDA takes regions a frame at a time.");
+    print_table(&gpus, "|1 a submission|batched|CUDA|÷ CUDA", add_kernel_row);
+    bench_note("The caller's time for jobs of one frame, planning included.");
+    print_table(&gpus, "|CPU|wall, back to back|wall, with a wait|CUDA, with a wait|÷ CUDA",
+                add_clock_row);
+    close_gpus(&gpus);
+}
 
-    bench_note("Host to host. Kernels reach the back end's own host-visible memory directly, or "
-               "through a transfer to or from device memory. Pageable memory is staged.");
-    print_table(bench_vulkan_memory_new(backend, GPP_PURPOSE_UPLOAD, GPP_PURPOSE_DOWNLOAD),
-                "|direct|transfer in|transfer out|transfer both|default|pageable", add_route_row);
-
+void bench_section_vulkan_host(void)
+{
+    Gpus gpus;
+    if (!open_gpus(&gpus, GPP_PURPOSE_UPLOAD, GPP_PURPOSE_DOWNLOAD))
+        return;
+    bench_note("Kernels reach the back end's own host-visible memory directly, or through a "
+               "transfer to or from device memory. Pageable memory is staged.");
+    print_table(&gpus, "|direct|transfer in|transfer out|transfer both|default|pageable",
+                add_route_row);
     /* A GPU that another process holds starts faster. */
-    gpp_backend_unref(backend);
-    g_clear_pointer(&cuda, gpp_backend_unref);
+    close_gpus(&gpus);
     if (bench_selects(bench_options.workloads, "start"))
         print_starts();
+}
+
+static BenchSweepPair enter(const BenchWorkload *workload, void *memory)
+{
+    return (BenchSweepPair){bench_vulkan_floor(memory, workload),
+                            bench_vulkan_batched(memory, workload)};
+}
+
+void bench_section_vulkan_formats(void)
+{
+    Gpus gpus;
+    if (!open_gpus(&gpus, GPP_PURPOSE_DEVICE, GPP_PURPOSE_DEVICE))
+        return;
+    bench_note("Times are between timestamps around a batch.");
+    bench_sweep(enter, &gpus.vulkan);
+    close_gpus(&gpus);
 }

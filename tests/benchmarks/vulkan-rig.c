@@ -3,17 +3,31 @@
 
 #include <string.h>
 
+#include "kernels/vulkan/queue.h"
 #include "tests/benchmarks/bench.h"
 #include "tests/benchmarks/check.h"
+#include "tests/benchmarks/floor.h"
 #include "tests/benchmarks/input.h"
 #include "tests/benchmarks/job.h"
+
+enum {
+    MOST_FRAMES = 32, /* in a submission, or in a stream of them */
+    FLOOR_COPIES = 8,
+};
 
 typedef struct Rig {
     BenchVulkanMemory *memory;
     BenchJob *job;
     GppVulkanTuning tuning;
+    BenchVulkanClock clock;
     unsigned serial;
 } Rig;
+
+static void tune(GppBackend *backend, const GppVulkanTuning *tuning)
+{
+    if (backend->kind == GPP_BACKEND_VULKAN)
+        gpp_vulkan_tune(backend, tuning);
+}
 
 /* Device memory is reached only by jobs, so bytes go there and back as a grey picture. */
 static void copy_as_picture(GppBackend *backend, GppBlock from, GppBlock to, int rows)
@@ -36,7 +50,7 @@ static void copy_as_picture(GppBackend *backend, GppBlock from, GppBlock to, int
     bench_job_set_output(job, to, 0);
     GppReport report;
     GError *error = NULL;
-    gpp_vulkan_tune(backend, &(GppVulkanTuning){0});
+    tune(backend, &(GppVulkanTuning){0});
     if (gpp_backend_run(backend, &job->job, &report, &error))
         gpp_backend_finish(backend, &error);
     bench_require(error);
@@ -68,9 +82,8 @@ static size_t take(size_t *next, size_t size, const GppBlock *block)
     return offset;
 }
 
-static gboolean measure(void *state, double *micros, GError **error)
+static gboolean queue_job(Rig *rig, GError **error)
 {
-    Rig *rig = state;
     BenchVulkanMemory *memory = rig->memory;
     BenchJob *job = rig->job;
     const size_t output_bytes = job->n_frames * bench_workload_output_bytes(&job->workload);
@@ -79,19 +92,29 @@ static gboolean measure(void *state, double *micros, GError **error)
                             take(&memory->next_input, job->layout.size, &memory->noise));
     bench_job_set_output(job, memory->output,
                          take(&memory->next_output, output_bytes, &memory->output));
-    gpp_vulkan_tune(memory->backend, &rig->tuning);
-
-    GppReport report;
-    const double start = bench_micros();
     if (job->workload.n_regions)
         bench_job_plan(job, rig->serial++);
-    if (!gpp_backend_run(memory->backend, &job->job, &report, error) ||
-        !gpp_backend_finish(memory->backend, error))
+    return gpp_backend_run(memory->backend, &job->job, &(GppReport){0}, error);
+}
+
+static gboolean measure(void *state, double *micros, GError **error)
+{
+    Rig *rig = state;
+    GppBackend *backend = rig->memory->backend;
+    const int n_jobs = rig->clock == BENCH_VULKAN_STREAM ? MOST_FRAMES : 1;
+    tune(backend, &rig->tuning);
+
+    const double start = bench_micros();
+    for (int i = 0; i < n_jobs; i++)
+        if (!queue_job(rig, error))
+            return FALSE;
+    const double queued = bench_micros();
+    if (!gpp_backend_finish(backend, error))
         return FALSE;
-    *micros = bench_micros() - start;
-    if (rig->tuning.timestamps && !gpp_vulkan_device_time(memory->backend, micros, error))
+    *micros = (rig->clock == BENCH_VULKAN_HOST ? queued : bench_micros()) - start;
+    if (rig->tuning.timestamps && !gpp_vulkan_device_time(backend, micros, error))
         return FALSE;
-    *micros /= job->n_frames;
+    *micros /= n_jobs * rig->job->n_frames;
     return TRUE;
 }
 
@@ -100,9 +123,9 @@ static gboolean check(void *state, GError **error)
     Rig *rig = state;
     BenchVulkanMemory *memory = rig->memory;
     const BenchWorkload *workload = &rig->job->workload;
-    double micros;
     memory->next_input = memory->next_output = 0;
-    if (!measure(rig, &micros, error))
+    tune(memory->backend, &rig->tuning);
+    if (!queue_job(rig, error))
         return FALSE;
 
     const int rows = (int)(bench_workload_output_bytes(workload) / GPP_MAX_SIDE) + 1;
@@ -131,4 +154,68 @@ BenchContender bench_vulkan_contender(const char *name, BenchVulkanMemory *memor
     Rig *rig = g_new(Rig, 1);
     *rig = (Rig){memory, bench_job_new(workload, n_frames), tuning};
     return (BenchContender){name, measure, check, destroy, rig};
+}
+
+BenchContender bench_vulkan_batched(BenchVulkanMemory *memory, const BenchWorkload *workload)
+{
+    const size_t fitting = memory->output.size / bench_workload_output_bytes(workload);
+    const int n_frames =
+        MIN((int)MIN(fitting, MOST_FRAMES), GPP_MAX_SLOTS / MAX(workload->n_regions, 1));
+    return bench_vulkan_contender("batched", memory, workload, n_frames,
+                                  (GppVulkanTuning){.timestamps = true});
+}
+
+BenchContender bench_vulkan_contender_by(const char *name, BenchVulkanMemory *memory,
+                                         const BenchWorkload *workload, BenchVulkanClock clock)
+{
+    const BenchContender contender =
+        bench_vulkan_contender(name, memory, workload, 1, (GppVulkanTuning){0});
+    ((Rig *)contender.state)->clock = clock;
+    return contender;
+}
+
+typedef struct Floor {
+    BenchVulkanMemory *memory;
+    GppVulkanQueue queue;
+    size_t bytes;
+} Floor;
+
+/* So many bytes that the submission's own time does not count. */
+static gboolean measure_floor(void *state, double *micros, GError **error)
+{
+    Floor *floor = state;
+    const GppVulkanFunctions *vk = &floor->queue.device->vk;
+    const GppBlock *from = &floor->memory->noise, *to = &floor->memory->output;
+    const VkMemoryBarrier barrier = {VK_STRUCTURE_TYPE_MEMORY_BARRIER, NULL,
+                                     VK_ACCESS_TRANSFER_WRITE_BIT, VK_ACCESS_TRANSFER_WRITE_BIT};
+    const GppVulkanSubmission *submission = gpp_vulkan_queue_begin(&floor->queue, error);
+    if (!submission)
+        return FALSE;
+    for (int i = 0; i < FLOOR_COPIES; i++) {
+        vk->vkCmdPipelineBarrier(submission->commands, VK_PIPELINE_STAGE_TRANSFER_BIT,
+                                 VK_PIPELINE_STAGE_TRANSFER_BIT, 0, 1, &barrier, 0, NULL, 0, NULL);
+        vk->vkCmdCopyBuffer(submission->commands, (VkBuffer)from->handle, (VkBuffer)to->handle, 1,
+                            &(VkBufferCopy){.size = from->size});
+    }
+    const double start = bench_micros();
+    if (!gpp_vulkan_queue_submit(&floor->queue, true, error) ||
+        !gpp_vulkan_queue_wait(&floor->queue, floor->queue.submitted, error))
+        return FALSE;
+    const double bytes_moved = 2.0 * FLOOR_COPIES * (double)from->size;
+    *micros = (bench_micros() - start) * (double)floor->bytes / bytes_moved;
+    return TRUE;
+}
+
+static void destroy_floor(void *state)
+{
+    gpp_vulkan_queue_clear(&((Floor *)state)->queue);
+    g_free(state);
+}
+
+BenchContender bench_vulkan_floor(BenchVulkanMemory *memory, const BenchWorkload *workload)
+{
+    Floor *floor = g_new(Floor, 1);
+    *floor = (Floor){memory, .bytes = bench_floor_bytes(workload)};
+    gpp_vulkan_queue_init(&floor->queue, memory->backend);
+    return (BenchContender){"floor", measure_floor, NULL, destroy_floor, floor};
 }

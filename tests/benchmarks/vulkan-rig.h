@@ -1,5 +1,6 @@
 /* SPDX-License-Identifier: LGPL-2.1-or-later */
-/* The Vulkan back end as a contender, on frames and tensors in memory of its own. */
+/* The Vulkan back end as a contender, on frames and tensors in memory of its own. By the caller's
+ * clocks, CUDA can run beside it in the same way. */
 #pragma once
 
 #include "kernels/vulkan/backend.h"
@@ -21,3 +22,18 @@ void bench_vulkan_memory_clear(BenchVulkanMemory *memory);
 BenchContender bench_vulkan_contender(const char *name, BenchVulkanMemory *memory,
                                       const BenchWorkload *workload, int n_frames,
                                       GppVulkanTuning tuning);
+
+/* Between timestamps, with up to 32 frames a submission: as many as fit a job and the memory. */
+BenchContender bench_vulkan_batched(BenchVulkanMemory *memory, const BenchWorkload *workload);
+
+/* All begin with the planning of regions. */
+typedef enum BenchVulkanClock {
+    BENCH_VULKAN_WAIT,   /* until the job is done */
+    BENCH_VULKAN_HOST,   /* until it is queued: the CPU's time alone */
+    BENCH_VULKAN_STREAM, /* of each of many jobs, with a wait only after the last */
+} BenchVulkanClock;
+
+BenchContender bench_vulkan_contender_by(const char *name, BenchVulkanMemory *memory,
+                                         const BenchWorkload *workload, BenchVulkanClock clock);
+/* The time that a copy on the device takes to move as many bytes as the workload must. */
+BenchContender bench_vulkan_floor(BenchVulkanMemory *memory, const BenchWorkload *workload);
