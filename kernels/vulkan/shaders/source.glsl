@@ -105,7 +105,8 @@ uint load_bytes(int c, int count, int x, int y)
 {
     const int byte = byte_of(c, x);
     const uint low = load_word_around(c, byte, y);
-    if (count == 1 || ALIGNED)
+    /* Pixels of three bytes straddle words however the rows are aligned. */
+    if (count == 1 || (ALIGNED && FIRST_STEP != 3))
         return low >> shift_of(c, byte, y);
     return join_words(low, load_word_around(c, byte + count - 1, y), shift_of(c, byte, y));
 }

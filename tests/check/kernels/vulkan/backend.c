@@ -182,10 +182,10 @@ static void test_one_pass_formats(void)
 static void test_warps(void)
 {
     static const GppMethod methods[] = {GPP_METHOD_BILINEAR, GPP_METHOD_BICUBIC, GPP_METHOD_AREA};
-    for (int i = 0; i < (g_test_thorough() ? 6 : 2); i++) {
+    for (int i = 0; i < (g_test_thorough() ? 6 : 3); i++) {
         g_autoptr(GppBackend) backend =
             open_tuned((GppVulkanTuning){.binding_bytes = i % 2 * 8192, .fast_shaders = true});
-        g_autofree Case *c = simple_case("NV12", 200, 302, 67, 41);
+        g_autofree Case *c = simple_case(i == 2 ? "RGB" : "NV12", 200, 302, 67, 41);
         c->frames[0].memory = CASE_MEMORY_BACKEND;
         c->frames[0].bottom_up = i == 3;
         c->scaling = (GppScaling){GPP_FIT_LETTERBOX, .method = methods[i / 2]};
