@@ -28,14 +28,20 @@ static uint32_t list_families(const GppVulkanDevice *device, VkPhysicalDevice ph
     return count;
 }
 
+/* A queue that cannot draw starts a job sooner, and runs beside other programs' graphics. */
 static uint32_t compute_family(const GppVulkanDevice *device, VkPhysicalDevice physical)
 {
     VkQueueFamilyProperties families[MAX_FAMILIES];
     const uint32_t count = list_families(device, physical, families);
-    for (uint32_t i = 0; i < count; i++)
-        if (families[i].queueFlags & VK_QUEUE_COMPUTE_BIT)
+    uint32_t best = NO_FAMILY;
+    for (uint32_t i = 0; i < count; i++) {
+        if (!(families[i].queueFlags & VK_QUEUE_COMPUTE_BIT))
+            continue;
+        if (!(families[i].queueFlags & VK_QUEUE_GRAPHICS_BIT))
             return i;
-    return NO_FAMILY;
+        best = MIN(best, i);
+    }
+    return best;
 }
 
 static gboolean check_suitable(const VkPhysicalDeviceProperties *properties, bool computes,
