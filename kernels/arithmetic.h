@@ -2,16 +2,12 @@
 /* The one arithmetic. Every back end gives exactly the results of these functions, by any route.
  *
  * A sample is a 16-bit integer in 1/64ths of an 8-bit level. A pixel goes through:
- * window, widen, filter along the row, filter down the column, to colour, map tones, to grey, and
- * to the output type. The steps that users may call too are in pixel.h, and tone-map.h has its own.
- */
+ * window, widen, filter along the row, filter down the column, to colour, map tones, to grey, YUV
+ * or a gradient, and to the output type. The steps that users may call too are in pixel.h, and
+ * tone-map.h has its own. */
 #pragma once
 
 #include "kernels/pixel.h"
-
-enum {
-    GPP_MATRIX_BITS = 13
-};
 
 /* Clamps a stored byte or word of grey, and spreads what is left over at least half of the byte or
  * word. A whole factor loses nothing, and bytes stay bytes for the filters that want them. The
@@ -28,25 +24,10 @@ typedef struct GppWidening {
     uint16_t gain;  /* in 1/65536ths */
 } GppWidening;
 
-/* Luma and two chroma samples to three colour channels. The plan orders the chroma components so
- * that this one shape gives R,G,B or B,G,R. */
-typedef struct GppMatrix {
-    int32_t luma;
-    int32_t first_from_2;
-    int32_t middle_from_1, middle_from_2;
-    int32_t last_from_1;
-    int32_t offset[3]; /* rounding included */
-} GppMatrix;
-
 /* The multiplier fits 16 signed bits, and no sum overflows 32. */
 typedef struct GppQuantizer {
     int32_t multiplier, offset, shift;
 } GppQuantizer;
-
-GPP_INLINE int32_t gpp_clamp(int32_t value, int32_t low, int32_t high)
-{
-    return value < low ? low : value > high ? high : value;
-}
 
 GPP_INLINE uint32_t gpp_apply_window(uint32_t stored, GppGrayWindow window)
 {
@@ -62,23 +43,6 @@ GPP_INLINE int32_t gpp_widen_word(uint32_t word, GppWidening widening)
 GPP_INLINE int32_t gpp_round_sum(int64_t sum, int32_t bits)
 {
     return (int32_t)((sum + ((int64_t)1 << (bits - 1))) >> bits);
-}
-
-/* RGB and grey samples are only clamped. */
-GPP_INLINE int32_t gpp_clamp_color(int32_t sample)
-{
-    return gpp_clamp(sample, 0, GPP_WHITE);
-}
-
-GPP_INLINE void gpp_yuv_to_color(const GppMatrix *m, const int32_t yuv[3], int32_t color[3])
-{
-    const int32_t luma = yuv[0] * m->luma;
-    const int32_t first = luma + yuv[2] * m->first_from_2;
-    const int32_t middle = luma + yuv[1] * m->middle_from_1 + yuv[2] * m->middle_from_2;
-    const int32_t last = luma + yuv[1] * m->last_from_1;
-    color[0] = gpp_clamp_color((first + m->offset[0]) >> GPP_MATRIX_BITS);
-    color[1] = gpp_clamp_color((middle + m->offset[1]) >> GPP_MATRIX_BITS);
-    color[2] = gpp_clamp_color((last + m->offset[2]) >> GPP_MATRIX_BITS);
 }
 
 /* An int8 element is this value with its top bit flipped. */

@@ -1,6 +1,8 @@
 /* SPDX-License-Identifier: LGPL-2.1-or-later */
 #include "kernels/backend.h"
 
+#include <string.h>
+
 #include "config.h"
 
 const char *gpp_backend_kind_name(GppBackendKind kind)
@@ -92,6 +94,19 @@ gboolean gpp_backend_run(GppBackend *backend, const GppJob *job, GppReport *repo
 gboolean gpp_backend_finish(GppBackend *backend, GError **error)
 {
     return !backend->ops->finish || backend->ops->finish(backend, error);
+}
+
+gboolean gpp_backend_copy(GppBackend *backend, const GppBlockCopy *copy, GppFence **fence,
+                          GError **error)
+{
+    *fence = NULL;
+    if (!copy->from.data || !copy->to.data)
+        return backend->ops->copy(backend, copy, fence, error);
+    for (const GppCopy *item = copy->items; item < copy->items + copy->n_items; item++)
+        for (size_t i = 0; i < item->count; i++)
+            memcpy(copy->to.data + item->to + i * item->stride,
+                   copy->from.data + item->from + i * item->stride, item->bytes);
+    return TRUE;
 }
 
 gboolean gpp_backend_alloc(GppBackend *backend, size_t size, GppPurpose purpose, GppBlock *block,

@@ -22,6 +22,13 @@ typedef struct GppReport {
     uint64_t input_bytes_copied, output_bytes_copied;
 } GppReport;
 
+/* Between two blocks that a back end's jobs write. */
+typedef struct GppBlockCopy {
+    GppBlock from, to;
+    const GppCopy *items;
+    size_t n_items;
+} GppBlockCopy;
+
 typedef struct GppBackend GppBackend;
 
 typedef struct GppBackendOps {
@@ -30,6 +37,9 @@ typedef struct GppBackendOps {
                     GError **error);
     gboolean (*finish)(GppBackend *backend, GError **error); /* optional */
     void (*destroy)(GppBackend *backend);
+    /* For GPUs, between blocks that the CPU cannot see. */
+    gboolean (*copy)(GppBackend *backend, const GppBlockCopy *copy, GppFence **fence,
+                     GError **error);
 } GppBackendOps;
 
 /* The first member of each back end's own struct. */
@@ -61,6 +71,10 @@ gboolean gpp_backend_submit(GppBackend *backend, const GppJob *job, GppReport *r
 /* The same with no fence. gpp_backend_finish() waits for all jobs so far. */
 gboolean gpp_backend_run(GppBackend *backend, const GppJob *job, GppReport *report, GError **error);
 gboolean gpp_backend_finish(GppBackend *backend, GError **error);
+
+/* Follows the jobs so far, and precedes later ones. `fence` is set as by gpp_backend_submit(). */
+gboolean gpp_backend_copy(GppBackend *backend, const GppBlockCopy *copy, GppFence **fence,
+                          GError **error);
 
 /* gpp_device_alloc() and gpp_device_release() on its device. */
 gboolean gpp_backend_alloc(GppBackend *backend, size_t size, GppPurpose purpose, GppBlock *block,

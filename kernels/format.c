@@ -123,3 +123,9 @@ int gpp_format_plane_rows(const GppFormat *format, int plane, int height)
 {
     return subsampled(height, format->component[0].plane == plane ? 0 : format->shift_y);
 }
+
+const GppLumaShares gpp_luma_shares[] = {
+    [GPP_MATRIX_BT601] = {0.299, 0.114},     [GPP_MATRIX_BT709] = {0.2126, 0.0722},
+    [GPP_MATRIX_BT2020] = {0.2627, 0.0593},  [GPP_MATRIX_FCC] = {0.30, 0.11},
+    [GPP_MATRIX_SMPTE240M] = {0.212, 0.087},
+};

@@ -43,6 +43,13 @@ typedef enum GppColorMatrix {
     GPP_MATRIX_SMPTE240M,
 } GppColorMatrix;
 
+/* Kr and Kb. */
+typedef struct GppLumaShares {
+    double red, blue;
+} GppLumaShares;
+
+extern const GppLumaShares gpp_luma_shares[];
+
 typedef enum GppTransfer {
     GPP_TRANSFER_SDR,
     GPP_TRANSFER_PQ,

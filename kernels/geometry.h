@@ -10,6 +10,7 @@
 enum {
     GPP_MAX_SIDE = 16384,
     GPP_MAX_SLOTS = 1024,
+    GPP_MAX_BLUR = 16,
 };
 #define GPP_MAX_BUFFER_BYTES (UINT64_C(1) << 31)
 
@@ -107,6 +108,7 @@ typedef struct GppScaling {
     GppAnchor anchor;
     GppMethod method;
     bool antialias;
+    double blur;      /* a Gaussian's sigma, in output pixels; not for warps */
     GppSizeRule rule; /* if it has a kind, it gives the scaled size in place of the fit */
 } GppScaling;
 

@@ -2,6 +2,7 @@
 /* What a back end executes: a list of slots, each one rectangle of one frame, into one buffer. */
 #pragma once
 
+#include "kernels/compose.h"
 #include "kernels/format.h"
 #include "kernels/mesh.h"
 #include "kernels/table.h"
@@ -86,14 +87,22 @@ typedef struct GppSlot {
 
 /* Channel c of pixel (x, y) of slot n begins at byte
  *   offset[c] + n * slot_stride + y * row_stride + x * pixel_elements * element size,
- * and is aligned to its size. Bytes between rows are left as they are. */
+ * and is aligned to its size. Bytes between rows are left as they are. Patches and subsampled
+ * chroma have other terms for x and y: see gpp_job_offset(). */
 typedef struct GppTarget {
     GppBlock block;
     int32_t width, height;
-    /* 1: planar, or grey. 3: interleaved, so the offsets are consecutive elements.
+    /* 1: planar, or grey. 2 or 3: interleaved, so the offsets are consecutive elements.
      * 4: the same, for uint8 colour only, with a fourth byte of 255. */
     int32_t pixel_elements;
     size_t offset[3], row_stride, slot_stride;
+
+    /* Patches are planar, and the sides are whole blocks. `row_stride` is that within a patch. */
+    GppPatchGrid patches;
+    /* For planar uint8 YUV whose three channels have the same values. The step is 1 for planes of
+     * chroma at half the size, 2 for one in which Cb and Cr alternate, and else 0. */
+    int32_t chroma_step;
+    size_t chroma_stride;
 } GppTarget;
 
 typedef struct GppJob {
@@ -102,3 +111,41 @@ typedef struct GppJob {
     GppEncoding encoding;
     GppTarget target;
 } GppJob;
+
+/* `count` runs of bytes from one block to another, which lie `stride` apart in both. */
+typedef struct GppCopy {
+    size_t from, to, bytes, stride, count;
+} GppCopy;
+
+/* See compose.h. */
+static inline bool gpp_is_composed(const GppEncoding *encoding, const GppTarget *target)
+{
+    return encoding->order == GPP_ORDER_YUV || encoding->order == GPP_ORDER_GRADIENT ||
+           target->patches.size;
+}
+
+static inline bool gpp_job_is_composed(const GppJob *job)
+{
+    return gpp_is_composed(&job->encoding, &job->target);
+}
+
+/* Where channel c of pixel (x, y) of the first slot begins. */
+static inline size_t gpp_job_offset(const GppJob *job, int c, int32_t x, int32_t y)
+{
+    const GppTarget *target = &job->target;
+    const size_t element = gpp_type_bytes(job->encoding.type);
+    if (target->patches.size)
+        return target->offset[c] + gpp_patch_row_offset(&target->patches, y, element) +
+               gpp_patch_column_offset(&target->patches, x, element);
+    if (target->chroma_step && c)
+        return target->offset[c] + y / 2 * target->chroma_stride + x / 2 * target->chroma_step;
+    return target->offset[c] + y * target->row_stride + x * element * target->pixel_elements;
+}
+
+/* A target can be cut at multiples of this many pixels, on either axis. */
+static inline int32_t gpp_target_unit(const GppTarget *target)
+{
+    return target->patches.size  ? target->patches.size * target->patches.merge
+           : target->chroma_step ? 2
+                                 : 1;
+}

@@ -103,12 +103,12 @@ static size_t divide_up(size_t a, size_t b)
 }
 
 /* The rows of the picture that one strip takes. Strips are about equal. One row of a warp reads as
- * much as all of them, so it stays whole. */
+ * much as all of them, and a gradient needs the rows beyond a strip's, so those stay whole. */
 static int32_t strip_rows(const GppParts *parts, const GppSlot *slot)
 {
     const size_t limit = parts->limit.bytes;
     const size_t all = measure_alone(parts, slot, slot->rows), one = measure_alone(parts, slot, 1);
-    if (all <= MAX(limit, one))
+    if (all <= MAX(limit, one) || parts->job->encoding.order == GPP_ORDER_GRADIENT)
         return slot->rows;
     const size_t per_row = divide_up(all - one, slot->rows - 1);
     const size_t fitting = 1 + (limit - MIN(one, limit)) / per_row;
@@ -124,15 +124,13 @@ static void narrow_target(GppJob *job, GppSlot *slot, int32_t from, int32_t to)
     const bool turned = slot->turn.transpose;
     int32_t *extent = turned ? &target->width : &target->height;
     int32_t *origin = turned ? &slot->place.x : &slot->place.y;
-    const size_t step = turned ? (size_t)target->pixel_elements * gpp_type_bytes(job->encoding.type)
-                               : target->row_stride;
 
     const int32_t first = from ? *origin + from : 0;
     *extent = (to < slot->rows ? *origin + to : *extent) - first;
     *origin += from - first;
     *(turned ? &slot->place.width : &slot->place.height) = to - from;
     for (int c = 0; c < 3; c++)
-        target->offset[c] += first * step;
+        target->offset[c] = gpp_job_offset(job, c, turned ? first : 0, turned ? 0 : first);
 }
 
 static void narrow_picture(GppSlot *slot, GppTable tables[2], int32_t from, int32_t to)
@@ -154,10 +152,11 @@ static GppJob next_strip(GppParts *parts)
     GppJob part = gpp_job_slice(parts->job, parts->next_slot, 1);
     const GppSlot *slot = part.slots;
     const int32_t from = parts->rows_done;
-    int32_t to = from + strip_rows(parts, slot);
-    if (slot->turn.transpose)
-        to += -(slot->place.x + to) & (SIDE_BY_SIDE_PIXELS - 1);
-    to = MIN(to, slot->rows);
+    const bool turned = slot->turn.transpose;
+    const int32_t origin = turned ? slot->place.x : slot->place.y;
+    const int32_t unit = gpp_target_unit(&part.target) * (turned ? SIDE_BY_SIDE_PIXELS : 1);
+    const int32_t end = (int32_t)divide_up(origin + from + strip_rows(parts, slot), unit) * unit;
+    const int32_t to = MIN(end - origin, slot->rows);
 
     parts->rows_done = to < slot->rows ? to : 0;
     parts->next_slot += to == slot->rows;

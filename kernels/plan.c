@@ -3,11 +3,6 @@
 
 #include <math.h>
 
-static int32_t matrix_coefficient(double value)
-{
-    return (int32_t)lround(ldexp(value, GPP_MATRIX_BITS));
-}
-
 /* Rounded up, so that white reaches the clamp and comes out exact. */
 static int32_t luma_coefficient(double gain)
 {
@@ -54,36 +49,10 @@ static void plan_window(const GppFrame *frame, GppSlot *slot)
 
 static GppMatrix plan_yuv_matrix(const GppFrame *frame, int32_t max_sample, bool blue_first)
 {
-    static const struct {
-        double red, blue;
-    } luma_shares[] = {
-        [GPP_MATRIX_BT601] = {0.299, 0.114},     [GPP_MATRIX_BT709] = {0.2126, 0.0722},
-        [GPP_MATRIX_BT2020] = {0.2627, 0.0593},  [GPP_MATRIX_FCC] = {0.30, 0.11},
-        [GPP_MATRIX_SMPTE240M] = {0.212, 0.087},
-    };
-    const double red = luma_shares[frame->color.matrix].red;
-    const double blue = luma_shares[frame->color.matrix].blue;
-    const double first = blue_first ? blue : red, last = blue_first ? red : blue;
-    const double middle = 1 - red - blue;
-
-    const bool full = frame->color.full_range;
-    const double full_gain = (double)GPP_WHITE / max_sample;
-    const double chroma_gain = full ? full_gain : 255.0 / 224;
-    GppMatrix m = {
-        .luma = luma_coefficient(full ? full_gain : 255.0 / 219),
-        .first_from_2 = matrix_coefficient(chroma_gain * 2 * (1 - first)),
-        .middle_from_1 = matrix_coefficient(-chroma_gain * 2 * (1 - last) * last / middle),
-        .middle_from_2 = matrix_coefficient(-chroma_gain * 2 * (1 - first) * first / middle),
-        .last_from_1 = matrix_coefficient(chroma_gain * 2 * (1 - last)),
-    };
-
-    /* From the rounded coefficients, so that black is exact and grey stays grey. */
-    const int32_t black = full ? 0 : gpp_widen_byte(16), neutral = gpp_widen_byte(128);
-    const int32_t base = (1 << (GPP_MATRIX_BITS - 1)) - black * m.luma;
-    m.offset[0] = base - neutral * m.first_from_2;
-    m.offset[1] = base - neutral * (m.middle_from_1 + m.middle_from_2);
-    m.offset[2] = base - neutral * m.last_from_1;
-    return m;
+    const GppLumaShares shares = gpp_luma_shares[frame->color.matrix];
+    return gpp_matrix_from(blue_first ? shares.blue : shares.red,
+                           blue_first ? shares.red : shares.blue, 1 - shares.red - shares.blue,
+                           frame->color.full_range ? max_sample : 0);
 }
 
 static void plan_color(const GppFrame *frame, bool blue_first, GppSlot *slot)
@@ -140,6 +109,8 @@ static GppResampling describe_axis(const GppScaling *scaling, int32_t origin, in
         .cosited = shift && cosited,
         .method = scaling->method,
         .antialias = has_antialias && scaling->antialias,
+        .blur_radius = (int32_t)ceil(3 * scaling->blur),
+        .blur = scaling->blur,
     };
 }
 
@@ -148,6 +119,8 @@ static bool ramp_suffices(const GppResampling *r)
 {
     const int64_t samples = (int64_t)r->scaled << r->shift;
     const bool shrinks = r->span > samples;
+    if (r->blur_radius)
+        return false;
     switch (r->method) {
     case GPP_METHOD_NEAREST:
         /* Positions are multiples of 1 / (2 * samples), and the ramp must drift less than that. */
@@ -292,14 +265,6 @@ bool gpp_axis_halves(const GppAxis *axis, int32_t count)
 GppTarget gpp_plan_tensor(int width, int height, GppLayout layout, GppChannelOrder order,
                           GppType type)
 {
-    const int channels = gpp_order_channels(order);
-    const size_t element = gpp_type_bytes(type), plane = element * width * height;
-    const bool interleaved = layout == GPP_LAYOUT_NHWC;
-
-    GppTarget target = {.width = width, .height = height, .slot_stride = plane * channels};
-    target.pixel_elements = interleaved ? channels : 1;
-    target.row_stride = element * width * target.pixel_elements;
-    for (int c = 0; c < channels; c++)
-        target.offset[c] = c * (interleaved ? element : plane);
-    return target;
+    return gpp_shape_target((GppShape){layout, width, height, gpp_order_channels(order), 1, 1},
+                            type);
 }

@@ -3,6 +3,7 @@
 
 #include <math.h>
 #include <stdatomic.h>
+#include <string.h>
 
 /* The most, in 8-bit levels, that rounded weights may move a sample in one pass. Two passes and
  * the colour matrix multiply it by up to seven, and half a level is promised. */
@@ -126,6 +127,75 @@ static void compute_weights(const GppResampling *r, int32_t i, int32_t start, do
         row[j - start] /= total;
 }
 
+/* The resampled samples that the blur of sample i takes in. Mirroring leads to no others. */
+static Window blurred_samples(const GppResampling *r, int32_t i)
+{
+    return (Window){MAX(i - r->blur_radius, -r->skip),
+                    MIN((int64_t)i + r->blur_radius, r->scaled - 1 - r->skip)};
+}
+
+static Window blurred_window(const GppResampling *r, int32_t i)
+{
+    if (!r->blur_radius)
+        return existing_window(r, i);
+    const Window samples = blurred_samples(r, i);
+    return (Window){existing_window(r, samples.first).first, existing_window(r, samples.last).last};
+}
+
+/* About the first and the last of all resampled samples, as often as it takes. */
+static int32_t mirrored(const GppResampling *r, int32_t i)
+{
+    const int64_t period = MAX(2 * ((int64_t)r->scaled - 1), 1);
+    const int64_t phase = ABS((int64_t)r->skip + i) % period;
+    return (int32_t)(MIN(phase, period - phase) - r->skip);
+}
+
+static void compute_gaussian(const GppResampling *r, double *weights)
+{
+    double total = 0;
+    for (int32_t t = 0; t <= r->blur_radius; t++) {
+        weights[t] = exp(-0.5 * pow(t / r->blur, 2));
+        total += t ? 2 * weights[t] : weights[t];
+    }
+    for (int32_t t = 0; t <= r->blur_radius; t++)
+        weights[t] /= total;
+}
+
+/* Each resampled sample's own weights are computed once, and added to every row of the table whose
+ * blur takes it in. False when memory is short. */
+static bool compute_blurred_weights(const GppResampling *r, const GppTable *table, double *exact)
+{
+    double gaussian[3 * GPP_MAX_BLUR + 1];
+    g_autofree double *own = g_try_new(double, table->taps);
+    if (!own)
+        return false;
+    compute_gaussian(r, gaussian);
+
+    for (int32_t j = -r->blur_radius; j < r->count + r->blur_radius; j++) {
+        const int32_t source = mirrored(r, j);
+        const Window window = existing_window(r, source);
+        const int32_t length = window.last - window.first + 1;
+        memset(own, 0, length * sizeof *own);
+        compute_weights(r, source, window.first, own);
+        const int32_t last = MIN(j + r->blur_radius, r->count - 1);
+        for (int32_t i = MAX(j - r->blur_radius, 0); i <= last; i++) {
+            double *row = exact + (size_t)i * table->taps + (window.first - table->start[i]);
+            for (int32_t t = 0; t < length; t++)
+                row[t] += gaussian[ABS(i - j)] * own[t];
+        }
+    }
+    return true;
+}
+
+static bool compute_table(const GppResampling *r, const GppTable *table, double *exact)
+{
+    if (r->blur_radius)
+        return compute_blurred_weights(r, table, exact);
+    for (int32_t i = 0; i < r->count; i++)
+        compute_weights(r, i, table->start[i], exact + (size_t)i * table->taps);
+    return true;
+}
+
 /* Rounds running totals rather than single weights, so that each row adds up exactly. Returns the
  * largest error, in levels, that any input can draw from the result. */
 static double round_weights(const GppTable *table, const double *exact, int16_t *weights)
@@ -175,32 +245,28 @@ const GppTable *gpp_table_new(const GppResampling *r)
     const uint64_t id = atomic_fetch_add(&last_id, (uint64_t)r->count * r->count) + 1;
     GppTable table = {.id = id, .count = r->count, .taps = 1};
     for (int32_t i = 0; i < r->count; i++) {
-        const Window window = existing_window(r, i);
+        const Window window = blurred_window(r, i);
         table.taps = MAX(table.taps, window.last - window.first + 1);
     }
 
-    Storage *storage = g_try_malloc(gpp_table_bytes(&table));
-    double *exact = g_try_new0(double, (size_t)table.count *table.taps);
-    if (!storage || !exact) {
-        g_free(storage);
-        g_free(exact);
+    g_autofree Storage *storage = g_try_malloc(gpp_table_bytes(&table));
+    g_autofree double *exact = g_try_new0(double, (size_t)table.count *table.taps);
+    if (!storage || !exact)
         return NULL;
-    }
 
     const int32_t last_start = gpp_resampling_n_samples(r) - table.taps;
-    for (int32_t i = 0; i < r->count; i++) {
-        storage->start[i] = MIN(existing_window(r, i).first, last_start);
-        compute_weights(r, i, storage->start[i], exact + (size_t)i * table.taps);
-    }
+    for (int32_t i = 0; i < r->count; i++)
+        storage->start[i] = MIN(blurred_window(r, i).first, last_start);
+    table.start = storage->start;
+    if (!compute_table(r, &table, exact))
+        return NULL;
+
     int16_t *weights = (int16_t *)(storage->start + table.count);
     quantize_table(&table, exact, weights);
-    g_free(exact);
-
-    table.start = storage->start;
     table.weights = weights;
     storage->table = table;
     g_atomic_ref_count_init(&storage->references);
-    return &storage->table;
+    return (const GppTable *)g_steal_pointer(&storage);
 }
 
 GppTable gpp_table_slice(const GppTable *table, int32_t first, int32_t count)

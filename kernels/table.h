@@ -13,7 +13,7 @@ enum {
 };
 
 /* One axis of one plane: `span` pixels become `scaled` samples, of which `count` from `skip` on
- * are wanted. All fields are int32_t, so that the struct can be hashed and compared as bytes. */
+ * are wanted. The struct has no padding, so that it can be hashed and compared as bytes. */
 typedef struct GppResampling {
     int32_t phase; /* how far into a subsampled sample the span begins: 0 or 1 pixel */
     int32_t span, scaled, skip, count;
@@ -21,6 +21,8 @@ typedef struct GppResampling {
     int32_t cosited; /* only with a shift */
     int32_t method;  /* GppMethod */
     int32_t antialias;
+    int32_t blur_radius; /* in resampled samples; 0: none */
+    double blur;         /* its sigma */
 } GppResampling;
 
 /* Resampled sample i is the sum over t of weights[i * taps + t] * stored[start[i] + t], where

@@ -16,9 +16,9 @@ enum {
 };
 
 const GppOrderInfo gpp_orders[GPP_N_ORDERS] = {
-    [GPP_ORDER_RGB] = {"rgb", 3},
-    [GPP_ORDER_BGR] = {"bgr", 3},
-    [GPP_ORDER_GRAY] = {"gray", 1},
+    [GPP_ORDER_RGB] = {"rgb", 3},           [GPP_ORDER_BGR] = {"bgr", 3},
+    [GPP_ORDER_GRAY] = {"gray", 1},         [GPP_ORDER_YUV] = {"yuv", 3},
+    [GPP_ORDER_GRADIENT] = {"gradient", 2},
 };
 
 const GppTypeInfo gpp_types[GPP_N_TYPES] = {
@@ -116,6 +116,23 @@ static void plan_pad_color(const GppValues *values, int32_t color[3])
                                  : values->pad_color[values->order == GPP_ORDER_BGR ? 2 - c : c];
         color[c] = (int32_t)lround(fmin(fmax(level, 0), 255) * SAMPLES_PER_LEVEL);
     }
+    if (values->pad_with_mean && values->order == GPP_ORDER_YUV) {
+        const GppLumaShares shares = gpp_luma_shares[values->yuv_matrix];
+        const GppMatrix matrix = gpp_rgb_matrix(shares.red, shares.blue, !values->limited_yuv);
+        gpp_yuv_to_color(&matrix, (int32_t[3]){color[0], color[1], color[2]}, color);
+    }
+}
+
+/* What the pad colour becomes in one of the output's channels. */
+static int32_t pad_sample(const GppEncoding *encoding, int c)
+{
+    int32_t color[3];
+    memcpy(color, encoding->pad_color, sizeof color);
+    if (encoding->order == GPP_ORDER_YUV)
+        gpp_to_yuv(&encoding->to_yuv, color);
+    return encoding->order == GPP_ORDER_GRADIENT ? 0
+           : encoding->order == GPP_ORDER_GRAY   ? gpp_to_gray(color)
+                                                 : color[c];
 }
 
 static gboolean plan_channel(const GppValues *values, int c, GppEncoding *encoding, GError **error)
@@ -124,7 +141,8 @@ static gboolean plan_channel(const GppValues *values, int c, GppEncoding *encodi
     const double bias = values->mean[c] / values->scale[c] * SAMPLES_PER_LEVEL;
     const double divisor = values->std[c] * (integer ? values->quant_scale[c] : 1);
     const double gain = values->scale[c] / divisor / SAMPLES_PER_LEVEL;
-    const double largest = MAX(fabs(bias), fabs(GPP_WHITE - bias)) * fabs(gain);
+    const double lowest = values->order == GPP_ORDER_GRADIENT ? -GPP_WHITE / 2.0 : 0;
+    const double largest = MAX(fabs(lowest - bias), fabs(GPP_WHITE - bias)) * fabs(gain);
     const double limit = values->type == GPP_TYPE_FLOAT16 ? FLOAT16_MAX : LARGEST_FLOAT;
 
     /* Written so that NaN fails. */
@@ -141,10 +159,8 @@ static gboolean plan_channel(const GppValues *values, int c, GppEncoding *encodi
     else
         encoding->normalizer[c] = gpp_normalizer(values->scale[c], values->mean[c], values->std[c]);
 
-    const int32_t *color = encoding->pad_color;
-    const uint32_t encoded =
-        gpp_encode(encoding, c, values->order == GPP_ORDER_GRAY ? gpp_to_gray(color) : color[c]);
-    if (!values->pad_with_mean)
+    const uint32_t encoded = gpp_encode(encoding, c, pad_sample(encoding, c));
+    if (!values->pad_with_mean || values->order == GPP_ORDER_GRADIENT)
         encoding->padding[c] = encoded;
     else if (integer)
         encoding->padding[c] = encode_integer(values->type, (uint32_t)CLAMP(zero_point, 0, 255));
@@ -156,6 +172,8 @@ gboolean gpp_plan_encoding(const GppValues *values, GppEncoding *encoding, GErro
 {
     *encoding =
         (GppEncoding){.order = values->order, .type = values->type, .pad_color_is_exact = true};
+    const GppLumaShares shares = gpp_luma_shares[values->yuv_matrix];
+    encoding->to_yuv = gpp_yuv_matrix(shares.red, shares.blue, !values->limited_yuv);
     plan_pad_color(values, encoding->pad_color);
     for (int c = 0; c < gpp_order_channels(values->order); c++)
         if (!plan_channel(values, c, encoding, error))

@@ -6,11 +6,14 @@
 
 #include "kernels/arithmetic.h"
 #include "kernels/error.h"
+#include "kernels/format.h"
 
 typedef enum GppChannelOrder {
     GPP_ORDER_RGB,
     GPP_ORDER_BGR,
     GPP_ORDER_GRAY,
+    GPP_ORDER_YUV,
+    GPP_ORDER_GRADIENT, /* of grey, across and down; floats only, with the same values for both */
 } GppChannelOrder;
 
 typedef enum GppType {
@@ -22,7 +25,7 @@ typedef enum GppType {
 } GppType;
 
 enum {
-    GPP_N_ORDERS = GPP_ORDER_GRAY + 1,
+    GPP_N_ORDERS = GPP_ORDER_GRADIENT + 1,
     GPP_N_TYPES = GPP_TYPE_BFLOAT16 + 1,
 };
 
@@ -57,12 +60,16 @@ typedef struct GppValues {
     int32_t zero_point;
     double pad_color[3]; /* R,G,B in 0..255 */
     bool pad_with_mean;
+    /* Of GPP_ORDER_YUV. Only video has other than BT.601 in full range. */
+    GppColorMatrix yuv_matrix;
+    bool limited_yuv;
 } GppValues;
 
 /* GppValues as kernels apply them, per output channel. */
 typedef struct GppEncoding {
-    GppChannelOrder order; /* kernels ask only whether it is grey: slots do the permutation */
+    GppChannelOrder order; /* kernels take BGR for RGB: slots do the permutation */
     GppType type;
+    GppYuvMatrix to_yuv;
     GppNormalizer normalizer[3]; /* for float types */
     GppQuantizer quantizer[3];   /* for integer types */
     uint32_t padding[3];         /* the bits of a padding element */
@@ -95,5 +102,5 @@ GppValues gpp_values_default(GppChannelOrder order, GppType type);
 /* Fails if the results would not fit the type. */
 gboolean gpp_plan_encoding(const GppValues *values, GppEncoding *encoding, GError **error);
 
-/* The bits of the element that a sample from 0 to GPP_WHITE becomes. */
+/* The bits of the element that a sample becomes: one from 0 to GPP_WHITE, or a gradient. */
 uint32_t gpp_encode(const GppEncoding *encoding, int channel, int32_t sample);

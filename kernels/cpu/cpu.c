@@ -78,9 +78,23 @@ static void paint_band(void *context, int thread, int task)
                       height * (band + 1) / run->bands);
 
     const int bands = CLAMP(slot->rows / MIN_BAND_ROWS, 1, run->bands);
+    const int32_t from = slot->rows * band / bands, to = slot->rows * (band + 1) / bands;
     if (slot->frame && band < bands &&
-        !gpp_paint_picture(&cpu->painter[thread], &cpu->stages, job, n, slot->rows * band / bands,
-                           slot->rows * (band + 1) / bands))
+        !gpp_paint_picture(&cpu->painter[thread], &cpu->stages, job, n,
+                           (GppRect){0, from, slot->columns, to - from}))
+        run->out_of_memory = true;
+}
+
+static void compose_band(void *context, int thread, int task)
+{
+    Run *run = context;
+    const GppTarget *target = &run->job->target;
+    const int32_t unit = gpp_round_up(MIN_BAND_ROWS, gpp_target_unit(target));
+    const int32_t n_units = (target->height + unit - 1) / unit, band = task % run->bands;
+    const int32_t from = n_units * band / run->bands * unit;
+    const int32_t to = MIN(n_units * (band + 1) / run->bands * unit, target->height);
+    if (from < to && !gpp_compose_rows(&run->cpu->painter[thread], &run->cpu->stages, run->job,
+                                       task / run->bands, from, to))
         run->out_of_memory = true;
 }
 
@@ -108,7 +122,8 @@ static gboolean cpu_run(GppBackend *backend, const GppJob *job, GppReport *repor
     if (n_threads > 1 && job->n_slots > 0)
         run.bands = (n_threads * BANDS_PER_THREAD + job->n_slots - 1) / job->n_slots;
 
-    gpp_workers_run(cpu->workers, n_threads, job->n_slots * run.bands, paint_band, &run);
+    gpp_workers_run(cpu->workers, n_threads, job->n_slots * run.bands,
+                    gpp_job_is_composed(job) ? compose_band : paint_band, &run);
     report->kernel = kernel_name(job);
     if (run.out_of_memory)
         return gpp_fail(error, GPP_ERROR_NO_MEMORY,

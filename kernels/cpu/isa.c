@@ -40,6 +40,12 @@ static void use_simd(GppStages *stages)
     stages->warp_row = gpp_simd_warp_row;
     stages->write = gpp_simd_write;
     stages->fill = gpp_simd_fill;
+    stages->draw = gpp_simd_draw;
+    stages->to_yuv = gpp_simd_to_yuv;
+    stages->sobel = gpp_simd_sobel;
+    stages->subsample = gpp_simd_subsample;
+    stages->interleave = gpp_simd_interleave;
+    stages->encode = gpp_simd_encode;
 }
 #endif
 

@@ -1,5 +1,5 @@
-kernel_sources += files('cpu.c', 'isa.c', 'padding.c', 'picture.c', 'resampler.c', 'scalar.c',
-  'scratch.c', 'warp.c')
+kernel_sources += files('compose.c', 'cpu.c', 'isa.c', 'padding.c', 'picture.c', 'resampler.c',
+  'scalar.c', 'scratch.c', 'warp.c')
 
 # Only this library may hold instructions that some CPUs of the family lack.
 simd_args = {'x86_64': ['-mavx2', '-mf16c'], 'aarch64': []}
@@ -8,7 +8,7 @@ if host_machine.cpu_family() in simd_args and host_machine.endian() == 'little'
   kernel_libs += static_library('gppsimd',
     'simd/ramp-plan.c', 'simd/ramp-rows.c', 'simd/table-columns.c', 'simd/table-plan.c',
     'simd/table-rows.c', 'simd/tones.c', 'simd/turn.c', 'simd/warp.c',
-    'simd/write.c',
+    'simd/compose.c', 'simd/write.c',
     # Tracking variables through the unrolled loops takes a third of a sanitizer build's time.
     c_args: [simd_args[host_machine.cpu_family()],
       cc.get_supported_arguments('-fno-var-tracking')],

@@ -53,15 +53,9 @@ static ptrdiff_t prefetch_distance(const GppJob *job, const GppSlot *slot)
     return (upwards ? -rows : rows) * (ptrdiff_t)job->target.row_stride;
 }
 
-static GppWriter plan_writer(const GppJob *job, const GppSlot *slot)
+GppWriter gpp_plan_writer(const GppJob *job)
 {
-    GppWriter writer = {
-        .encoding = &job->encoding,
-        .target = &job->target,
-        .matrix = slot->has_matrix && !slot->tone_map ? &slot->matrix : NULL,
-        .ahead = prefetch_distance(job, slot),
-        .plain_levels = true,
-    };
+    GppWriter writer = {.encoding = &job->encoding, .target = &job->target, .plain_levels = true};
     for (int i = 0; i < GPP_CHANNEL_CYCLE; i++) {
         writer.bias[i] = job->encoding.normalizer[i % 3].bias;
         writer.gain[i] = job->encoding.normalizer[i % 3].gain;
@@ -231,20 +225,20 @@ static bool paint_tile(const Tile *tile)
     return true;
 }
 
-/* Tiles of a slot are about equally wide. */
-static int32_t tile_columns(const GppSlot *slot)
+/* Tiles of an area are about equally wide. */
+static int32_t tile_columns(const GppSlot *slot, int32_t columns)
 {
     const GppTable *table = slot->y[0].table;
     const int32_t ring_rows = (table ? table->taps + 2 * GPP_TABLE_BATCH : 0) +
                               (slot->turn.transpose ? GPP_TURN_ROWS : 1);
     const int32_t fitting = RING_BYTES / (ring_rows * 3 * (int32_t)sizeof(int16_t));
     const int32_t widest = CLAMP(fitting, GPP_COLUMN_GROUP, MAX_TILE_COLUMNS);
-    const int32_t n_tiles = (slot->columns + widest - 1) / widest;
-    return gpp_round_up((slot->columns + n_tiles - 1) / n_tiles, GPP_COLUMN_GROUP);
+    const int32_t n_tiles = (columns + widest - 1) / widest;
+    return gpp_round_up((columns + n_tiles - 1) / n_tiles, GPP_COLUMN_GROUP);
 }
 
 bool gpp_paint_picture(GppPainter *painter, const GppStages *stages, const GppJob *job, int32_t n,
-                       int32_t from, int32_t to)
+                       GppRect area)
 {
     const GppSlot *slot = &job->slots[n];
     const GppTarget *target = &job->target;
@@ -253,20 +247,23 @@ bool gpp_paint_picture(GppPainter *painter, const GppStages *stages, const GppJo
         .stages = stages,
         .slot = slot,
         .mapper = plan_mapper(slot),
-        .writer = plan_writer(job, slot),
+        .writer = gpp_plan_writer(job),
         .place = target->block.data + n * target->slot_stride + slot->place.y * target->row_stride +
                  slot->place.x * gpp_pixel_bytes(&job->encoding, target),
     };
+    tile.writer.ahead = prefetch_distance(job, slot);
     if (slot->filter == GPP_FILTER_WARP) {
-        tile.mapper.matrix = tile.writer.matrix = NULL;
-        gpp_paint_warp(stages, slot, &tile.mapper, &tile.writer, tile.place, from, to);
+        tile.mapper.matrix = NULL;
+        gpp_paint_warp(stages, slot, &tile.mapper, &tile.writer, tile.place, area.y,
+                       area.y + area.height);
         return true;
     }
 
+    tile.writer.matrix = slot->has_matrix && !slot->tone_map ? &slot->matrix : NULL;
     group_components(&tile);
-    const int32_t width = tile_columns(slot);
-    for (int32_t x = 0; x < slot->columns; x += width) {
-        tile.area = (GppRect){x, from, MIN(width, slot->columns - x), to - from};
+    const int32_t width = tile_columns(slot, area.width), end = area.x + area.width;
+    for (int32_t x = area.x; x < end; x += width) {
+        tile.area = (GppRect){x, area.y, MIN(width, end - x), area.height};
         if (!paint_tile(&tile))
             return false;
     }
@@ -278,4 +275,5 @@ void gpp_painter_clear(GppPainter *painter)
     for (size_t g = 0; g < G_N_ELEMENTS(painter->resampler); g++)
         gpp_resampler_clear(&painter->resampler[g]);
     gpp_scratch_clear(&painter->turn_block);
+    gpp_scratch_clear(&painter->canvas);
 }

@@ -7,15 +7,22 @@
 /* One thread's working memory. Starts zeroed. */
 typedef struct GppPainter {
     _Alignas(GPP_CACHE_LINE) GppResampler resampler[3]; /* threads share no cache line */
-    GppScratch turn_block;
+    GppScratch turn_block, canvas;
 } GppPainter;
 
-/* Draws rows `from` to `to` (exclusive) of the picture of slot n, as the frame is stored. False
- * when memory is short. */
+/* Draws an area of the picture of slot n, as the frame is stored. That of a warp has whole rows.
+ * False when memory is short. */
 bool gpp_paint_picture(GppPainter *painter, const GppStages *stages, const GppJob *job, int32_t n,
-                       int32_t from, int32_t to);
+                       GppRect area);
 void gpp_painter_clear(GppPainter *painter);
 
-/* The same for a warp. Its colours need no matrix any more, and `place` is its first pixel. */
+/* Makes rows `from` to `to` (exclusive) of slot n of a composed output, with their padding. `from`
+ * is a multiple of the target's unit. False when memory is short. */
+bool gpp_compose_rows(GppPainter *painter, const GppStages *stages, const GppJob *job, int32_t n,
+                      int32_t from, int32_t to);
+/* The writer for rows of that job's target, from samples that need no matrix. */
+GppWriter gpp_plan_writer(const GppJob *job);
+
+/* Draws rows of a warp. Its colours need no matrix any more, and `place` is its first pixel. */
 void gpp_paint_warp(const GppStages *stages, const GppSlot *slot, const GppToneMapper *mapper,
                     const GppWriter *writer, uint8_t *place, int32_t from, int32_t to);

@@ -123,18 +123,21 @@ static void map_tones(const GppToneMapper *mapper, const GppBlend row[3], int co
     }
 }
 
+void gpp_store_element(GppType type, uint32_t bits, uint8_t *element)
+{
+    if (gpp_type_bytes(type) == sizeof(uint32_t))
+        memcpy(element, &bits, sizeof(uint32_t));
+    else if (gpp_type_bytes(type) == sizeof(uint16_t))
+        memcpy(element, &(uint16_t){bits}, sizeof(uint16_t));
+    else
+        *element = bits;
+}
+
 void gpp_store_pixel(const GppEncoding *encoding, const GppTarget *target, const uint32_t bits[3],
                      uint8_t *pixel)
 {
-    for (int c = 0; c < gpp_order_channels(encoding->order); c++) {
-        uint8_t *element = pixel + target->offset[c];
-        if (gpp_type_bytes(encoding->type) == sizeof(uint32_t))
-            memcpy(element, &bits[c], sizeof(uint32_t));
-        else if (gpp_type_bytes(encoding->type) == sizeof(uint16_t))
-            memcpy(element, &(uint16_t){bits[c]}, sizeof(uint16_t));
-        else
-            *element = bits[c];
-    }
+    for (int c = 0; c < gpp_order_channels(encoding->order); c++)
+        gpp_store_element(encoding->type, bits[c], pixel + target->offset[c]);
     if (target->pixel_elements == 4)
         pixel[target->offset[0] + 3] = 255;
 }
@@ -161,6 +164,63 @@ static void fill(const uint8_t pattern[GPP_PATTERN_BYTES], size_t bytes, uint8_t
         memcpy(out + done, pattern, MIN(bytes - done, GPP_PATTERN_BYTES));
 }
 
+void gpp_scalar_draw(const GppWriter *writer, const GppBlend row[3], int count, uint8_t *pixel)
+{
+    const GppEncoding *encoding = writer->encoding;
+    for (int i = 0; i < count; i++) {
+        int32_t color[3];
+        pixel_color(writer->matrix, row, i, color);
+        if (encoding->order == GPP_ORDER_GRAY)
+            color[0] = gpp_to_gray(color);
+        gpp_store_pixel(encoding, writer->target, (uint32_t *)color, pixel + i * sizeof(int16_t));
+    }
+}
+
+static void to_yuv(const GppYuvMatrix *matrix, int16_t *const row[3], int count)
+{
+    for (int i = 0; i < count; i++) {
+        int32_t color[3] = {row[0][i], row[1][i], row[2][i]};
+        if (color[0] == GPP_PADDING_MARK)
+            continue;
+        gpp_to_yuv(matrix, color);
+        for (int c = 0; c < 3; c++)
+            row[c][i] = color[c];
+    }
+}
+
+static void sobel(const int16_t *const rows[3], int count, int16_t *across, int16_t *down)
+{
+    const int16_t *above = rows[0], *at = rows[1], *below = rows[2];
+    for (int i = 0; i < count; i++) {
+        across[i] = gpp_sobel(above[i + 1] - above[i - 1], at[i + 1] - at[i - 1],
+                              below[i + 1] - below[i - 1]);
+        down[i] = gpp_sobel(below[i - 1] - above[i - 1], below[i] - above[i],
+                            below[i + 1] - above[i + 1]);
+    }
+}
+
+static void subsample(const int16_t *upper, const int16_t *lower, int count, int16_t *out)
+{
+    for (int i = 0; i < count; i++)
+        out[i] =
+            gpp_mean_of_four(upper[2 * i] + upper[2 * i + 1] + lower[2 * i] + lower[2 * i + 1]);
+}
+
+static void interleave(const int16_t *first, const int16_t *second, int count, int16_t *out)
+{
+    for (int i = 0; i < count; i++) {
+        out[2 * i] = first[i];
+        out[2 * i + 1] = second[i];
+    }
+}
+
+void gpp_scalar_encode(const GppEncoding *encoding, int c, const int16_t *samples, int count,
+                       uint8_t *out)
+{
+    for (int i = 0; i < count; i++, out += gpp_type_bytes(encoding->type))
+        gpp_store_element(encoding->type, gpp_encode(encoding, c, samples[i]), out);
+}
+
 void gpp_stages_init_scalar(GppStages *stages)
 {
     *stages = (GppStages){
@@ -175,5 +235,11 @@ void gpp_stages_init_scalar(GppStages *stages)
         .warp_row = gpp_scalar_warp_row,
         .write = gpp_scalar_write,
         .fill = fill,
+        .draw = gpp_scalar_draw,
+        .to_yuv = to_yuv,
+        .sobel = sobel,
+        .subsample = subsample,
+        .interleave = interleave,
+        .encode = gpp_scalar_encode,
     };
 }

@@ -138,10 +138,28 @@ typedef struct GppStages {
      * to `pixel`. */
     void (*write)(const GppWriter *writer, const GppBlend row[3], int count, uint8_t *pixel);
     void (*fill)(const uint8_t pattern[GPP_PATTERN_BYTES], size_t bytes, uint8_t *out);
+
+    /* For composed outputs. This is `write` for a canvas: a planar target of 16-bit samples. */
+    void (*draw)(const GppWriter *writer, const GppBlend row[3], int count, uint8_t *pixel);
+    /* These four make `count` samples or pairs, and perhaps the rest of their column group. */
+    /* In place. Marks of padding stay. */
+    void (*to_yuv)(const GppYuvMatrix *matrix, int16_t *const row[3], int count);
+    /* From the rows above, at and below, which have a sample before and after them. */
+    void (*sobel)(const int16_t *const rows[3], int count, int16_t *across, int16_t *down);
+    /* The means of two by two. */
+    void (*subsample)(const int16_t *upper, const int16_t *lower, int count, int16_t *out);
+    void (*interleave)(const int16_t *first, const int16_t *second, int count, int16_t *out);
+    /* Stores exactly `count` neighbouring elements, with channel c's values. */
+    void (*encode)(const GppEncoding *encoding, int c, const int16_t *samples, int count,
+                   uint8_t *out);
 } GppStages;
 
 void gpp_stages_init_scalar(GppStages *stages);
 void gpp_scalar_write(const GppWriter *writer, const GppBlend row[3], int count, uint8_t *pixel);
+void gpp_scalar_draw(const GppWriter *writer, const GppBlend row[3], int count, uint8_t *pixel);
+void gpp_scalar_encode(const GppEncoding *encoding, int c, const int16_t *samples, int count,
+                       uint8_t *out);
+void gpp_store_element(GppType type, uint32_t bits, uint8_t *element);
 bool gpp_scalar_warp_row(const GppSlot *slot, int32_t column, int32_t row, int count,
                          GppWarpRow *out);
 void gpp_store_pixel(const GppEncoding *encoding, const GppTarget *target, const uint32_t bits[3],

@@ -160,6 +160,40 @@ static gboolean cuda_run(GppBackend *backend, const GppJob *job, GppReport *repo
     return gpp_cuda_submit_on(backend, gpp_cuda_stream(backend), job, report, fence, error);
 }
 
+static gboolean queue_copy(const GppBlockCopy *copy, GppCopy item, CUstream stream, GError **error)
+{
+    const CUdeviceptr from = copy->from.handle + item.from, to = copy->to.handle + item.to;
+    if (item.count == 1)
+        return GPP_CUDA_CALL(error, cuMemcpyDtoDAsync, to, from, item.bytes, stream);
+    const CUDA_MEMCPY2D rows = {
+        .srcMemoryType = CU_MEMORYTYPE_DEVICE,
+        .srcDevice = from,
+        .srcPitch = item.stride,
+        .dstMemoryType = CU_MEMORYTYPE_DEVICE,
+        .dstDevice = to,
+        .dstPitch = item.stride,
+        .WidthInBytes = item.bytes,
+        .Height = item.count,
+    };
+    return GPP_CUDA_CALL(error, cuMemcpy2DAsync, &rows, stream);
+}
+
+static gboolean cuda_copy(GppBackend *backend, const GppBlockCopy *copy, GppFence **fence,
+                          GError **error)
+{
+    Cuda *cuda = (Cuda *)backend;
+    if (!gpp_device_enter(backend->device, error))
+        return FALSE;
+    gboolean queued = gpp_cuda_fence_precede(cuda->last_on_borrowed_stream, cuda->stream, error);
+    for (size_t i = 0; queued && i < copy->n_items; i++)
+        queued = queue_copy(copy, copy->items[i], cuda->stream, error);
+    queued = queued && end_job(cuda, &(GppJob){0}, cuda->stream, fence, error);
+    if (!queued)
+        gpp_backend_finish(backend, NULL);
+    gpp_device_leave(backend->device);
+    return queued;
+}
+
 static gboolean cuda_finish(GppBackend *backend, GError **error)
 {
     Cuda *cuda = (Cuda *)backend;
@@ -208,7 +242,7 @@ static gboolean start(Cuda *cuda, GError **error)
 
 GppBackend *gpp_cuda_open_with(const GppCudaOptions *options, GError **error)
 {
-    static const GppBackendOps ops = {cuda_run, cuda_finish, cuda_destroy};
+    static const GppBackendOps ops = {cuda_run, cuda_finish, cuda_destroy, cuda_copy};
     GppCudaDevice *device = gpp_cuda_device_open(options, error);
     if (!device)
         return NULL;

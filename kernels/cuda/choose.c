@@ -102,10 +102,19 @@ static GppCudaKernel choose_two_tap(const GppJob *job, bool has_regions, const G
                                           : GPP_CUDA_CACHED_COMPONENTS;
 }
 
+static GppCudaKernel choose_composed(const GppSlot *slot)
+{
+    return slot->filter == GPP_FILTER_WARP    ? GPP_CUDA_COMPOSED_WARP
+           : slot->filter == GPP_FILTER_TABLE ? GPP_CUDA_COMPOSED_TABLE
+                                              : GPP_CUDA_COMPOSED_TWO_TAP;
+}
+
 static GppCudaChoice choose(const GppJob *job, bool has_regions, const GppSlot *slot,
                             const GppCudaFrame *frame)
 {
     const GppCudaReader reader = choose_reader(slot, frame);
+    if (gpp_job_is_composed(job))
+        return (GppCudaChoice){choose_composed(slot), reader};
     if (slot->filter == GPP_FILTER_WARP)
         return (GppCudaChoice){GPP_CUDA_WARP, reader};
     if (slot->filter == GPP_FILTER_TABLE)
@@ -129,7 +138,8 @@ void gpp_cuda_choose_kernels(const GppJob *job, const GppCudaSources *sources,
     while (first < job->n_slots - 1 && !job->slots[first].frame)
         first++;
 
-    choices[first] = (GppCudaChoice){GPP_CUDA_TWO_TAP};
+    choices[first] =
+        (GppCudaChoice){gpp_job_is_composed(job) ? GPP_CUDA_COMPOSED_TWO_TAP : GPP_CUDA_TWO_TAP};
     for (int32_t n = first; n < job->n_slots; n++) {
         const GppSlot *slot = &job->slots[n];
         if (!slot->frame)

@@ -34,6 +34,20 @@ static GppCudaEncoder encoder_of(GppType type)
     g_assert_not_reached();
 }
 
+static GppCudaComposition describe_composition(const GppTarget *target, const GppEncoding *encoding)
+{
+    return (GppCudaComposition){
+        .is_composed = true,
+        .is_yuv = encoding->order == GPP_ORDER_YUV,
+        .is_gradient = encoding->order == GPP_ORDER_GRADIENT,
+        .chroma_step = target->chroma_step,
+        .chroma_stride = (int32_t)target->chroma_stride,
+        .patches = target->patches,
+        .to_yuv = encoding->to_yuv,
+        .padding = {encoding->padding[0], encoding->padding[1], encoding->padding[2]},
+    };
+}
+
 void gpp_cuda_describe_output(const GppTarget *target, const GppEncoding *encoding,
                               GppCudaOutput *output)
 {
@@ -57,7 +71,10 @@ void gpp_cuda_describe_output(const GppTarget *target, const GppEncoding *encodi
         output->normalizer[c] = encoding->normalizer[c];
         output->quantizer[c] = encoding->quantizer[c];
     }
-    describe_padding(encoding, output);
+    if (gpp_is_composed(encoding, target))
+        output->composition = describe_composition(target, encoding);
+    else
+        describe_padding(encoding, output);
 }
 
 /* The most samples that have weight in one tap of a ramp. */

@@ -152,10 +152,9 @@ GPP_DEVICE void draw_run_on_canvas(const GppCudaOutput &output, const GppCudaSlo
 
 /* Without ALIGNED, rows may begin and end anywhere, and the tile has a canvas. */
 template <bool ALIGNED>
-GPP_DEVICE void halving_tile(const GppCudaOutput &output, const GppCudaSlot &slot,
+GPP_DEVICE void halving_tile(const GppCudaOutput &output, const GppCudaSlot &slot, Tile tile,
                              const GppCudaFrame &frame)
 {
-    const Tile tile = block_tile(slot);
     const int first = threadIdx.x * GPP_CUDA_PIXEL_RUN, x = first & ((1 << slot.tile_shift) - 1);
 #pragma unroll 1
     for (int y = first >> slot.tile_shift; x < tile.width && y < tile.height;

@@ -1,5 +1,6 @@
 /* SPDX-License-Identifier: LGPL-2.1-or-later */
 /* The entry points. Everything that differs between slots is a branch that a whole block takes. */
+#include "kernels/cuda/compose.cuh"
 #include "kernels/cuda/halving.cuh"
 #include "kernels/cuda/two-tap-cached.cuh"
 #include "kernels/cuda/two-tap-shared.cuh"
@@ -42,13 +43,13 @@ GPP_DEVICE const SlotAndFrame &load_slot(const GppCudaBatch &job)
     return loaded;
 }
 
-GPP_DEVICE void any_table_tile(const GppCudaOutput &output, const GppCudaSlot &slot,
+GPP_DEVICE void any_table_tile(const GppCudaOutput &output, const GppCudaSlot &slot, Tile tile,
                                const GppCudaFrame &frame)
 {
     if (slot.untiled)
-        untiled_pixel(output, slot, frame);
+        untiled_pixel(output, slot, tile, frame);
     else
-        table_tile(output, slot, frame);
+        table_tile(output, slot, tile, frame);
 }
 
 /* The copy costs nothing: its fields stay where they are, among the parameters. */
@@ -76,16 +77,17 @@ GPP_DEVICE GppCudaSlot slot_of_region(const GppCudaRegions &job, const GppCudaRe
     return slot;
 }
 
-/* `compute_tile` takes the output, the slot and the `sources`. */
+/* `compute_tile` takes the output, the slot, the tile and the `sources`. */
 template <auto compute_tile, typename... Sources>
 GPP_DEVICE void run_block(const GppCudaOutput &output, const GppCudaSlot &slot,
                           const Sources &...sources)
 {
+    __builtin_assume(output.encoder != GPP_CUDA_SAMPLES);
     await_earlier_kernels();
     if (blockIdx.y >= slot.tiles_down)
         pad_rows(output, slot);
     else if (blockIdx.x < slot.tiles_across)
-        compute_tile(output, slot, sources...);
+        compute_tile(output, slot, block_tile(slot), sources...);
 }
 
 template <auto compute_tile> GPP_DEVICE void run_upright_region(const GppCudaRegions &job)
@@ -174,4 +176,23 @@ GPP_KERNEL(4) gpp_warp_regions(const __grid_constant__ GppCudaRegions job)
     const GppCudaWarpedRegion &warped = job.pool.warped[blockIdx.z];
     run_block<warp_tile>(job.output, slot_of_region(job, warped.region),
                          job.pool.frames[warped.region.frame], warped.warp);
+}
+
+GPP_KERNEL(7) gpp_composed_two_tap_batch(const __grid_constant__ GppCudaBatch job)
+{
+    const SlotAndFrame &loaded = load_slot(job);
+    run_composed_block<two_tap_tile>(job.output, loaded.slot, loaded.frame);
+}
+
+GPP_KERNEL(LESS_ON_BLACKWELL(5)) gpp_composed_table_batch(const __grid_constant__ GppCudaBatch job)
+{
+    const SlotAndFrame &loaded = load_slot(job);
+    run_composed_block<any_table_tile>(job.output, loaded.slot, loaded.frame);
+}
+
+GPP_KERNEL(3) gpp_composed_warp_regions(const __grid_constant__ GppCudaRegions job)
+{
+    const GppCudaWarpedRegion &warped = job.pool.warped[blockIdx.z];
+    run_composed_block<warp_tile>(job.output, slot_of_region(job, warped.region),
+                                  job.pool.frames[warped.region.frame], warped.warp);
 }

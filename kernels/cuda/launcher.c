@@ -14,7 +14,8 @@ enum {
     HOPPER_PTX = 90
 };
 
-/* Several slots are a batch in device memory, or for some kernels lists of regions. */
+/* Several slots are a batch in device memory, or for some kernels lists of regions. So is
+ * one slot, for a kernel with no `single`. */
 static const struct {
     const char *name, *single, *several;
     bool takes_regions;
@@ -29,6 +30,9 @@ static const struct {
     [GPP_CUDA_TWO_TAP] = {"two-tap", "gpp_two_tap_single", "gpp_two_tap_batch"},
     [GPP_CUDA_TABLE] = {"table", "gpp_table_single", "gpp_table_batch"},
     [GPP_CUDA_WARP] = {"warp", "gpp_warp_single", "gpp_warp_regions", true},
+    [GPP_CUDA_COMPOSED_TWO_TAP] = {"composed two-tap", NULL, "gpp_composed_two_tap_batch"},
+    [GPP_CUDA_COMPOSED_TABLE] = {"composed table", NULL, "gpp_composed_table_batch"},
+    [GPP_CUDA_COMPOSED_WARP] = {"composed warp", NULL, "gpp_composed_warp_regions", true},
 };
 
 struct GppCudaLauncher {
@@ -62,8 +66,8 @@ static gboolean load_kernels(GppCudaLauncher *launcher, GError **error)
         return FALSE;
     launcher->module = module;
     for (int k = 0; k < GPP_CUDA_N_KERNELS; k++)
-        if (!GPP_CUDA_CALL(error, cuModuleGetFunction, &launcher->single[k], module,
-                           kernels[k].single) ||
+        if ((kernels[k].single && !GPP_CUDA_CALL(error, cuModuleGetFunction, &launcher->single[k],
+                                                 module, kernels[k].single)) ||
             !GPP_CUDA_CALL(error, cuModuleGetFunction, &launcher->several[k], module,
                            kernels[k].several))
             return FALSE;
@@ -293,7 +297,7 @@ gboolean gpp_cuda_launch(GppCudaLauncher *launcher, const GppJob *job,
     const GppCudaKernel first = work.choices[0].kernel;
     report->kernel = (in_batches | in_lists) == 1u << first ? kernels[first].name : "mixed";
 
-    if (job->n_slots == 1)
+    if (job->n_slots == 1 && kernels[first].single)
         return launch_single(launcher, &work, error);
     return (!in_batches || launch_batches(launcher, &work, in_batches, error)) &&
            (!in_lists || launch_regions(launcher, &work, error));

@@ -4,6 +4,8 @@
 #include "kernels/cuda/memory.h"
 
 enum {
+    /* A canvas of samples is at least this large, where blocks need their neighbours' pixels. */
+    LEAST_CANVAS_SIDE = 4,
     LEAST_STRIP_ROWS = 8, /* for a tile of one column */
     /* Taps are read in whole words, or 32 samples at a time, which may end past the last row. */
     TWO_TAP_OVERREAD_BYTES = 64,
@@ -78,8 +80,51 @@ int gpp_cuda_lay_out_canvas(const GppCudaOutput *output, int used, GppCudaSlot *
     return used;
 }
 
+/* For tiles of `size` pixels. The picture's first pixel lies at `origin` on the output's axis, or
+ * ends there if it is mirrored. */
+static GppCudaStride choose_stride(const GppCudaComposition *composition, int size, int origin,
+                                   bool along_rows, bool may_move)
+{
+    const int side = MAX(size, LEAST_CANVAS_SIDE), patch = composition->patches.size;
+    if (composition->is_gradient || (composition->chroma_step && (origin % 2 || may_move)))
+        return (GppCudaStride){(int16_t)(side - 2), 1};
+    if (composition->chroma_step)
+        return (GppCudaStride){(int16_t)side};
+    /* Whole rows of a patch make long runs of bytes, which is worth a few idle threads. */
+    if (along_rows && patch && origin % patch == 0 && 4 * (size % patch) <= size)
+        size -= size % patch;
+    return (GppCudaStride){(int16_t)size};
+}
+
+static int lay_out_samples(const GppCudaOutput *output, int used, GppCudaSlot *tiled)
+{
+    const GppCudaComposition *composition = &output->composition;
+    const bool turned = tiled->transpose;
+    const int x = (turned ? tiled->place_y : tiled->place_x) + (tiled->flip_x ? tiled->columns : 0);
+    const int y = (turned ? tiled->place_x : tiled->place_y) + (tiled->flip_y ? tiled->rows : 0);
+    tiled->across =
+        choose_stride(composition, 1 << tiled->tile_shift, x, !turned, tiled->stands_for_regions);
+    tiled->down =
+        choose_stride(composition, tiled->tile_rows, y, turned, tiled->stands_for_regions);
+
+    const int columns = tiled->across.step + 2 * tiled->across.halo;
+    const int pitch = odd_multiple(columns * (int)sizeof(int16_t), sizeof(int32_t));
+    tiled->in_slot = (GppCudaSteps){0, sizeof(int16_t), pitch};
+    tiled->samples_plane_bytes = pitch * (tiled->down.step + 2 * tiled->down.halo);
+    tiled->samples_at = take(&used, (output->n_channels == 3 ? 3 : 1) * tiled->samples_plane_bytes);
+    return used;
+}
+
+/* Tiles of `size` pixels begin at multiples of this. A canvas may take several small ones. */
+static int tile_period(GppCudaStride stride, int size)
+{
+    return !stride.step ? size : stride.step + 2 * stride.halo <= size ? stride.step : 1;
+}
+
 int gpp_cuda_lay_out_stores(const GppCudaOutput *output, int used, GppCudaSlot *tiled)
 {
+    if (output->composition.is_composed)
+        return lay_out_samples(output, used, tiled);
     return stores_directly(output, tiled) ? used : gpp_cuda_lay_out_canvas(output, used, tiled);
 }
 
@@ -111,10 +156,11 @@ int gpp_cuda_lay_out_two_tap(const GppCudaOutput *output, GppCudaSlot *tiled)
 }
 
 /* The most rows of a plane that lie under one tile, in whole words of four. */
-static int table_rows(const GppTable *table, int tile_rows)
+static int table_rows(const GppTable *table, const GppCudaSlot *tiled)
 {
+    const int tile_rows = tiled->tile_rows, period = tile_period(tiled->down, tile_rows);
     int most = 0;
-    for (int y = 0; y < table->count; y += tile_rows) {
+    for (int y = 0; y < table->count; y += period) {
         const int last = MIN(y + tile_rows, table->count) - 1;
         most = MAX(most, table->start[last] - (table->start[y] & -4));
     }
@@ -125,12 +171,12 @@ static int table_rows(const GppTable *table, int tile_rows)
  * that much out of step. */
 static int set_table_pitches(const GppSlot *slot, GppCudaSlot *tiled)
 {
-    const int columns = 1 << tiled->tile_shift;
+    const int columns = 1 << tiled->tile_shift, period = tile_period(tiled->across, columns);
     int largest = 0;
     for (int p = 0; p < tiled->n_planes; p++) {
         GppCudaStrip *strip = &tiled->strip[p];
         int most = 0;
-        for (int x = 0; x < slot->columns; x += columns)
+        for (int x = 0; x < slot->columns; x += period)
             most =
                 MAX(most, gpp_cuda_plane_bytes(slot, p, x, MIN(x + columns, slot->columns)).count);
         const int unit = (strip->step[0] | strip->step[1]) % 2 ? 32 : GPP_CUDA_CHUNK;
@@ -140,12 +186,11 @@ static int set_table_pitches(const GppSlot *slot, GppCudaSlot *tiled)
     return largest;
 }
 
-/* Everything but the strips. Products read past their taps on both sides, so what borders on the
- * filtered columns and the strips is the windows, which never change. */
-static int lay_out_passes(const GppCudaOutput *output, const int rows[2], GppCudaSlot *tiled)
+/* Everything between the stores and the strips. Products read past their taps on both sides, so
+ * what borders on the filtered columns and the strips is the windows, which never change. */
+static int lay_out_passes(int used, const int rows[2], GppCudaSlot *tiled)
 {
     const int columns = 1 << tiled->tile_shift;
-    int used = gpp_cuda_lay_out_stores(output, 0, tiled);
     for (int c = 0; c < (tiled->gray ? 1 : 3); c++) {
         const int i = c && tiled->yuv;
         /* The rows may begin with the second word of a tap group. */
@@ -195,9 +240,9 @@ static int lay_out_strips(const int rows[2], int at, int budget, GppCudaSlot *ti
 GppCudaTableLayout gpp_cuda_lay_out_table(const GppSlot *slot, const GppCudaOutput *output,
                                           int budget, GppCudaSlot *tiled)
 {
+    const int used = gpp_cuda_lay_out_stores(output, 0, tiled);
     const int pitch = set_table_pitches(slot, tiled);
-    const int rows[2] = {table_rows(slot->y[0].table, tiled->tile_rows),
-                         table_rows(slot->y[1].table, tiled->tile_rows)};
-    const int at = lay_out_passes(output, rows, tiled);
+    const int rows[2] = {table_rows(slot->y[0].table, tiled), table_rows(slot->y[1].table, tiled)};
+    const int at = lay_out_passes(used, rows, tiled);
     return (GppCudaTableLayout){lay_out_strips(rows, at, budget, tiled), pitch, rows[0]};
 }

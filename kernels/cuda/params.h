@@ -3,6 +3,7 @@
  * shared memory. */
 #pragma once
 
+#include "kernels/compose.h"
 #include "kernels/tone-map.h"
 #include "kernels/warp.h"
 
@@ -27,6 +28,9 @@ typedef enum GppCudaKernel {
     GPP_CUDA_TWO_TAP,
     GPP_CUDA_TABLE,
     GPP_CUDA_WARP,
+    GPP_CUDA_COMPOSED_TWO_TAP,
+    GPP_CUDA_COMPOSED_TABLE,
+    GPP_CUDA_COMPOSED_WARP,
     GPP_CUDA_N_KERNELS,
 } GppCudaKernel;
 
@@ -44,6 +48,7 @@ typedef enum GppCudaEncoder {
     GPP_CUDA_FLOAT16,
     GPP_CUDA_BFLOAT16,
     GPP_CUDA_QUANTIZED,
+    GPP_CUDA_SAMPLES, /* only on the canvas of a composed output */
 } GppCudaEncoder;
 
 /* Permutations that make a stored 16-bit word little-endian. */
@@ -125,6 +130,12 @@ typedef struct GppCudaSteps {
     int32_t origin, step_x, step_y;
 } GppCudaSteps;
 
+/* How the blocks of a composed output share one axis of the picture. Block i draws `step` pixels
+ * from i * step on, and 2 * halo more, which the next block draws again. */
+typedef struct GppCudaStride {
+    int16_t step, halo;
+} GppCudaStride;
+
 /* A block computes one tile of the picture, or below the last tiles a few rows of padding. */
 typedef struct GppCudaSlot {
     int64_t offset; /* of the slot in the output */
@@ -143,7 +154,8 @@ typedef struct GppCudaSlot {
     uint8_t untiled;        /* the filter is too long for shared memory, and a tile is one pixel */
     uint8_t clamps;         /* between a table's two passes, from 0 to `highest` */
     uint8_t n_planes, n_lane_sets;
-    uint8_t reader; /* GppCudaReader */
+    uint8_t reader;             /* GppCudaReader */
+    uint8_t stands_for_regions; /* whose places differ */
     uint32_t byte_order;
     GppGrayWindow gray_window;
     GppWidening widening;
@@ -163,7 +175,21 @@ typedef struct GppCudaSlot {
      * match the slot's modulo a chunk, so that chunks can be copied whole. */
     GppCudaSteps in_canvas;
     int32_t canvas_plane_bytes; /* 0: no canvas */
+
+    /* A composed output has planes of samples instead, as the frame is stored. Tiles take them for
+     * the output, so `in_slot` has their steps. */
+    GppCudaStride across, down;
+    int32_t samples_at, samples_plane_bytes;
 } GppCudaSlot;
+
+/* See kernels/compose.h. All 0 for other outputs. */
+typedef struct GppCudaComposition {
+    uint8_t is_composed, is_yuv, is_gradient, chroma_step;
+    int32_t chroma_stride;
+    GppPatchGrid patches;
+    GppYuvMatrix to_yuv;
+    uint32_t padding[3]; /* an element for each channel */
+} GppCudaComposition;
 
 typedef struct GppCudaOutput {
     uint64_t channel[3];
@@ -178,6 +204,7 @@ typedef struct GppCudaOutput {
     GppQuantizer quantizer[3];
     uint32_t padding[3][3]; /* for each plane, the 12 bytes that repeat along a row */
     int32_t pad_color[3], pad_color_is_exact; /* as in GppEncoding */
+    GppCudaComposition composition;
 } GppCudaOutput;
 
 typedef struct GppCudaWarp {

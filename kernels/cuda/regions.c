@@ -29,11 +29,12 @@ void gpp_cuda_regions_begin(GppCudaRegionList *list, const GppSlot *first, GppCu
     const GppCudaOutput *output = &list->parameters.output;
     GppCudaSlot *common = &list->parameters.common;
     /* The tiles must suit every region, so they are those of one that fills its slot. */
+    common->stands_for_regions = true;
     common->columns = common->transpose ? output->height : output->width;
     common->rows = common->transpose ? output->width : output->height;
     list->grid = (GppCudaGrid){
         .shared_bytes = gpp_cuda_tile_slot(first, kernel, output, multiprocessors, common)};
-    list->of_warps = kernel == GPP_CUDA_WARP;
+    list->of_warps = first->filter == GPP_FILTER_WARP;
     list->multiprocessors = multiprocessors;
     list->regions_end = 0;
     list->frames_at = sizeof list->parameters.pool;

@@ -102,7 +102,9 @@ template <typename Use> GPP_DEVICE void with_encoder(const GppCudaOutput &output
     const auto as_float = [&](int32_t sample, int c) {
         return gpp_normalize(sample, output.normalizer[c]);
     };
-    if (output.encoder == GPP_CUDA_FLOAT32)
+    if (output.encoder == GPP_CUDA_SAMPLES)
+        use([](int32_t sample, int) { return (int16_t)sample; });
+    else if (output.encoder == GPP_CUDA_FLOAT32)
         use(as_float);
     else if (output.encoder == GPP_CUDA_QUANTIZED)
         use([&](int32_t sample, int c) -> uint8_t {

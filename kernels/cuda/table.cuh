@@ -85,10 +85,9 @@ GPP_DEVICE void read_resampled(const GppCudaSlot &slot, int y, RowGroup &pixels)
     }
 }
 
-GPP_DEVICE void table_tile(const GppCudaOutput &output, const GppCudaSlot &slot,
+GPP_DEVICE void table_tile(const GppCudaOutput &output, const GppCudaSlot &slot, Tile tile,
                            const GppCudaFrame &frame)
 {
-    const Tile tile = block_tile(slot);
     load_windows(slot, tile);
 #pragma unroll 1
     for (int i = 0; i < slot.n_lane_sets; i += slot.strip[slot.lanes[i].plane].n_lane_sets)

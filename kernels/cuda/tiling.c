@@ -22,6 +22,7 @@ enum {
     HALVING_TILE_ROWS = 16,
 
     TWO_TAP_TILE_SHIFT = 7,
+    COMPOSED_TILE_SHIFT = 6, /* squarer, since such tiles may overlap */
     TWO_TAP_TILE_PIXELS = 1024,
     TABLE_TILE_SHIFT = 5, /* a group of windows for each warp */
     TABLE_TILE_ROWS = 64,
@@ -75,7 +76,8 @@ static int tile_warp(const GppCudaOutput *output, GppCudaSlot *tiled)
 
 static int tile_two_tap(const GppCudaOutput *output, int wanted_tiles, GppCudaSlot *tiled)
 {
-    tiled->tile_shift = widest_shift(tiled, TWO_TAP_TILE_SHIFT);
+    tiled->tile_shift = widest_shift(tiled, output->composition.is_composed ? COMPOSED_TILE_SHIFT
+                                                                            : TWO_TAP_TILE_SHIFT);
     tiled->tile_rows = MIN(TWO_TAP_TILE_PIXELS >> tiled->tile_shift, GPP_CUDA_THREADS);
     if (count_tiles(tiled) < wanted_tiles)
         tiled->tile_rows /= 2;
@@ -130,7 +132,9 @@ static int tile_table(const GppSlot *slot, const GppCudaOutput *output, int want
     }
     tiled->untiled = true;
     tiled->tile_shift = tiled->canvas_plane_bytes = 0;
-    return 3 * sizeof(int64_t);
+    const int totals = 4 * sizeof(int64_t);
+    return output->composition.is_composed ? gpp_cuda_lay_out_stores(output, totals, tiled)
+                                           : totals;
 }
 
 static int choose_tiles(const GppSlot *slot, GppCudaKernel kernel, const GppCudaOutput *output,
@@ -148,18 +152,28 @@ static int choose_tiles(const GppSlot *slot, GppCudaKernel kernel, const GppCuda
     case GPP_CUDA_CACHED_COMPONENTS:
         return tile_cached(output, cached_tiles, tiled);
     case GPP_CUDA_WARP:
+    case GPP_CUDA_COMPOSED_WARP:
         return tile_warp(output, tiled);
     case GPP_CUDA_TWO_TAP:
+    case GPP_CUDA_COMPOSED_TWO_TAP:
         return tile_two_tap(output, (int)(multiprocessors * TWO_TAP_TILES_WANTED), tiled);
     default:
         return tile_table(slot, output, (int)(multiprocessors * TABLE_TILES_WANTED), tiled);
     }
 }
 
+static int count_canvases(GppCudaStride stride, int pixels)
+{
+    return gpp_divide_up(MAX(pixels - 2 * stride.halo, 1), stride.step);
+}
+
 void gpp_cuda_place_tiles(const GppCudaOutput *output, double multiprocessors, GppCudaSlot *tiled)
 {
     tiled->tiles_across = tiled->tiles_down = tiled->n_padding_blocks = 0;
-    if (tiled->rows) {
+    if (tiled->rows && output->composition.is_composed) {
+        tiled->tiles_across = count_canvases(tiled->across, tiled->columns);
+        tiled->tiles_down = count_canvases(tiled->down, tiled->rows);
+    } else if (tiled->rows) {
         tiled->tiles_across = gpp_divide_up(tiled->columns, 1 << tiled->tile_shift);
         tiled->tiles_down = gpp_divide_up(tiled->rows, tiled->tile_rows);
         tiled->in_slot = gpp_cuda_oriented_steps(tiled, output->pixel_bytes, output->row_stride,

@@ -30,9 +30,8 @@ GPP_DEVICE void draw_gathered(const GppCudaOutput &output, const GppCudaSlot &sl
 
 /* The usual formats, which need few registers. */
 GPP_DEVICE void cached_interleaved_tile(const GppCudaOutput &output, const GppCudaSlot &slot,
-                                        const GppCudaFrame &frame)
+                                        Tile tile, const GppCudaFrame &frame)
 {
-    const Tile tile = block_tile(slot);
     if (slot.reader == GPP_CUDA_READ_SEMI_PLANAR)
         draw_gathered<SemiPlanarReader, false>(output, slot, frame, tile);
     else
@@ -41,9 +40,8 @@ GPP_DEVICE void cached_interleaved_tile(const GppCudaOutput &output, const GppCu
 }
 
 GPP_DEVICE void cached_components_tile(const GppCudaOutput &output, const GppCudaSlot &slot,
-                                       const GppCudaFrame &frame)
+                                       Tile tile, const GppCudaFrame &frame)
 {
-    const Tile tile = block_tile(slot);
     if (slot.deep)
         draw_gathered<ComponentReader<uint16_t>, true>(output, slot, frame, tile);
     else

@@ -129,10 +129,9 @@ GPP_DEVICE void filter_components(const GppCudaSlot &slot, const GppTap taps[2],
     }
 }
 
-GPP_DEVICE void two_tap_tile(const GppCudaOutput &output, const GppCudaSlot &slot,
+GPP_DEVICE void two_tap_tile(const GppCudaOutput &output, const GppCudaSlot &slot, Tile tile,
                              const GppCudaFrame &frame)
 {
-    const Tile tile = block_tile(slot);
     Span samples[2];
     samples[0] = ramp_reads(slot, slot.x[0], tile.x, tile.width);
     samples[1] = slot.yuv ? ramp_reads(slot, slot.x[1], tile.x, tile.width) : samples[0];

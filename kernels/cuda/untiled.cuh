@@ -42,10 +42,9 @@ GPP_DEVICE int64_t sum_thread_rows(const GppCudaSlot &slot, const GppCudaFrame &
     return total;
 }
 
-GPP_DEVICE void untiled_pixel(const GppCudaOutput &output, const GppCudaSlot &slot,
+GPP_DEVICE void untiled_pixel(const GppCudaOutput &output, const GppCudaSlot &slot, Tile pixel,
                               const GppCudaFrame &frame)
 {
-    const Tile pixel = block_tile(slot);
     unsigned long long *totals = &shared<unsigned long long>(0);
     if (threadIdx.x < 3)
         totals[threadIdx.x] = 0;

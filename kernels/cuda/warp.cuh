@@ -274,10 +274,9 @@ GPP_DEVICE uint32_t finish_pixels(const GppCudaOutput &output, const GppCudaSlot
     return outside;
 }
 
-GPP_DEVICE void warp_tile(const GppCudaOutput &output, const GppCudaSlot &slot,
+GPP_DEVICE void warp_tile(const GppCudaOutput &output, const GppCudaSlot &slot, Tile tile,
                           const GppCudaFrame &frame, const GppCudaWarp &warp)
 {
-    const Tile tile = block_tile(slot);
     const int x = thread_column(slot), y = thread_row(slot) * GPP_CUDA_ROW_GROUP;
     if (x < tile.width && y < tile.height) {
         GroupSums sums;

@@ -113,6 +113,17 @@ static gboolean run(GppBackend *base, const GppJob *job, GppReport *report, GppF
     return ok;
 }
 
+static gboolean copy_blocks(GppBackend *base, const GppBlockCopy *copy, GppFence **fence,
+                            GError **error)
+{
+    GppVulkanQueue *queue = &from_base(base)->queue;
+    if (!gpp_vulkan_record_block_copy(queue, copy, error) ||
+        !gpp_vulkan_queue_submit(queue, true, error))
+        return FALSE;
+    *fence = gpp_fence_ref(gpp_vulkan_queue_last_fence(queue));
+    return TRUE;
+}
+
 static gboolean finish(GppBackend *base, GError **error)
 {
     GppVulkanQueue *queue = &from_base(base)->queue;
@@ -145,7 +156,7 @@ static void destroy(GppBackend *base)
 
 static GppBackend *open_on(GppVulkanDevice *device, int n_threads)
 {
-    static const GppBackendOps ops = {run, finish, destroy};
+    static const GppBackendOps ops = {run, finish, destroy, copy_blocks};
     if (!device)
         return NULL;
 

@@ -31,6 +31,19 @@ static void order_own_steps(const Recorder *recorder)
     order(recorder, OUR_STAGES, OUR_WRITES, OUR_STAGES, OUR_READS | OUR_WRITES);
 }
 
+static void follow_earlier_work(const Recorder *recorder)
+{
+    order(recorder, VK_PIPELINE_STAGE_ALL_COMMANDS_BIT, VK_ACCESS_MEMORY_WRITE_BIT, OUR_STAGES,
+          OUR_READS | OUR_WRITES);
+}
+
+static void precede_later_work(const Recorder *recorder)
+{
+    order(recorder, OUR_STAGES, OUR_WRITES,
+          VK_PIPELINE_STAGE_ALL_COMMANDS_BIT | VK_PIPELINE_STAGE_HOST_BIT,
+          VK_ACCESS_MEMORY_READ_BIT | VK_ACCESS_MEMORY_WRITE_BIT | VK_ACCESS_HOST_READ_BIT);
+}
+
 /* Takes dma-bufs from their producers, or hands them back. */
 static void pass_ownership(const Recorder *recorder, bool acquire)
 {
@@ -60,15 +73,13 @@ static void record_entry(const Recorder *recorder, const GArray *image_barriers)
                                                   image_barriers->len,
                                                   (void *)image_barriers->data);
     pass_ownership(recorder, true);
-    order(recorder, all, VK_ACCESS_MEMORY_WRITE_BIT, OUR_STAGES, OUR_READS | OUR_WRITES);
+    follow_earlier_work(recorder);
 }
 
 static void record_exit(const Recorder *recorder)
 {
     pass_ownership(recorder, false);
-    order(recorder, OUR_STAGES, OUR_WRITES,
-          VK_PIPELINE_STAGE_ALL_COMMANDS_BIT | VK_PIPELINE_STAGE_HOST_BIT,
-          VK_ACCESS_MEMORY_READ_BIT | VK_ACCESS_MEMORY_WRITE_BIT | VK_ACCESS_HOST_READ_BIT);
+    precede_later_work(recorder);
 }
 
 static void record_uploads(const Recorder *recorder)
@@ -235,5 +246,26 @@ gboolean gpp_vulkan_record(GppVulkanQueue *queue, const GppVulkanWork *work,
                                               VK_PIPELINE_STAGE_BOTTOM_OF_PIPE_BIT,
                                               recorder.submission->timestamps, 1);
     record_exit(&recorder);
+    return TRUE;
+}
+
+gboolean gpp_vulkan_record_block_copy(GppVulkanQueue *queue, const GppBlockCopy *copy,
+                                      GError **error)
+{
+    const GppVulkanBuffer *from = gpp_vulkan_own_buffer(queue->device, &copy->from);
+    const GppVulkanBuffer *to = gpp_vulkan_own_buffer(queue->device, &copy->to);
+    if (!from || !to || !(from->usage & VK_BUFFER_USAGE_TRANSFER_SRC_BIT) ||
+        !(to->usage & VK_BUFFER_USAGE_TRANSFER_DST_BIT))
+        return gpp_fail(error, GPP_ERROR_FRAME, "The output is in memory that %s cannot copy",
+                        queue->device->properties.deviceName);
+    Recorder recorder = {queue->device, .submission = gpp_vulkan_queue_begin(queue, error)};
+    if (!recorder.submission)
+        return FALSE;
+    recorder.commands = recorder.submission->commands;
+
+    follow_earlier_work(&recorder);
+    for (size_t i = 0; i < copy->n_items; i++)
+        gpp_vulkan_record_copy(queue->device, recorder.commands, from, to, copy->items[i]);
+    precede_later_work(&recorder);
     return TRUE;
 }

@@ -8,3 +8,7 @@
 gboolean gpp_vulkan_record(GppVulkanQueue *queue, const GppVulkanWork *work,
                            const GppVulkanSchedule *schedule, const GppVulkanBuffer *scratch,
                            const GppJob *completed, GppReport *report, GError **error);
+
+/* Writes a copy between two of the device's buffers into the queue's next command buffer. */
+gboolean gpp_vulkan_record_block_copy(GppVulkanQueue *queue, const GppBlockCopy *copy,
+                                      GError **error);

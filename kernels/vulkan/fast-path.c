@@ -11,6 +11,11 @@ enum {
     /* A larger strip would leave room for fewer workgroups. */
     STRIP_ROWS = 160,
     TILE_COLUMNS = 8,
+    /* A composed output has wider tiles, and shares the memory with their samples. Where few rows
+     * fit, two passes are faster. */
+    COMPOSED_STRIP_ROWS = 60,
+    COMPOSED_TILE_COLUMNS = 32,
+    LEAST_COMPOSED_ROWS = 12,
     PAIR_BYTES = 8,
 };
 
@@ -33,7 +38,8 @@ static bool can_halve(const GppVulkanWork *work, const GppSlot *slot)
 {
     return slot->filter == GPP_FILTER_LINEAR && !slot->turn.flip_x &&
            gpp_axis_halves(&slot->x[0], slot->columns) &&
-           gpp_axis_halves(&slot->y[0], slot->rows) && target_suits_runs(work);
+           gpp_axis_halves(&slot->y[0], slot->rows) && !gpp_job_is_composed(work->job) &&
+           target_suits_runs(work);
 }
 
 static bool keeps_levels(const GppEncoding *encoding)
@@ -110,8 +116,8 @@ static GppVulkanVariant fast_variant(const GppVulkanWork *work, int n)
 
     class.pass = GPP_VULKAN_PASS_BOTH;
     class.rows = 1;
-    class.columns = TILE_COLUMNS;
-    class.strip_rows = STRIP_ROWS;
+    class.columns = gpp_job_is_composed(job) ? COMPOSED_TILE_COLUMNS : TILE_COLUMNS;
+    class.strip_rows = gpp_job_is_composed(job) ? COMPOSED_STRIP_ROWS : STRIP_ROWS;
     class.first_step = slot->component[0].step;
     class.other_step = slot->component[1].step;
     class.clamps = slot->clamp_between_passes;
@@ -162,6 +168,8 @@ GppVulkanFastPath gpp_vulkan_find_fast_path(const GppVulkanWork *work)
             return (GppVulkanFastPath){0};
         common = own;
     }
-    return (GppVulkanFastPath){
-        common, common.strip_rows ? choose_tile_rows(work->job, common.strip_rows) : 0};
+    const int rows = common.strip_rows ? choose_tile_rows(work->job, common.strip_rows) : 0;
+    if (gpp_job_is_composed(work->job) && rows < LEAST_COMPOSED_ROWS)
+        return (GppVulkanFastPath){0};
+    return (GppVulkanFastPath){common, rows};
 }

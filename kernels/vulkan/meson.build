@@ -17,7 +17,7 @@ vulkan_headers_dep = vulkan_headers_dep.partial_dependency(compile_args: true, i
 kernel_deps += vulkan_headers_dep
 
 shader_includes = files('shaders/arithmetic.glsl', 'shaders/common.glsl', 'shaders/interface.h',
-  'shaders/output.glsl', 'shaders/source.glsl', 'shaders/store.glsl', 'shaders/table.glsl',
+  'shaders/compose.glsl', 'shaders/output.glsl', 'shaders/source.glsl', 'shaders/store.glsl', 'shaders/table.glsl',
   'shaders/target.glsl', 'shaders/tone-map.glsl')
 shaders = {
   'two_tap_indexed_spirv': ['shaders/two-tap.comp', ['-DSOURCE_INDEXED']],

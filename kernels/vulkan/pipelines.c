@@ -253,7 +253,14 @@ static VkPipeline specialise(GppVulkanPipelines *pipelines, GppVulkanVariant var
                                   variant.clamps,
                                   variant.strip_rows,
                                   variant.bicubic,
-                                  variant.averages};
+                                  variant.averages,
+                                  variant.stored_columns,
+                                  variant.makes_yuv,
+                                  variant.planes,
+                                  variant.pixel_elements,
+                                  variant.chroma_step,
+                                  variant.patch_size,
+                                  variant.patch_merge};
     VkSpecializationMapEntry entries[G_N_ELEMENTS(constants)];
     for (uint32_t i = 0; i < G_N_ELEMENTS(constants); i++)
         entries[i] = (VkSpecializationMapEntry){i, i * sizeof *constants, sizeof *constants};

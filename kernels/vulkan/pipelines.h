@@ -22,6 +22,8 @@ typedef struct GppVulkanVariant {
     uint8_t rows, loader, first_step, other_step, transposed, unit_bytes, aligned, wide_sums;
     uint8_t interleaved, keeps_levels, windowed_bytes, maps_tones, columns;
     uint8_t taps_across[2], taps_down[2], clamps, strip_rows, bicubic, averages;
+    uint8_t stored_columns, makes_yuv, planes, pixel_elements, chroma_step;
+    uint16_t patch_size, patch_merge;
 } GppVulkanVariant;
 
 typedef struct GppVulkanLayout {

@@ -10,6 +10,7 @@ enum {
     MAX_SCRATCH = 64 << 20,
     FAST_ROWS = 4,
     MAX_HALVING_ROW_GROUPS = 2,
+    COMPOSED_COLUMNS = 64,
     FEW_WORKGROUPS = 512,
     ENOUGH_WORKGROUPS = 2048, /* to fill the largest GPU */
 
@@ -160,15 +161,13 @@ static bool bind_sources(const Planner *planner, GppVulkanDispatch *dispatch,
 static void find_target_reaches(const Planner *planner, GppRect area, Reach reaches[3])
 {
     const GppJob *job = planner->work->job;
-    const GppTarget *target = &job->target;
-    const size_t pixel_bytes = gpp_vulkan_pixel_bytes(job);
-    const size_t corner = planner->slot_index * target->slot_stride + area.y * target->row_stride +
-                          area.x * pixel_bytes;
-    const int64_t extent = (area.height - 1) * target->row_stride + area.width * pixel_bytes;
+    const size_t slot = planner->slot_index * job->target.slot_stride;
     for (int c = 0; c < 3; c++) {
-        const size_t offset = target->offset[c < gpp_vulkan_target_planes(job) ? c : 0] + corner;
-        const int64_t first = gpp_vulkan_written_offset(planner->work->target, offset);
-        reaches[c] = (Reach){planner->work->target->written, {first, first + extent}};
+        const GppVulkanRange range =
+            gpp_vulkan_target_range(job, c < gpp_vulkan_target_planes(job) ? c : 0, area);
+        const int64_t first = gpp_vulkan_written_offset(planner->work->target, slot + range.first);
+        reaches[c] =
+            (Reach){planner->work->target->written, {first, first + range.end - range.first}};
     }
 }
 
@@ -292,19 +291,31 @@ static int lead_of(const Planner *planner, const GppVulkanTask *task)
     return has_runs && starts % widest_vector ? GPP_VULKAN_PIXEL_RUN - 1 : 0;
 }
 
+/* The pixels beyond an area, on each side, that it takes to compose it. */
+static int halo_of(const GppJob *job)
+{
+    return job->encoding.order == GPP_ORDER_GRADIENT;
+}
+
 static gboolean add_area(Planner *planner, GppRect area, GError **error);
+
+static bool can_be_cut(const Planner *planner, GppRect area)
+{
+    return MAX(area.width, area.height) > gpp_target_unit(&planner->work->job->target);
+}
 
 static gboolean add_halves(Planner *planner, GppRect area, bool side_by_side, GError **error)
 {
-    if (area.width == 1 && area.height == 1)
+    if (!can_be_cut(planner, area))
         return fail_too_far_apart(planner, error);
+    const int32_t unit = gpp_target_unit(&planner->work->job->target);
     GppRect rest = area;
-    if (area.height == 1 || (side_by_side && area.width > 1)) {
-        area.width /= 2;
+    if (area.height <= unit || (side_by_side && area.width > unit)) {
+        area.width = (int32_t)divide_up(area.width, unit) / 2 * unit;
         rest.x += area.width;
         rest.width -= area.width;
     } else {
-        area.height /= 2;
+        area.height = (int32_t)divide_up(area.height, unit) / 2 * unit;
         rest.y += area.height;
         rest.height -= area.height;
     }
@@ -335,8 +346,11 @@ static gboolean add_area(Planner *planner, GppRect area, GError **error)
     const GppVulkanWork *work = planner->work;
     const GppSlot *slot = planner->slot;
     GppSpan columns, rows;
+    const int halo = halo_of(work->job);
+    const GppRect drawn = {area.x - halo, area.y - halo, area.width + 2 * halo,
+                           area.height + 2 * halo};
     GppVulkanTask task =
-        gpp_vulkan_task(slot, &work->job->encoding, area, work->tables, &columns, &rows);
+        gpp_vulkan_task(slot, &work->job->encoding, drawn, work->tables, &columns, &rows);
     const GppVulkanVariant variant = planner->output.dispatch.variant;
     const bool two_passes = variant.pass == GPP_VULKAN_PASS_VERTICAL;
     const bool reads_source = rows.count && !two_passes;
@@ -354,19 +368,21 @@ static gboolean add_area(Planner *planner, GppRect area, GError **error)
                                                           : slot->turn.transpose,
                           error);
     /* Between source columns, so that no row is filtered twice. */
-    if (scratch > planner->scratch_limit)
+    if (scratch > planner->scratch_limit && can_be_cut(planner, area))
         return add_halves(planner, area, !slot->turn.transpose, error);
 
     Batch *batch = &planner->output;
-    while (!has_room(planner, batch) || planner->scratch_used + scratch > planner->scratch_limit ||
+    while (!has_room(planner, batch) ||
+           (planner->scratch_used && planner->scratch_used + scratch > planner->scratch_limit) ||
            !bind_targets(planner, &batch->dispatch, targets, &task) ||
            (reads_source && !bind_sources(planner, &batch->dispatch, sources, &task)))
         close_passes(planner);
 
     if (scratch)
         place_in_scratch(planner, &task);
-    append(batch, &task, divide_up(area.width + lead_of(planner, &task), variant.columns),
-           divide_up(area.height, planner->tile_rows));
+    const int tile_columns = variant.stored_columns ? variant.stored_columns : variant.columns;
+    append(batch, &task, divide_up(area.width + lead_of(planner, &task), tile_columns),
+           divide_up(area.height, planner->tile_rows - 2 * halo));
     return !scratch || add_filtered_rows(planner, task, error);
 }
 
@@ -393,6 +409,32 @@ static int choose_tile_rows(const GppVulkanWork *work, GppVulkanVariant variant)
     return (int)CLAMP(wanted, 1, most) * rows_in_round(variant);
 }
 
+/* Adds the constants of compose.glsl, and gives the rows of a tile. They are even, so that no tile
+ * ends within a block of chroma. */
+static int compose_tiles(const Planner *planner, GppVulkanVariant *output)
+{
+    const GppJob *job = planner->work->job;
+    const GppPatchGrid *patches = &job->target.patches;
+    int rows = planner->fast_path.tile_rows;
+    if (!rows) {
+        output->columns = COMPOSED_COLUMNS;
+        rows = GPP_VULKAN_MAX_ROW_GROUPS * rows_in_round(*output);
+    }
+    int stored = output->columns - 2 * halo_of(job);
+    /* Whole rows of a patch make long runs of bytes, which is worth a few idle invocations. */
+    if (patches->size && 4 * (stored % patches->size) <= stored)
+        stored -= stored % patches->size;
+
+    output->stored_columns = stored;
+    output->makes_yuv = job->encoding.order == GPP_ORDER_YUV;
+    output->pixel_elements = job->target.pixel_elements;
+    output->planes = gpp_order_channels(job->encoding.order) / job->target.pixel_elements;
+    output->chroma_step = job->target.chroma_step;
+    output->patch_size = patches->size;
+    output->patch_merge = patches->merge;
+    return MIN(rows, GPP_VULKAN_COMPOSED_PIXELS / output->columns) / 2 * 2;
+}
+
 static void open_passes(Planner *planner, GppVulkanVariant class)
 {
     const GppVulkanWork *work = planner->work;
@@ -413,8 +455,9 @@ static void open_passes(Planner *planner, GppVulkanVariant class)
         count_rounds(work->job, output) < FEW_WORKGROUPS)
         output.rows = 1;
     output.unit_bytes = gpp_vulkan_unit_bytes(work->job);
-    planner->tile_rows = planner->fast_path.tile_rows ? planner->fast_path.tile_rows
-                                                      : choose_tile_rows(work, output);
+    planner->tile_rows = gpp_job_is_composed(work->job) ? compose_tiles(planner, &output)
+                         : planner->fast_path.tile_rows ? planner->fast_path.tile_rows
+                                                        : choose_tile_rows(work, output);
     planner->output.dispatch.variant = output;
     class.transposed = class.maps_tones = false;
     /* Sums over bytes are never wide, and the rest is not worth a second variant. */

@@ -1,41 +1,39 @@
 /* SPDX-License-Identifier: LGPL-2.1-or-later */
 #include "kernels/vulkan/target.h"
 
-/* Walks the target's rows, joining those that follow each other in memory. */
-typedef struct Copies {
-    const GppJob *job;
-    size_t next, count, bytes; /* of lines: rows, or whole planes where rows have no gaps */
-    size_t per_plane;
-} Copies;
+enum {
+    COPIES_AT_ONCE = 256
+};
 
-static Copies list_copies(const GppJob *job)
+/* What a slot has in one plane: `count` runs of bytes. */
+typedef struct Plane {
+    size_t bytes, stride, count;
+} Plane;
+
+static Plane describe_plane(const GppJob *job, int p)
 {
     const GppTarget *target = &job->target;
-    const size_t row_bytes = target->width * gpp_vulkan_pixel_bytes(job);
-    const size_t per_plane = row_bytes == target->row_stride ? 1 : target->height;
-    return (Copies){job, 0, per_plane * gpp_vulkan_target_planes(job) * job->n_slots,
-                    row_bytes * (target->height / per_plane), per_plane};
+    const GppPatchGrid *patches = &target->patches;
+    if (patches->size)
+        return (Plane){target->row_stride * patches->size * patches->n_copies,
+                       patches->patch_stride,
+                       (size_t)(target->width / patches->size) * (target->height / patches->size)};
+    if (target->chroma_step && p)
+        return (Plane){(size_t)(target->width + 1) / 2 * target->chroma_step, target->chroma_stride,
+                       (target->height + 1) / 2};
+    return (Plane){target->width * gpp_vulkan_pixel_bytes(job), target->row_stride, target->height};
 }
 
-static size_t line_offset(const Copies *copies, size_t index)
+GppVulkanRange gpp_vulkan_target_range(const GppJob *job, int plane, GppRect area)
 {
-    const GppTarget *target = &copies->job->target;
-    const size_t plane = index / copies->per_plane,
-                 n_planes = gpp_vulkan_target_planes(copies->job);
-    return target->offset[plane % n_planes] + plane / n_planes * target->slot_stride +
-           index % copies->per_plane * target->row_stride;
-}
-
-static bool next_copy(Copies *copies, size_t *offset, size_t *size)
-{
-    if (copies->next == copies->count)
-        return false;
-    *offset = line_offset(copies, copies->next);
-    for (*size = 0;
-         copies->next < copies->count && line_offset(copies, copies->next) == *offset + *size;
-         copies->next++)
-        *size += copies->bytes;
-    return true;
+    const GppTarget *target = &job->target;
+    const size_t last =
+        gpp_job_offset(job, plane, area.x + area.width - 1, area.y + area.height - 1);
+    size_t end = last + (target->chroma_step && plane ? (size_t)target->chroma_step
+                                                      : gpp_vulkan_pixel_bytes(job));
+    if (target->patches.size)
+        end += target->row_stride * target->patches.size * (target->patches.n_copies - 1);
+    return (GppVulkanRange){(int64_t)gpp_job_offset(job, plane, area.x, area.y), (int64_t)end};
 }
 
 void gpp_vulkan_target_clear(GppVulkanTarget *target, GppVulkanDevice *device)
@@ -46,25 +44,26 @@ void gpp_vulkan_target_clear(GppVulkanTarget *target, GppVulkanDevice *device)
 static void measure(const GppJob *job, size_t *origin, size_t *extent)
 {
     const GppTarget *target = &job->target;
-    size_t first = SIZE_MAX, last = 0;
+    int64_t first = INT64_MAX, end = 0;
     for (int p = 0; p < gpp_vulkan_target_planes(job); p++) {
-        first = MIN(first, target->offset[p]);
-        last = MAX(last, target->offset[p]);
+        const GppVulkanRange range =
+            gpp_vulkan_target_range(job, p, (GppRect){0, 0, target->width, target->height});
+        first = MIN(first, range.first);
+        end = MAX(end, range.end);
     }
     *origin = first;
-    *extent = last - first + (job->n_slots - 1) * target->slot_stride +
-              (target->height - 1) * target->row_stride +
-              target->width * gpp_vulkan_pixel_bytes(job);
+    *extent = end - first + (job->n_slots - 1) * target->slot_stride;
 }
 
 /* Kernels write parts of words with atomics, which crawl across a bus. */
 static bool rows_are_whole_words(const GppJob *job)
 {
     const GppTarget *target = &job->target;
-    size_t bits =
-        target->row_stride | target->width * gpp_vulkan_pixel_bytes(job) | target->slot_stride;
-    for (int p = 0; p < gpp_vulkan_target_planes(job); p++)
-        bits |= target->offset[p];
+    size_t bits = target->row_stride | target->slot_stride;
+    for (int p = 0; p < gpp_vulkan_target_planes(job); p++) {
+        const Plane plane = describe_plane(job, p);
+        bits |= target->offset[p] | plane.bytes | plane.stride;
+    }
     return bits % sizeof(uint32_t) == 0;
 }
 
@@ -115,15 +114,44 @@ gboolean gpp_vulkan_target_prepare(GppVulkanTarget *target, GppVulkanQueue *queu
     return gpp_vulkan_buffer_flush(queue->device, buffer, error);
 }
 
+void gpp_vulkan_record_copy(const GppVulkanDevice *device, VkCommandBuffer commands,
+                            const GppVulkanBuffer *from, const GppVulkanBuffer *to, GppCopy copy)
+{
+    if (copy.bytes == copy.stride)
+        copy = (GppCopy){copy.from, copy.to, copy.bytes * copy.count, 0, 1};
+    VkBufferCopy regions[COPIES_AT_ONCE];
+    for (size_t done = 0; done < copy.count;) {
+        uint32_t n = 0;
+        for (; n < COPIES_AT_ONCE && done < copy.count; n++, done++)
+            regions[n] = (VkBufferCopy){copy.from + done * copy.stride,
+                                        copy.to + done * copy.stride, copy.bytes};
+        device->vk.vkCmdCopyBuffer(commands, from->handle, to->handle, n, regions);
+    }
+}
+
 void gpp_vulkan_target_record_copy(const GppVulkanTarget *target, const GppVulkanDevice *device,
                                    VkCommandBuffer commands, const GppJob *job, GppReport *report)
 {
-    VkBuffer from = target->written->handle, to = target->delivered->handle;
-    Copies copies = list_copies(job);
-    for (size_t offset, size; next_copy(&copies, &offset, &size);) {
-        device->vk.vkCmdCopyBuffer(commands, from, to, 1,
-                                   &(VkBufferCopy){offset - target->origin, offset, size});
-        report->output_bytes_copied += size;
+    const GppVulkanBuffer *from = target->written, *to = target->delivered;
+    const int n_planes = gpp_vulkan_target_planes(job);
+    size_t bytes = 0;
+    for (int p = 0; p < n_planes; p++)
+        bytes += describe_plane(job, p).bytes * describe_plane(job, p).count * job->n_slots;
+    report->output_bytes_copied += bytes;
+    if (bytes == target->extent) {
+        gpp_vulkan_record_copy(device, commands, from, to,
+                               (GppCopy){0, target->origin, bytes, 0, 1});
+        return;
+    }
+
+    for (int32_t n = 0; n < job->n_slots; n++) {
+        for (int p = 0; p < n_planes; p++) {
+            const Plane plane = describe_plane(job, p);
+            const size_t offset = job->target.offset[p] + n * job->target.slot_stride;
+            gpp_vulkan_record_copy(
+                device, commands, from, to,
+                (GppCopy){offset - target->origin, offset, plane.bytes, plane.stride, plane.count});
+        }
     }
 }
 

@@ -321,6 +321,21 @@ GppVulkanComponent gpp_vulkan_image_component(const GppSlot *slot, int c)
                                 slot->y[c > 0].first};
 }
 
+static void describe_composition(const GppJob *job, GppVulkanEncoding *encoding)
+{
+    const GppPatchGrid *patches = &job->target.patches;
+    const GppYuvMatrix *m = &job->encoding.to_yuv;
+    encoding->n_copies = patches->n_copies;
+    encoding->patch_stride = (int32_t)patches->patch_stride;
+    encoding->outer_stride =
+        (int32_t)(patches->size ? patches->block_row_stride : job->target.chroma_stride);
+    encoding->to_yuv[0] = m->red | m->luma_loss << 16;
+    encoding->to_yuv[1] = m->green | m->cb_gain << 16;
+    encoding->to_yuv[2] = m->blue | m->cr_gain << 16;
+    for (int c = 0; c < 3; c++)
+        encoding->pad_color[c] = job->encoding.pad_color[c];
+}
+
 GppVulkanEncoding gpp_vulkan_encoding(const GppJob *job, int rows)
 {
     const GppEncoding *from = &job->encoding;
@@ -339,12 +354,16 @@ GppVulkanEncoding gpp_vulkan_encoding(const GppJob *job, int rows)
         encoding.shift[c] = from->quantizer[c].shift;
         encoding.padding[c] = from->padding[c];
     }
+    if (gpp_job_is_composed(job))
+        describe_composition(job, &encoding);
     return encoding;
 }
 
 int gpp_vulkan_unit_bytes(const GppJob *job)
 {
     const int element_bytes = gpp_type_bytes(job->encoding.type);
+    if (gpp_job_is_composed(job))
+        return element_bytes % 4;
     if (element_bytes == 1)
         return job->target.pixel_elements;
     return element_bytes == 4 && job->target.pixel_elements == 1 ? 0 : element_bytes;

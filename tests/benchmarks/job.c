@@ -78,8 +78,7 @@ void bench_job_set_output(BenchJob *job, GppBlock block, size_t offset)
 {
     const BenchWorkload *workload = &job->workload;
     GppTarget *target = &job->job.target;
-    *target = gpp_plan_tensor(workload->out_width, workload->out_height, workload->layout,
-                              workload->order, workload->type);
+    *target = gpp_shape_target(bench_workload_tensor(workload), workload->type);
     target->block = block;
     for (int c = 0; c < gpp_order_channels(workload->order); c++)
         target->offset[c] += offset;

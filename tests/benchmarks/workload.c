@@ -31,6 +31,8 @@ const BenchWorkload bench_workloads[BENCH_N_WORKLOADS] = {
      .n_regions = 32, .shape = BENCH_FACES, .imagenet = true},
     {"W10", "NV12", 1920, 1080, .out_width = 640, .out_height = 360, .method = GPP_METHOD_BILINEAR,
      .shape = BENCH_LENS},
+    {"W11", "RGB", 1920, 1080, .out_width = 1932, .out_height = 1092, .method = GPP_METHOD_BICUBIC,
+     .antialias = true, .imagenet = true, .layout = GPP_LAYOUT_PATCHES},
 };
 /* clang-format on */
 
@@ -39,7 +41,6 @@ static const double imagenet_mean[] = {0.485, 0.456, 0.406}, imagenet_std[] = {0
 static const char *const fit_names[] = {"stretch", "letterbox", "crop"};
 static const char *const method_names[] = {"nearest", "bilinear", "bicubic", "lanczos", "area"};
 static const char *const shape_names[] = {"regions", "aligned faces", "quads", "undistorted"};
-static const char *const layout_names[] = {"nchw", "nhwc"};
 
 static size_t round_up(size_t size, size_t multiple)
 {
@@ -60,10 +61,22 @@ BenchLayout bench_workload_layout(const BenchWorkload *workload)
     return layout;
 }
 
+GppShape bench_workload_tensor(const BenchWorkload *workload)
+{
+    return (GppShape){
+        workload->layout,
+        workload->out_width,
+        workload->out_height,
+        gpp_order_channels(workload->order),
+        .batch_size = MAX(workload->n_regions, 1),
+        .clip_length = 1,
+        .patches = workload->layout == GPP_LAYOUT_PATCHES ? gpp_qwen_patches : (GppPatches){0},
+    };
+}
+
 size_t bench_workload_output_bytes(const BenchWorkload *workload)
 {
-    return (size_t)workload->out_width * workload->out_height * gpp_type_bytes(workload->type) *
-           gpp_order_channels(workload->order) * MAX(workload->n_regions, 1);
+    return gpp_shape_bytes(bench_workload_tensor(workload), workload->type);
 }
 
 GppScaling bench_workload_scaling(const BenchWorkload *workload)
@@ -247,12 +260,12 @@ char *bench_workload_describe(const BenchWorkload *workload)
                                shape_names[workload->shape]);
     else if (workload->shape != BENCH_UPRIGHT)
         g_string_append_printf(text, "%s ", shape_names[workload->shape]);
-    g_string_append_printf(text, "%s %dx%d to %dx%d, %s%s, %s, %s %s %s%s", workload->format,
-                           workload->width, workload->height, workload->out_width,
-                           workload->out_height, workload->antialias ? "antialiased " : "",
-                           method_names[workload->method], fit_names[workload->fit],
-                           gpp_orders[workload->order].name, gpp_types[workload->type].name,
-                           layout_names[workload->layout], workload->imagenet ? ", ImageNet" : "");
+    g_string_append_printf(
+        text, "%s %dx%d to %dx%d, %s%s, %s, %s %s %s%s", workload->format, workload->width,
+        workload->height, workload->out_width, workload->out_height,
+        workload->antialias ? "antialiased " : "", method_names[workload->method],
+        fit_names[workload->fit], gpp_orders[workload->order].name, gpp_types[workload->type].name,
+        gpp_layout_name(workload->layout), workload->imagenet ? ", ImageNet" : "");
     return g_string_free(text, FALSE);
 }
 
@@ -271,7 +284,7 @@ char *bench_workload_value_properties(const BenchWorkload *workload)
     const double *mean = imagenet_mean, *std = imagenet_std;
     GString *text = g_string_new(NULL);
     g_string_printf(text, "channel-order=%s layout=%s dtype=%s", gpp_orders[workload->order].name,
-                    layout_names[workload->layout], gpp_types[workload->type].name);
+                    gpp_layout_name(workload->layout), gpp_types[workload->type].name);
     if (workload->imagenet)
         g_string_append_printf(text, " mean=%g,%g,%g std=%g,%g,%g", mean[0], mean[1], mean[2],
                                std[0], std[1], std[2]);

@@ -34,7 +34,7 @@ typedef struct BenchWorkload {
     bool video;    /* RGB video from gpuresize, which has the bytes of a uint8 NHWC tensor */
     bool imagenet; /* else 0..1 for float types, and pixels for integer types */
     GppChannelOrder order;
-    GppLayout layout;
+    GppLayout layout; /* patches are Qwen2-VL's */
     GppType type;
 } BenchWorkload;
 
@@ -49,6 +49,7 @@ enum {
     BENCH_W8,
     BENCH_W9,
     BENCH_W10,
+    BENCH_W11,
     BENCH_N_WORKLOADS,
 };
 
@@ -61,7 +62,8 @@ typedef struct BenchLayout {
 } BenchLayout;
 
 BenchLayout bench_workload_layout(const BenchWorkload *workload);
-/* Of the slots that one frame gives. */
+/* These two are of the slots that one frame gives. */
+GppShape bench_workload_tensor(const BenchWorkload *workload);
 size_t bench_workload_output_bytes(const BenchWorkload *workload);
 GppScaling bench_workload_scaling(const BenchWorkload *workload);
 GppValues bench_workload_values(const BenchWorkload *workload);

@@ -1,4 +1,5 @@
-reference_lib = static_library('reference', 'picture.c', 'reference.c', 'reference-color.c', 'reference-compare.c',
+reference_lib = static_library('reference', 'picture.c', 'reference.c', 'reference-channels.c',
+  'reference-color.c', 'reference-compare.c',
   'reference-warp.c',
   dependencies: kernels_dep)
 reference_dep = declare_dependency(dependencies: kernels_dep, link_with: reference_lib)

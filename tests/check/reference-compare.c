@@ -26,6 +26,40 @@ RefOutput ref_tensor(int width, int height, bool interleaved, const GppValues *v
     return output;
 }
 
+RefOutput ref_patches(int width, int height, int size, int merge, int frames, int clip_length,
+                      const GppValues *values)
+{
+    const size_t element = gpp_type_bytes(values->type);
+    const size_t channels = gpp_order_channels(values->order);
+    const size_t layers = (clip_length + frames - 1) / frames;
+    RefOutput output = {width,
+                        height,
+                        *values,
+                        .pixel_stride = element,
+                        .patch_size = size,
+                        .patch_merge = merge,
+                        .patch_frames = frames};
+    output.row_stride = channels * frames * size * size * element;
+    output.slot_stride = layers * (width / size) * (height / size) * output.row_stride;
+    for (size_t c = 0; c < channels; c++)
+        output.offset[c] = c * output.row_stride / channels;
+    return output;
+}
+
+size_t ref_locate(const RefOutput *output, int slot, int channel, int x, int y)
+{
+    const size_t start = output->offset[channel] + slot * output->slot_stride;
+    if (output->chroma_step && channel)
+        return start + y / 2 * output->chroma_stride + x / 2 * output->chroma_step;
+    if (!output->patch_size)
+        return start + y * output->row_stride + x * output->pixel_stride;
+
+    const int size = output->patch_size, merge = output->patch_merge, side = size * merge;
+    const size_t block = y / side * (output->width / side) + x / side;
+    const size_t row = (block * merge + y % side / size) * merge + x % side / size;
+    return start + row * output->row_stride + (y % size * size + x % size) * output->pixel_stride;
+}
+
 double ref_half_to_double(uint16_t bits)
 {
     const int exponent = bits >> 10 & 31, fraction = bits & 1023;
@@ -37,9 +71,7 @@ double ref_half_to_double(uint16_t bits)
 
 double ref_read(const RefOutput *output, const void *buffer, int slot, int channel, int x, int y)
 {
-    const uint8_t *element = (const uint8_t *)buffer + output->offset[channel] +
-                             slot * output->slot_stride + y * output->row_stride +
-                             x * output->pixel_stride;
+    const uint8_t *element = (const uint8_t *)buffer + ref_locate(output, slot, channel, x, y);
     float single;
     uint16_t half;
     switch (output->values.type) {

@@ -243,11 +243,7 @@ void ref_draw_warp(const RefSlot *slot, const RefOutput *output, double *levels,
         w.visible = (GppRect){0, 0, slot->picture->width, slot->picture->height};
     if (slot->warp.is_quad)
         solve_homography(&w);
-    for (int c = 0; c < 3; c++) {
-        const int channel = channels == 1 ? 0 : values->order == GPP_ORDER_BGR ? 2 - c : c;
-        w.padding[c] = values->pad_with_mean ? values->mean[channel] / values->scale[channel]
-                                             : values->pad_color[c];
-    }
+    ref_pad_color(values, w.padding);
 
     const int left = MAX(w.scaled.x, 0), right = MIN(w.scaled.x + w.scaled.width, output->width);
     const int top = MAX(w.scaled.y, 0), bottom = MIN(w.scaled.y + w.scaled.height, output->height);
@@ -257,8 +253,8 @@ void ref_draw_warp(const RefSlot *slot, const RefOutput *output, double *levels,
             const size_t pixel = ((size_t)y * output->width + x) * channels;
             double rgb[3], rgb_slack[3] = {0};
             draw_with_slack(&w, x, y, rgb, rgb_slack);
-            ref_put_in_order(values->order, rgb, levels + pixel);
-            ref_put_in_order(values->order, rgb_slack, slack + pixel);
+            ref_put_in_order(values, rgb, levels + pixel);
+            ref_put_slack_in_order(values, rgb_slack, slack + pixel);
         }
     }
 }

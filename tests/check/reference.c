@@ -129,12 +129,40 @@ static Taps filter_taps(const GppScaling *s, Axis axis, int i)
     return taps;
 }
 
-static Taps taps_of(const GppScaling *s, Axis axis, int i)
+static Taps sharp_taps(const GppScaling *s, Axis axis, int i)
 {
     if (s->method != GPP_METHOD_NEAREST)
         return filter_taps(s, axis, i);
     const int pixel = axis.origin + (int)((2LL * i + 1) * axis.span / (2LL * axis.scaled));
     return (Taps){pixel / axis.k, pixel / axis.k, g_memdup2(&(double){1}, sizeof(double))};
+}
+
+static Taps taps_of(const GppScaling *s, Axis axis, int i)
+{
+    const int radius = (int)ceil(3 * s->blur), last = axis.scaled - 1;
+    if (!radius || !last)
+        return sharp_taps(s, axis, i);
+
+    const Taps lowest = sharp_taps(s, axis, MAX(i - radius, 0));
+    const Taps highest = sharp_taps(s, axis, MIN(i + radius, last));
+    Taps taps = {lowest.first, highest.last, g_new0(double, highest.last - lowest.first + 1)};
+    g_free(lowest.weights);
+    g_free(highest.weights);
+    double sum = 0;
+    for (int d = -radius; d <= radius; d++) {
+        int neighbour = i + d;
+        while (neighbour < 0 || neighbour > last)
+            neighbour = neighbour < 0 ? -neighbour : 2 * last - neighbour;
+        const double weight = exp(-d * d / (2 * s->blur * s->blur));
+        const Taps own = sharp_taps(s, axis, neighbour);
+        for (int j = own.first; j <= own.last; j++)
+            taps.weights[j - taps.first] += weight * own.weights[j - own.first];
+        sum += weight;
+        g_free(own.weights);
+    }
+    for (int j = 0; j <= taps.last - taps.first; j++)
+        taps.weights[j] /= sum;
+    return taps;
 }
 
 static double filter_row(const uint16_t *codes, Taps taps, RefCodeRange range)
@@ -195,16 +223,6 @@ static double *resample(const RefSlot *slot, int c, GppRect size, GppRect wanted
     return result;
 }
 
-void ref_put_in_order(GppChannelOrder order, const double rgb[3], double *pixel)
-{
-    if (order == GPP_ORDER_GRAY) {
-        pixel[0] = 0.299 * rgb[0] + 0.587 * rgb[1] + 0.114 * rgb[2];
-        return;
-    }
-    for (int c = 0; c < 3; c++)
-        pixel[order == GPP_ORDER_BGR ? 2 - c : c] = rgb[c];
-}
-
 typedef struct Point {
     int x, y;
 } Point;
@@ -252,8 +270,8 @@ static void draw_picture(const RefSlot *slot, const RefOutput *output, double *l
             ref_codes_to_rgb(slot->picture, codes, rgb);
             if (ref_maps_tones(&slot->picture->color))
                 ref_map_tones(&slot->picture->color, rgb, rgb_slack);
-            ref_put_in_order(output->values.order, rgb, levels + pixel);
-            ref_put_in_order(output->values.order, rgb_slack, slack + pixel);
+            ref_put_in_order(&output->values, rgb, levels + pixel);
+            ref_put_slack_in_order(&output->values, rgb_slack, slack + pixel);
         }
     }
     g_free(first);
@@ -268,7 +286,7 @@ double *ref_levels(const RefSlot *slot, const RefOutput *output, double **slack)
     const size_t n_levels = (size_t)output->width * output->height * channels;
 
     double padding[3];
-    ref_put_in_order(values->order, values->pad_color, padding);
+    ref_put_in_order(values, values->pad_color, padding);
     for (int c = 0; values->pad_with_mean && c < channels; c++)
         padding[c] = values->mean[c] / values->scale[c];
 
@@ -281,5 +299,12 @@ double *ref_levels(const RefSlot *slot, const RefOutput *output, double **slack)
         ref_draw_warp(slot, output, levels, *slack);
     else if (slot->picture)
         draw_picture(slot, output, levels, *slack);
+
+    if (values->order == GPP_ORDER_GRADIENT)
+        ref_take_gradient(slot, output, levels, *slack);
+    if (output->chroma_step) {
+        ref_subsample_chroma(output, levels);
+        ref_subsample_chroma(output, *slack);
+    }
     return levels;
 }

@@ -35,10 +35,20 @@ typedef struct RefOutput {
     int width, height;
     GppValues values;
     size_t offset[3], pixel_stride, row_stride, slot_stride;
+
+    /* With a size, a slot is a matrix with a row of `row_stride` for each patch. A channel has room
+     * there for `patch_frames` frames, and the offsets are those of one of them. */
+    int patch_size, patch_merge, patch_frames;
+    /* With a step, channels 1 and 2 have an element for each two by two pixels. */
+    size_t chroma_step, chroma_stride;
 } RefOutput;
 
 /* An unpadded tensor: NHWC if `interleaved`, else NCHW. For video, change the strides after. */
 RefOutput ref_tensor(int width, int height, bool interleaved, const GppValues *values);
+
+/* The first frame of a clip of `clip_length` in layout=patches. */
+RefOutput ref_patches(int width, int height, int size, int merge, int frames, int clip_length,
+                      const GppValues *values);
 
 /* The whole scaled picture's size and offset. */
 GppRect ref_scaled_rect(const RefSlot *slot, int width, int height);
@@ -61,11 +71,20 @@ void ref_map_tones(const GppColor *color, double rgb[3], double slack[3]);
 double *ref_levels(const RefSlot *slot, const RefOutput *output, double **slack);
 
 /* Its parts. */
-void ref_put_in_order(GppChannelOrder order, const double rgb[3], double *pixel);
+/* For a gradient this gives grey, twice. */
+void ref_put_in_order(const GppValues *values, const double rgb[3], double *pixel);
+void ref_put_slack_in_order(const GppValues *values, const double rgb[3], double *pixel);
+/* The R, G and B that a warp fades to. */
+void ref_pad_color(const GppValues *values, double rgb[3]);
+/* From grey, in place. */
+void ref_take_gradient(const RefSlot *slot, const RefOutput *output, double *levels, double *slack);
+/* Gives each pixel the chroma of its block. */
+void ref_subsample_chroma(const RefOutput *output, double *levels);
 void ref_draw_warp(const RefSlot *slot, const RefOutput *output, double *levels, double *slack);
 /* From the undistorted picture to the frame, where pixel j covers [j, j + 1). */
 void ref_through_lens(const RefLens *lens, double p[2]);
 
+size_t ref_locate(const RefOutput *output, int slot, int channel, int x, int y);
 /* The number stored for one element, and the 8-bit level that it stands for. */
 double ref_read(const RefOutput *output, const void *buffer, int slot, int channel, int x, int y);
 double ref_to_level(const GppValues *values, int channel, double stored);

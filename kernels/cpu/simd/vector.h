@@ -70,6 +70,11 @@ VEC_INLINE void vec_transpose32(const Vec in[4], Vec out[4])
     out[3] = vec_zip64_high(high01, high23);
 }
 
+VEC_INLINE void prefetch_target(const uint8_t *p, ptrdiff_t ahead)
+{
+    __builtin_prefetch((const void *)((uintptr_t)p + ahead), 1, 3);
+}
+
 /* The two shuffle indices that fetch a 16-bit sample, or an 8-bit one and the one after it. */
 static inline uint16_t shuffle_indices(const GppRowShape *shape, int component)
 {

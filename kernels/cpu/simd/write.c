@@ -13,6 +13,7 @@ typedef enum Elements {
     ELEMENTS_BFLOAT16,
     ELEMENTS_LEVELS,    /* 8 bits, only rounded */
     ELEMENTS_QUANTIZED, /* 8 bits */
+    ELEMENTS_SAMPLES,   /* of a canvas */
 } Elements;
 
 typedef enum Layout {
@@ -86,11 +87,6 @@ VEC_INLINE void load_colors(const Run *run, ptrdiff_t x, Vec v[3], const bool yu
     }
 }
 
-VEC_INLINE void prefetch_target(const uint8_t *p, ptrdiff_t ahead)
-{
-    __builtin_prefetch((const void *)((uintptr_t)p + ahead), 1, 3);
-}
-
 VEC_INLINE void store_floats(const Run *run, ptrdiff_t x, Vec v[3], const Elements elements,
                              const Layout layout)
 {
@@ -147,6 +143,14 @@ VEC_INLINE void store_bytes(const Run *run, ptrdiff_t x, Vec v[3], const Element
     }
 }
 
+VEC_INLINE void store_samples(const Run *run, ptrdiff_t x, const Vec v[3], const Layout layout)
+{
+    const int n_channels = layout == LAYOUT_GRAY ? 1 : 3;
+    VEC_UNROLL
+    for (int c = 0; c < n_channels; c++)
+        vec_store(run->channel[c] + x * sizeof(int16_t), v[c]);
+}
+
 VEC_INLINE void write_run(const GppWriter *writer, const GppBlend row[3], int count, uint8_t *pixel,
                           const bool yuv, const Elements elements, const Layout layout)
 {
@@ -161,7 +165,9 @@ VEC_INLINE void write_run(const GppWriter *writer, const GppBlend row[3], int co
             load_colors(&run, x, v, yuv);
             if (layout == LAYOUT_GRAY)
                 v[0] = vec_to_gray(v);
-            if (are_bytes(elements))
+            if (elements == ELEMENTS_SAMPLES)
+                store_samples(&run, x, v, layout);
+            else if (are_bytes(elements))
                 store_bytes(&run, x, v, elements, layout);
             else
                 store_floats(&run, x, v, elements, layout);
@@ -175,7 +181,7 @@ VEC_INLINE void choose_layout(const GppWriter *writer, const GppBlend row[3], in
 {
     if (writer->encoding->order == GPP_ORDER_GRAY)
         write_run(writer, row, count, pixel, yuv, elements, LAYOUT_GRAY);
-    else if (writer->target->pixel_elements == 1)
+    else if (elements == ELEMENTS_SAMPLES || writer->target->pixel_elements == 1)
         write_run(writer, row, count, pixel, yuv, elements, LAYOUT_PLANAR);
     else if (are_bytes(elements) && writer->target->pixel_elements == 4)
         write_run(writer, row, count, pixel, yuv, elements, LAYOUT_FOUR_BYTES);
@@ -214,6 +220,16 @@ void gpp_simd_write(const GppWriter *writer, const GppBlend row[3], int count, u
         choose_elements(writer, row, count, pixel, true);
     else
         choose_elements(writer, row, count, pixel, false);
+}
+
+void gpp_simd_draw(const GppWriter *writer, const GppBlend row[3], int count, uint8_t *pixel)
+{
+    if (count < VEC_SAMPLES)
+        gpp_scalar_draw(writer, row, count, pixel);
+    else if (writer->matrix)
+        choose_layout(writer, row, count, pixel, true, ELEMENTS_SAMPLES);
+    else
+        choose_layout(writer, row, count, pixel, false, ELEMENTS_SAMPLES);
 }
 
 void gpp_simd_fill(const uint8_t pattern[GPP_PATTERN_BYTES], size_t bytes, uint8_t *out)

@@ -40,6 +40,15 @@ layout(constant_id = 20) const int STRIP_ROWS = 1;
 /* For warp.comp: its filter, and whether a pixel may be the mean of several points. */
 layout(constant_id = 21) const bool BICUBIC = false;
 layout(constant_id = 22) const bool AVERAGES = false;
+/* For compose.glsl. A workgroup stores STORED_COLUMNS of its tile's; 0: the output is not composed.
+ */
+layout(constant_id = 23) const int STORED_COLUMNS = 0;
+layout(constant_id = 24) const bool MAKES_YUV = false;
+layout(constant_id = 25) const int PLANES = 1;
+layout(constant_id = 26) const int PIXEL_ELEMENTS = 1;
+layout(constant_id = 27) const int CHROMA_STEP = 0;
+layout(constant_id = 28) const int PATCH_SIZE = 0;
+layout(constant_id = 29) const int PATCH_MERGE = 0;
 
 layout(std140, binding = GPP_VULKAN_BINDING_TASKS) uniform Tasks
 {

@@ -22,6 +22,8 @@ typedef struct GppVulkanEncoding GppVulkanEncoding;
 #define GPP_VULKAN_MAX_ROW_GROUPS 4
 /* The neighbouring pixels that an invocation makes at half size. */
 #define GPP_VULKAN_PIXEL_RUN 4
+/* The pixels that a workgroup of a composed output draws, at most. */
+#define GPP_VULKAN_COMPOSED_PIXELS 1024
 /* Tables hold weights in groups of this many, filled up with zeros. */
 #define GPP_VULKAN_TAP_GROUP 4
 
@@ -130,17 +132,31 @@ struct GppVulkanTask {
     int tone_map; /* where it begins in the tables, in pairs of words */
 };
 
-/* The push constants. */
-struct GppVulkanEncoding {
+/* The push constants, which take all 128 bytes that every device has. */
 #ifdef VULKAN
-    vec4 bias, gain;
-    ivec4 multiplier, offset, shift;
-    uvec4 padding;
+#define GPP_VULKAN_THREE(scalar, vector, name) vector name
 #else
-    float bias[4], gain[4];
-    int multiplier[4], offset[4], shift[4];
-    uint padding[4];
+#define GPP_VULKAN_THREE(scalar, vector, name) scalar name[3]
 #endif
-    int type, channels, pixel_elements, row_stride;
-    int rows; /* that a workgroup writes */
+struct GppVulkanEncoding {
+    GPP_VULKAN_THREE(float, vec3, bias);
+    int type;
+    GPP_VULKAN_THREE(float, vec3, gain);
+    int channels;
+    GPP_VULKAN_THREE(int, ivec3, multiplier);
+    int pixel_elements;
+    GPP_VULKAN_THREE(int, ivec3, offset);
+    int row_stride;
+    GPP_VULKAN_THREE(int, ivec3, shift);
+    int rows; /* that a workgroup draws */
+    GPP_VULKAN_THREE(uint, uvec3, padding);
+
+    /* For composed outputs. */
+    int n_copies;
+    GPP_VULKAN_THREE(int, ivec3, pad_color);
+    int patch_stride;
+    /* A GppYuvMatrix: red, green and blue in the low halves, and luma_loss, cb_gain and cr_gain in
+     * the high ones. */
+    GPP_VULKAN_THREE(int, ivec3, to_yuv);
+    int outer_stride; /* between rows of chroma, or of blocks of patches */
 };

@@ -45,8 +45,14 @@ void compute_elements(int u, int top, out uvec3 elements[ROWS])
     }
 }
 
+#include "kernels/vulkan/shaders/compose.glsl"
+
 void main()
 {
+    if (STORED_COLUMNS != 0) {
+        compose();
+        return;
+    }
     const int left = int(gl_WorkGroupID.x) * COLUMNS, u = left + own_column();
     const int first = int(gl_WorkGroupID.y) * encoding.rows;
     const int end = min(first + encoding.rows, task.height);

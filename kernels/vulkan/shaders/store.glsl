@@ -39,7 +39,8 @@ void store_plane(int plane, int u, int top, int n_rows, uvec3 elements[ROWS])
 /* Words that straddle the ends of a line are put together from units beyond them. */
 const int MARGIN = 4;
 const int ROW_UNITS = 3 * COLUMNS;
-const int CANVAS_UNITS = UNIT_BYTES == 0 ? 1 : ROW_STEP * ROWS * ROW_UNITS + 2 * MARGIN;
+const int CANVAS_UNITS =
+    UNIT_BYTES == 0 || STORED_COLUMNS != 0 ? 1 : ROW_STEP * ROWS * ROW_UNITS + 2 * MARGIN;
 const int PLANE_LANES = COLUMNS / 4;
 shared uint canvas[CANVAS_UNITS];
 

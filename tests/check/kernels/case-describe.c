@@ -58,9 +58,10 @@ static void describe_scaling(GString *text, const GppScaling *s)
     static const char *const roundings[] = {"half-even", "half-up", "down"};
     static const char *const anchors[] = {"center", "center-even", "top-left"};
     static const char *const methods[] = {"nearest", "bilinear", "bicubic", "lanczos", "area"};
-    g_string_append_printf(text, "  scaling: %s%s, %s box=%dx%d %s %s\n", methods[s->method],
-                           s->antialias ? " antialias" : "", fits[s->fit], s->fit_width,
-                           s->fit_height, roundings[s->rounding], anchors[s->anchor]);
+    g_string_append_printf(text, "  scaling: %s%s, %s box=%dx%d %s %s blur=%g\n",
+                           methods[s->method], s->antialias ? " antialias" : "", fits[s->fit],
+                           s->fit_width, s->fit_height, roundings[s->rounding], anchors[s->anchor],
+                           s->blur);
 }
 
 static void describe_list(GString *text, const char *name, const double list[3])
@@ -95,6 +96,14 @@ char *case_describe(const Case *c)
         c->n_slots, c->width, c->height, t->interleaved ? "interleaved" : "planar",
         t->fourth_byte ? " with a fourth byte" : "", t->backend_memory ? "back-end" : "host",
         t->lead, t->row_padding, t->spare_rows);
+    if (t->patch_size)
+        g_string_append_printf(text, "    patches: size=%d merge=%d frames=%d time=%d copies=%d\n",
+                               t->patch_size, t->patch_merge, t->patch_frames, t->patch_time,
+                               t->patch_copies);
+    if (t->chroma_step)
+        g_string_append_printf(text, "    %s, matrix=%d limited=%d\n",
+                               t->chroma_step == 1 ? "I420" : "NV12", c->values.yuv_matrix,
+                               c->values.limited_yuv);
     describe_values(text, &c->values);
     describe_scaling(text, &c->scaling);
     for (int i = 0; i < c->n_frames; i++)

@@ -37,6 +37,9 @@ typedef struct CaseTarget {
     bool interleaved, fourth_byte, backend_memory;
     int lead, row_padding; /* in elements */
     int spare_rows;        /* after each plane */
+    /* With a size: `patch_copies` of the frames of each patch, from `patch_time` on. */
+    int patch_size, patch_merge, patch_frames, patch_time, patch_copies;
+    int chroma_step; /* 1: I420. 2: NV12. */
 } CaseTarget;
 
 typedef struct Case {
@@ -58,6 +61,8 @@ GPtrArray *case_list_large(void);
 /* Free with g_free(). */
 Case *case_draw(uint32_t seed, uint32_t number);
 Case *case_draw_warps(uint32_t seed, uint32_t number);
+/* Gives a drawn case blur, YUV, a gradient, patches or subsampled chroma, or several of them. */
+void case_draw_steps(uint32_t seed, uint32_t number, Case *c);
 char *case_describe(const Case *c);
 
 /* Shared by fixed and drawn cases. */

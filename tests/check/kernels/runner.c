@@ -14,7 +14,7 @@ enum {
 static struct {
     char *backend;
     int seed, n_drawn, only, device, max_failures, part_bytes;
-    gboolean large, warps, verbose;
+    gboolean large, warps, steps, verbose;
 } options = {.seed = 1, .n_drawn = 1500, .only = -1, .device = -1, .max_failures = 12};
 
 static const GOptionEntry option_entries[] = {
@@ -27,6 +27,8 @@ static const GOptionEntry option_entries[] = {
      "Cut jobs into parts that read so many", "N"},
     {"large", 0, 0, G_OPTION_ARG_NONE, &options.large, "Add 8K and 2 GiB cases", NULL},
     {"warps", 0, 0, G_OPTION_ARG_NONE, &options.warps, "Only drawn cases, with warps", NULL},
+    {"steps", 0, 0, G_OPTION_ARG_NONE, &options.steps,
+     "Only drawn cases, with blur and composed outputs", NULL},
     {"max-failures", 0, 0, G_OPTION_ARG_INT, &options.max_failures, "Stop after so many", "N"},
     {"verbose", 0, 0, G_OPTION_ARG_NONE, &options.verbose, "Print each case first", NULL},
     {NULL},
@@ -100,9 +102,10 @@ static void run_case(Runner *runner, const Case *c, int number)
 {
     g_autofree char *description = case_describe(c);
     g_snprintf(current_case, sizeof current_case,
-               "case %d (%s)\n%s  rerun: %s --backend %s --part-bytes %d --seed %d --case %d%s\n",
+               "case %d (%s)\n%s  rerun: %s --backend %s --part-bytes %d --seed %d --case %d%s%s\n",
                number, c->name, description, g_get_prgname(), options.backend, options.part_bytes,
-               options.seed, number, options.warps ? " --warps" : "");
+               options.seed, number, options.warps ? " --warps" : "",
+               options.steps ? " --steps" : "");
     if (options.verbose)
         fputs(current_case, stdout);
     runner->n_cases++;
@@ -140,8 +143,11 @@ static void run_cases(Runner *runner)
         if (i >= first_drawn) {
             g_autofree Case *c =
                 (options.warps ? case_draw_warps : case_draw)(options.seed, i - first_drawn);
+            if (options.steps)
+                case_draw_steps(options.seed, i - first_drawn, c);
             run_case(runner, c, i);
-        } else if (!options.warps && (i < first_large || options.large || alone)) {
+        } else if (!options.warps && !options.steps &&
+                   (i < first_large || options.large || alone)) {
             run_case(runner, listed->pdata[i], i);
         }
     }

@@ -8,7 +8,7 @@ enum {
     MAX_SLOTS_ALONE = 16,
 };
 
-/* A result is a guard band, the target's lead, its rows at one stride, and another guard band. */
+/* A result is a guard band, the target's lead, its slots, and another guard band. */
 struct Trial {
     const Case *c;
     Source sources[CASE_MAX_FRAMES];
@@ -16,37 +16,86 @@ struct Trial {
     GppRect scaled[GPP_MAX_SLOTS];
     GppEncoding encoding;
     RefOutput output; /* its offsets count from the start of a result */
-    size_t row_bytes, rows_per_plane, n_planes;
     uint8_t *expected;
 };
+
+static RefOutput lay_out_rows(const Case *c)
+{
+    const size_t element = gpp_type_bytes(c->values.type);
+    const size_t channels = gpp_order_channels(c->values.order);
+    RefOutput output = ref_tensor(c->width, c->height, c->target.interleaved, &c->values);
+    output.pixel_stride += c->target.fourth_byte;
+    output.row_stride = output.pixel_stride * c->width + element * c->target.row_padding;
+
+    const size_t plane_bytes = output.row_stride * (c->height + c->target.spare_rows);
+    output.slot_stride = plane_bytes * (c->target.interleaved ? 1 : channels);
+    for (size_t i = 0; i < channels; i++)
+        output.offset[i] = i * (c->target.interleaved ? element : plane_bytes);
+    if (!c->target.chroma_step)
+        return output;
+
+    output.chroma_step = c->target.chroma_step;
+    output.chroma_stride = (c->width + 1) / 2 * output.chroma_step + c->target.row_padding / 2;
+    const size_t chroma_bytes = output.chroma_stride * ((c->height + 1) / 2);
+    output.offset[2] = plane_bytes + (output.chroma_step == 2 ? 1 : chroma_bytes);
+    output.slot_stride = plane_bytes + chroma_bytes * 2 / output.chroma_step;
+    return output;
+}
+
+/* From one frame of a patch to the next. */
+static size_t copy_stride(const Case *c)
+{
+    return (size_t)c->target.patch_size * c->target.patch_size * gpp_type_bytes(c->values.type);
+}
 
 static void lay_out_result(Trial *trial)
 {
     const Case *c = trial->c;
-    const size_t element = gpp_type_bytes(c->values.type);
-    const size_t channels = gpp_order_channels(c->values.order);
-    RefOutput *output = &trial->output;
+    const CaseTarget *t = &c->target;
+    trial->output = t->patch_size ? ref_patches(c->width, c->height, t->patch_size, t->patch_merge,
+                                                t->patch_frames, 1, &c->values)
+                                  : lay_out_rows(c);
+    for (int i = 0; i < 3; i++)
+        trial->output.offset[i] +=
+            GUARD_BYTES + t->lead * gpp_type_bytes(c->values.type) + t->patch_time * copy_stride(c);
+}
 
-    *output = ref_tensor(c->width, c->height, c->target.interleaved, &c->values);
-    output->pixel_stride += c->target.fourth_byte;
-    trial->row_bytes = output->pixel_stride * c->width;
-    trial->rows_per_plane = c->height + c->target.spare_rows;
-    trial->n_planes = c->target.interleaved ? 1 : channels;
-    output->row_stride = trial->row_bytes + element * c->target.row_padding;
+/* An element of a result. Channel 3 is the fourth byte. */
+typedef struct Element {
+    int slot, copy, channel, x, y;
+} Element;
 
-    const size_t plane_bytes = output->row_stride * trial->rows_per_plane;
-    output->slot_stride = plane_bytes * trial->n_planes;
-    for (size_t i = 0; i < channels; i++)
-        output->offset[i] = GUARD_BYTES + element * c->target.lead +
-                            i * (c->target.interleaved ? element : plane_bytes);
+static size_t position_of(const Trial *trial, Element e)
+{
+    const size_t first = ref_locate(&trial->output, e.slot, MIN(e.channel, 2), e.x, e.y);
+    return first + (e.channel == 3) + e.copy * copy_stride(trial->c);
+}
+
+static Element last_element(const Trial *trial, int n_slots)
+{
+    const Case *c = trial->c;
+    return (Element){n_slots - 1, MAX(c->target.patch_copies, 1) - 1,
+                     gpp_order_channels(c->values.order) - 1 + c->target.fourth_byte, c->width - 1,
+                     c->height - 1};
+}
+
+/* Steps through all elements up to `last`, from a zeroed one. False after the last. */
+static bool next_element(Element *e, Element last)
+{
+    int *const counters[] = {&e->x, &e->y, &e->channel, &e->copy, &e->slot};
+    const int ends[] = {last.x, last.y, last.channel, last.copy, last.slot};
+    for (size_t i = 0; i < G_N_ELEMENTS(ends); i++) {
+        if (++*counters[i] <= ends[i])
+            return true;
+        *counters[i] = 0;
+    }
+    return false;
 }
 
 static size_t result_bytes(const Trial *trial, int n_slots)
 {
-    const size_t rows =
-        n_slots * trial->n_planes * trial->rows_per_plane - trial->c->target.spare_rows;
-    return trial->output.offset[0] + (rows - 1) * trial->output.row_stride + trial->row_bytes +
-           GUARD_BYTES;
+    return position_of(trial, last_element(trial, n_slots)) +
+           gpp_type_bytes(trial->c->values.type) + GUARD_BYTES;
 }
 
 Trial *trial_new(const Case *c)
@@ -158,7 +207,23 @@ static GppTarget target_in(const Trial *trial, GppBlock block, size_t skipped)
                         output->height,
                         (int32_t)output->pixel_stride / gpp_type_bytes(output->values.type),
                         .row_stride = output->row_stride,
-                        .slot_stride = output->slot_stride};
+                        .slot_stride = output->slot_stride,
+                        .chroma_step = (int32_t)output->chroma_step,
+                        .chroma_stride = output->chroma_stride};
+    if (output->patch_size) {
+        const GppShape shape = {
+            GPP_LAYOUT_PATCHES,
+            output->width,
+            output->height,
+            gpp_order_channels(output->values.order),
+            1,
+            1,
+            {output->patch_size, output->patch_merge, output->patch_frames},
+        };
+        target = gpp_shape_target(shape, output->values.type);
+        target.block = block;
+        target.patches.n_copies = trial->c->target.patch_copies;
+    }
     for (int c = 0; c < gpp_order_channels(output->values.order); c++)
         target.offset[c] = output->offset[c] - skipped;
     return target;
@@ -222,28 +287,15 @@ char *trial_run_first(Trial *trial, GppBackend *backend)
                      &report);
 }
 
-typedef struct Element {
-    int slot, channel, x, y; /* channel 3 is the fourth byte */
-} Element;
-
 /* False for a byte of a result that belongs to no element. */
 static bool locate(const Trial *trial, size_t position, Element *element)
 {
-    const RefOutput *output = &trial->output;
-    if (position < output->offset[0])
-        return false;
-    const size_t row = (position - output->offset[0]) / output->row_stride;
-    const size_t byte = (position - output->offset[0]) % output->row_stride;
-    const size_t plane = row / trial->rows_per_plane;
-    *element = (Element){
-        .slot = (int)(plane / trial->n_planes),
-        .channel = (int)(plane % trial->n_planes +
-                         byte % output->pixel_stride / gpp_type_bytes(output->values.type)),
-        .x = (int)(byte / output->pixel_stride),
-        .y = (int)(row % trial->rows_per_plane),
-    };
-    return element->slot < trial->c->n_slots && element->x < output->width &&
-           element->y < output->height;
+    const Element last = last_element(trial, trial->c->n_slots);
+    *element = (Element){0};
+    while (position - position_of(trial, *element) >= (size_t)gpp_type_bytes(trial->c->values.type))
+        if (!next_element(element, last))
+            return false;
+    return true;
 }
 
 static char *describe_stray_write(const Trial *trial, size_t position)
@@ -255,19 +307,25 @@ static char *describe_stray_write(const Trial *trial, size_t position)
 static char *check_bytes_around_channels(const Trial *trial)
 {
     const size_t size = result_bytes(trial, trial->c->n_slots);
-    for (size_t position = 0; position < size;) {
-        Element e;
-        if (!locate(trial, position, &e)) {
-            if (trial->expected[position] != untouched_byte(position))
-                return describe_stray_write(trial, position);
-            position++;
-            continue;
-        }
-        for (size_t i = 3; trial->c->target.fourth_byte && i < trial->row_bytes; i += 4)
-            if (trial->expected[position + i] != 255)
-                return g_strdup_printf("slot %d, row %d: a fourth byte is not 255", e.slot, e.y);
-        position += trial->row_bytes;
-    }
+    const size_t element_bytes = gpp_type_bytes(trial->c->values.type);
+    const Element last = last_element(trial, trial->c->n_slots);
+    g_autofree uint8_t *rest = g_memdup2(trial->expected, size);
+    Element e = {0};
+    do {
+        const size_t position = position_of(trial, e);
+        const uint8_t *stored = trial->expected + position;
+        if (e.channel == 3 && *stored != 255)
+            return g_strdup_printf("slot %d, row %d: a fourth byte is not 255", e.slot, e.y);
+        if (e.copy && memcmp(stored, stored - copy_stride(trial->c), element_bytes) != 0)
+            return g_strdup_printf("slot %d, x=%d y=%d: a repeated frame differs", e.slot, e.x,
+                                   e.y);
+        for (size_t i = position; i < position + element_bytes; i++)
+            rest[i] = untouched_byte(i);
+    } while (next_element(&e, last));
+
+    for (size_t position = 0; position < size; position++)
+        if (rest[position] != untouched_byte(position))
+            return describe_stray_write(trial, position);
     return NULL;
 }
 
@@ -286,16 +344,16 @@ char *trial_check_reference(const Trial *trial, RefDistance *worst)
 
 static char *check_slot_alone(Trial *trial, GppBackend *backend, int index)
 {
-    const size_t stride = trial->output.row_stride;
     GppReport report;
     uint8_t *alone;
     char *failure = run_slots(trial, backend, gpp_backend_run, index, 1, &alone, &report);
 
-    for (size_t row = 0; !failure && row < trial->n_planes * trial->rows_per_plane; row++) {
-        const size_t position = trial->output.offset[0] + row * stride;
-        const uint8_t *in_batch = trial->expected + index * trial->output.slot_stride + position;
-        if (row % trial->rows_per_plane < (size_t)trial->c->height &&
-            memcmp(alone + position, in_batch, trial->row_bytes) != 0)
+    const uint8_t *in_batch = trial->expected + index * trial->output.slot_stride;
+    const Element last = last_element(trial, 1);
+    Element e = {0};
+    for (bool more = true; more && !failure; more = next_element(&e, last)) {
+        const size_t at = position_of(trial, e);
+        if (memcmp(alone + at, in_batch + at, gpp_type_bytes(trial->c->values.type)) != 0)
             failure = g_strdup_printf("slot %d differs when it is done alone", index);
     }
     g_aligned_free(alone);
