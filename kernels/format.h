@@ -43,6 +43,11 @@ typedef enum GppColorMatrix {
     GPP_MATRIX_SMPTE240M,
 } GppColorMatrix;
 
+enum {
+    /* Video with more rows is taken to be BT.709 where nothing says so, and other video BT.601. */
+    GPP_MOST_SD_ROWS = 576
+};
+
 /* Kr and Kb. */
 typedef struct GppLumaShares {
     double red, blue;

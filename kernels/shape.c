@@ -3,8 +3,6 @@
 
 #include <string.h>
 
-const GppPatches gpp_qwen_patches = {14, 2, 2};
-
 const char *gpp_layout_name(GppLayout layout)
 {
     static const char *const names[GPP_N_LAYOUTS] = {
@@ -120,9 +118,8 @@ uint64_t gpp_shape_bytes(GppShape shape, GppType type)
     return shape.batch_size * slot_elements(shape) * gpp_type_bytes(type);
 }
 
-static gboolean check_patches(GppShape shape, GError **error)
+gboolean gpp_patches_check(GppPatches patches, GError **error)
 {
-    const GppPatches patches = shape.patches;
     const int64_t block = (int64_t)patches.size * patches.merge;
     if (patches.size < 1 || patches.merge < 1 || block > GPP_MAX_PATCH_BLOCK)
         return gpp_fail(
@@ -132,11 +129,20 @@ static gboolean check_patches(GppShape shape, GError **error)
     if (patches.frames < 1 || patches.frames > GPP_MAX_SLOTS)
         return gpp_fail(error, GPP_ERROR_SETTINGS, "patch-frames=%d: the limits are 1 and %d",
                         patches.frames, GPP_MAX_SLOTS);
+    return TRUE;
+}
+
+static gboolean check_patches(GppShape shape, GError **error)
+{
+    const GppPatches patches = shape.patches;
+    if (!gpp_patches_check(patches, error))
+        return FALSE;
+    const int32_t block = patches.size * patches.merge;
     if (shape.width % block || shape.height % block)
         return gpp_fail(error, GPP_ERROR_SETTINGS,
                         "width=%d and height=%d do not suit layout=patches: with patch-size=%d and "
                         "patch-merge=%d both must be multiples of %d",
-                        shape.width, shape.height, patches.size, patches.merge, (int)block);
+                        shape.width, shape.height, patches.size, patches.merge, block);
     return TRUE;
 }
 

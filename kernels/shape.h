@@ -28,8 +28,6 @@ typedef struct GppPatches {
     int32_t size, merge, frames;
 } GppPatches;
 
-extern const GppPatches gpp_qwen_patches;
-
 typedef struct GppShape {
     GppLayout layout;
     int32_t width, height, channels, batch_size;
@@ -55,6 +53,7 @@ size_t gpp_shape_frame_offset(GppShape shape, GppType type, int32_t slot, int32_
 int32_t gpp_shape_frame_copies(GppShape shape, int32_t time);
 uint64_t gpp_shape_bytes(GppShape shape, GppType type);
 
+gboolean gpp_patches_check(GppPatches patches, GError **error);
 /* Checks the limits on sides, slots and bytes, and that patches cover the picture. */
 gboolean gpp_shape_check(GppShape shape, GppType type, GError **error);
 

@@ -13,7 +13,7 @@
 
 typedef struct Sheet {
     GppTensorInfo info;
-    GppTarget tensor;
+    GppJob tensor;  /* only its target and type, to find elements by */
     int n_pictures; /* each frame of each slot */
     int columns;
     GstVideoInfo video;
@@ -45,7 +45,8 @@ static gboolean lay_out_sheet(const GstCaps *caps, Sheet *sheet, GError **error)
         return FALSE;
 
     const GppShape shape = info->shape;
-    sheet->tensor = gpp_shape_target(shape, info->type);
+    sheet->tensor =
+        (GppJob){.encoding.type = info->type, .target = gpp_shape_target(shape, info->type)};
     sheet->n_pictures = shape.batch_size * shape.clip_length;
     sheet->columns = MIN(sheet->n_pictures, GPP_MAX_SIDE / shape.width);
     const int rows = (sheet->n_pictures + sheet->columns - 1) / sheet->columns;
@@ -153,19 +154,36 @@ static double read_value(const GppValues *values, int channel, const guint8 *ele
     }
 }
 
-static void draw_row(const Sheet *sheet, const GppValues *values, const guint8 *row, guint8 *rgb)
+/* A gradient shows across in red and down in green, around mid-grey. */
+static void levels_to_rgb(GppChannelOrder order, const double levels[3], double rgb[3])
 {
-    const size_t step = (size_t)sheet->tensor.pixel_elements * gpp_type_bytes(sheet->info.type);
+    for (int c = 0; c < 3; c++)
+        rgb[c] = order == GPP_ORDER_GRADIENT ? 128 + (c < 2 ? levels[c] : 0)
+                                             : levels[order == GPP_ORDER_GRAY  ? 0
+                                                      : order == GPP_ORDER_BGR ? 2 - c
+                                                                               : c];
+    if (order != GPP_ORDER_YUV)
+        return;
+    const GppLumaShares k = gpp_luma_shares[GPP_MATRIX_BT601];
+    rgb[0] = levels[0] + (levels[2] - 128) * (2 - 2 * k.red);
+    rgb[2] = levels[0] + (levels[1] - 128) * (2 - 2 * k.blue);
+    rgb[1] = (levels[0] - k.red * rgb[0] - k.blue * rgb[2]) / (1 - k.red - k.blue);
+}
+
+static void draw_row(const Sheet *sheet, const GppValues *values, const guint8 *frame, int y,
+                     guint8 *shown)
+{
     for (int x = 0; x < sheet->info.shape.width; x++) {
-        for (int shown = 0; shown < 3; shown++) {
-            const int c = sheet->info.order == GPP_ORDER_GRAY  ? 0
-                          : sheet->info.order == GPP_ORDER_BGR ? 2 - shown
-                                                               : shown;
-            const double value = read_value(values, c, row + sheet->tensor.offset[c] + x * step);
-            const double level = (value * values->std[c] + values->mean[c]) / values->scale[c];
-            /* NaN shows as black. */
-            *rgb++ = level > 0 ? (guint8)MIN(level + 0.5, 255) : 0;
+        double levels[3] = {0}, rgb[3];
+        for (int c = 0; c < sheet->info.shape.channels; c++) {
+            const double value =
+                read_value(values, c, frame + gpp_job_offset(&sheet->tensor, c, x, y));
+            levels[c] = (value * values->std[c] + values->mean[c]) / values->scale[c];
         }
+        levels_to_rgb(sheet->info.order, levels, rgb);
+        /* NaN shows as black. */
+        for (int c = 0; c < 3; c++)
+            *shown++ = rgb[c] > 0 ? (guint8)MIN(rgb[c] + 0.5, 255) : 0;
     }
 }
 
@@ -173,18 +191,18 @@ static void draw_sheet(const Sheet *sheet, GstBuffer *tensor, const guint8 *data
 {
     const GppShape shape = sheet->info.shape;
     const GppGeometry *geometry = gpp_meta_get(tensor);
-    const size_t frame_stride = gpp_shape_stride(shape, 't') * gpp_type_bytes(sheet->info.type);
     GppValues values =
         geometry ? geometry->values : gpp_values_default(sheet->info.order, sheet->info.type);
     values.type = sheet->info.type;
     memset(picture, 0, sheet->video.size);
     for (int i = 0; i < sheet->n_pictures; i++) {
-        const guint8 *first_row = data + i / shape.clip_length * sheet->tensor.slot_stride +
-                                  i % shape.clip_length * frame_stride;
+        const guint8 *frame =
+            data + gpp_shape_frame_offset(shape, sheet->info.type, i / shape.clip_length,
+                                          i % shape.clip_length);
         const size_t left = (size_t)(i % sheet->columns) * shape.width;
         const size_t top = (size_t)(i / sheet->columns) * shape.height;
         for (int y = 0; y < shape.height; y++)
-            draw_row(sheet, &values, first_row + y * sheet->tensor.row_stride,
+            draw_row(sheet, &values, frame, y,
                      picture + (top + y) * sheet->video.stride[0] + 3 * left);
     }
 }

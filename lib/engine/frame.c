@@ -123,6 +123,10 @@ static gboolean plan_slot(GppEngine *engine, const GppAssignment *assigned, GppS
         return FALSE;
     mapping->lens = source->settings->lens;
     mapping->frame_size = (GppExtent){source->visible.width, source->visible.height};
+    if (gpp_mapping_is_warp(mapping) &&
+        !gpp_output_check_warp(model, mapping->lens ? "calibration" : "a rotated or quad region",
+                               error))
+        return FALSE;
     const GppSlotRequest request = {
         .frame = &assigned->frame->import->frame,
         .visible = source->visible,
@@ -176,14 +180,14 @@ static GstFlowReturn run(GppEngine *engine, const GppGathered *gathered, GppTall
     if (flow != GST_FLOW_OK)
         return flow;
 
-    const uint64_t first_element = gathered->first_slot * gpp_shape_stride(output->shape, 'n') +
-                                   gathered->time * gpp_shape_stride(output->shape, 't');
     int n_slots = gathered->n_slots;
     while (engine->role.leaves_spare_slots && n_slots > 1 && !gathered->slots[n_slots - 1].frame)
         n_slots--;
     GppWrite write = {
         .output = engine->buffer,
-        .offset = first_element * gpp_type_bytes(output->encoding.type),
+        .offset = gpp_shape_frame_offset(output->shape, output->encoding.type, gathered->first_slot,
+                                         gathered->time),
+        .n_copies = gpp_shape_frame_copies(output->shape, gathered->time),
         .job = {(const GppSlot *)engine->slots->data, n_slots, output->encoding},
         .imports = (GppImport *const *)engine->imports->pdata,
         .n_imports = (int)engine->imports->len,
@@ -214,6 +218,22 @@ static void inherit(GppEngine *engine, const GppGathered *gathered)
     gpp_package_inherit(engine->buffer, frame);
     if (engine->role.makes_video)
         gpp_package_video(engine->buffer, &engine->output, frame, &engine->geometry->slots[0]);
+}
+
+/* The frames that the next clip shares with this one are copied before this one leaves. So none is
+ * resampled twice, and nothing is held but the clip that is being filled. */
+static GstFlowReturn begin_next_clip(GppEngine *engine, GstBuffer **next, GppTally *tally,
+                                     GError **error)
+{
+    const GArray *overlap = engine->output.overlap;
+    const GstFlowReturn flow = gpp_memory_acquire(&engine->memory, next, error);
+    if (flow != GST_FLOW_OK)
+        return flow;
+    for (const GppCopy *copy = (GppCopy *)overlap->data;
+         copy < (GppCopy *)overlap->data + overlap->len; copy++)
+        tally->bytes_copied += copy->bytes * copy->count;
+    return gpp_memory_copy(&engine->memory, engine->buffer, *next, overlap, error) ? GST_FLOW_OK
+                                                                                   : GST_FLOW_ERROR;
 }
 
 static GstBuffer *package(GppEngine *engine, const GppGathered *gathered)
@@ -276,10 +296,15 @@ GstFlowReturn gpp_engine_pull(GppEngine *engine, GstBuffer **output, GError **er
         const GstClockTime start = gst_util_get_timestamp();
         flow = process(engine, &gathered, &tally, error);
         g_array_set_size(engine->slots, 0);
+        g_autoptr(GstBuffer) next_clip = NULL;
+        if (flow == GST_FLOW_OK && gathered.completes && engine->output.overlap)
+            flow = begin_next_clip(engine, &next_clip, &tally, error);
         tally.processing_time = gst_util_get_timestamp() - start;
         gpp_stats_add(&engine->stats, &tally);
-        if (flow == GST_FLOW_OK && gathered.completes)
+        if (flow == GST_FLOW_OK && gathered.completes) {
             *output = package(engine, &gathered);
+            engine->buffer = g_steal_pointer(&next_clip);
+        }
     }
     count_skipped_regions(engine);
     if (flow != GST_FLOW_OK)

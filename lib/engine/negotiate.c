@@ -152,9 +152,11 @@ static void drop_later_readings(Negotiation *n)
 static gboolean collect_offers(Negotiation *n, const GstCaps *peer, GError **error)
 {
     GppLayout *layout = &n->model.layout;
-    if (wants_clips(n) && !gpp_layout_has_time(*layout))
+    const GppReadings readings = {wants_clips(n), *layout == GPP_LAYOUT_PATCHES,
+                                  n->model.values.order == GPP_ORDER_GRADIENT};
+    if (readings.clips && !readings.patches && !gpp_layout_has_time(*layout))
         *layout = *layout == GPP_LAYOUT_NHWC ? GPP_LAYOUT_NTHWC : GPP_LAYOUT_NTCHW;
-    n->offers = gpp_offers_from_peer(peer, n->demand->video, wants_clips(n),
+    n->offers = gpp_offers_from_peer(peer, n->demand->video, readings,
                                      gpp_settings_backends(n->settings), error);
     if (!n->offers || !require_properties(n, error))
         return FALSE;
@@ -198,6 +200,74 @@ static int decide_enum(Negotiation *n, GppKey key, int wish, GError **error)
     return -1;
 }
 
+static gboolean decide_patch_number(Negotiation *n, GppKey key, int32_t *number, GError **error)
+{
+    const char *name = gpp_keys[key].name;
+    const bool given = gpp_settings_given(n->settings, key);
+    if (given || !*number)
+        *number = gpp_settings_number(n->settings, key);
+    if (given)
+        return require_int(n, name, name, *number, error);
+    *number = gpp_offers_take_nearest(&n->offers, name, *number);
+    return TRUE;
+}
+
+/* Patches come before the size, which they make a multiple of their blocks where it is free. Other
+ * layouts are decided after it. */
+static gboolean decide_patches(Negotiation *n, GError **error)
+{
+    Negotiation trial = *n;
+    gst_caps_ref(trial.offers);
+    const int layout = decide_enum(&trial, GPP_KEY_LAYOUT, n->model.layout, NULL);
+    gst_caps_unref(trial.offers);
+    const GppKey given = gpp_given_patch_key(&n->settings->keys);
+    if (layout != GPP_LAYOUT_PATCHES)
+        return !given || layout < 0 ||
+               gpp_fail(error, GPP_ERROR_SETTINGS, "%s=%d and %slayout=%s cannot combine",
+                        gpp_keys[given].name, gpp_settings_number(n->settings, given),
+                        gpp_settings_given(n->settings, GPP_KEY_LAYOUT) ? "" : "downstream's ",
+                        gpp_layout_name(layout));
+
+    GppPatches *patches = &n->model.patches;
+    n->model.layout = decide_enum(n, GPP_KEY_LAYOUT, layout, NULL);
+    if (!decide_patch_number(n, GPP_KEY_PATCH_SIZE, &patches->size, error) ||
+        !decide_patch_number(n, GPP_KEY_PATCH_MERGE, &patches->merge, error) ||
+        !decide_patch_number(n, GPP_KEY_PATCH_FRAMES, &patches->frames, error) ||
+        !gpp_patches_check(*patches, error))
+        return FALSE;
+    const int32_t block = patches->size * patches->merge;
+    int32_t *multiple = &n->model.size_rule.multiple;
+    if (*multiple % block && gpp_settings_given(n->settings, GPP_KEY_SIZE_MULTIPLE))
+        return gpp_fail(
+            error, GPP_ERROR_SETTINGS,
+            "size-multiple=%d and layout=patches cannot combine: with patch-size=%d and "
+            "patch-merge=%d it must be a multiple of %d",
+            *multiple, patches->size, patches->merge, block);
+    if (!*multiple || *multiple % block)
+        *multiple = block;
+    return TRUE;
+}
+
+/* Rows and columns do not tell the picture's size, so they can only be checked. */
+static gboolean require_patch_dimensions(Negotiation *n, GppShape shape, GError **error)
+{
+    for (guint i = 0; i < gst_caps_get_size(n->offers); i++) {
+        const char *text =
+            gst_structure_get_string(gst_caps_get_structure(n->offers, i), "dimensions");
+        if (!text || gpp_dimensions_match(text, shape)) {
+            gst_caps_take(&n->offers, gst_caps_copy_nth(n->offers, i));
+            return TRUE;
+        }
+    }
+    g_autofree char *own = gpp_dimensions_write(shape);
+    return gpp_fail(
+        error, GPP_ERROR_NEGOTIATION,
+        "layout=patches with width=%d, height=%d and patch-size=%d gives dimensions=%s, "
+        "but downstream takes only dimensions=%s; set those to the model's",
+        shape.width, shape.height, shape.patches.size, own,
+        gst_structure_get_string(gst_caps_get_structure(n->offers, 0), "dimensions"));
+}
+
 static GstCaps *first_offer(const Negotiation *n, GppOutput *output)
 {
     output->storage = gpp_offers_storage(n->offers, 0, n->demand->video);
@@ -229,9 +299,11 @@ static gboolean decide_clip_length(Negotiation *n, GppShape *shape, GError **err
 {
     const GppSettings *settings = n->settings;
     const char *layout = gpp_layout_name(shape->layout);
-    if (!gpp_layout_has_time(shape->layout)) {
+    if (shape->layout == GPP_LAYOUT_PATCHES ? !n->model.clip_length
+                                            : !gpp_layout_has_time(shape->layout)) {
         if (gpp_settings_given(settings, GPP_KEY_CLIP_LENGTH))
-            return refuse(n, "A clip has layout", "ntchw, ncthw or nthwc", "layout", error);
+            return refuse(n, "A clip has layout", "ntchw, ncthw, nthwc or patches", "layout",
+                          error);
         if (gpp_settings_given(settings, GPP_KEY_CLIP_STEP))
             return gpp_fail(error, GPP_ERROR_SETTINGS, "clip-step=%d needs clip-length",
                             clip_step(settings, 0));
@@ -256,8 +328,6 @@ static gboolean decide_clip_length(Negotiation *n, GppShape *shape, GError **err
                         "clip-length=%d and regions=meta cannot combine: nothing says which region "
                         "continues which",
                         shape->clip_length);
-    if (clip_step(settings, shape->clip_length) < shape->clip_length)
-        return gpp_fail(error, GPP_ERROR_SETTINGS, "clip-step must be at least clip-length");
     if (gpp_regions_count(settings) > shape->batch_size)
         return gpp_fail(error, GPP_ERROR_SETTINGS,
                         "clip-length=%d needs a slot for each of the %d regions, but batch-size=%d",
@@ -281,7 +351,10 @@ static gboolean decide_tensor(Negotiation *n, GppOutput *output, GError **error)
     GppShape *shape = &output->shape;
     *shape = (GppShape){
         layout, model->width, model->height, gpp_order_channels(order), model->batch_size, 1};
+    if (layout == GPP_LAYOUT_PATCHES)
+        shape->patches = model->patches;
     if (!decide_clip_length(n, shape, error) || !gpp_shape_check(*shape, type, error) ||
+        (layout == GPP_LAYOUT_PATCHES && !require_patch_dimensions(n, *shape, error)) ||
         !require_rate(n, *shape, error) || !gpp_settings_complete_values(n->settings, model, error))
         return FALSE;
 
@@ -289,12 +362,7 @@ static gboolean decide_tensor(Negotiation *n, GppOutput *output, GError **error)
     product->target = gpp_shape_target(*shape, type);
     product->size = gpp_shape_bytes(*shape, type);
     product->caps = first_offer(n, output);
-    GstStructure *tensor = gst_caps_get_structure(product->caps, 0);
-    gst_structure_remove_fields(tensor, "width", "height", "batch-size", "clip-length", NULL);
-    if (!gst_structure_has_field(tensor, "dimensions")) {
-        g_autofree char *dimensions = gpp_dimensions_write(*shape);
-        gst_structure_set(tensor, "dimensions", G_TYPE_STRING, dimensions, NULL);
-    }
+    gpp_tensor_caps_set_shape(gst_caps_get_structure(product->caps, 0), *shape);
     return TRUE;
 }
 
@@ -306,7 +374,11 @@ static GppTarget video_target(const GstVideoInfo *info)
     target.row_stride = info->stride[0];
     target.slot_stride = info->size;
     for (guint c = 0; c < MIN(GST_VIDEO_INFO_N_COMPONENTS(info), 3); c++)
-        target.offset[c] = planar ? info->offset[c] : c;
+        target.offset[c] = planar ? GST_VIDEO_INFO_COMP_OFFSET(info, c) : c;
+    if (GST_VIDEO_INFO_IS_YUV(info)) {
+        target.chroma_step = GST_VIDEO_INFO_COMP_PSTRIDE(info, 1);
+        target.chroma_stride = info->stride[1];
+    }
     return target;
 }
 
@@ -324,6 +396,29 @@ static void set_pixel_values(GppValues *values, const GstVideoInfo *info)
     }
 }
 
+/* The colorimetry is downstream's, else what GStreamer would guess from the height. */
+static gboolean decide_yuv(Negotiation *n, GError **error)
+{
+    gpp_offers_narrow_text(&n->offers, "colorimetry",
+                           n->model.height > GPP_MOST_SD_ROWS ? "bt709" : "bt601");
+    return gpp_offers_narrow_text(&n->offers, "chroma-site", "jpeg") ||
+           refuse(n, "The output has chroma-site", "jpeg", "chroma-site", error);
+}
+
+static gboolean set_yuv_values(GppValues *values, const GstCaps *caps, GError **error)
+{
+    GppVideo video;
+    if (!gpp_video_from_caps(&video, caps, error))
+        return FALSE;
+    values->order = GPP_ORDER_YUV;
+    values->yuv_matrix = video.color.matrix;
+    values->limited_yuv = !video.color.full_range;
+    if (values->pad_with_mean)
+        gpp_fill_channels(values->pad_color, 0);
+    values->pad_with_mean = false;
+    return TRUE;
+}
+
 static gboolean decide_video(Negotiation *n, GppOutput *output, GError **error)
 {
     const GppVideo *input = n->demand->input;
@@ -339,6 +434,10 @@ static gboolean decide_video(Negotiation *n, GppOutput *output, GError **error)
     if (!gpp_offers_narrow_text(&n->offers, "format", input->format->name))
         gpp_offers_narrow_text(&n->offers, "format", "RGB");
     gpp_offers_narrow_text(&n->offers, "interlace-mode", "progressive");
+    const bool yuv = gpp_offers_narrow_text(&n->offers, "format", "NV12") ||
+                     gpp_offers_narrow_text(&n->offers, "format", "I420");
+    if (yuv && !decide_yuv(n, error))
+        return FALSE;
 
     GppProduct *product = &output->product;
     product->caps = first_offer(n, output);
@@ -349,7 +448,30 @@ static gboolean decide_video(Negotiation *n, GppOutput *output, GError **error)
     product->target = video_target(&product->info);
     n->model.batch_size = 1;
     set_pixel_values(&n->model.values, &product->info);
-    return TRUE;
+    return !yuv || set_yuv_values(&n->model.values, product->caps, error);
+}
+
+gboolean gpp_output_check_warp(const GppModelInput *model, const char *cause, GError **error)
+{
+    const bool gradient = model->values.order == GPP_ORDER_GRADIENT;
+    return (!gradient && !model->scaling.blur) ||
+           gpp_fail(error, GPP_ERROR_SETTINGS,
+                    "%s=%s and %s cannot combine, since that makes a warp; unset one of them",
+                    gradient ? "channel-order" : "blur",
+                    gradient ? "gradient" : GPP_NUMBER(model->scaling.blur), cause);
+}
+
+/* Refuses at the start what would otherwise fail with the first region that needs a warp. */
+static gboolean check_warps(const Negotiation *n, GError **error)
+{
+    const GppSettings *settings = n->settings;
+    const bool keeps_size =
+        gpp_settings_number(settings, GPP_KEY_REGION_EDGE) != GPP_REGION_EDGE_CLIP;
+    const char *cause = settings->lens                 ? "calibration"
+                        : settings->alignment.n_points ? "align"
+                        : keeps_size                   ? "a region-edge other than clip"
+                                                       : NULL;
+    return !cause || gpp_output_check_warp(&n->model, cause, error);
 }
 
 gboolean gpp_negotiate(const GppSettings *settings, const GppDemand *demand, const GstCaps *peer,
@@ -364,13 +486,16 @@ gboolean gpp_negotiate(const GppSettings *settings, const GppDemand *demand, con
             !gpp_layout_has_time(layout_of(gst_caps_get_structure(n.offers, 0))))
             require_rate(&n, (GppShape){0}, NULL);
         decided =
-            decide_size(&n, output, error) &&
+            (demand->video || decide_patches(&n, error)) && decide_size(&n, output, error) &&
             (demand->video ? decide_video(&n, output, error) : decide_tensor(&n, output, error)) &&
-            gpp_plan_encoding(&n.model.values, &output->encoding, error);
+            check_warps(&n, error) && gpp_plan_encoding(&n.model.values, &output->encoding, error);
     }
 
     output->model = n.model;
     output->clip_step = clip_step(settings, output->shape.clip_length);
+    if (decided && output->clip_step < output->shape.clip_length)
+        output->overlap =
+            gpp_shape_plan_overlap(output->shape, n.model.values.type, output->clip_step);
     gst_clear_caps(&n.offers);
     if (!decided)
         gpp_output_clear(output);
@@ -380,6 +505,7 @@ gboolean gpp_negotiate(const GppSettings *settings, const GppDemand *demand, con
 void gpp_output_clear(GppOutput *output)
 {
     gst_clear_caps(&output->product.caps);
+    g_clear_pointer(&output->overlap, g_array_unref);
     *output = (GppOutput){0};
 }
 

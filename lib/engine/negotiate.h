@@ -22,8 +22,9 @@ typedef struct GppDemand {
 typedef struct GppOutput {
     GppModelInput model; /* with nothing left open */
     GppElasticSize elastic;
-    GppShape shape; /* of video: one interleaved slot */
-    int clip_step;  /* 1 without clips */
+    GppShape shape;  /* of video: one interleaved slot */
+    int clip_step;   /* 1 without clips */
+    GArray *overlap; /* of GppCopy, from a clip to the next; NULL unless they overlap */
     GppEncoding encoding;
     const GppStorage *storage;
     GppProduct product;
@@ -32,6 +33,9 @@ typedef struct GppOutput {
 gboolean gpp_negotiate(const GppSettings *settings, const GppDemand *demand, const GstCaps *peer,
                        GppOutput *output, GError **error);
 void gpp_output_clear(GppOutput *output);
+
+/* Fails if the output has a step that a warp lacks. `cause` names what makes the warp. */
+gboolean gpp_output_check_warp(const GppModelInput *model, const char *cause, GError **error);
 
 /* How many frames come in for one output, as a fraction; false if that varies or is still open.
  * `batch_size` may be 0. */

@@ -5,7 +5,7 @@
 
 /* NNStreamer prints warnings about a list of `types` in a template, so there is none. */
 #define TENSOR_CAPS "other/tensors, format=static, num_tensors=1, framerate=[0/1, 2147483647/1]"
-#define VIDEO_FORMATS "{ RGB, BGR, RGBA, BGRA, RGBx, BGRx, RGBP, GRAY8 }"
+#define VIDEO_FORMATS "{ " GPP_RGB_AND_GRAY_FORMATS ", NV12, I420 }"
 
 static bool exports(const GppStorage *storage, bool video)
 {
@@ -53,9 +53,10 @@ static void add_offer(GstCaps *offers, const GstStructure *a, const GstStructure
 static void add_reading(GstCaps *offers, const GstStructure *tensor,
                         const GstCapsFeatures *features, const char *text, GppShape shape)
 {
-    g_autoptr(GstStructure) reading = gst_structure_new_from_string(
-        shape.channels == 1 ? "other/tensors, channel-order=gray"
-                            : "other/tensors, channel-order={ rgb, bgr }");
+    static const char *const orders[] = {"other/tensors, channel-order=gray",
+                                         "other/tensors, channel-order=gradient",
+                                         "other/tensors, channel-order={ rgb, bgr, yuv }"};
+    g_autoptr(GstStructure) reading = gst_structure_new_from_string(orders[shape.channels - 1]);
     gst_structure_set(reading, "dimensions", G_TYPE_STRING, text, "width", G_TYPE_INT, shape.width,
                       "height", G_TYPE_INT, shape.height, "batch-size", G_TYPE_INT,
                       shape.batch_size, "layout", G_TYPE_STRING, gpp_layout_name(shape.layout),
@@ -65,21 +66,41 @@ static void add_reading(GstCaps *offers, const GstStructure *tensor,
     add_offer(offers, tensor, reading, features);
 }
 
+static bool add_patches(GstCaps *offers, const GstStructure *tensor,
+                        const GstCapsFeatures *features, const char *text, GError **error)
+{
+    int64_t sizes[2];
+    if (!gpp_dimensions_read_matrix(text ? text : "", sizes, error))
+        return false;
+    g_autoptr(GstStructure) reading =
+        gst_structure_new("other/tensors", "dimensions", G_TYPE_STRING, text, "layout",
+                          G_TYPE_STRING, "patches", NULL);
+    add_offer(offers, tensor, reading, features);
+    return true;
+}
+
 /* Five sizes could as well be a batch with a spare axis, so somebody has to ask for a clip. */
 static void add_readings(GstCaps *offers, const GstStructure *tensor,
-                         const GstCapsFeatures *features, const GValue *value, bool clips,
+                         const GstCapsFeatures *features, const GValue *value, GppReadings wanted,
                          GError **error)
 {
     const char *text = G_VALUE_HOLDS_STRING(value) ? g_value_get_string(value) : NULL;
     const char *named = gst_structure_get_string(tensor, "layout");
     g_autoptr(GError) misfit = NULL;
+    const bool gradient = wanted.gradient ||
+                          !g_strcmp0(gst_structure_get_string(tensor, "channel-order"), "gradient");
+    if ((named ? g_str_equal(named, "patches") : wanted.patches) &&
+        add_patches(offers, tensor, features, text, &misfit))
+        return;
+
     bool fits = false;
-    for (GppLayout layout = 0; layout < GPP_N_LAYOUTS; layout++) {
+    for (GppLayout layout = 0; layout < GPP_LAYOUT_PATCHES; layout++) {
         GppShape shape;
         const bool timed = gpp_layout_has_time(layout);
-        if (timed != clips && !(timed && !g_strcmp0(named, gpp_layout_name(layout))))
+        if (timed != wanted.clips && !(timed && !g_strcmp0(named, gpp_layout_name(layout))))
             continue;
-        if (!gpp_dimensions_read(text ? text : "", layout, &shape, misfit ? NULL : &misfit))
+        if (!gpp_dimensions_read(text ? text : "", layout, gradient, &shape,
+                                 misfit ? NULL : &misfit))
             continue;
         add_reading(offers, tensor, features, text, shape);
         fits = true;
@@ -89,7 +110,7 @@ static void add_readings(GstCaps *offers, const GstStructure *tensor,
 }
 
 /* `error` gets the first reason why a `dimensions` string was passed over. */
-static GstCaps *unpack_tensors(const GstCaps *tensors, bool clips, GError **error)
+static GstCaps *unpack_tensors(const GstCaps *tensors, GppReadings wanted, GError **error)
 {
     GstCaps *offers = gst_caps_new_empty();
     for (guint i = 0; i < gst_caps_get_size(tensors); i++) {
@@ -99,11 +120,11 @@ static GstCaps *unpack_tensors(const GstCaps *tensors, bool clips, GError **erro
         if (!dimensions)
             add_offer(offers, tensor, tensor, features);
         else if (!GST_VALUE_HOLDS_LIST(dimensions))
-            add_readings(offers, tensor, features, dimensions, clips, error);
+            add_readings(offers, tensor, features, dimensions, wanted, error);
         else
             for (guint j = 0; j < gst_value_list_get_size(dimensions); j++)
                 add_readings(offers, tensor, features, gst_value_list_get_value(dimensions, j),
-                             clips, error);
+                             wanted, error);
     }
     return offers;
 }
@@ -126,13 +147,24 @@ static GstCaps *writable_offers(const GstCaps *peer, bool video, guint backends)
     return offers;
 }
 
-GstCaps *gpp_offers_from_peer(const GstCaps *peer, bool video, bool clips, guint backends,
+static GstCaps *without_needless_yuv(GstCaps *video)
+{
+    GstCaps *offers = gst_caps_ref(video);
+    g_auto(GValue) formats = G_VALUE_INIT;
+    gst_value_deserialize(g_value_init(&formats, GST_TYPE_LIST),
+                          "{ " GPP_RGB_AND_GRAY_FORMATS " }");
+    if (!gst_caps_is_empty(offers))
+        gpp_offers_narrow(&offers, "format", &formats);
+    return offers;
+}
+
+GstCaps *gpp_offers_from_peer(const GstCaps *peer, bool video, GppReadings readings, guint backends,
                               GError **error)
 {
     g_autoptr(GstCaps) writable = writable_offers(peer, video, backends);
     g_autoptr(GError) bad_dimensions = NULL;
-    GstCaps *offers =
-        video ? gst_caps_ref(writable) : unpack_tensors(writable, clips, &bad_dimensions);
+    GstCaps *offers = video ? without_needless_yuv(writable)
+                            : unpack_tensors(writable, readings, &bad_dimensions);
     if (!gst_caps_is_empty(offers))
         return offers;
 

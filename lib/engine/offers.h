@@ -3,7 +3,7 @@
  *
  * Offers are caps with one storage's feature each. A tensor's are unpacked: every reading of every
  * `dimensions` string is a structure of its own, with width, height, batch-size, layout and
- * a clip's length. */
+ * a clip's length. That of patches has only the layout. */
 #pragma once
 
 #include "lib/memory/memory.h"
@@ -11,9 +11,14 @@
 /* The pad template of all that this build can write. */
 GstCaps *gpp_output_template_caps(bool video);
 
-/* Keeps what some storage can write with one of `backends`, and fails if that is nothing. With
- * `clips`, dimensions are read as a clip's. */
-GstCaps *gpp_offers_from_peer(const GstCaps *peer, bool video, bool clips, guint backends,
+/* Dimensions are read as these only where the settings or the same caps select that. */
+typedef struct GppReadings {
+    bool clips, patches, gradient;
+} GppReadings;
+
+/* Keeps what some storage can write with one of `backends`, and fails if that is nothing. Video in
+ * YUV is kept only if there is no other. */
+GstCaps *gpp_offers_from_peer(const GstCaps *peer, bool video, GppReadings readings, guint backends,
                               GError **error);
 const GppStorage *gpp_offers_storage(const GstCaps *offers, guint index, bool video);
 

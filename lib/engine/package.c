@@ -93,8 +93,9 @@ bool gpp_package_can_pass_through(const GppOutput *decided, GstQuery *allocation
 {
     const GppFrame *pixels = &frame->import->frame;
     const GppVideo *input = &frame->source->video;
-    /* A kept frame would hold itself. */
-    return input->info.finfo == decided->product.info.finfo && pixels->format == input->format &&
+    /* A kept frame would hold itself, and YUV comes out with another siting. */
+    return !decided->model.scaling.blur && !GST_VIDEO_INFO_IS_YUV(&input->info) &&
+           input->info.finfo == decided->product.info.finfo && pixels->format == input->format &&
            g_str_equal(input->importer->feature, decided->storage->feature) &&
            !frame->info.sample && keeps_geometry(&decided->product.info, pixels, mapping) &&
            keeps_values(pixels) && layout_is_understood(decided, allocation, frame->buffer) &&

@@ -3,10 +3,6 @@
 
 #include "lib/memory/formats.h"
 
-enum {
-    MOST_SD_ROWS = 576
-};
-
 /* Sources take the first format on offer, and so must find these before any other, in this order.
  */
 #define COMMON_FORMATS                                                                          \
@@ -177,7 +173,7 @@ static GppColorMatrix color_matrix(GstVideoColorMatrix stated, int height)
     case GST_VIDEO_COLOR_MATRIX_SMPTE240M:
         return GPP_MATRIX_SMPTE240M;
     default:
-        return height > MOST_SD_ROWS ? GPP_MATRIX_BT709 : GPP_MATRIX_BT601;
+        return height > GPP_MOST_SD_ROWS ? GPP_MATRIX_BT709 : GPP_MATRIX_BT601;
     }
 }
 

@@ -225,6 +225,7 @@ static gboolean hold_imports(GppMemory *memory, const GppWrite *write, GppFence 
 static gboolean run(GppMemory *memory, GppWrite *write, GError **error)
 {
     write->job.target = memory->product.target;
+    write->job.target.patches.n_copies = write->n_copies;
     if (!memory->storage->begin(memory, write, error))
         return FALSE;
     for (int c = 0; c < 3; c++)
@@ -244,6 +245,34 @@ gboolean gpp_memory_write(GppMemory *memory, GppWrite *write, GError **error)
     const gboolean written = run(memory, write, error);
     gpp_device_leave(memory->backend->device);
     return written;
+}
+
+/* Both outputs keep the copy's fence: a consumer may write to the first, or free it. */
+static gboolean copy(GppMemory *memory, GppWrite *from, GppWrite *to, const GArray *items,
+                     GError **error)
+{
+    const GppStorage *storage = memory->storage;
+    if (!storage->begin(memory, from, error))
+        return FALSE;
+    g_autoptr(GppFence) fence = NULL;
+    gboolean copied = storage->begin(memory, to, error);
+    if (copied) {
+        const GppBlockCopy blocks = {from->job.target.block, to->job.target.block,
+                                     (const GppCopy *)items->data, items->len};
+        copied = gpp_backend_copy(memory->backend, &blocks, &fence, error);
+        copied &= storage->end(to, fence, copied ? error : NULL);
+    }
+    return storage->end(from, fence, copied ? error : NULL) && copied;
+}
+
+gboolean gpp_memory_copy(GppMemory *memory, GstBuffer *from, GstBuffer *to, const GArray *items,
+                         GError **error)
+{
+    if (!gpp_device_enter(memory->backend->device, error))
+        return FALSE;
+    const gboolean copied = copy(memory, &(GppWrite){from}, &(GppWrite){to}, items, error);
+    gpp_device_leave(memory->backend->device);
+    return copied;
 }
 
 gboolean gpp_memory_finish(GppMemory *memory, GError **error)

@@ -15,6 +15,8 @@
     (GPP_BACKEND_BIT(GPP_BACKEND_CPU) | GPP_BACKEND_BIT(GPP_BACKEND_CUDA) | \
      GPP_BACKEND_BIT(GPP_BACKEND_VULKAN))
 
+#define GPP_RGB_AND_GRAY_FORMATS "RGB, BGR, RGBA, BGRA, RGBx, BGRx, RGBP, GRAY8"
+
 typedef struct GppImporter GppImporter;
 typedef struct GppStorage GppStorage;
 
@@ -115,6 +117,7 @@ struct GppImporter {
 typedef struct GppWrite {
     GstBuffer *output;
     size_t offset; /* of the job's first slot, in bytes */
+    int n_copies;  /* of each frame, in a target of patches */
     GppJob job;    /* with no target */
     GppImport *const *imports;
     int n_imports;
@@ -185,5 +188,8 @@ void gpp_import_unref(GppImport *import);
 GstFlowReturn gpp_memory_acquire(GppMemory *memory, GstBuffer **output, GError **error);
 /* The job may only be queued. The imports are then referenced until it is done. */
 gboolean gpp_memory_write(GppMemory *memory, GppWrite *write, GError **error);
+/* From one output to another, in order with the jobs. `items` is of GppCopy. */
+gboolean gpp_memory_copy(GppMemory *memory, GstBuffer *from, GstBuffer *to, const GArray *items,
+                         GError **error);
 /* Waits until all outputs so far are written, and their imports are let go. */
 gboolean gpp_memory_finish(GppMemory *memory, GError **error);

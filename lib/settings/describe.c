@@ -79,6 +79,9 @@ static void take_numbers(int number[GPP_N_KEYS], const GppModelInput *model)
     number[GPP_KEY_ANTIALIAS] = model->scaling.antialias;
     number[GPP_KEY_CHANNEL_ORDER] = model->values.order;
     number[GPP_KEY_LAYOUT] = model->layout;
+    number[GPP_KEY_PATCH_SIZE] = model->patches.size;
+    number[GPP_KEY_PATCH_MERGE] = model->patches.merge;
+    number[GPP_KEY_PATCH_FRAMES] = model->patches.frames;
     number[GPP_KEY_DTYPE] = model->values.type;
     number[GPP_KEY_ZERO_POINT] = model->values.zero_point;
     number[GPP_KEY_CLIP_LENGTH] = model->clip_length;
@@ -90,6 +93,10 @@ static bool worth_stating(GppKey key, const GppSettings *settings, const GppMode
     /* The size that is stated is their result. */
     if (key == GPP_KEY_SIZE_MULTIPLE || key == GPP_KEY_MIN_PIXELS || key == GPP_KEY_MAX_PIXELS)
         return false;
+    if (key >= GPP_KEY_PATCH_SIZE && key <= GPP_KEY_PATCH_FRAMES)
+        return model->layout == GPP_LAYOUT_PATCHES;
+    if (key == GPP_KEY_BLUR)
+        return model->scaling.blur;
     if (key == GPP_KEY_CLIP_LENGTH)
         return model->clip_length;
     if (key == GPP_KEY_QUANT_SCALE || key == GPP_KEY_ZERO_POINT)

@@ -70,6 +70,8 @@ static const GEnumValue orders[] = {
     {GPP_ORDER_RGB, "Red, green, blue", "rgb"},
     {GPP_ORDER_BGR, "Blue, green, red", "bgr"},
     {GPP_ORDER_GRAY, "One channel: 0.299 R + 0.587 G + 0.114 B", "gray"},
+    {GPP_ORDER_YUV, "Y, Cb, Cr of BT.601, in full range", "yuv"},
+    {GPP_ORDER_GRADIENT, "Two float channels: Sobel / 8 of grey, across and down", "gradient"},
     {0},
 };
 static const GEnumValue layouts[] = {
@@ -78,6 +80,7 @@ static const GEnumValue layouts[] = {
     {GPP_LAYOUT_NTCHW, "A clip of planar frames", "ntchw"},
     {GPP_LAYOUT_NCTHW, "A clip for each channel", "ncthw"},
     {GPP_LAYOUT_NTHWC, "A clip of interleaved frames", "nthwc"},
+    {GPP_LAYOUT_PATCHES, "A row for each patch, as Qwen2-VL has it", "patches"},
     {0},
 };
 static const GEnumValue types[] = {

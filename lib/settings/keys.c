@@ -3,7 +3,7 @@
 
 #include <gst/video/video.h>
 
-#include "kernels/geometry.h"
+#include "kernels/shape.h"
 
 #define BOOLEAN(blurb) GPP_KEY_TYPE_BOOLEAN, blurb
 #define BOOLEAN_TRUE(blurb) GPP_KEY_TYPE_BOOLEAN, blurb, true
@@ -76,6 +76,8 @@ const GppKeyInfo gpp_keys[GPP_N_KEYS] = {
         "Resampling filter")},
     [GPP_KEY_ANTIALIAS] = {"antialias", GPP_GROUP_GEOMETRY, BOOLEAN(
         "Bilinear and bicubic as in Pillow and torchvision (true) or as in OpenCV (false)")},
+    [GPP_KEY_BLUR] = {"blur", GPP_GROUP_GEOMETRY, REAL(GPP_MAX_BLUR,
+        "Sigma of a Gaussian blur, in output pixels; 0 is none")},
     [GPP_KEY_PAD_COLOR] = {"pad-color", GPP_GROUP_GEOMETRY, TEXT("0,0,0",
         "R,G,B in 0..255, normalised like a pixel; or mean, which gives exactly 0")},
 
@@ -89,6 +91,14 @@ const GppKeyInfo gpp_keys[GPP_N_KEYS] = {
         "Channels of the tensor")},
     [GPP_KEY_LAYOUT] = {"layout", GPP_GROUP_VALUES, ENUM(GPP_ENUM_LAYOUT, 0,
         "Order of the tensor's axes")},
+    [GPP_KEY_PATCH_SIZE] = {"patch-size", GPP_GROUP_VALUES, INT(14, 1, GPP_MAX_PATCH_BLOCK,
+        "Pixels on a side of a patch, for layout=patches, which it implies")},
+    [GPP_KEY_PATCH_MERGE] = {"patch-merge", GPP_GROUP_VALUES, INT(2, 1, GPP_MAX_PATCH_BLOCK,
+        "Patches on a side of a block whose rows follow each other, for layout=patches, which it "
+        "implies")},
+    [GPP_KEY_PATCH_FRAMES] = {"patch-frames", GPP_GROUP_VALUES, INT(2, 1, GPP_MAX_SLOTS,
+        "Frames in a patch, for layout=patches, which it implies; a last frame is repeated to "
+        "fill it")},
     [GPP_KEY_DTYPE] = {"dtype", GPP_GROUP_VALUES, ENUM(GPP_ENUM_DTYPE, 0,
         "Type of the tensor's elements")},
     [GPP_KEY_QUANT_SCALE] = {"quant-scale", GPP_GROUP_VALUES, TEXT(NULL,

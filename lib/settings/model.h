@@ -5,11 +5,6 @@
 
 #include "kernels/plan.h"
 
-/* The numbers of layout=patches. */
-typedef struct GppPatches {
-    int32_t size, merge, frames;
-} GppPatches;
-
 typedef struct GppModelInput {
     int32_t width, height; /* 0: follows the source */
     /* The size with no width and height. With fit=height, its multiple and longest edge shape the
@@ -21,7 +16,7 @@ typedef struct GppModelInput {
     bool aligns_faces;   /* unless `align` or `regions` says otherwise */
     int32_t batch_size;  /* 0: unset */
     int32_t clip_length; /* 0: no clips */
-    GppPatches patches;  /* all 0 but for layout=patches */
+    GppPatches patches;  /* a config's; all 0 for one that gives pictures */
     GppScaling scaling;
     GppLayout layout;
     GppValues values;

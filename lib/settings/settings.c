@@ -167,6 +167,14 @@ static int given_or(const GppKeyValues *keys, GppKey key, int otherwise)
     return keys->given[key] ? keys->number[key] : otherwise;
 }
 
+GppKey gpp_given_patch_key(const GppKeyValues *keys)
+{
+    for (GppKey key = GPP_KEY_PATCH_SIZE; key <= GPP_KEY_PATCH_FRAMES; key++)
+        if (keys->given[key])
+            return key;
+    return 0;
+}
+
 static void apply_numbers(const GppKeyValues *keys, GppModelInput *model)
 {
     GppScaling *scaling = &model->scaling;
@@ -175,6 +183,7 @@ static void apply_numbers(const GppKeyValues *keys, GppModelInput *model)
     scaling->anchor = given_or(keys, GPP_KEY_ANCHOR, scaling->anchor);
     scaling->method = given_or(keys, GPP_KEY_METHOD, scaling->method);
     scaling->antialias = given_or(keys, GPP_KEY_ANTIALIAS, scaling->antialias);
+    scaling->blur = keys->real[GPP_KEY_BLUR];
 
     if (keys->given[GPP_KEY_FIT] || keys->given[GPP_KEY_SIZE_ROUNDING] ||
         keys->given[GPP_KEY_FIT_WIDTH] || keys->given[GPP_KEY_FIT_HEIGHT])
@@ -188,7 +197,7 @@ static void apply_numbers(const GppKeyValues *keys, GppModelInput *model)
         model->clip_length = 0;
     model->clip_length = given_or(keys, GPP_KEY_CLIP_LENGTH, model->clip_length);
     if (model->budget_spans_clip) {
-        const int32_t frames = model->patches.frames;
+        const int32_t frames = given_or(keys, GPP_KEY_PATCH_FRAMES, model->patches.frames);
         rule->budget_frames = (MAX(model->clip_length, 1) + frames - 1) / frames * frames;
     }
 
@@ -197,7 +206,8 @@ static void apply_numbers(const GppKeyValues *keys, GppModelInput *model)
     values->type = given_or(keys, GPP_KEY_DTYPE, values->type);
     values->zero_point = given_or(keys, GPP_KEY_ZERO_POINT, values->zero_point);
     model->has_zero_point |= keys->given[GPP_KEY_ZERO_POINT];
-    model->layout = given_or(keys, GPP_KEY_LAYOUT, model->layout);
+    model->layout = given_or(keys, GPP_KEY_LAYOUT,
+                             gpp_given_patch_key(keys) ? GPP_LAYOUT_PATCHES : model->layout);
     model->batch_size = given_or(keys, GPP_KEY_BATCH_SIZE, model->batch_size);
 }
 
@@ -389,15 +399,26 @@ void gpp_settings_unref(const GppSettings *settings)
     g_atomic_rc_box_release_full((GppSettings *)settings, clear_settings);
 }
 
-static gboolean check_gray(const char *name, const double channels[3], GError **error)
+static gboolean check_alike(const GppValues *values, const char *name, const double channels[3],
+                            GError **error)
 {
     if (channels[0] == channels[1] && channels[1] == channels[2])
         return TRUE;
     return gpp_fail(error, GPP_ERROR_SETTINGS,
-                    "%s=%s,%s,%s has three values, but channel-order=gray has one channel; set %s "
-                    "to one number",
+                    "%s=%s,%s,%s has three values, but channel-order=%s; set %s to one number",
                     name, GPP_NUMBER(channels[0]), GPP_NUMBER(channels[1]), GPP_NUMBER(channels[2]),
+                    values->order == GPP_ORDER_GRAY ? "gray has one channel"
+                                                    : "gradient takes one for both channels",
                     name);
+}
+
+static gboolean check_gradient_type(const GppValues *values, GError **error)
+{
+    if (values->order != GPP_ORDER_GRADIENT || !gpp_type_is_integer(values->type))
+        return TRUE;
+    return gpp_fail(error, GPP_ERROR_SETTINGS,
+                    "channel-order=gradient and dtype=%s cannot combine; use a float type",
+                    gpp_types[values->type].name);
 }
 
 static gboolean complete_quantization(GppModelInput *model, GError **error)
@@ -457,11 +478,13 @@ gboolean gpp_settings_complete_values(const GppSettings *settings, GppModelInput
         model->has_quant_scale = settings->keys.text[GPP_KEY_QUANT_SCALE] != NULL;
         model->has_zero_point = settings->keys.given[GPP_KEY_ZERO_POINT];
     }
-    return complete_quantization(model, error) && check_contrast(values, error) &&
-           (values->order != GPP_ORDER_GRAY ||
-            (check_gray("scale", values->scale, error) && check_gray("mean", values->mean, error) &&
-             check_gray("std", values->std, error) &&
-             check_gray("quant-scale", values->quant_scale, error))) &&
+    return check_gradient_type(values, error) && complete_quantization(model, error) &&
+           check_contrast(values, error) &&
+           (gpp_order_channels(values->order) == 3 ||
+            (check_alike(values, "scale", values->scale, error) &&
+             check_alike(values, "mean", values->mean, error) &&
+             check_alike(values, "std", values->std, error) &&
+             check_alike(values, "quant-scale", values->quant_scale, error))) &&
            check_units(model, error);
 }
 

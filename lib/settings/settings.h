@@ -43,6 +43,9 @@ static inline double gpp_settings_real(const GppSettings *settings, GppKey key)
     return settings->keys.real[key];
 }
 
+/* The first of the properties of patches that is set, else 0. */
+GppKey gpp_given_patch_key(const GppKeyValues *keys);
+
 /* Whether a DeepStream config chooses the regions, because no property does. `regions` and
  * `region_list` are then those of gpp_settings_sole_source(). */
 bool gpp_settings_regions_from_config(const GppSettings *settings);

@@ -70,7 +70,8 @@ GppShape bench_workload_tensor(const BenchWorkload *workload)
         gpp_order_channels(workload->order),
         .batch_size = MAX(workload->n_regions, 1),
         .clip_length = 1,
-        .patches = workload->layout == GPP_LAYOUT_PATCHES ? gpp_qwen_patches : (GppPatches){0},
+        .patches =
+            workload->layout == GPP_LAYOUT_PATCHES ? (GppPatches){14, 2, 2} : (GppPatches){0},
     };
 }
 

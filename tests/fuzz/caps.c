@@ -40,16 +40,19 @@ static const Field video_fields[] = {
 };
 
 static const Field tensor_fields[] = {
-    {"dimensions",
-     "(string)#:#:3:#|(string)3:#:#:#|(string)#:#:#|(string)#:#:#:#:#|#|(string){#:#:1,3:#:#}"},
-    {"types", "float32|float16|uint8|int8|int64|{uint8,float16}|#"},
-    {"layout", "nchw|nhwc|{nhwc,nchw}|x"},
-    {"channel-order", "rgb|bgr|gray|{gray,bgr}|#"},
+    {"dimensions", "(string)#:#:3:#|(string)3:#:#:#|(string)#:#:#|(string)#:#:#:#:#|(string)#:#:2:#"
+                   "|(string)1176:#|#|(string){#:#:1,3:#:#}"},
+    {"types", "float32|float16|uint8|int8|int64|bfloat16|{uint8,float16}|#"},
+    {"layout", "nchw|nhwc|ncthw|patches|{nhwc,nchw}|{patches,nhwc}|x"},
+    {"channel-order", "rgb|bgr|gray|yuv|gradient|{gray,bgr}|#"},
     {"format", "static|flexible"},
     {"num_tensors", SIZES},
     {"framerate", RATIOS},
     {"width", SIZES},
     {"batch-size", SIZES},
+    {"clip-length", SIZES},
+    {"patch-size", SIZES},
+    {"patch-frames", SIZES},
     {NULL},
 };
 
@@ -156,8 +159,22 @@ static void check_tensor(const GppOutput *output)
     g_assert_cmpint(info.shape.height, ==, output->model.height);
     g_assert_cmpint(info.shape.batch_size, ==, output->model.batch_size);
     g_assert_cmpint(info.shape.layout, ==, output->model.layout);
+    g_assert_cmpint(info.shape.clip_length, ==, output->shape.clip_length);
+    g_assert_cmpmem(&info.shape.patches, sizeof(GppPatches), &output->shape.patches,
+                    sizeof(GppPatches));
     g_assert_cmpint(info.order, ==, output->model.values.order);
     g_assert_cmpint(info.type, ==, output->model.values.type);
+}
+
+/* A clip's shared frames are copied within its buffer. */
+static void check_overlap(const GppOutput *output)
+{
+    for (guint i = 0; output->overlap && i < output->overlap->len; i++) {
+        const GppCopy copy = g_array_index(output->overlap, GppCopy, i);
+        g_assert_cmpuint(copy.to, <, copy.from);
+        g_assert_cmpuint(copy.from + (copy.count - 1) * copy.stride + copy.bytes, <=,
+                         output->product.size);
+    }
 }
 
 static void check_obeyed(const GppSettings *settings, GppKey key, int value)
@@ -181,6 +198,7 @@ static void check_output(const GppOutput *output, const GppSettings *settings, c
     check_obeyed(settings, GPP_KEY_CHANNEL_ORDER, model->values.order);
     if (!output->product.is_video) {
         check_tensor(output);
+        check_overlap(output);
         return;
     }
     g_assert_cmpint(output->product.info.width, ==, model->width);
@@ -230,10 +248,11 @@ static void check_dimensions(const uint8_t *data, size_t size)
     g_autofree char *text = g_strndup((const char *)data, size);
     for (GppLayout layout = 0; layout < GPP_N_LAYOUTS; layout++) {
         GppShape shape, again;
-        if (!gpp_dimensions_read(text, layout, &shape, NULL))
+        if (!gpp_dimensions_read(text, layout, true, &shape, NULL))
             continue;
         g_autofree char *written = gpp_dimensions_write(shape);
-        g_assert_true(gpp_dimensions_read(written, layout, &again, NULL));
+        g_assert_true(gpp_dimensions_read(written, layout, true, &again, NULL));
+        g_assert_true(gpp_dimensions_match(text, shape));
         g_assert_cmpmem(&shape, sizeof shape, &again, sizeof again);
     }
 }

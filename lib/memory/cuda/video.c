@@ -216,7 +216,8 @@ static gboolean begin_frame(GppMemory *context, GppWrite *write, GError **error)
     target->row_stride = memory->info.stride[0];
     target->slot_stride = map->size;
     for (int c = 0; c < 3 && target->pixel_elements == 1; c++)
-        target->offset[c] = memory->info.offset[c];
+        target->offset[c] = GST_VIDEO_INFO_COMP_OFFSET(&memory->info, c);
+    target->chroma_stride = memory->info.stride[1];
     write->route = "cuda";
     return TRUE;
 }
@@ -242,7 +243,8 @@ static gboolean end_frame(GppWrite *write, GppFence *fence, GError **error)
 const GppStorage gpp_cuda_video_storage = {
     .feature = FEATURE,
     .for_video = true,
-    .video_formats = "{ RGB, BGR, RGBA, BGRA, RGBx, BGRx, RGBP }", /* its pools have no grey */
+    /* Its pools have no grey. */
+    .video_formats = "{ RGB, BGR, RGBA, BGRA, RGBx, BGRx, RGBP, NV12, I420 }",
     .backends = backends,
     .bind = gpp_cuda_bind_pipeline,
     .new_pool = new_video_pool,

@@ -230,6 +230,8 @@ const GppStorage gpp_vulkan_buffer_storage = {
     .feature = GST_CAPS_FEATURE_MEMORY_VULKAN_BUFFER,
     .for_tensors = true,
     .for_video = true,
+    /* GStreamer's Vulkan elements take YUV only with a buffer for each plane. */
+    .video_formats = "{ " GPP_RGB_AND_GRAY_FORMATS " }",
     .backends = gpp_gst_vulkan_output_backends,
     .bind = gpp_vulkan_bind_output,
     .new_pool = new_output_pool,

@@ -377,9 +377,7 @@ static void read_patches(Geometry *g, GppModelInput *input)
         g->resize.budget_frames = patches.frames;
     input->budget_spans_clip = g->resize.budget_frames && (class->traits & GPP_HF_VIDEO);
     input->patches = patches;
-    gpp_section_refuse(
-        g->keys, class->traits & GPP_HF_VIDEO ? "video_processor_type" : "image_processor_type",
-        "this class gives rows of patches, which are not supported");
+    input->layout = GPP_LAYOUT_PATCHES;
     if (class->traits & GPP_HF_PLAIN_PATCH_ROWS)
         input->patches.merge = 1;
 }
