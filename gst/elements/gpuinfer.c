@@ -16,6 +16,7 @@
 
 #include "gst/elements/client.h"
 #include "gst/elements/elements.h"
+#include "gst/inference/latency.h"
 #include "gst/inference/outputs.h"
 #include "kernels/workers.h"
 #include "lib/engine/source.h"
@@ -31,6 +32,7 @@ typedef struct Stats {
 typedef struct GstGpuInfer {
     GstElement parent;
     GstPad *sink_pad, *src_pad;
+    GppModelLatency latency;
 
     /* The object's lock guards these. The streaming thread may read the last three without it. */
     GppInferSettings properties;
@@ -136,6 +138,7 @@ static gboolean start(GstGpuInfer *self, GError **error)
     self->outputs = g_new0(GppModelValues, info->n_outputs);
     self->announced = g_new0(GppModelValues, info->n_outputs);
     self->has_announced = false;
+    self->latency = (GppModelLatency){0};
     GST_OBJECT_LOCK(self);
     self->inputs = inputs;
     self->preprocessing = preprocessing;
@@ -316,6 +319,10 @@ static GstFlowReturn infer(GstGpuInfer *self, GstBuffer *tensor, GstBuffer **res
     gst_buffer_copy_into(*result, tensor, GST_BUFFER_COPY_METADATA, 0, -1);
     cost.processing_time = gst_util_get_timestamp() - start_time;
     add_stats(self, &cost, device);
+    const GstClockTime interval =
+        self->fps_n ? gst_util_uint64_scale(GST_SECOND, self->fps_d, self->fps_n) : GST_SECOND / 30;
+    if (gpp_model_latency_add_run(&self->latency, cost.processing_time, interval))
+        gst_element_post_message(&self->parent, gst_message_new_latency(GST_OBJECT(self)));
     return announce_outputs(self);
 }
 
@@ -422,14 +429,25 @@ static gboolean sink_query(GstPad *pad, GstObject *parent, GstQuery *query)
 static gboolean src_query(GstPad *pad, GstObject *parent, GstQuery *query)
 {
     GstGpuInfer *self = (GstGpuInfer *)parent;
-    if (!gpp_query_is_model_info(query))
-        return gst_pad_query_default(pad, parent, query);
+    if (!gpp_query_is_model_info(query)) {
+        const gboolean passed = gst_pad_query_default(pad, parent, query);
+        if (passed && GST_QUERY_TYPE(query) == GST_QUERY_LATENCY)
+            gpp_model_latency_declare(&self->latency, query);
+        return passed;
+    }
     GST_OBJECT_LOCK(self);
     const gboolean answered = self->session != NULL;
     if (answered)
         gpp_model_info_answer(gpp_session_info(self->session), query);
     GST_OBJECT_UNLOCK(self);
     return answered;
+}
+
+static gboolean src_event(GstPad *pad, GstObject *parent, GstEvent *event)
+{
+    if (GST_EVENT_TYPE(event) == GST_EVENT_LATENCY)
+        event = gpp_model_latency_deduct(&((GstGpuInfer *)parent)->latency, event);
+    return gst_pad_event_default(pad, parent, event);
 }
 
 static void set_property(GObject *object, guint id, const GValue *value, GParamSpec *spec)
@@ -579,6 +597,7 @@ static void gst_gpu_infer_init(GstGpuInfer *self)
 
     self->src_pad = gst_pad_new_from_static_template(&src_template, "src");
     gst_pad_set_query_function(self->src_pad, src_query);
+    gst_pad_set_event_function(self->src_pad, src_event);
     gst_pad_use_fixed_caps(self->src_pad);
     gst_element_add_pad(GST_ELEMENT(self), self->src_pad);
 }

@@ -1,5 +1,6 @@
 plugin_sources += files(
   'inputs.c',
+  'latency.c',
   'model-info.c',
   'outputs.c',
   'provider.c',

@@ -3,6 +3,11 @@ test('batch-schedule',
     include_directories: root_include, dependencies: gst_dep),
   args: ['--tap', '--seed=R02S00000001000000020000000300000004'], protocol: 'tap', suite: 'cpu')
 
+test('model-latency',
+  executable('test-model-latency', 'model-latency.c', '../../../gst/inference/latency.c',
+    include_directories: root_include, dependencies: gst_dep),
+  args: '--tap', protocol: 'tap', suite: 'cpu')
+
 gio_dep = dependency('gio-2.0')
 camera_lib = static_library('camera', 'camera.c', 'watched.c', include_directories: root_include,
   dependencies: [gio_dep, gst_dep])
