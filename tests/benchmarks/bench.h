@@ -52,5 +52,6 @@ void bench_section_pipelines(void);
 void bench_section_regions(void);
 void bench_section_batches(void);
 void bench_section_decode(void);
+void bench_section_cameras(void);
 void bench_section_inference(void);
 void bench_section_overhead(void);

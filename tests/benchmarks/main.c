@@ -43,6 +43,9 @@ static const Section sections[] = {
     {"regions", "Regions from metas", bench_section_regions},
     {"batches", "Batches of streams", bench_section_batches},
     {"decode", "Decoded streams to one tensor", bench_section_decode},
+#ifdef BENCH_CAMERA_SERVER
+    {"cameras", "Live cameras", bench_section_cameras},
+#endif
     {"inference", "A detector on one CPU thread, but for its model", bench_section_inference},
     {"overhead", "Fixed costs", bench_section_overhead},
 };

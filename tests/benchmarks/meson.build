@@ -18,6 +18,12 @@ if have_vulkan
   bench_sources += files('section-vulkan.c', 'vulkan-rig.c')
 endif
 
+if get_option('tests').allowed() and rtsp_server_dep.found()
+  bench_deps += declare_dependency(dependencies: camera_dep,
+    compile_args: '-DBENCH_CAMERA_SERVER="@0@"'.format(camera_programs.full_path()))
+  bench_sources += files('section-cameras.c')
+endif
+
 # Peers are optional.
 opencv_dep = dependency('opencv4', required: false, include_type: 'system')
 if opencv_dep.found() and add_languages('cpp', required: false, native: false)
