@@ -1,8 +1,8 @@
 #!/usr/bin/python3
 # SPDX-License-Identifier: LGPL-2.1-or-later
-"""Runs one model on several cameras or videos at once, and prints what it finds on each."""
+"""Prints what one model finds on several cameras: cameras.py MODEL.onnx URI..."""
 
-import argparse
+import signal
 import sys
 
 import gi
@@ -10,47 +10,19 @@ import gi
 gi.require_version("Gst", "1.0")
 from gi.repository import Gst
 
-
-def main() -> None:
-    parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--show", action="store_true", help="draw the results, in a window each")
-    parser.add_argument("model", help="an ONNX file with a dynamic batch")
-    parser.add_argument("cameras", nargs="+", help="URIs, files or /dev/videoN")
-    arguments = parser.parse_args()
-
-    Gst.init(None)
-    sink = "gpuoverlay ! videoconvert ! autovideosink" if arguments.show else "fakesink"
-    line = "gpubatch name=batch ! gpuinfer name=infer ! gpupostproc name=results post-messages=true"
-    for n in range(len(arguments.cameras)):
-        line += f" gpusrc name=camera{n} ! batch.sink_{n} results.src_{n} ! queue ! {sink}"
-    pipeline = Gst.parse_launch(line)
-    pipeline.get_by_name("infer").props.model = arguments.model
-    for n, uri in enumerate(arguments.cameras):
-        pipeline.get_by_name(f"camera{n}").props.uri = uri
-
-    pipeline.set_state(Gst.State.PLAYING)
-    try:
-        while True:
-            # The timeout lets Python see Ctrl-C.
-            message = pipeline.get_bus().timed_pop(Gst.SECOND // 10)
-            if not message:
-                continue
-            if message.type == Gst.MessageType.EOS:
-                break
-            if message.type == Gst.MessageType.ERROR:
-                sys.exit(f"Error: {message.parse_error()[0].message}")
-            if message.type == Gst.MessageType.WARNING:
-                print(f"Warning: {message.parse_warning()[0].message}", file=sys.stderr)
-            if message.has_name("gpupreproc-result"):
-                get = message.get_structure().get_value
-                box = "{:.0f},{:.0f} {:.0f}x{:.0f}".format(*map(get, ("x", "y", "width", "height")))
-                when = f"camera {get('stream')}  {get('pts') / Gst.SECOND:.2f} s"
-                print(f"{when}  {box}  {get('score'):.0%}  {get('label')}", flush=True)
-    except KeyboardInterrupt:
-        pass
-    finally:
-        pipeline.set_state(Gst.State.NULL)
-
-
-if __name__ == "__main__":
-    main()
+Gst.init(None)
+signal.signal(signal.SIGINT, signal.SIG_DFL)
+uris = sys.argv[2:] or sys.exit(__doc__)
+line = "gpubatch name=b ! gpuinfer name=infer ! gpupostproc name=p post-messages=true"
+line += "".join(f" gpusrc name=c{n} ! b.sink_{n} p.src_{n} ! fakesink" for n in range(len(uris)))
+pipeline = Gst.parse_launch(line)
+pipeline.get_by_name("infer").props.model = sys.argv[1]
+for n, uri in enumerate(uris):
+    pipeline.get_by_name(f"c{n}").props.uri = uri
+pipeline.set_state(Gst.State.PLAYING)
+while (message := pipeline.bus.timed_pop(Gst.CLOCK_TIME_NONE)).type != Gst.MessageType.EOS:
+    if message.type == Gst.MessageType.ERROR:
+        sys.exit(message.parse_error()[0].message)
+    if message.has_name("gpupreproc-result") or message.has_name("gpupreproc-stream"):
+        print(message.get_structure().to_string(), flush=True)
+pipeline.set_state(Gst.State.NULL)

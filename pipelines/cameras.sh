@@ -1,7 +1,7 @@
 #!/usr/bin/env bash
 # Batches several videos or cameras, of any sizes and formats, and shows each batch as a picture.
 #
-#   pipelines/cameras.sh OUTPUT_FOLDER VIDEO|/dev/videoN...
+#   pipelines/cameras.sh OUTPUT_FOLDER URI|VIDEO|/dev/videoN...
 set -euo pipefail
 . "$(dirname "$0")/common.sh"
 [ $# -ge 2 ] || usage
@@ -9,15 +9,10 @@ set -euo pipefail
 open_pictures "$1"
 shift
 feeds=()
-pad=0
-for input in "$@"; do
-    if [[ $input =~ ^/dev/video[0-9]+$ ]]; then
-        decode=(v4l2src "device=$input" ! decodebin)
-    else
-        open_video "$input"
-    fi
-    feeds+=("${decode[@]}" ! "batch.sink_$pad")
-    pad=$((pad + 1))
+for ((pad = 0; $#; pad++)); do
+    open_source "$1"
+    feeds+=(gpusrc "$uri" ! "batch.sink_$pad")
+    shift
 done
-gst-launch-1.0 -qe gpubatch name=batch recipe=ultralytics width=320 height=320 latency=50000000 ! \
+gst-launch-1.0 -qe gpubatch name=batch recipe=ultralytics width=320 height=320 ! \
     "${show[@]}" "${feeds[@]}"

@@ -33,6 +33,24 @@ open_video() {
     decode=(filesrc "location=/dev/fd/$descriptor" ! decodebin)
 }
 
+# open_source URI|FILE|FOLDER|/dev/videoN: sets `uri` to gpusrc's property for it. A camera may be
+# absent, so it goes by name, with a percent code for whatever means something in a launch line.
+open_source() {
+    local descriptor letter i LC_ALL=C
+    uri=uri=
+    if [[ $1 =~ ^([A-Za-z][A-Za-z0-9+.-]*://|/dev/video|/dev/v4l/) ]]; then
+        for ((i = 0; i < ${#1}; i++)); do
+            letter=${1:i:1}
+            [[ $letter == [][A-Za-z0-9:/?#@\&=\;._~%+,\$*-] ]] || printf -v letter %%%02X "'$letter"
+            uri+=$letter
+        done
+    else
+        [ -r "$1" ] || fail "Cannot read $1"
+        exec {descriptor}<"$1"
+        uri+=/dev/fd/$descriptor
+    fi
+}
+
 # Sets the array `show` to the elements that write each tensor as FOLDER/0000.png and so on.
 open_pictures() {
     local descriptor

@@ -1,15 +1,36 @@
 #!/usr/bin/env bash
-# Runs examples/cameras.py.
+# Runs pipelines/detect-cameras.sh and examples/cameras.py.
 set -euo pipefail
 . "$(dirname "$0")/common.sh"
-/usr/bin/python3 -c 'import gi; gi.require_version("Gst", "1.0")' || skip "Python has no Gst"
 need_runtime
-
+script=$here/../../pipelines/detect-cameras.sh example=$here/../../examples/cameras.py
 make_model batched -1,3,24,32
-said=$("$here/../../examples/cameras.py" batched/model.onnx "$clip" "$clip" | sort)
-for camera in 0 1; do
-    [[ $said == *"camera $camera  0.00 s  0,0 160x90  96%  red
-camera $camera  0.10 s  0,0 160x90  96%  green
-camera $camera  0.20 s  0,0 160x90  96%  blue"* ]] || fail "cameras.py said: $said"
-done
-expect_refusal batch-size=1 "$here/../../examples/cameras.py" "$model/model.onnx" "$clip" "$clip"
+
+# expect_colours COMMAND...: of cameras 0 and 1.
+expect_colours() {
+    local said
+    said=$("$@" | sed -E 's/.*stream=[^0-9]*([0-9]).*label=(\(string\))?([a-z]+).*/\1\3/' |
+        sort -s -k1.1,1.1 | xargs)
+    [ "$said" = "0red 0green 0blue 1red 1green 1blue" ] || fail "$* said: $said"
+}
+
+expect_colours "$script" batched "$clip" "$clip"
+expect_refusal absent.onnx "$script" absent.onnx "$clip"
+
+# A camera that is unplugged does not keep the other from its results, nor the script from ending.
+if gst-inspect-1.0 --exists v4l2src; then
+    set -m
+    "$script" batched "$clip" "/dev/v4l/by-id/absent $model" >results 2>warnings &
+    set +m
+    until grep -q 'stream=0.*blue' results && grep -q 'stream=1, state=lost' results; do
+        kill -0 $! || fail "detect-cameras.sh said: $(cat warnings)"
+        sleep 0.1
+    done
+    kill -INT -- -$!
+    wait $! || true
+    grep -q 'absent.* is down' warnings || fail "detect-cameras.sh said: $(cat warnings)"
+fi
+
+/usr/bin/python3 -c 'import gi; gi.require_version("Gst", "1.0")' || skip "Python has no Gst"
+expect_colours "$example" batched/model.onnx "$clip" "$clip"
+expect_refusal batch-size=1 "$example" "$model/model.onnx" "$clip" "$clip"

@@ -31,8 +31,8 @@ test('shapes', find_program('shapes.sh'),
 test('demo-answer', find_program('demo.sh'), args: demo, depends: [plugin, tiny_model],
   kwargs: inference_test)
 
+test('cameras', find_program('cameras.sh'), depends: [plugin, tiny_model], kwargs: inference_test)
 if have_introspection and python.found()
-  test('cameras', find_program('cameras.sh'), depends: [plugin, tiny_model], kwargs: inference_test)
   test('detect', python, args: ['-B', files('detect.py')], depends: [plugin, typelib],
     kwargs: inference_test)
 endif
