@@ -6,7 +6,7 @@
 
 #include "config.h"
 #include "kernels/backend.h"
-#include "tests/check/elements/rig.h"
+#include "tests/check/elements/cameras.h"
 #include "tests/check/elements/subjects.h"
 #ifdef HAVE_CUDA
 #include "kernels/cuda/backend.h"
@@ -73,6 +73,14 @@ static void push_with_regions(Rig *rig, GstBuffer *original, GRand *rand)
         check_no_complaint(rig->bus);
 }
 
+static void drop_events(GstHarness *harness)
+{
+    for (GstEvent *event; (event = gst_harness_try_pull_event(harness));)
+        gst_event_unref(event);
+    for (GstEvent *event; (event = gst_harness_try_pull_upstream_event(harness));)
+        gst_event_unref(event);
+}
+
 static void run_frames(Rig *rig, guint n_frames, GRand *rand)
 {
     static const char *const formats[] = {"NV12", "RGB", "YUY2"};
@@ -86,10 +94,7 @@ static void run_frames(Rig *rig, guint n_frames, GRand *rand)
         for (int i = 0; i < FRAMES_PER_SIZE; i++)
             push_with_regions(rig, frame, rand);
 
-        for (GstEvent *event; (event = gst_harness_try_pull_event(rig->harness));)
-            gst_event_unref(event);
-        for (GstEvent *event; (event = gst_harness_try_pull_upstream_event(rig->harness));)
-            gst_event_unref(event);
+        drop_events(rig->harness);
     }
 }
 
@@ -125,7 +130,48 @@ GST_START_TEST(test_usage_stays_flat)
 }
 GST_END_TEST
 
+/* One camera stays. The other is replaced again and again, by one of another format and size. */
+static void run_batches(Cameras *cameras, guint n_batches, int *time, GRand *rand)
+{
+    for (guint done = 0; done < n_batches; done += FRAMES_PER_SIZE) {
+        const int guest = up_to(rand, MAX_CAMERAS - 1);
+        cameras_add(cameras, guest, NULL);
+        for (int i = 0; i < FRAMES_PER_SIZE; i++, *time += 40) {
+            cameras_push(cameras, 0, *time);
+            cameras_push(cameras, guest, *time);
+            g_autoptr(GstBuffer) batch = gst_harness_pull(cameras->rig->harness);
+            assert_equals_int(meta_n_slots(meta_of(batch)), 2);
+        }
+        cameras_remove(cameras, guest);
+        drop_events(cameras->rig->harness);
+        drop_events(cameras->harness[0]);
+        for (GstMessage *message; (message = gst_bus_pop(cameras->rig->bus));
+             gst_message_unref(message))
+            fail_if(GST_MESSAGE_TYPE(message) & (GST_MESSAGE_ERROR | GST_MESSAGE_WARNING));
+    }
+}
+
+GST_START_TEST(test_cameras_come_and_go)
+{
+    const guint n_batches = number_from_environment("GPP_TEST_FRAMES", 2000);
+    g_autoptr(GRand) rand = g_rand_new_with_seed(1);
+    g_auto(Cameras) cameras = cameras_new("", 1, false);
+    int time = 0;
+    run_batches(&cameras, 1000, &time, rand);
+    const Usage before = measure_usage(NULL);
+    run_batches(&cameras, n_batches, &time, rand);
+    const Usage after = measure_usage(NULL);
+
+    const gint64 growth = after.resident_bytes - before.resident_bytes;
+    g_print("%u batches: resident memory grew by %" G_GINT64_FORMAT " KiB\n", n_batches,
+            growth / 1024);
+    fail_unless(growth <= ALLOWED_GROWTH || has_address_sanitizer());
+    assert_equals_int(after.n_descriptors, before.n_descriptors);
+}
+GST_END_TEST
+
 void add_soak_tests(TCase *tests)
 {
     tcase_add_test(tests, test_usage_stays_flat);
+    tcase_add_test(tests, test_cameras_come_and_go);
 }

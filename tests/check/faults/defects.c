@@ -124,6 +124,27 @@ static void test_huge_outputs(gconstpointer backend)
     player_free(keeper);
 }
 
+static void test_source_without_a_thread(void)
+{
+    static const Fault fault = {"no-thread", CALL_HOST};
+    g_autoptr(GstElement) source = gst_object_ref_sink(gst_element_factory_make("gpusrc", NULL));
+    g_autoptr(GstBus) bus = gst_bus_new();
+    gst_element_set_bus(source, bus);
+    g_object_set(source, "uri", "/dev/null", "live", TRUE, NULL);
+    injector_arm(&fault, 0);
+    g_assert_cmpint(gst_element_set_state(source, GST_STATE_PAUSED), ==, GST_STATE_CHANGE_FAILURE);
+    injector_disarm();
+    g_autoptr(GstMessage) message = gst_bus_pop_filtered(bus, GST_MESSAGE_ERROR);
+    g_autoptr(GError) error = NULL;
+    gst_message_parse_error(message, &error, NULL);
+    check_message(error->message, "Raise the limit on threads");
+
+    g_assert_cmpint(gst_element_set_state(source, GST_STATE_PAUSED), ==,
+                    GST_STATE_CHANGE_NO_PREROLL);
+    gst_element_set_state(source, GST_STATE_NULL);
+    gst_bus_set_flushing(bus, TRUE);
+}
+
 void add_defect_tests(const char *prefix, const char *backend)
 {
     for (size_t i = 0; i < G_N_ELEMENTS(cases); i++) {
@@ -134,6 +155,9 @@ void add_defect_tests(const char *prefix, const char *backend)
     g_autofree char *hung = g_strconcat(prefix, "/driver/hangs", NULL);
     if (g_str_equal(backend, "vulkan"))
         g_test_add_func(hung, test_hung_device);
+    g_autofree char *source = g_strconcat(prefix, "/source-without-a-thread", NULL);
+    if (g_str_equal(backend, "cpu"))
+        g_test_add_func(source, test_source_without_a_thread);
     g_autofree char *huge = g_strconcat(prefix, "/huge-outputs", NULL);
     g_test_add_data_func(huge, backend, test_huge_outputs);
 }
