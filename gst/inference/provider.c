@@ -250,6 +250,19 @@ static gboolean append_tensorrt(const GppRuntime *ort, const GppProvider *provid
     return appended;
 }
 
+/* The runtime's message starts with a line of its source, and names no cure. */
+static void explain_missing_library(const GppRuntime *ort, bool is_cuda, GError **error)
+{
+    const char *cause = error ? strstr((*error)->message, "Failed to load library") : NULL;
+    if (!cause)
+        return;
+    g_autoptr(GError) original = g_steal_pointer(error);
+    g_set_error(error, GPP_ERROR, GPP_ERROR_DEVICE,
+                "%s. Install the %s that ONNX Runtime %s was built for, and put the libraries on "
+                "LD_LIBRARY_PATH",
+                cause, is_cuda ? "CUDA and cuDNN" : "CUDA, cuDNN and TensorRT", ort->version);
+}
+
 static gboolean append_gpu(const GppRuntime *ort, GppProvider *provider, GppProviderKind kind,
                            const GppInferSettings *settings, GHashTable *options,
                            OrtSessionOptions *session, GError **error)
@@ -267,6 +280,8 @@ static gboolean append_gpu(const GppRuntime *ort, GppProvider *provider, GppProv
                                       : set_engine_cache(ort, settings, options, error) &&
                                             append_tensorrt(ort, provider, options, session, error);
     gpp_provider_leave(provider);
+    if (!appended)
+        explain_missing_library(ort, is_cuda, error);
     return appended;
 }
 

@@ -135,7 +135,6 @@ static GstPadProbeReturn keep_tensor(GstPad *pad, GstPadProbeInfo *info, gpointe
 /* gpuinfer is given one full batch, which is already on the GPU, again and again. */
 static void add_model_row(BenchTable *table)
 {
-    GstHarness *harness = gst_harness_new_empty();
     g_autoptr(GstElement) bin = gst_object_ref_sink(gst_parse_bin_from_description(
         "gpupreproc backend=cuda regions=tiles tile-columns=4 tile-rows=2 batch-size=8 ! "
         "gpuinfer name=infer provider=cuda",
@@ -145,8 +144,7 @@ static void add_model_row(BenchTable *table)
     GstBuffer *tensor = NULL;
     g_object_set(infer, "model", bench_options.model, NULL);
     gst_pad_add_probe(pad, GST_PAD_PROBE_TYPE_BUFFER, keep_tensor, &tensor, NULL);
-    gst_harness_add_element_full(harness, bin, NULL, "sink", NULL, "src");
-    gst_harness_play(harness);
+    GstHarness *harness = gst_harness_new_with_element(bin, "sink", "src");
     gst_harness_set_drop_buffers(harness, TRUE);
     gst_harness_set_src_caps_str(harness, "video/x-raw, format=GRAY8, width=256, height=256");
     GstBuffer *frame = gst_buffer_new_allocate(NULL, (gsize)256 * 256, NULL);

@@ -53,7 +53,7 @@ def distance(image, a, b):
     return max([*np.abs(boxes[0] - boxes[1]), *by_point])
 
 
-def compare(name, images, model, theirs, threshold):
+def compare(name, images, model, theirs, threshold, max_pixels=MAX_PIXELS):
     """Pairs results by class and place. The library's threshold is lower than ours by the
     tolerance, so a result need be in both only if it is clear of the threshold."""
     count, unpaired, pixels, scores = 0, 0, [0], [0]
@@ -69,7 +69,7 @@ def compare(name, images, model, theirs, threshold):
             scores.append(abs(result.score - wanted.pop(np.argmin(distances)).score))
         unpaired += sum(other.score > threshold + MAX_SCORE for other in wanted)
 
-    passed = bool(count and not unpaired and max(pixels) <= MAX_PIXELS and max(scores) <= MAX_SCORE)
+    passed = bool(count and not unpaired and max(pixels) <= max_pixels and max(scores) <= MAX_SCORE)
     print(
         f"{'ok  ' if passed else 'FAIL'} {name:34} {count} results, {unpaired} unpaired, "
         f"places within {max(pixels):.2f} px, scores within {max(scores):.4f}",
@@ -95,27 +95,29 @@ def check_classifier(images, folder):
 
     # timm resizes a Pillow image with rounding to 8 bits after each pass, and floats without.
     path = export("examples/export-model.py", RESNET, folder)
-    yield compare(f"{RESNET}, Pillow", images, path, theirs, 0)
+    yield compare(f"{RESNET}, 8 bits", images, path, theirs, 0)
     yield compare(f"{RESNET}, floats", images, path, partial(theirs, as_floats=True), 0)
 
 
 def check_detr(images, folder, threshold=0.9):
     model = AutoModelForObjectDetection.from_pretrained(DETR)
     processor = AutoImageProcessor.from_pretrained(DETR)
-    answers = {}
-    for image in images:
-        with torch.inference_mode():
-            output = model(**processor(image, return_tensors="pt"))
+
+    @torch.inference_mode()
+    def theirs(image, as_floats):
+        pixels = to_tensor(image) if as_floats else image
+        output = model(**processor(pixels, do_rescale=not as_floats, return_tensors="pt"))
         sizes = [(image.height, image.width)]
         found = processor.post_process_object_detection(output, threshold - MAX_SCORE, sizes)[0]
-        columns = (found[key].tolist() for key in ("labels", "scores", "boxes"))
-        answers[id(image)] = list(map(Result, *columns))
+        return map(Result, *(found[key].tolist() for key in ("labels", "scores", "boxes")))
 
-    for name, path in (
-        (DETR, export("examples/export-model.py", DETR, folder / "exported")),
-        ("the demo's DETR", export("pipelines/demo-model.py", folder / "demo")),
-    ):
-        yield compare(name, images, path, lambda image: answers[id(image)], threshold)
+    of_floats, of_bytes = partial(theirs, as_floats=True), partial(theirs, as_floats=False)
+    path = export("examples/export-model.py", DETR, folder / "exported")
+    yield compare(f"{DETR}, floats", images, path, of_floats, threshold)
+    # Rounding the resized picture to 8 bits moves the library's own boxes by up to 7 pixels.
+    yield compare(f"{DETR}, 8 bits", images, path, of_bytes, threshold, max_pixels=8)
+    path = export("pipelines/demo-model.py", folder / "demo")
+    yield compare("the demo's DETR, floats", images, path, of_floats, threshold)
 
 
 def check_ultralytics(images, folder, threshold=0.25):

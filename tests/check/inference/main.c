@@ -1,5 +1,7 @@
 /* SPDX-License-Identifier: LGPL-2.1-or-later */
 /* test-gpuinfer cpu|cuda|tensorrt [GTEST_OPTION...] */
+#include <string.h>
+
 #include "tests/check/inference/stage.h"
 
 enum {
@@ -15,7 +17,8 @@ static char *find_what_is_missing(void)
         return NULL;
     g_autoptr(GstMessage) message = gst_bus_pop_filtered(stage->bus, GST_MESSAGE_ERROR);
     gst_message_parse_error(message, &error, NULL);
-    g_assert_error(error, GST_RESOURCE_ERROR, GST_RESOURCE_ERROR_NOT_FOUND);
+    if (!strstr(error->message, "LD_LIBRARY_PATH"))
+        g_assert_error(error, GST_RESOURCE_ERROR, GST_RESOURCE_ERROR_NOT_FOUND);
     return g_strdup(error->message);
 }
 
