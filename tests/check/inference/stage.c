@@ -7,6 +7,16 @@
 
 const char *test_provider;
 
+/* Other messages can hold the last reference to a pad, which posts as it goes, and so would wait
+ * for the lock of the call that discards them. */
+static GstBusSyncReply keep_complaints(GstBus *bus, GstMessage *message, gpointer unused)
+{
+    if (GST_MESSAGE_TYPE(message) & (GST_MESSAGE_ERROR | GST_MESSAGE_WARNING))
+        return GST_BUS_PASS;
+    gst_message_unref(message);
+    return GST_BUS_DROP;
+}
+
 Stage *stage_new(OnnxModel *model, const char *settings)
 {
     g_autoptr(GError) error = NULL;
@@ -19,6 +29,7 @@ Stage *stage_new(OnnxModel *model, const char *settings)
     stage->preproc = gst_bin_get_by_name(GST_BIN(stage->bin), "preproc");
     stage->infer = gst_bin_get_by_name(GST_BIN(stage->bin), "infer");
     stage->bus = gst_bus_new();
+    gst_bus_set_sync_handler(stage->bus, keep_complaints, NULL, NULL);
     gst_element_set_bus(stage->bin, stage->bus);
     stage->folder = g_dir_make_tmp("gpuinfer é %s-XXXXXX", &error);
     g_assert_no_error(error);
