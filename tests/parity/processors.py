@@ -22,6 +22,16 @@ MAX_SIDE = 16384
 # With the first two pictures and a line of text: square, and small and odd.
 MORE_SIZES = [(500, 500), (101, 75)]
 
+# Each class has its own way to refuse a picture or a key.
+THEIR_REFUSALS = (
+    ArithmeticError,
+    AttributeError,
+    ImportError,
+    LookupError,
+    RuntimeError,
+    TypeError,
+    ValueError,
+)
 # What a class needs in order to run at all.
 NEEDED = {
     "LayoutLMv2ImageProcessor": {"apply_ocr": False},
@@ -127,7 +137,7 @@ def try_on(prepare, inputs):
     for one in inputs:
         try:
             yield one, without_unit_axes(prepare(one)).shape
-        except Exception:  # Each class has its own way to refuse a picture.
+        except THEIR_REFUSALS:
             continue
 
 
@@ -211,7 +221,7 @@ def compare_integer_size(name, processor_class, images):
     try:
         processor = processor_class.from_dict(NEEDED.get(name, {}) | {"size": 250})
         pixel_values(processor)(images[0])
-    except Exception:  # Then no such file exists.
+    except THEIR_REFUSALS:  # Then no such file exists.
         return True
     return compare(name, processor_class, {"size": 250}, images)[1] != "misread"
 
