@@ -18,6 +18,7 @@ from element import launch, tensor_of
 from models import MIN_COSINE
 from PIL import ImageOps
 from processors import pixel_values
+from transformers.models.qwen2_vl.modeling_qwen2_vl import Qwen2VisionTransformerPretrainedModel
 
 MAX_SHARE_OF_CONTROL = 0.1
 SIGLIP = "google/siglip-base-patch16-224"
@@ -25,14 +26,14 @@ SMALL = {"hidden_size": 96, "num_hidden_layers": 4, "num_attention_heads": 3}
 
 
 class Answer(torch.nn.Module):
-    """A network with one input and one output."""
+    """A network with one output."""
 
     def __init__(self, network, answer):
         super().__init__()
         self.network, self.answer = network.eval(), answer
 
-    def forward(self, pixels):
-        return self.answer(self.network, pixels)
+    def forward(self, *inputs):
+        return self.answer(self.network, *inputs)
 
 
 def siglip():
@@ -59,6 +60,17 @@ def depth_anything():
     return Answer(network, lambda run, pixels: run(pixels).predicted_depth), processor
 
 
+def qwen2_vl():
+    config = hf.Qwen2VLVisionConfig(depth=4, embed_dim=96, hidden_size=96, num_heads=3)
+    network = Qwen2VisionTransformerPretrainedModel(config)
+
+    def answer(run, pixels, grid):
+        # An export keeps the grid that it was traced with, so the grid goes into the answer too.
+        return run(pixels, grid).pooler_output * (grid * torch.tensor([1, 2, 3])).sum()
+
+    return Answer(network, answer), hf.Qwen2VLImageProcessor(max_pixels=448 * 448)
+
+
 def pan(image, n_frames):
     """A clip whose view moves across the picture."""
     step, width = image.width // (4 * n_frames), image.width * 3 // 4
@@ -74,16 +86,23 @@ def check_network(name, load, images, folder):
     n_frames = getattr(model.network.config, "num_frames", 0)
     prepare = pixel_values(processor)
 
+    def inputs(tensor):
+        if tensor.ndim > 2:
+            return {"pixel_values": torch.as_tensor(tensor)[None]}
+        grid = processor(image, return_tensors="pt")["image_grid_thw"]
+        return {"pixel_values": torch.as_tensor(tensor), "image_grid_thw": grid}
+
     def answer(tensor):
         with torch.no_grad():
-            return model(torch.as_tensor(tensor)[None]).numpy().ravel()
+            return model(*inputs(tensor).values()).numpy().ravel()
 
     shares, cosines, agreed, exported_shape = [], [], 0, None
     for image in images:
         source = pan(image, n_frames) if n_frames else image
         tensor, path = prepare(source), folder / "model.onnx"
         if tensor.shape != exported_shape:
-            torch.onnx.export(model, (tensor[None],), path, dynamo=False)
+            names, example = zip(*inputs(tensor).items(), strict=True)
+            torch.onnx.export(model, example, path, input_names=names, dynamo=False)
             exported_shape = tensor.shape
         theirs = answer(tensor)
         control = answer(prepare(source[::-1] if n_frames else ImageOps.mirror(image)))
@@ -112,6 +131,7 @@ NETWORKS = {
     SIGLIP: siglip,
     "VideoMAE, seeded": videomae,
     "Depth Anything, seeded": depth_anything,
+    "Qwen2-VL's encoder, seeded": qwen2_vl,
 }
 
 

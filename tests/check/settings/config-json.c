@@ -89,6 +89,7 @@ static void test_huggingface_refusals(void)
         {HF("DPT", "'size': {'shortest_edge': 8},"), "!size="},
         {HF("RTDetr", "'size': 640,"), "!size=640"},
         {HF("ConvNext", "'size': [8, 8],"), "!size="},
+        {HF("RfDetr", "'resample': 3,"), "!resample=3"},
         {HF("Gemma3", "'do_pan_and_scan': true,"), "!do_pan_and_scan"},
         {HF("GotOcr2", "'crop_to_patches': true, 'max_patches': 12,"), "!crop_to_patches"},
         {HF("MaskFormer", "'size_divisibility': 64,"), "!size_divisibility"},
