@@ -15,6 +15,10 @@ add_project_arguments(
   cc.get_supported_arguments('-Wno-unused-parameter', '-Wno-missing-field-initializers',
     '-Wmissing-prototypes', '-Wshadow', '-Wformat-security', '-Wvla'),
   language: 'c')
+# Clang takes a g_autoptr(GMutexLocker) for unused. GCC still finds the variables that are.
+if cc.get_id() == 'clang'
+  add_project_arguments('-Wno-unused-variable', language: 'c')
+endif
 # The library's functions are exported for the plugin alone, so calls among them may be inlined.
 add_project_arguments('-fno-semantic-interposition', language: 'c')
 add_project_arguments('-DGLIB_VERSION_MIN_REQUIRED=GLIB_VERSION_2_72',
