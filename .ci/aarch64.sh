@@ -2,7 +2,7 @@
 # Cross-builds the whole plugin for 64-bit Arm, and runs the kernel tests under qemu.
 . "$(dirname "$0")/common.sh"
 install_build_packages
-install_packages gcc-aarch64-linux-gnu libc6-dev-arm64-cross qemu-user
+install_packages "${cross_packages[@]}"
 sysroot=$cache/aarch64
 
 # Unpacked with an apt state of its own, so that the system gets no foreign architecture.
@@ -46,6 +46,6 @@ endian = 'little'
 CROSS
 
 targets=(gst/libgstgpupreproc.so tests/check/kernels/test-{kernels,tables,values,known-results})
-build build-aarch64 --cross-file "$sysroot.ini" -Doptimization=2 -Ddebug=false -Dcuda-archs=87 \
+build build-aarch64 --cross-file "$sysroot.ini" -Doptimization=2 -Ddebug=false -Dcuda-archs=110 \
     -Dvulkan=enabled
-meson test -C build-aarch64 --no-rebuild --print-errorlogs kernels-cpu tables values known-results
+run_tests build-aarch64 --no-rebuild kernels-cpu tables values known-results

@@ -35,8 +35,21 @@ python_tools() {
     echo "$venv/bin"
 }
 
-install_lint_packages() {
-    install_packages clang-format clang-tidy shellcheck python3-venv
+# What the steps need beyond tests/run.sh.
+# shellcheck disable=SC2034 # each step reads its own
+{
+    sanitizer_packages=(clang libclang-rt-dev)
+    cross_packages=(gcc-aarch64-linux-gnu libc6-dev-arm64-cross qemu-user)
+    lint_packages=(clang-format clang-tidy shellcheck python3-venv)
+}
+
+# A missing ONNX Runtime would only make its tests skip, so here it is an error.
+prepare_tests() {
+    install_build_packages
+    install_stock_plugins
+    install_test_packages
+    GPUPREPROC_ONNXRUNTIME=$(scripts/fetch-onnxruntime.sh)
+    export GPUPREPROC_ONNXRUNTIME
 }
 
 # build FOLDER OPTION...: a strict build with no benchmarks.
@@ -47,5 +60,11 @@ build() {
         "$meson" setup "$folder" --werror -Dbenchmarks=disabled -Dintrospection=disabled "$@"
     ninja -C "$folder" "${targets[@]}"
 }
+
+# run_tests FOLDER OPTION...: other steps run meanwhile, so each test gets more time.
+run_tests() {
+    "$meson" test --print-errorlogs --timeout-multiplier=4 -C "$@"
+}
+
 meson=$(command -v meson || echo /usr/bin/meson)
 targets=()

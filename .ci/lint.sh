@@ -1,7 +1,7 @@
 #!/usr/bin/env bash
 # Formats and static checks, on all code. clang-tidy reads how build/ was configured.
 . "$(dirname "$0")/common.sh"
-install_lint_packages
+install_packages "${lint_packages[@]}"
 tools=$(python_tools lint ruff==0.17.8 mypy==2.5.0)
 
 git ls-files -z '*.c' '*.h' '*.cpp' '*.cu' '*.cuh' '*.comp' '*.glsl' |

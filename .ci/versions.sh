@@ -3,7 +3,7 @@
 #
 #   .ci/versions.sh [1.20.3 | 1.22 | 1.24 | 1.28]...     (default: all)
 . "$(dirname "$0")/common.sh"
-install_build_packages
+prepare_tests
 
 test_gstreamer() {
     local packages=("gstreamer=$1" "gst-plugins-base=$1" json-glib yaml zlib expat pango)
@@ -33,8 +33,7 @@ test_gstreamer() {
         fi
         build "build-$1" -Doptimization=0 -Ddebug=false -Dcuda="$cuda" -Dcuda-archs=87 \
             -Dvulkan=disabled
-        PATH=$prefix/bin:$PATH "$meson" test -C "build-$1" --no-rebuild --print-errorlogs \
-            --no-suite kernels
+        PATH=$prefix/bin:$PATH run_tests "build-$1" --no-suite kernels
     )
 }
 

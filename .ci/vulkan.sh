@@ -2,7 +2,7 @@
 # Runs the Vulkan suite of build/ under the validation layer, on a lavapipe that imports dma-bufs,
 # and compiles the code for the Vulkan library that GStreamer has had since 1.24.
 . "$(dirname "$0")/common.sh"
-install_packages mesa-vulkan-drivers vulkan-validationlayers
+prepare_tests
 
 # unpack FOLDER RELEASE PACKAGE...: from another Debian release, beside the system's, which stay.
 unpack() {
@@ -44,4 +44,4 @@ if dpkg --compare-versions "$(dpkg-query -W -f '${Version}' mesa-vulkan-drivers)
         "$(echo "$mesa"/usr/lib/*/libvulkan_lvp.so)" >"$mesa/lavapipe.json"
     export VK_DRIVER_FILES=$mesa/lavapipe.json
 fi
-meson test -C build --print-errorlogs --suite vulkan --setup vulkan_validation
+run_tests build --suite vulkan --setup vulkan_validation

@@ -6,8 +6,7 @@ cd "$(dirname "$0")/.."
 . scripts/packages.sh
 
 install_build_packages
-install_packages gstreamer1.0-tools gstreamer1.0-plugins-base gstreamer1.0-plugins-good \
-    gstreamer1.0-plugins-bad gstreamer1.0-libav
+install_stock_plugins
 
 if [ ! -f build/build.ninja ]; then
     read -ra options <<<"${MESON_ARGS:-}"

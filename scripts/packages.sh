@@ -37,3 +37,14 @@ install_build_packages() {
         install_packages libgstreamer-plugins-bad1.0-dev
     fi
 }
+
+install_stock_plugins() {
+    install_packages gstreamer1.0-tools gstreamer1.0-plugins-{base,good,bad} gstreamer1.0-libav
+}
+
+# Software Vulkan stands in for a GPU, and an RTSP server for cameras. x264 makes clips.
+install_test_packages() {
+    install_packages mesa-vulkan-drivers vulkan-validationlayers libgstrtspserver-1.0-dev \
+        gstreamer1.0-plugins-ugly fonts-dejavu-core libegl-dev libffi-dev \
+        python3-gi python3-numpy python3-pil gir1.2-gst-plugins-base-1.0
+}
