@@ -6,7 +6,8 @@
 prepare_tests
 
 test_gstreamer() {
-    local packages=("gstreamer=$1" "gst-plugins-base=$1" json-glib yaml zlib expat pango)
+    local packages=("gstreamer=$1" "gst-plugins-base=$1" json-glib yaml zlib expat pango
+        xorg-xorgproto)
     local prefix toolkit
     # conda-forge has these only for later releases. They bring analytics metas, and the demuxers
     # and decoders whose losses the plugin corrects.
@@ -32,7 +33,7 @@ test_gstreamer() {
                 lib/memory/cuda/gstcuda-abi.c
         fi
         build "build-$1" -Doptimization=0 -Ddebug=false -Dcuda="$cuda" -Dcuda-archs=87 \
-            -Dvulkan=disabled
+            -Dvulkan=disabled -Doverlay=enabled
         PATH=$prefix/bin:$PATH run_tests "build-$1" --no-suite kernels
     )
 }

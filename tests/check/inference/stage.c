@@ -50,14 +50,19 @@ static void remove_tree(const char *path)
     g_assert_no_errno(g_remove(path));
 }
 
+/* A filtered pop frees messages under the bus's lock. That deadlocks if one holds the last
+ * reference to a linked pad, since unlinking posts another. */
 static void check_no_complaint(Stage *stage)
 {
-    g_autoptr(GstMessage) message = gst_bus_pop_filtered(
-        stage->bus, GST_MESSAGE_ERROR | (stage->may_warn ? 0 : GST_MESSAGE_WARNING));
-    g_autoptr(GError) error = NULL;
-    if (message)
-        gst_structure_get(gst_message_get_structure(message), "gerror", G_TYPE_ERROR, &error, NULL);
-    g_assert_no_error(error);
+    const GstMessageType complaints =
+        GST_MESSAGE_ERROR | (stage->may_warn ? 0 : GST_MESSAGE_WARNING);
+    for (GstMessage *message; (message = gst_bus_pop(stage->bus)); gst_message_unref(message)) {
+        g_autoptr(GError) error = NULL;
+        if (GST_MESSAGE_TYPE(message) & complaints)
+            gst_structure_get(gst_message_get_structure(message), "gerror", G_TYPE_ERROR, &error,
+                              NULL);
+        g_assert_no_error(error);
+    }
 }
 
 void stage_free(Stage *stage)

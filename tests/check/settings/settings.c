@@ -152,7 +152,10 @@ static void test_source_groups(void)
     g_assert_cmpmem(file->target_ids->data, file->target_ids->len * sizeof(int), ((int[]){3, 4}),
                     2 * sizeof(int));
     const GppRect of_first[] = {{1, 2, 3, 4}, {10, 20, 30, 40}}, of_second = {5, 6, 7, 8};
-    g_assert_cmpmem(settings->region_list->data, sizeof of_first, of_first, sizeof of_first);
+    g_assert_cmpuint(settings->region_list->len, ==, G_N_ELEMENTS(of_first));
+    for (size_t i = 0; i < G_N_ELEMENTS(of_first); i++)
+        g_assert_cmpmem(&g_array_index(settings->region_list, GppOutline, i).box, sizeof(GppRect),
+                        &of_first[i], sizeof(GppRect));
     g_assert_cmpmem(gpp_deepstream_source(file, 1)->rects->data, sizeof of_second, &of_second,
                     sizeof of_second);
     g_assert_null(gpp_deepstream_source(file, 2)->rects);
