@@ -581,8 +581,9 @@ static void install_properties(GObjectClass *klass)
             "iou", "IoU",
             "The overlap, 0 to 1, above which the worse of two boxes of a class is dropped",
             -G_MAXDOUBLE, G_MAXDOUBLE, 0.7, flags),
-        [PROP_MAX_RESULTS] = g_param_spec_int("max-results", "Most results", "For each frame",
-                                              G_MININT, G_MAXINT, 300, flags),
+        [PROP_MAX_RESULTS] = g_param_spec_int("max-results", "Most results",
+                                              "The most results for each frame, from 1", G_MININT,
+                                              G_MAXINT, 300, flags),
         [PROP_POST_MESSAGES] =
             g_param_spec_boolean("post-messages", "Post messages",
                                  "Post a gpupreproc-result message for each result", FALSE, flags),

@@ -155,7 +155,7 @@ const GppKeyInfo gpp_keys[GPP_N_KEYS] = {
 };
 /* clang-format on */
 
-static GParamSpec *new_param_spec(const GppKeyInfo *key)
+GParamSpec *gpp_key_new_param_spec(const GppKeyInfo *key)
 {
     const GParamFlags flags =
         G_PARAM_READWRITE | G_PARAM_STATIC_STRINGS | GST_PARAM_MUTABLE_PLAYING;
@@ -180,7 +180,7 @@ void gpp_keys_install(GObjectClass *klass, GppGroup groups)
 {
     for (int key = 1; key < GPP_N_KEYS; key++)
         if (gpp_keys[key].group & groups)
-            g_object_class_install_property(klass, key, new_param_spec(&gpp_keys[key]));
+            g_object_class_install_property(klass, key, gpp_key_new_param_spec(&gpp_keys[key]));
 }
 
 void gpp_key_values_init(GppKeyValues *values)

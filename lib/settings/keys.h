@@ -112,6 +112,7 @@ typedef struct GppKeyValues {
     GppGroup absent_groups;          /* which a config must not reach into */
 } GppKeyValues;
 
+GParamSpec *gpp_key_new_param_spec(const GppKeyInfo *key);
 void gpp_keys_install(GObjectClass *klass, GppGroup groups);
 
 void gpp_key_values_init(GppKeyValues *values);

@@ -180,6 +180,21 @@ static void print_element(GstElementFactory *factory)
     }
 }
 
+/* Its plugin cannot be built without DeepStream, so this comes from the table of keys. */
+static void print_deepstream_element(void)
+{
+    g_print(
+        "\n## gpudspreproc\n\nStands in for [DeepStream](jetson.md#deepstream)'s "
+        "`nvdspreprocess`. It is a plugin of its own, built where\nthe DeepStream SDK is found. "
+        "It has the properties of `gpupreproc` but for [time](#time), and:\n" TABLE_HEAD);
+    for (const GppKeyInfo *key = &gpp_keys[1]; key < &gpp_keys[GPP_N_KEYS]; key++) {
+        if (key->group != GPP_GROUP_DEEPSTREAM)
+            continue;
+        g_autoptr(GParamSpec) spec = g_param_spec_ref_sink(gpp_key_new_param_spec(key));
+        print_property(spec);
+    }
+}
+
 static void print_shared_properties(void)
 {
     g_autoptr(GstElement) element =
@@ -227,6 +242,7 @@ int main(void)
     for (const GList *factory = factories; factory; factory = factory->next)
         print_element(factory->data);
     gst_plugin_feature_list_free(factories);
+    print_deepstream_element();
     print_shared_properties();
     return 0;
 }
