@@ -293,6 +293,50 @@ static void test_pixel_steps_give_the_elements_bytes(void)
     }
 }
 
+static void test_patches_are_a_matrix(void)
+{
+    g_autoptr(GstSample) sample = run("gpupreproc layout=patches width=56 height=28");
+    g_autoptr(GstGpuPreprocTensor) tensor = tensor_of(sample);
+    gsize rank;
+    const gint64 *shape = gst_gpu_preproc_tensor_get_shape_and_rank(tensor, &rank);
+    g_assert_cmpmem(shape, rank * sizeof *shape, ((gint64[]){8, 1176}), 2 * sizeof *shape);
+    g_assert_cmpstr(gst_gpu_preproc_tensor_get_layout(tensor), ==, "patches");
+}
+
+static void test_yuv_steps_give_the_elements_bytes(void)
+{
+    /* Padding, as NV12 in limited range, and from there to a tensor in YUV. */
+    g_autoptr(GstSample) sample =
+        run("gpuresize crop=39,23,2,2 pad-color=250,20,90 fit=letterbox width=4 height=2 "
+            "anchor=top-left ! video/x-raw,format=NV12 ! gpunormalize channel-order=yuv scale=1");
+    g_autoptr(GstGpuPreprocTensor) tensor = tensor_of(sample);
+    const float *got = gst_gpu_preproc_tensor_get_host_pointer(tensor, NULL);
+
+    const GppYuvMatrix limited = gpp_yuv_matrix(0.299, 0.114, FALSE);
+    const GppYuvMatrix full = gpp_yuv_matrix(0.299, 0.114, TRUE);
+    const GppMatrix to_rgb = gpp_rgb_matrix(0.299, 0.114, FALSE);
+    int32_t yuv[3] = {gpp_widen_byte(250), gpp_widen_byte(20), gpp_widen_byte(90)}, color[3];
+    gpp_to_yuv(&limited, yuv);
+    for (int c = 0; c < 3; c++)
+        yuv[c] = gpp_widen_byte((yuv[c] + 32) / 64);
+    gpp_yuv_to_color(&to_rgb, yuv, color);
+    gpp_to_yuv(&full, color);
+    for (int c = 0; c < 3; c++)
+        g_assert_cmpfloat(got[8 * c + 3], ==, gpp_normalize(color[c], gpp_normalizer(1, 0, 1)));
+}
+
+static void test_sobel_gives_the_elements_bytes(void)
+{
+    g_autoptr(GstSample) sample = run("gpupreproc channel-order=gradient");
+    g_autoptr(GstGpuPreprocTensor) tensor = tensor_of(sample);
+    const float *across = gst_gpu_preproc_tensor_get_host_pointer(tensor, NULL);
+    /* Past the block's top right corner, white lies to the left on two of the three rows. */
+    const float expected =
+        gpp_normalize(gpp_sobel(0, -GPP_WHITE, -GPP_WHITE), gpp_normalizer(1.0 / 255, 0, 1));
+    g_assert_cmpfloat(across[block.y * WIDTH + block.x + block.width], ==, expected);
+    g_assert_cmpfloat_with_epsilon(expected, -3.0 / 8, 1e-6);
+}
+
 int main(int argc, char **argv)
 {
     gst_init(NULL, NULL);
@@ -306,5 +350,8 @@ int main(int argc, char **argv)
     g_test_add_func("/library/slots", test_slots);
     g_test_add_func("/library/mapping-of-slots", test_mapping_of_slots);
     g_test_add_func("/library/pixel-steps", test_pixel_steps_give_the_elements_bytes);
+    g_test_add_func("/library/yuv-steps", test_yuv_steps_give_the_elements_bytes);
+    g_test_add_func("/library/sobel", test_sobel_gives_the_elements_bytes);
+    g_test_add_func("/library/patches", test_patches_are_a_matrix);
     return g_test_run();
 }

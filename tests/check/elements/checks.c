@@ -24,7 +24,9 @@ RefOutput video_output(const GstCaps *caps, GstBuffer *buffer)
     GstVideoInfo info;
     fail_unless(gst_video_info_from_caps(&info, caps));
     const GstVideoMeta *meta = gst_buffer_get_video_meta(buffer);
-    const GppChannelOrder order = GST_VIDEO_INFO_IS_GRAY(&info) ? GPP_ORDER_GRAY : GPP_ORDER_RGB;
+    const GppChannelOrder order = GST_VIDEO_INFO_IS_GRAY(&info)  ? GPP_ORDER_GRAY
+                                  : GST_VIDEO_INFO_IS_YUV(&info) ? GPP_ORDER_YUV
+                                                                 : GPP_ORDER_RGB;
     RefOutput output = {info.width, info.height, gpp_values_default(order, GPP_TYPE_UINT8)};
     output.pixel_stride = GST_VIDEO_INFO_COMP_PSTRIDE(&info, 0);
     output.row_stride = meta ? meta->stride[0] : info.stride[0];
@@ -32,6 +34,13 @@ RefOutput video_output(const GstCaps *caps, GstBuffer *buffer)
         const int plane = GST_VIDEO_INFO_COMP_PLANE(&info, c);
         output.offset[c] = (meta ? meta->offset[plane] : info.offset[plane]) +
                            GST_VIDEO_INFO_COMP_POFFSET(&info, c);
+    }
+    if (order == GPP_ORDER_YUV) {
+        const bool hd = info.colorimetry.matrix == GST_VIDEO_COLOR_MATRIX_BT709;
+        output.values.yuv_matrix = hd ? GPP_MATRIX_BT709 : GPP_MATRIX_BT601;
+        output.values.limited_yuv = info.colorimetry.range == GST_VIDEO_COLOR_RANGE_16_235;
+        output.chroma_step = GST_VIDEO_INFO_COMP_PSTRIDE(&info, 1);
+        output.chroma_stride = meta ? meta->stride[1] : info.stride[1];
     }
     return output;
 }

@@ -44,6 +44,7 @@ static const struct {
     {"soak", add_soak_tests},
     {"formats", add_format_tests},
     {"time", add_time_tests},
+    {"steps", add_step_tests},
     {"coded-color", add_coded_color_tests, "h264parse h265parse capssetter"},
     {"orientation", add_orientation_tests,
      "jpegenc pngenc videoflip taginject imagefreeze multifilesrc"},

@@ -15,7 +15,7 @@ element_subjects = [
   'execution', 'negotiation', 'linking', 'refusals', 'buffers', 'sources', 'recipes', 'random',
   'shapes', 'lenses',
   'resize', 'sizes', 'tensor-view', 'regions', 'batch', 'batch-timing', 'batch-live', 'broken', 'running', 'stress',
-  'soak', 'time', 'formats']
+  'soak', 'time', 'steps', 'formats']
 # What these test happens before any back end.
 upstream_subjects = ['coded-color', 'orientation', 'clips']
 if analytics_dep.found()

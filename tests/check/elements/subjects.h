@@ -28,6 +28,7 @@ void add_shape_tests(TCase *tests);
 void add_lens_tests(TCase *tests);
 void add_detection_tests(TCase *tests);
 void add_time_tests(TCase *tests);
+void add_step_tests(TCase *tests);
 void add_batch_tests(TCase *tests);
 void add_batch_timing_tests(TCase *tests);
 void add_batch_live_tests(TCase *tests);

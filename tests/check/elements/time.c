@@ -166,6 +166,12 @@ static const struct {
      1, 3, 3, 1, 3 * PIXELS, PIXELS, 1},
     {"clip-length=3 layout=ncthw region-list=0,0,64,48;0,0,64,48", NULL, "dimensions=12:10:3:3:2",
      2, 3, 3, 1, PIXELS, 3 * PIXELS, 1},
+    {"clip-length=4 clip-step=1 interval=2", NULL, "dimensions=12:10:3:4:1, framerate=25/2",
+     1, 4, 1, 2, 3 * PIXELS, PIXELS, 1},
+    {"clip-length=3 clip-step=2 layout=nhwc region-list=0,0,64,48;0,0,64,48", NULL, "layout=nthwc",
+     2, 3, 2, 1, 3 * PIXELS, 1, 3},
+    {"clip-length=5 clip-step=2 layout=ncthw region-list=0,0,64,48;0,0,64,48", NULL, "layout=ncthw",
+     2, 5, 2, 1, PIXELS, 5 * PIXELS, 1},
 };
 /* clang-format on */
 
@@ -209,6 +215,79 @@ GST_START_TEST(test_clips)
 }
 GST_END_TEST
 
+/* Tensors on the GPU, if the back end has one and this build knows its memory. */
+static const char *gpu_tensors(void)
+{
+    const char *text = g_str_equal(test_backend, "cuda") ? "other/tensors(memory:CUDATensor)"
+                                                         : "other/tensors(memory:VulkanBuffer)";
+    g_autoptr(GstCaps) caps = gst_caps_from_string(text);
+    g_autoptr(GstElementFactory) factory = gst_element_factory_find("gpupreproc");
+    return !testing_cpu() && gst_element_factory_can_src_any_caps(factory, caps) ? text : NULL;
+}
+
+/* A consumer may overwrite a clip as soon as it has it, and the pool soon hands it out again. */
+static void check_sliding_clips(const char *downstream)
+{
+    g_auto(Film) film = film_new("clip-length=3 clip-step=1", downstream);
+    g_autoptr(GHashTable) memories = g_hash_table_new(NULL, NULL);
+    play(&film, 0, 2);
+    for (int first = 0; first + 3 <= N_FRAMES; first++) {
+        play(&film, first + 2, first + 3);
+        g_autoptr(GstBuffer) clip = take_output(&film, first, 1);
+        for (int time = 0; time < 3; time++)
+            check_slot_bytes(clip, time, film.tensors[first + time]);
+        assert_equals_uint64(gst_buffer_memset(clip, 0, 0xff, G_MAXINT),
+                             sizeof(float) * 9 * PIXELS);
+        g_hash_table_add(memories, gst_buffer_peek_memory(clip, 0));
+    }
+    assert_equals_uint64(stat_of(film.rig->element, "frames"), N_FRAMES);
+    assert_equals_int(g_hash_table_size(memories), 2);
+}
+
+GST_START_TEST(test_sliding_clips)
+{
+    check_sliding_clips(__i__ ? gpu_tensors() : NULL);
+}
+GST_END_TEST
+
+/* Steps that keep frames at their place in a patch and that move them, and lengths that fill the
+ * last patch and that do not. */
+static const struct {
+    int length, step, frames;
+} patch_clips[] = {{4, 4, 2}, {4, 2, 2}, {4, 1, 2}, {5, 2, 2}, {4, 2, 3}};
+
+GST_START_TEST(test_clips_of_patches)
+{
+    const int which = __i__ % (int)G_N_ELEMENTS(patch_clips), frames = patch_clips[which].frames;
+    const int length = patch_clips[which].length, step = patch_clips[which].step;
+    g_autofree char *properties =
+        g_strdup_printf("clip-length=%d clip-step=%d patch-size=2 patch-merge=1 patch-frames=%d "
+                        "region-list=0,0,64,48;0,0,64,48",
+                        length, step, frames);
+    g_auto(Film) film = film_new(properties, __i__ == which ? NULL : gpu_tensors());
+    const GppValues values = plain_tensor(12, 10).values;
+    const RefOutput patches = ref_patches(12, 10, 2, 1, frames, length, &values);
+    const int padded_length = (length + frames - 1) / frames * frames;
+    play(&film, 0, N_FRAMES);
+
+    for (int first = 0; first + length <= N_FRAMES; first += step) {
+        g_autoptr(GstBuffer) clip = take_output(&film, first, step);
+        g_autofree guint8 *expected = g_malloc(2 * patches.slot_stride);
+        for (int i = 0; i < 2 * padded_length * 3 * PIXELS; i++) {
+            const int element = i % (3 * PIXELS), time = i / (3 * PIXELS) % padded_length;
+            const size_t layer = time / frames * frames * 3 * PIXELS + time % frames * 2 * 2;
+            const size_t at = ref_locate(&patches, i / (3 * PIXELS * padded_length),
+                                         element / PIXELS, element % 12, element % PIXELS / 12);
+            gst_buffer_extract(film.tensors[first + MIN(time, length - 1)], element * sizeof(float),
+                               expected + at + layer * sizeof(float), sizeof(float));
+        }
+        assert_equals_uint64(gst_buffer_get_size(clip), 2 * patches.slot_stride);
+        fail_if(gst_buffer_memcmp(clip, 0, expected, 2 * patches.slot_stride),
+                "The clip from frame %d", first);
+    }
+}
+GST_END_TEST
+
 static const struct {
     const char *chain, *downstream, *words;
 } refusals[] = {
@@ -248,6 +327,10 @@ void add_time_tests(TCase *tests)
     tcase_add_test(tests, test_what_ends_a_batch);
     tcase_add_test(tests, test_regions_spill_into_the_next_batch);
     tcase_add_loop_test(tests, test_clips, 0, G_N_ELEMENTS(clips));
+    const int n_memories = gpu_tensors() ? 2 : 1;
+    tcase_add_loop_test(tests, test_sliding_clips, 0, n_memories);
+    tcase_add_loop_test(tests, test_clips_of_patches, 0,
+                        n_memories * (int)G_N_ELEMENTS(patch_clips));
     tcase_add_loop_test(tests, test_refusal, 0, G_N_ELEMENTS(refusals));
     tcase_add_test(tests, test_spare_slots_give_one_warning);
 }

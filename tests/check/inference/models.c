@@ -140,6 +140,24 @@ static void test_sizes_are_filled_in(void)
     CHECK_FLOATS(outputs, 2, 8, 6, 8, 6);
 }
 
+static void test_patches_and_their_grid(void)
+{
+    OnnxModel *model = onnx_model_new();
+    onnx_model_input(model, "pixel_values", ONNX_FLOAT32, "P,1176");
+    onnx_model_input(model, "image_grid_thw", ONNX_INT64, "N,3");
+    onnx_model_node(model, "Shape", "pixel_values", "shape", NULL);
+    add_echo(model, "image_grid_thw");
+    add_echo(model, "shape");
+    g_autoptr(Stage) stage = stage_new(model, "clip-length=3");
+    for (int i = 0; i < 2; i++)
+        g_assert_cmpint(gst_harness_push(stage->harness, stage_frame(stage, 80, 30, 0)), ==,
+                        GST_FLOW_OK);
+    g_autoptr(GstBuffer) outputs = stage_run(stage, stage_frame(stage, 80, 30, ORANGE));
+    check_caps(stage->preproc, "layout=patches, dimensions=1176:24");
+    CHECK_FLOATS(outputs, 0, 2, 2, 6);
+    CHECK_FLOATS(outputs, 1, 24, 1176);
+}
+
 static GstBuffer *run_mask(OnnxType type, const char *shape, const char *settings, int width,
                            int height)
 {
@@ -250,5 +268,6 @@ void add_model_tests(void)
     g_test_add_func("/outputs/dynamic-batch", test_dynamic_batch_runs_slots_in_use);
     g_test_add_func("/outputs/caps", test_caps_follow_outputs);
     g_test_add_func("/inputs/sizes", test_sizes_are_filled_in);
+    g_test_add_func("/inputs/grid", test_patches_and_their_grid);
     g_test_add_func("/inputs/mask", test_mask_shows_the_picture);
 }

@@ -307,7 +307,7 @@ static void test_tensors_are_unpadded(void)
         268203);
     for (int i = 0; i < 2 * GPP_N_ORDERS * GPP_N_TYPES; i++) {
         const GppLayout layout = i % 2;
-        const GppValues values = gpp_values_default(i / 2 % 3, i / 6);
+        const GppValues values = gpp_values_default(i / 2 % GPP_N_ORDERS, i / 2 / GPP_N_ORDERS);
         const GppTarget got = gpp_plan_tensor(7, 5, layout, values.order, values.type);
         const RefOutput want = ref_tensor(7, 5, layout == GPP_LAYOUT_NHWC, &values);
         g_assert_cmpmem(got.offset, sizeof got.offset, want.offset, sizeof want.offset);

@@ -25,6 +25,7 @@ static const struct {
     {"batch-frames=true batch-size=5 regions=tiles tile-rows=1 tile-columns=3", "333333"},
     {"batch-frames=true batch-size=12", "11111111111111111111111111111"},
     {"clip-length=3", "00100100"},
+    {"clip-length=4 clip-step=2", "000101010"},
     {"clip-length=2 clip-step=3 interval=2", "001000001000"},
 };
 

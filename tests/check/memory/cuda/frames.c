@@ -242,7 +242,7 @@ GST_START_TEST(frames_do_not_override_device)
 }
 GST_END_TEST
 
-static const char *const output_formats[] = {"RGB", "BGRx", "RGBA", "RGBP"};
+static const char *const output_formats[] = {"RGB", "BGRx", "RGBA", "RGBP", "NV12", "I420"};
 
 GST_START_TEST(gpuresize_writes_in_the_frames_context)
 {
