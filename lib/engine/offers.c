@@ -119,6 +119,10 @@ static GstCaps *unpack_tensors(const GstCaps *tensors, GppReadings wanted, GErro
         const GValue *dimensions = gst_structure_get_value(tensor, "dimensions");
         if (!dimensions)
             add_offer(offers, tensor, tensor, features);
+        else if (GST_VALUE_HOLDS_FLAG_SET(dimensions))
+            g_set_error(*error ? NULL : error, GPP_ERROR, GPP_ERROR_NEGOTIATION,
+                        "dimensions of two sizes with no type, which GStreamer reads as flags; "
+                        "write them like dimensions=(string)1176:256");
         else if (!GST_VALUE_HOLDS_LIST(dimensions))
             add_readings(offers, tensor, features, dimensions, wanted, error);
         else

@@ -11,17 +11,17 @@ static const struct {
     int width, height, size, merge, frames;
 } patch_cases[] = {
     /* A size that follows the source becomes whole blocks. */
-    {"gpupreproc layout=patches", NULL, PATCH_CAPS "dimensions=1176:32, width=112, height=56",
+    {"gpupreproc layout=patches", NULL, PATCH_CAPS "dimensions=(string)1176:32, width=112, height=56",
      112, 56, 14, 2, 2},
-    {"gpupreproc", TENSOR_CAPS "layout=patches", PATCH_CAPS "dimensions=1176:32", 112, 56, 14, 2, 2},
-    {"gpupreproc patch-size=16 patch-frames=1 width=64", NULL, "layout=patches, dimensions=768:8",
+    {"gpupreproc", TENSOR_CAPS "layout=patches", PATCH_CAPS "dimensions=(string)1176:32", 112, 56, 14, 2, 2},
+    {"gpupreproc patch-size=16 patch-frames=1 width=64", NULL, "layout=patches, dimensions=(string)768:8",
      64, 32, 16, 2, 1},
-    {"gpupreproc", TENSOR_CAPS "layout=patches, patch-size=5, patch-merge=3", "dimensions=150:252",
+    {"gpupreproc", TENSOR_CAPS "layout=patches, patch-size=5, patch-merge=3", "dimensions=(string)150:252",
      105, 60, 5, 3, 2},
     {"gpupreproc layout=patches width=56 height=28", TENSOR_CAPS "dimensions=(string)1176:8:1:1",
      "layout=patches, dimensions=1176:8:1:1", 56, 28, 14, 2, 2},
     {"gpunormalize patch-size=3 patch-merge=1 patch-frames=3 crop=0,0,102,66", NULL,
-     "dimensions=81:748", 102, 66, 3, 1, 3},
+     "dimensions=(string)81:748", 102, 66, 3, 1, 3},
 };
 /* clang-format on */
 
@@ -53,7 +53,7 @@ GST_START_TEST(test_patches_of_regions_and_padding)
                                  "batch-size=3",
                                  NULL);
     g_autoptr(GstBuffer) tensor = rig_convert(rig, picture, NULL);
-    rig_check_caps(rig, "dimensions=1176:48, batch-size=3");
+    rig_check_caps(rig, "dimensions=(string)1176:48, batch-size=3");
 
     GppValues values = gpp_values_default(GPP_ORDER_RGB, GPP_TYPE_FLOAT32);
     values.mean[0] = values.mean[1] = values.mean[2] = 0.4;
@@ -169,6 +169,7 @@ static const struct {
     {"gpupreproc patch-frames=1000 width=2800 height=2800", NULL, "patch-frames=1000|2 GiB"},
     {"gpupreproc layout=patches", TENSOR_CAPS "dimensions=(string)1536:16", "1176:16|1536:16"},
     {"gpupreproc layout=patches", TENSOR_CAPS "dimensions=(string)8:8:3:1", "layout=patches|8:8:3:1"},
+    {"gpupreproc layout=patches", TENSOR_CAPS "dimensions=1176:16", "dimensions=(string)"},
     {"gpupreproc", TENSOR_CAPS "dimensions=(string)8:8:2:1", "8:8:2:1|channel-order=gradient"},
     {"gpupreproc channel-order=gradient dtype=int8", NULL, "channel-order=gradient|dtype=int8"},
     {"gpupreproc channel-order=gradient recipe=clip", NULL, "channel-order=gradient|mean"},

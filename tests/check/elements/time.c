@@ -231,11 +231,11 @@ static void check_sliding_clips(const char *downstream)
     g_auto(Film) film = film_new("clip-length=3 clip-step=1", downstream);
     g_autoptr(GHashTable) memories = g_hash_table_new(NULL, NULL);
     play(&film, 0, 2);
-    for (int first = 0; first + 3 <= N_FRAMES; first++) {
-        play(&film, first + 2, first + 3);
-        g_autoptr(GstBuffer) clip = take_output(&film, first, 1);
+    for (int start = 0; start + 3 <= N_FRAMES; start++) {
+        play(&film, start + 2, start + 3);
+        g_autoptr(GstBuffer) clip = take_output(&film, start, 1);
         for (int time = 0; time < 3; time++)
-            check_slot_bytes(clip, time, film.tensors[first + time]);
+            check_slot_bytes(clip, time, film.tensors[start + time]);
         assert_equals_uint64(gst_buffer_memset(clip, 0, 0xff, G_MAXINT),
                              sizeof(float) * 9 * PIXELS);
         g_hash_table_add(memories, gst_buffer_peek_memory(clip, 0));
@@ -270,20 +270,20 @@ GST_START_TEST(test_clips_of_patches)
     const int padded_length = (length + frames - 1) / frames * frames;
     play(&film, 0, N_FRAMES);
 
-    for (int first = 0; first + length <= N_FRAMES; first += step) {
-        g_autoptr(GstBuffer) clip = take_output(&film, first, step);
+    for (int start = 0; start + length <= N_FRAMES; start += step) {
+        g_autoptr(GstBuffer) clip = take_output(&film, start, step);
         g_autofree guint8 *expected = g_malloc(2 * patches.slot_stride);
         for (int i = 0; i < 2 * padded_length * 3 * PIXELS; i++) {
             const int element = i % (3 * PIXELS), time = i / (3 * PIXELS) % padded_length;
             const size_t layer = time / frames * frames * 3 * PIXELS + time % frames * 2 * 2;
             const size_t at = ref_locate(&patches, i / (3 * PIXELS * padded_length),
                                          element / PIXELS, element % 12, element % PIXELS / 12);
-            gst_buffer_extract(film.tensors[first + MIN(time, length - 1)], element * sizeof(float),
+            gst_buffer_extract(film.tensors[start + MIN(time, length - 1)], element * sizeof(float),
                                expected + at + layer * sizeof(float), sizeof(float));
         }
         assert_equals_uint64(gst_buffer_get_size(clip), 2 * patches.slot_stride);
         fail_if(gst_buffer_memcmp(clip, 0, expected, 2 * patches.slot_stride),
-                "The clip from frame %d", first);
+                "The clip from frame %d", start);
     }
 }
 GST_END_TEST

@@ -153,7 +153,7 @@ static void test_patches_and_their_grid(void)
         g_assert_cmpint(gst_harness_push(stage->harness, stage_frame(stage, 80, 30, 0)), ==,
                         GST_FLOW_OK);
     g_autoptr(GstBuffer) outputs = stage_run(stage, stage_frame(stage, 80, 30, ORANGE));
-    check_caps(stage->preproc, "layout=patches, dimensions=1176:24");
+    check_caps(stage->preproc, "layout=patches, dimensions=(string)1176:24");
     CHECK_FLOATS(outputs, 0, 2, 2, 6);
     CHECK_FLOATS(outputs, 1, 24, 1176);
 }
