@@ -60,7 +60,6 @@ template <auto compute_tile, typename... Sources>
 GPP_DEVICE void draw_canvas(const GppCudaOutput &output, const GppCudaSlot &slot, Span x, Span y,
                             const Sources &...sources)
 {
-    __builtin_assume(slot.canvas_plane_bytes == 0);
     const GppCudaOutput canvas = canvas_as_output(output, slot, x, y);
     const int columns = 1 << slot.tile_shift;
 #pragma unroll 1
@@ -209,14 +208,58 @@ GPP_DEVICE void store_channels(const GppCudaOutput &output, int64_t slot_offset,
             for (int copy = max(patches.n_copies, 1); copy; copy--, offset += copy_bytes) {
 #pragma unroll
                 for (int c = 0; c < 3; c++) {
-                    Element *to = (Element *)(output.channel[c] + slot_offset + offset);
-                    __builtin_assume(__isGlobal(to));
+                    const uint64_t to = output.channel[c] + slot_offset + offset;
                     if (c < n_channels)
-                        *to = elements[c];
+                        *(Element *)__cvta_global_to_generic(to) = elements[c];
                 }
             }
         }
     });
+}
+
+/* What store_channels() does for the usual patches, in a quarter of the instructions: the area is
+ * whole patches wide and all picture. A thread stores two pixels at one place of each patch. */
+template <typename Encode>
+GPP_DEVICE void store_pixel_pairs(const GppCudaOutput &output, int64_t slot_offset,
+                                  const SampleView &view, Area area, Encode encode)
+{
+    using Element = decltype(encode(0, 0));
+    struct alignas(2 * sizeof(Element)) Pair {
+        Element left, right;
+    };
+    const GppPatchGrid &patches = output.composition.patches;
+    const uint32_t n_pairs = patches.size / 2, row = threadIdx.x / n_pairs;
+    const uint32_t step = GPP_CUDA_THREADS / n_pairs, copy_bytes = patches.size * output.row_stride;
+    const int x = area.x.first + 2 * (threadIdx.x - row * n_pairs);
+    const uint32_t column = gpp_patch_column_offset(&patches, x, sizeof(Element));
+    const int first_in_block = (uint32_t)area.x.first / patches.size % patches.merge;
+    const uint32_t other_rows = (patches.merge - 1) * patches.merge * patches.patch_stride;
+
+#pragma unroll 1
+    for (int y = area.y.first + row; y < area.y.end && row < step; y += step) {
+        uint32_t offset = column + gpp_patch_row_offset(&patches, y, sizeof(Element));
+        int at = offset_of(view.steps, x, y), in_block = first_in_block;
+#pragma unroll 1
+        for (int left = area.x.first; left < area.x.end; left += patches.size) {
+            Pair pairs[3];
+#pragma unroll
+            for (int c = 0; c < 3; c++) {
+                const int in_plane = at + c * view.plane_bytes;
+                pairs[c] = {encode(shared<int16_t>(in_plane), c),
+                            encode(shared<int16_t>(in_plane + view.steps.step_x), c)};
+            }
+            uint64_t to = slot_offset + offset;
+#pragma unroll 1
+            for (int copy = patches.n_copies; copy; copy--, to += copy_bytes) {
+#pragma unroll
+                for (int c = 0; c < 3; c++)
+                    *(Pair *)__cvta_global_to_generic(output.channel[c] + to) = pairs[c];
+            }
+            at += patches.size * view.steps.step_x;
+            in_block = in_block + 1 < patches.merge ? in_block + 1 : 0;
+            offset += patches.patch_stride + (in_block ? 0 : other_rows);
+        }
+    }
 }
 
 /* Channel c of the block of two by two whose first pixel is (x, y). */
@@ -295,8 +338,15 @@ GPP_DEVICE void run_composed_block(const GppCudaOutput &output, const GppCudaSlo
         const Area area = pads ? padding_area(output, stored, rows, side) : stored;
         if (area.x.first >= area.x.end || area.y.first >= area.y.end)
             continue;
-        with_encoder(output,
-                     [&](auto encode) { store_channels(output, slot.offset, view, area, encode); });
+        const uint32_t size = output.composition.patches.size;
+        const bool in_pairs = !pads && output.composition.stores_pairs &&
+                              area.x.first % size == 0 && area.x.end % size == 0;
+        with_encoder(output, [&](auto encode) {
+            if (in_pairs)
+                store_pixel_pairs(output, slot.offset, view, area, encode);
+            else
+                store_channels(output, slot.offset, view, area, encode);
+        });
         if (output.composition.chroma_step)
             store_chroma(output, slot.offset, view, area);
     }

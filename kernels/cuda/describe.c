@@ -34,6 +34,15 @@ static GppCudaEncoder encoder_of(GppType type)
     g_assert_not_reached();
 }
 
+static bool stores_pairs(const GppTarget *target, const GppEncoding *encoding)
+{
+    const int32_t size = target->patches.size;
+    const uint64_t first = target->block.handle + target->offset[0];
+    return size && size % 2 == 0 && size <= GPP_CUDA_THREADS && encoding->pad_color_is_exact &&
+           (encoding->order == GPP_ORDER_RGB || encoding->order == GPP_ORDER_BGR) &&
+           first % (2 * gpp_type_bytes(encoding->type)) == 0;
+}
+
 static GppCudaComposition describe_composition(const GppTarget *target, const GppEncoding *encoding)
 {
     return (GppCudaComposition){
@@ -41,6 +50,7 @@ static GppCudaComposition describe_composition(const GppTarget *target, const Gp
         .is_yuv = encoding->order == GPP_ORDER_YUV,
         .is_gradient = encoding->order == GPP_ORDER_GRADIENT,
         .chroma_step = target->chroma_step,
+        .stores_pairs = stores_pairs(target, encoding),
         .chroma_stride = (int32_t)target->chroma_stride,
         .patches = target->patches,
         .to_yuv = encoding->to_yuv,

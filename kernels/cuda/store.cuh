@@ -19,10 +19,17 @@ GPP_DEVICE int offset_of(GppCudaSteps steps, int x, int y)
     return steps.origin + x * steps.step_x + y * steps.step_y;
 }
 
+/* An index that is not constant would force the output that compose.cuh makes into memory. */
+template <typename T> GPP_DEVICE T one_of(const T (&three)[3], int i)
+{
+    const T first = three[0], second = three[1], third = three[2];
+    return i == 0 ? first : i == 1 ? second : third;
+}
+
 GPP_DEVICE uint64_t output_address(const GppCudaOutput &output, const GppCudaSlot &slot,
                                    int channel, int x, int y)
 {
-    return output.channel[channel] + (slot.offset + offset_of(slot.in_slot, x, y));
+    return one_of(output.channel, channel) + (slot.offset + offset_of(slot.in_slot, x, y));
 }
 
 /* Each byte has the place within a chunk that it will have in the output. */
@@ -166,7 +173,7 @@ GPP_DEVICE void store_padding(const GppCudaOutput &output, const Canvas &canvas,
         uint8_t *pixel = (uint8_t *)step_address(canvas.channel[plane], y, canvas.step_y);
 #pragma unroll 1
         for (int i = 0; plane < output.n_planes && i < output.pixel_bytes; i++)
-            pixel[i] = output.padding[plane][i / 4] >> i % 4 * 8;
+            pixel[i] = one_of(output.padding[plane], i / 4) >> i % 4 * 8;
     }
 }
 

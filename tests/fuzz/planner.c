@@ -118,6 +118,15 @@ static void take_case(Input *input, Case *c)
         take_slot(input, &c->frames[0], &c->slots[i]);
 }
 
+/* A blur multiplies the work, so it is for small cases. */
+static void take_steps(Input *input, Case *c)
+{
+    case_draw_steps(take(input, 0, INT16_MAX), 0, c);
+    c->scaling.blur =
+        MIN(c->scaling.blur, (double)MAX_WORK / (64.0 * c->frames[0].width * c->frames[0].height *
+                                                 MAX(c->width, c->height)));
+}
+
 /* Rows are filtered first, so a tall frame and a wide picture are slow together. */
 static bool is_quick(const Case *c)
 {
@@ -154,8 +163,11 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
     Input input = {data, size};
     Case *c = &(Case){0};
     take_case(&input, c);
+    if (take(&input, 0, 1))
+        take_steps(&input, c);
     const bool wild = take(&input, 0, 1);
-    if (wild)
+    /* Subsampled video and gradients have the same values in all channels. */
+    if (wild && !c->target.chroma_step && c->values.order != GPP_ORDER_GRADIENT)
         take_wild_values(&input, &c->values);
 
     g_autoptr(Trial) trial = trial_new(c);

@@ -178,6 +178,40 @@ static void test_one_pass_formats(void)
     }
 }
 
+/* A GPU's shaders in each pass, through staging, and cut up to fit small bindings. */
+static void test_composed(void)
+{
+    static const struct {
+        GppChannelOrder order;
+        GppType type;
+        GppMethod method;
+        size_t binding_bytes;
+        CaseTarget target;
+    } forms[] = {
+        {GPP_ORDER_RGB,
+         GPP_TYPE_FLOAT16,
+         GPP_METHOD_BICUBIC,
+         0,
+         {.patch_size = 14, .patch_merge = 2, .patch_frames = 2, .patch_copies = 1}},
+        {GPP_ORDER_GRADIENT, GPP_TYPE_FLOAT32, GPP_METHOD_BILINEAR, 4096},
+        {GPP_ORDER_YUV,
+         GPP_TYPE_UINT8,
+         GPP_METHOD_BILINEAR,
+         2048,
+         {.row_padding = 3, .chroma_step = 2}},
+    };
+    for (size_t i = 0; i < G_N_ELEMENTS(forms); i++) {
+        g_autoptr(GppBackend) backend = open_tuned(
+            (GppVulkanTuning){GPP_VULKAN_ACCESS_TRANSFER, GPP_VULKAN_ACCESS_TRANSFER,
+                              .binding_bytes = forms[i].binding_bytes, .fast_shaders = true});
+        g_autofree Case *c = fast_path_case("RGB", 80, 49, 84, 56);
+        c->scaling.method = forms[i].method;
+        c->values = gpp_values_default(forms[i].order, forms[i].type);
+        c->target = forms[i].target;
+        check_case(backend, c, gpp_backend_run);
+    }
+}
+
 /* The shaders of a GPU, on frames that are bound whole and on frames that cannot be. */
 static void test_warps(void)
 {
@@ -422,6 +456,7 @@ static void add_tests(void)
     g_test_add_data_func("/vulkan/cramped", &cramped, test_tuning);
     g_test_add_func("/vulkan/parts", test_parts);
     g_test_add_func("/vulkan/fast-shaders", test_fast_shaders);
+    g_test_add_func("/vulkan/composed", test_composed);
     g_test_add_func("/vulkan/halving", test_halving);
     g_test_add_func("/vulkan/one-pass", test_one_pass);
     g_test_add_func("/vulkan/one-pass-formats", test_one_pass_formats);
