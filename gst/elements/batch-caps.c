@@ -143,7 +143,8 @@ GstPadProbeReturn gpp_batch_ask_latency(GstPad *base_pad, GstPadProbeInfo *info,
         (!!live != pad->camera.live || (live && least != pad->upstream_latency))) {
         pad->camera.live = live;
         pad->upstream_latency = least;
-        self->timing_changed = self->latency_changed = true;
+        self->timing_changed = true;
+        self->latency_changed = true;
     }
     /* A camera need not be able to hold its frames for as long as the slowest one takes. */
     const bool is_limited = answered && !self->schedule.leaky;
@@ -304,8 +305,8 @@ static gboolean decide_output(GstGpuBatch *self, GError **error)
 gboolean gpp_batch_negotiate(GstAggregator *aggregator)
 {
     GstGpuBatch *self = (GstGpuBatch *)aggregator;
-    self->must_negotiate = self->timing_changed = true;
-    self->must_allocate = true;
+    self->must_negotiate = self->must_allocate = true;
+    self->timing_changed = true;
     return TRUE;
 }
 

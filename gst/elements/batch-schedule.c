@@ -5,6 +5,9 @@
 #define NONE GST_CLOCK_TIME_NONE
 #define KNOWN(time) GST_CLOCK_TIME_IS_VALID(time)
 
+/* Later times, from 146 years on, count as unknown, so that sums cannot overflow. */
+#define LATEST ((GstClockTime)1 << 62)
+
 static GstClockTime after(GstClockTime time, GstClockTime span)
 {
     return span >= NONE - time ? NONE : time + span;
@@ -210,6 +213,8 @@ bool gpp_schedule_add(GppSchedule *schedule, GppCamera *camera, GppTimedFrame fr
                       GstClockTime now)
 {
     const GppCameraState state = camera->state;
+    frame.start = frame.start < LATEST ? frame.start : NONE;
+    frame.end = frame.end < LATEST ? frame.end : NONE;
     frame.arrival = now;
     frame.joins_next = !KNOWN(frame.start);
     if (!is_wanted(schedule, camera, &frame, now)) {
@@ -325,8 +330,9 @@ static GppBatchTime plan_batch(GppSchedule *schedule)
     if (!leader)
         return find_gap(schedule);
     const GppTimedFrame *first = first_of(leader);
-    const GppBatchTime batch = {apply_pace(schedule, start_of(schedule, first)),
-                                (GstClockTime)((double)schedule->period / first->speed), leader};
+    const GppBatchTime batch = {
+        apply_pace(schedule, start_of(schedule, first)),
+        (GstClockTime)MIN((double)schedule->period / first->speed, (double)LATEST), leader};
     for (guint i = 0; i < schedule->cameras->len; i++)
         drop_gaps_until(schedule, camera_at(schedule, i), batch.start);
     return batch;

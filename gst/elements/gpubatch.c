@@ -208,7 +208,10 @@ static gboolean may_be_seekable(GstElement *element, GstPad *pad, gpointer unuse
 {
     g_autoptr(GstQuery) query = gst_query_new_seeking(GST_FORMAT_TIME);
     gboolean seekable = TRUE;
-    if (((GstGpuBatchPad *)pad)->camera.live && gst_pad_peer_query(pad, query))
+    g_mutex_lock(&GPU_BATCH(element)->lock);
+    const bool is_live = ((GstGpuBatchPad *)pad)->camera.live;
+    g_mutex_unlock(&GPU_BATCH(element)->lock);
+    if (is_live && gst_pad_peer_query(pad, query))
         gst_query_parse_seeking(query, NULL, &seekable, NULL, NULL);
     return seekable;
 }

@@ -390,8 +390,11 @@ static gpointer run(gpointer data)
 bool gpp_src_start(GstGpuSrc *self)
 {
     g_autoptr(GError) error = NULL;
-    self->frames = self->frames_at_opening = self->outages = self->skipped = 0;
-    self->flow.dropped = self->flow.sink_latency = 0;
+    self->frames = self->frames_at_opening = 0;
+    self->outages = 0;
+    self->skipped = 0;
+    self->flow.dropped = 0;
+    self->flow.sink_latency = 0;
     self->playing = self->paused = self->stopping = false;
     self->thread = g_thread_try_new("gpusrc", run, self, &error);
     if (!self->thread)

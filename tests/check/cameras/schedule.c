@@ -279,7 +279,8 @@ static void try_files_with_bad_timestamps(World *world)
         Feed *feed = add_feed(world, false, any_interval(), 0, 2 * SECOND, 0);
         for (guint f = 0; f < feed->frames->len; f++)
             if (!g_test_rand_int_range(0, 4))
-                frame_at(feed, f)->stamp = g_test_rand_bit() ? NONE : between(0, 5 * SECOND);
+                frame_at(feed, f)->stamp =
+                    g_test_rand_bit() ? NONE - g_test_rand_bit() : between(0, 5 * SECOND);
     }
     run(world);
     for (guint i = 0; i < world->schedule.cameras->len; i++)
