@@ -6,8 +6,10 @@ fuzz_targets = {
   'caps': [plugin_objects_dep],
   'config': [settings_dep],
   'decode': [decode_dep],
+  'location': [plugin_objects_dep],
   'numbers': [settings_dep],
   'planner': [kernel_cases_dep],
+  'schedule': [plugin_objects_dep],
   'shapes': [settings_dep, reference_dep],
 }
 
