@@ -4,6 +4,7 @@
 #include <math.h>
 #include <nvbufsurface.h>
 
+#include "lib/engine/video-caps.h"
 #include "lib/memory/nvmm/surface.h"
 
 enum {
@@ -117,6 +118,7 @@ static gboolean describe_source(const GppDsBatch *batch, GppSource *source,
 
     g_autoptr(GstCaps) caps = gst_caps_copy(batch->caps);
     GstStructure *fields = gst_caps_get_structure(caps, 0);
+    gst_structure_remove_field(fields, GPP_STREAM_COLORIMETRY);
     int stated_width = 0, stated_height = 0;
     gst_structure_get(fields, "width", G_TYPE_INT, &stated_width, "height", G_TYPE_INT,
                       &stated_height, NULL);

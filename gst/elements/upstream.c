@@ -219,39 +219,61 @@ static GstVideoColorimetry picture_colorimetry(GstVideoColorimetry decoded, bool
     return decoded;
 }
 
+/* NVIDIA's other elements may convert a surface, and then only its own format tells. */
+static bool are_decoders_surfaces(const Path *path, const GstCaps *caps)
+{
+    for (int i = 0; i < path->n_raw - 1; i++) {
+        GstElement *element = path->hops[i].element;
+        GstElementFactory *factory = element ? gst_element_get_factory(element) : NULL;
+        if (factory && g_str_has_prefix(GST_OBJECT_NAME(factory), "nv"))
+            return false;
+    }
+    return gst_caps_features_contains(gst_caps_get_features(caps, 0), "memory:NVMM");
+}
+
+static GstCaps *with_colorimetry(GstCaps *caps, const char *field, GstVideoColorimetry color)
+{
+    g_autofree char *text = gst_video_colorimetry_to_string(&color);
+    caps = gst_caps_make_writable(caps);
+    gst_caps_set_simple(caps, field, G_TYPE_STRING, text, NULL);
+    return caps;
+}
+
 static GstCaps *correct_caps(GstPad *pad, const Watch *watch)
 {
     g_auto(Path) path;
     path_trace(&path, pad, watch);
     GstCaps *caps = gst_caps_ref(watch->caps);
     const GstCaps *coded = reaches_decoder(&path, watch) ? path.hops[path.n_raw].caps : NULL;
-    const GstVideoColorimetry label = gpp_stated_colorimetry(caps);
+    const GstVideoColorimetry label = gpp_stated_colorimetry(caps), unknown = {0};
     if (!coded || !keeps_decoded_color(&path, &label))
         return caps;
 
     const char *name = gst_structure_get_string(gst_caps_get_structure(caps, 0), "format");
     const GstVideoFormatInfo *format =
         gst_video_format_get_info(name ? gst_video_format_from_string(name) : 0);
-    /* NVIDIA's decoder leaves GStreamer's default for video of that size in its caps. */
-    const bool is_mere_default =
-        gst_caps_features_contains(gst_caps_get_features(caps, 0), "memory:NVMM");
+    const bool is_picture = has_type(coded, "image/jpeg") || has_type(coded, "image/png");
+    const bool gray = GST_VIDEO_FORMAT_INFO_IS_GRAY(format);
     GstVideoColorimetry color =
-        has_type(coded, "image/jpeg") || has_type(coded, "image/png")
-            ? picture_colorimetry(is_mere_default ? (GstVideoColorimetry){0} : label,
-                                  GST_VIDEO_FORMAT_INFO_IS_GRAY(format))
-            : coded_colorimetry(&path, label);
-    /* Whoever made RGB has used up the range and the matrix. */
+        is_picture ? picture_colorimetry(label, gray) : coded_colorimetry(&path, label);
     if (GST_VIDEO_FORMAT_INFO_IS_RGB(format)) {
+        /* Whoever made RGB has used up the range and the matrix. */
         color.range = label.range;
         color.matrix = label.matrix;
+    } else if (are_decoders_surfaces(&path, caps)) {
+        /* NVIDIA's decoder may leave a default in its caps, and another on its surfaces. */
+        const GstVideoColorimetry stated =
+            is_picture ? picture_colorimetry(unknown, gray) : coded_colorimetry(&path, unknown);
+        if (stated.range || stated.matrix)
+            caps = with_colorimetry(caps, GPP_STREAM_COLORIMETRY, stated);
+        color = is_picture ? stated : color;
     }
     if (!memcmp(&color, &label, sizeof color))
         return caps;
 
-    g_autofree char *text = gst_video_colorimetry_to_string(&color);
-    GST_INFO_OBJECT(pad, "The coded stream has colorimetry %s, unlike the caps", text);
-    caps = gst_caps_make_writable(caps);
-    gst_caps_set_simple(caps, "colorimetry", G_TYPE_STRING, text, NULL);
+    caps = with_colorimetry(caps, "colorimetry", color);
+    GST_INFO_OBJECT(pad, "The coded stream has colorimetry %s, unlike the caps",
+                    gst_structure_get_string(gst_caps_get_structure(caps, 0), "colorimetry"));
     return caps;
 }
 

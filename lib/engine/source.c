@@ -22,6 +22,12 @@ gboolean gpp_source_set_caps(GppSource *source, const GstCaps *caps, GError **er
 
     const GstVideoColorimetry stated = gpp_stated_colorimetry(caps);
     source->states_range = stated.range != GST_VIDEO_COLOR_RANGE_UNKNOWN;
+
+    /* Limited range proves nothing: containers say that where they have no word for it. */
+    const GstVideoColorimetry coded = gpp_stream_colorimetry(caps);
+    source->stream_states_matrix = source->video.states_matrix && coded.matrix == stated.matrix;
+    source->stream_states_full_range =
+        source->video.color.full_range && coded.range == GST_VIDEO_COLOR_RANGE_0_255;
     return TRUE;
 }
 
@@ -157,6 +163,9 @@ double gpp_source_pixel_aspect(const GppSource *source)
 void gpp_source_override_color(const GppSource *source, GppColor *color)
 {
     const GppRange range = gpp_settings_number(source->settings, GPP_KEY_COLOR_RANGE);
+    if (source->stream_states_matrix)
+        color->matrix = source->video.color.matrix;
+    color->full_range |= source->stream_states_full_range;
     gpp_enum_to_matrix(gpp_settings_number(source->settings, GPP_KEY_COLOR_MATRIX), &color->matrix);
     if (range != GPP_RANGE_AUTO) {
         color->full_range = range == GPP_RANGE_FULL;

@@ -12,6 +12,7 @@ typedef struct GppSource {
     guint64 n_frames;            /* so far, for `interval` */
     GppRect visible;             /* of the latest frame, in the stored one */
     bool states_range;           /* in its caps */
+    bool stream_states_matrix, stream_states_full_range; /* see GPP_STREAM_COLORIMETRY */
 
     /* The stream's latest list with an orientation, whose own scope goes before the global one. */
     GstTagList *orientation_tags;
@@ -35,7 +36,8 @@ gboolean gpp_source_see_buffer(GppSource *source, GstBuffer *buffer, GError **er
 
 GppDirection gpp_source_direction(const GppSource *source);
 double gpp_source_pixel_aspect(const GppSource *source);
-/* Applies `color-matrix`, `color-range`, `tone-map` and `window`. */
+/* Applies what the coded stream states, then `color-matrix`, `color-range`, `tone-map` and
+ * `window`. */
 void gpp_source_override_color(const GppSource *source, GppColor *color);
 
 /* How a frame's codes are read, in the properties' words. The strings are static. */

@@ -149,14 +149,24 @@ guint gpp_settings_backends(const GppSettings *settings)
 }
 
 /* GstVideoInfo replaces partial colorimetry with defaults, and loses full range that way. */
-GstVideoColorimetry gpp_stated_colorimetry(const GstCaps *caps)
+static GstVideoColorimetry colorimetry_in(const GstCaps *caps, const char *field)
 {
     const char *text =
-        caps ? gst_structure_get_string(gst_caps_get_structure(caps, 0), "colorimetry") : NULL;
+        caps ? gst_structure_get_string(gst_caps_get_structure(caps, 0), field) : NULL;
     GstVideoColorimetry colorimetry = {0};
     if (!text || !gst_video_colorimetry_from_string(&colorimetry, text))
         return (GstVideoColorimetry){0};
     return colorimetry;
+}
+
+GstVideoColorimetry gpp_stated_colorimetry(const GstCaps *caps)
+{
+    return colorimetry_in(caps, "colorimetry");
+}
+
+GstVideoColorimetry gpp_stream_colorimetry(const GstCaps *caps)
+{
+    return colorimetry_in(caps, GPP_STREAM_COLORIMETRY);
 }
 
 static GppColorMatrix color_matrix(GstVideoColorMatrix stated, int height)

@@ -20,3 +20,8 @@ gboolean gpp_video_from_caps(GppVideo *video, const GstCaps *caps, GError **erro
 
 /* What the caps themselves say, with no defaults filled in. `caps` may be NULL. */
 GstVideoColorimetry gpp_stated_colorimetry(const GstCaps *caps);
+
+/* A field of NVMM caps: the colorimetry that the coded stream itself states. Where the caps agree
+ * with it, it overrules the surfaces' own label. */
+#define GPP_STREAM_COLORIMETRY "gpupreproc-stream-colorimetry"
+GstVideoColorimetry gpp_stream_colorimetry(const GstCaps *caps);

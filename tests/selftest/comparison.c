@@ -180,6 +180,11 @@ static gboolean make_pipeline(Comparison *self, bool cache_surfaces, GError **er
     if (mux && g_object_class_find_property(G_OBJECT_GET_CLASS(mux), "width"))
         g_object_set(mux, "width", 1920, "height", 1080, NULL);
 
+    /* Only a Jetson's decoder has to be told. */
+    g_autoptr(GstElement) jpeg = gst_bin_get_by_name(GST_BIN(pipeline), "jpeg");
+    if (jpeg && g_object_class_find_property(G_OBJECT_GET_CLASS(jpeg), "mjpeg"))
+        g_object_set(jpeg, "mjpeg", TRUE, NULL);
+
     watch(self, "ours", "sink", collect_timed_frames);
     watch(self, "ours", "src", divert_timed_output);
     watch(self, "gpu", "sink", record_ours);

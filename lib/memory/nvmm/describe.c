@@ -84,7 +84,8 @@ bool gpp_nvmm_has_format(const char *name)
     for (size_t i = 0; i < G_N_ELEMENTS(layouts); i++)
         if (!g_strcmp0(layouts[i].caps_format, name))
             return true;
-    return false;
+    /* NVIDIA's elements call P012_LE so, and send it whatever downstream asks for. */
+    return g_str_equal(name, "I420_12LE");
 }
 
 static const Layout *find_layout(uint32_t code, GppColor *color)

@@ -104,20 +104,38 @@ GST_START_TEST(caps_decide_what_the_surface_cannot_say)
 }
 GST_END_TEST
 
-static GstFlowReturn decode_to_surface(GstPad *pad, GstObject *decoder, GstBuffer *jpeg)
+/* What nvv4l2decoder makes of a coded stream, and how its pixels have to be read. */
+static const struct Decoding {
+    const char *coded, *format, *colorimetry;
+    int code;
+    const char *color;
+} decodings[] =
+    {
+        {"image/jpeg", "Y42B", "bt709", 46, " color-matrix=bt601 color-range=full"},
+        {"image/jpeg", "I420", "bt709", 2, " color-matrix=bt601 color-range=full"},
+        {"video/x-h265, colorimetry=(string)2:3:0:0", "P010_10LE", "2:3:0:0", 29,
+         " color-matrix=bt709"},
+        {"video/x-h264, colorimetry=bt709", "NV12", "bt709", 34,
+         " color-matrix=bt709 color-range=full"},
+        {"video/x-h264", "NV12", "bt709", 6, " color-matrix=bt601"},
+},
+  *decoding;
+
+static GstFlowReturn decode_to_surface(GstPad *pad, GstObject *decoder, GstBuffer *coded)
 {
-    g_autoptr(RefPicture) picture = numbered_noise("Y42B", 1);
-    gst_buffer_unref(jpeg);
-    return gst_pad_push(GST_ELEMENT(decoder)->srcpads->data,
-                        surfaces->new_buffer(picture, (SurfaceKind){MEM_SYSTEM, PITCH, 46}));
+    g_autoptr(RefPicture) picture = numbered_noise(decoding->format, 1);
+    const SurfaceKind kind = {MEM_SYSTEM, PITCH, decoding->code};
+    gst_buffer_unref(coded);
+    return gst_pad_push(GST_ELEMENT(decoder)->srcpads->data, surfaces->new_buffer(picture, kind));
 }
 
-/* Its caps have GStreamer's default for HD video. */
 static gboolean pass_event(GstPad *pad, GstObject *decoder, GstEvent *event)
 {
     if (GST_EVENT_TYPE(event) == GST_EVENT_CAPS) {
-        g_autoptr(GstCaps) caps = gst_caps_from_string(
-            "video/x-raw(" NVMM "), format=Y42B, width=162, height=90, colorimetry=bt709");
+        g_autoptr(GstCaps) caps =
+            gst_caps_from_string("video/x-raw(" NVMM "), width=162, height=90");
+        gst_caps_set_simple(caps, "format", G_TYPE_STRING, decoding->format, "colorimetry",
+                            G_TYPE_STRING, decoding->colorimetry, NULL);
         gst_event_take(&event, gst_event_new_caps(caps));
     }
     return gst_pad_push_event(GST_ELEMENT(decoder)->srcpads->data, event);
@@ -131,18 +149,25 @@ static gboolean accept_any_caps(GstPad *pad, GstObject *decoder, GstQuery *query
     return TRUE;
 }
 
-/* The identity stands in for nvv4l2decoder mjpeg=1. */
-GST_START_TEST(jetsons_jpeg_decoder_gives_full_range)
+/* The identity stands in for the decoder. */
+GST_START_TEST(coded_stream_overrules_the_decoders_label)
 {
-    g_autoptr(RefPicture) picture = numbered_noise("Y42B", 1);
+    decoding = &decodings[__i__];
+    g_autoptr(RefPicture) picture = numbered_noise(decoding->format, 1);
     g_autoptr(Rig) rig = rig_new("identity ! " ANY_BACKEND, NULL);
     GstPad *input = rig->element->sinkpads->data;
     gst_pad_set_chain_function(input, decode_to_surface);
     gst_pad_set_event_function(input, pass_event);
     gst_pad_set_query_function(input, accept_any_caps);
-    gst_harness_set_src_caps_str(rig->harness, "image/jpeg");
+    gst_harness_set_src_caps_str(rig->harness, decoding->coded);
     g_autoptr(GstBuffer) tensor = rig_process(rig, gst_buffer_new_allocate(NULL, 1, NULL));
-    check_as_cpu(tensor, SCALER " color-matrix=bt601 color-range=full", picture);
+    g_autofree char *told = g_strconcat(SCALER, decoding->color, NULL);
+    check_as_cpu(tensor, told, picture);
+
+    set_properties(GST_PAD_PARENT(GST_PAD_PEER(rig->element->srcpads->data)),
+                   "color-matrix=bt2020 color-range=limited");
+    g_autoptr(GstBuffer) forced = rig_process(rig, gst_buffer_new_allocate(NULL, 1, NULL));
+    check_as_cpu(forced, SCALER " color-matrix=bt2020", picture);
 }
 GST_END_TEST
 
@@ -156,7 +181,7 @@ void check_deep_surfaces(int mem_type, int layout)
         RefFormat stored;
     } deep[] = {
         {52, "NV24", "Y444", {"NV24", {"Y", "UV"}, 8, 1, 1}},
-        {30, "P010_10LE", "P012_LE", {"NV12_12LE", {"Y", "UV"}, 12, 2, 2, 4}},
+        {30, "I420_12LE", "P012_LE", {"NV12_12LE", {"Y", "UV"}, 12, 2, 2, 4}},
         {47, "P010_10LE", "P010_10LE", {"NV21_10LE", {"Y", "VU"}, 10, 2, 2, 6}},
         {51, "NV16_10LE32", "I422_10LE", {"NV16_10LE", {"Y", "UV"}, 10, 2, 1, 6}},
         {53, "NV24", "Y444_10LE", {"NV24_10LE", {"Y", "UV"}, 10, 1, 1, 6}},
@@ -269,7 +294,8 @@ void add_descriptor_tests(TCase *tests)
     tcase_add_loop_test(tests, caps_decide_what_the_surface_cannot_say, 0,
                         G_N_ELEMENTS(unsayable_colors));
     tcase_add_test(tests, deep_surfaces_are_read);
-    tcase_add_test(tests, jetsons_jpeg_decoder_gives_full_range);
+    tcase_add_loop_test(tests, coded_stream_overrules_the_decoders_label, 0,
+                        G_N_ELEMENTS(decodings));
     tcase_add_test(tests, properties_win_over_the_surface);
     tcase_add_test(tests, only_pitched_hardware_surfaces_can_be_mapped);
     tcase_add_loop_test(tests, faulty_surfaces_are_errors, 0, G_N_ELEMENTS(faults));
