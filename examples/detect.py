@@ -62,9 +62,13 @@ def draw_boxes(
     frame, sample = first_frame(source, config)
     image = to_image(frame)
     draw = ImageDraw.Draw(image)
-    for label, *box in detect(GstGpuPreproc.Tensor.new_from_sample(sample)):
+    tensor = GstGpuPreproc.Tensor.new_from_sample(sample)
+    for label, *box in detect(tensor):
         # Undoes whatever was done to the frame: crop, turn, scaling and padding.
-        _, x, y, width, height = GstGpuPreproc.box_to_frame(sample.get_buffer(), 0, *box)
+        (in_frame,) = tensor.slots[0].boxes_to_frame([box])
+        if not in_frame:
+            continue
+        x, y, width, height = in_frame
         draw.rectangle((x, y, x + width, y + height), outline="lime", width=2)
         draw.text((x + 4, y + 2), label, fill="lime")
         print(f"{label}: {x:.0f},{y:.0f} {width:.0f}x{height:.0f}")

@@ -272,6 +272,18 @@ GST_GPU_PREPROC_API
 GstClockTime gst_gpu_preproc_slot_get_pts(const GstGpuPreprocSlot *slot);
 
 /**
+ * gst_gpu_preproc_slot_get_size:
+ * @slot: a slot
+ * @width: (out): the width
+ * @height: (out): the height
+ *
+ * Gives the size in pixels that the model saw, padding included. It relates a smaller mask, or a
+ * grid of patches, to the slot.
+ */
+GST_GPU_PREPROC_API
+void gst_gpu_preproc_slot_get_size(const GstGpuPreprocSlot *slot, gint *width, gint *height);
+
+/**
  * gst_gpu_preproc_slot_get_source_rect:
  * @slot: a slot
  * @x: (out): the left edge

@@ -73,6 +73,13 @@ GstClockTime gst_gpu_preproc_slot_get_pts(const GstGpuPreprocSlot *slot)
     return slot->info->frame.pts;
 }
 
+void gst_gpu_preproc_slot_get_size(const GstGpuPreprocSlot *slot, gint *width, gint *height)
+{
+    g_return_if_fail(slot && width && height);
+    *width = slot->geometry->width;
+    *height = slot->geometry->height;
+}
+
 void gst_gpu_preproc_slot_get_source_rect(const GstGpuPreprocSlot *slot, gint *x, gint *y,
                                           gint *width, gint *height)
 {

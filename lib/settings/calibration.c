@@ -90,9 +90,19 @@ static GppHomography read_3x3(const GppSection *file, const char *key)
     return matrix;
 }
 
+/* A matrix that was written column by column would give a picture too, but a wrong one. */
+static GppHomography read_intrinsics(const GppSection *file, const char *key)
+{
+    const GppHomography matrix = read_3x3(file, key);
+    if (!*file->error && (matrix.m[2][0] != 0 || matrix.m[2][1] != 0 || matrix.m[2][2] != 1))
+        g_set_error(file->error, GPP_ERROR, GPP_ERROR_SETTINGS,
+                    "the last row of %s is not 0, 0, 1; is the matrix transposed?", key);
+    return matrix;
+}
+
 static void read_size(const GppSection *file, GppLens *lens)
 {
-    const char *pair = name_used(file, NAMES("image_size", "resolution"));
+    const char *pair = name_used(file, NAMES("image_size", "resolution", "camera_resolution"));
     double size[2] = {0};
     if (gpp_section_has(file, pair)) {
         read_matrix(file, pair, size, 2);
@@ -135,11 +145,12 @@ static void read_matrices(const GppSection *file, GppLens *lens)
     const char *projection = name_used(file, NAMES("projection_matrix", "new_camera_matrix", "P"));
     const char *rectification = name_used(file, NAMES("rectification_matrix", "R"));
     const GppHomography camera =
-        read_3x3(file, name_used(file, NAMES("camera_matrix", "K", "mtx")));
+        read_intrinsics(file, name_used(file, NAMES("camera_matrix", "K", "mtx")));
     lens->focal_length = (GppPoint){camera.m[0][0], camera.m[1][1]};
     lens->center = (GppPoint){camera.m[0][2], camera.m[1][2]};
 
-    GppHomography view = gpp_section_has(file, projection) ? read_3x3(file, projection) : camera;
+    GppHomography view =
+        gpp_section_has(file, projection) ? read_intrinsics(file, projection) : camera;
     /* A lone R is as likely to be the pose of a board, or of a second camera. */
     if (gpp_section_has(file, rectification) &&
         (strlen(rectification) > 1 || gpp_section_has(file, projection))) {

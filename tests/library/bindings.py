@@ -72,7 +72,7 @@ class Bindings(unittest.TestCase):
         sample = pull("gpupreproc width=128 height=128 fit=letterbox keep-frames=true")
         (slot,) = GstGpuPreproc.Tensor.new_from_sample(sample).slots
         self.assertEqual((slot.index, slot.stream, slot.region_id, slot.pts), (0, 0, 0, 0))
-        self.assertEqual(slot.source_rect, (0, 0, 64, 32))
+        self.assertEqual((slot.size, slot.source_rect), ((128, 128), (0, 0, 64, 32)))
         self.assertEqual(slot.matrix, ((0.5, 0, 0), (0, 0.5, -16), (0, 0, 1)))
         self.assertEqual(slot.frame.get_buffer().extract_dup(0, 3), b"\xff\0\0")
         self.assertEqual(slot.points_to_frame(np.float32([[64, 48]])), [(32, 8)])
@@ -143,6 +143,31 @@ class Processor(unittest.TestCase):
         picture = Image.fromarray(self.image)
         picture.getexif()[0x112] = 6
         np.testing.assert_array_equal(self.process(picture)[0], np.rot90(self.image, -1))
+
+    def test_pillow_image_keeps_its_16_bits(self):
+        try:
+            from PIL import Image
+        except ImportError:
+            self.skipTest("needs Pillow")
+        gray = self.image[..., 0]
+        deep = gray.astype(np.int32) * 257
+        for mode, dtype in ("I", "=i4"), ("I;16", "<u2"), ("I;16B", ">u2"):
+            picture = Image.frombytes(mode, (41, 30), deep.astype(dtype).tobytes())
+            np.testing.assert_array_equal(self.process(picture)[0, ..., 0], gray)
+        for pixels in deep * 2, deep.astype(np.float32):
+            with self.assertRaisesRegex(ValueError, "16-bit"):
+                self.process(Image.fromarray(pixels))
+
+    def test_regions_as_pytorch_gives_them(self):
+        class Tensor(list):
+            def __iter__(self):
+                return (Tensor() for _ in range(len(self)))
+
+            def tolist(self):
+                return self[:]
+
+        slots = self.process(self.image, [Tensor([10, 4, 8, 8])], "RGB", width=8, height=8)
+        np.testing.assert_array_equal(slots[0], self.image[4:12, 10:18])
 
     def test_regions_of_each_shape(self):
         patch = self.image[4:12, 10:18]

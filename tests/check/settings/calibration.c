@@ -28,6 +28,9 @@ static const char *const alike[] = {
         ROS_MATRIX("projection_matrix", 3, 4, "[410, 0, 316.5, -30, 0, 405, 243.25, 0, 0, 0, 1, 0]"),
     "%YAML:1.0\n---\n" OPENCV_BODY,
     "%YAML 1.2\n---\n" OPENCV_BODY,
+    /* The names of OpenCV's interactive calibration. */
+    "%YAML:1.0\n---\ncameraResolution: [ 640, 480 ]\n"
+        OPENCV_MATRIX("cameraMatrix", 3, 3, CAMERA) OPENCV_MATRIX("dist_coeffs", 1, 5, TERMS),
     /* What `ros2 topic echo` prints. */
     "header:\n  frame_id: front\nheight: 480\nwidth: 640\ndistortion_model: plumb_bob\n"
         "d:\n- -0.31\n- 0.11\n- 0.001\n- -0.0007\n- -0.018\nk: " CAMERA "\n---\n",
@@ -46,6 +49,8 @@ static const char *const refusals[][2] = {
     {SIZE "K: " CAMERA "\nD: " TERMS "\ndistortion_model: equidistant", "a fisheye has 4"},
     {SIZE "K: " CAMERA "\nD: " TERMS "\ndistortion_model: omni", "distortion_model"},
     {SIZE "K: [0, 0, 0, 0, 0, 0, 0, 0, 0]\nD: " TERMS, "K has no inverse"},
+    {SIZE "K: [410, 0, 0, 0, 405, 0, 316.5, 243.25, 1]\nD: " TERMS, "last row of K"},
+    {SIZE "K: " CAMERA "\nD: " TERMS "\nP: [410, 0, 0, 0, 405, 0, 316.5, 243.25, 1]", "last row of P"},
     {SIZE "K: [1, 2, 3, 4]\nD: " TERMS, "K has 4 numbers"},
     {SIZE "K: " CAMERA "\nD: [0, .nan, 0, 0]", "D"},
     {SIZE "D: " TERMS "\n" ROS_MATRIX("camera_matrix", 3, 3, "[410, 0, 316.5]"), "camera_matrix: data has 3"},

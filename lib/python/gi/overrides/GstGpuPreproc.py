@@ -155,7 +155,7 @@ def _mapping_rows(map_in_place: Any, width: int) -> Callable[[Any, _Rows], _Mapp
 
 
 _FORMATS_BY_PIXEL = {("uint8", 1): "GRAY8", ("uint16", 1): "GRAY16_LE"}
-_FORMATS_BY_PILLOW_MODE = {"RGB": "RGB", "RGBA": "RGBA", "L": "GRAY8", "I;16": "GRAY16_LE"}
+_FORMATS_BY_PILLOW_MODE = {"RGB": "RGB", "RGBA": "RGBA", "L": "GRAY8"}
 _PIXELS_BY_FORMAT = {
     **{name: pixel for pixel, name in _FORMATS_BY_PIXEL.items()},
     **dict.fromkeys(("RGB", "BGR"), ("uint8", 3)),
@@ -168,6 +168,8 @@ def _region_list(regions: Iterable[Any]) -> Any:
     """Takes (x, y, w, h), OpenCV's ((cx, cy), (w, h), degrees), or rows of (x, y)."""
     made = _module.RegionList()
     for number, region in enumerate(regions):
+        # PyTorch's scalars claim to have a length.
+        region = region.tolist() if hasattr(region, "tolist") else region
         sizes = [len(item) if isinstance(item, Sized) else None for item in region]
         if sizes == [None] * 4:
             made.add_box(*map(float, region))
@@ -183,15 +185,26 @@ def _region_list(regions: Iterable[Any]) -> Any:
     return made
 
 
+def _pillow_pixels_and_format(image: Any) -> tuple[Any, str]:
+    import numpy
+    from PIL import ImageOps
+
+    image = ImageOps.exif_transpose(image)
+    if image.mode[0] not in "IF":
+        image = image if image.mode in _FORMATS_BY_PILLOW_MODE else image.convert("RGB")
+        return image, _FORMATS_BY_PILLOW_MODE[image.mode]
+    # 16-bit grey opens as I, I;16 or I;16B, all of which convert("RGB") would clip at 255.
+    pixels = numpy.asarray(image)
+    if image.mode == "F" or pixels.min(initial=0) < 0 or pixels.max(initial=0) > 65535:
+        raise ValueError(f"This image of mode {image.mode} is not 16-bit grey; scale it to that")
+    return pixels.astype(numpy.uint16), "GRAY16_LE"
+
+
 def _pixels_and_format(image: Any, name: str | None) -> tuple[Any, str]:
     import numpy
 
     if hasattr(image, "getexif"):
-        from PIL import ImageOps
-
-        image = ImageOps.exif_transpose(image)
-        image = image if image.mode in _FORMATS_BY_PILLOW_MODE else image.convert("RGB")
-        name = _FORMATS_BY_PILLOW_MODE[image.mode]
+        image, name = _pillow_pixels_and_format(image)
     pixels = numpy.asarray(image)
     if pixels.ndim not in (2, 3):
         raise ValueError(f"An image has the shape (H, W) or (H, W, C), and not {pixels.shape}")
@@ -236,7 +249,7 @@ _Output.__array_interface__ = property(_array_interface)
 for _name in "name", "slot":
     setattr(_Output, _name, property(getattr(_Output, f"get_{_name}")))
 
-for _name in "index", "stream", "region_id", "pts", "source_rect", "frame":
+for _name in "index", "stream", "region_id", "pts", "size", "source_rect", "frame":
     setattr(_Slot, _name, property(getattr(_Slot, f"get_{_name}")))
 _Slot.matrix = property(_matrix)
 _Slot.points_to_frame = _mapping_rows(_Slot.points_to_frame, 2)
