@@ -97,7 +97,13 @@ static void decode(const uint8_t *choices, const GppArray *arrays, int n_arrays)
     bool good =
         gpp_decoder_init(&decoder, decoders[choices[6] % G_N_ELEMENTS(decoders)], &facts, &error);
     for (guint tile = 0; good && tile < 2; tile++) {
-        const GppMapping mapping = {{40 * (int)tile, 0, 60, 50}, {0, 4, SIDE, 24}, choices[7] % 8};
+        GppMapping mapping = {{40 * (int)tile, 0, 60, 50}, {0, 4, SIDE, 24}, choices[7] % 8};
+        /* Its horizon is just below the picture, and it reaches past the frame. */
+        static const GppQuad steep = {{{48, 5}, {52, 5}, {120, 60}, {-20, 60}}};
+        if (choices[10] % 4 == tile) {
+            mapping.kind = GPP_MAPPING_QUAD;
+            mapping.quad = gpp_homography_to_quad(mapping.scaled, &steep);
+        }
         const guint first = results.list->len;
         good = gpp_decode(
             &(GppDecoding){

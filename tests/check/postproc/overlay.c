@@ -1,5 +1,7 @@
 /* SPDX-License-Identifier: LGPL-2.1-or-later */
 /* Where gpuoverlay draws, and where it must not. The shape of the text is the font's business. */
+#include <malloc.h>
+
 #include "config.h"
 #include "tests/check/postproc/stage.h"
 
@@ -257,8 +259,42 @@ GST_START_TEST(test_an_analytics_detection_is_drawn_once)
 GST_END_TEST
 #endif
 
+static gssize heap_bytes(void)
+{
+    const struct mallinfo2 heap = mallinfo2();
+    return (gssize)(heap.uordblks + heap.hblkhd);
+}
+
+/* Takes the frame and gives it back, after boxes have wandered over all of it. */
+static GstBuffer *draw_many(Rig *rig, GstBuffer *frame, int n_frames)
+{
+    for (int i = 0; i < n_frames; i++) {
+        g_autofree char *score = g_strdup_printf("detection, confidence=0.%02d", i % 100);
+        Roi *roi = add_region(frame, "car", (GppRect){i * 37 % 3800, i * 23 % 2100, 60, 60}, score);
+        frame = rig_process(rig, frame);
+        fail_unless(gst_buffer_remove_meta(frame, &roi->meta));
+    }
+    return frame;
+}
+
+GST_START_TEST(test_memory_is_small_and_stays_flat)
+{
+    g_autoptr(Rig) rig = rig_new("gpuoverlay", NULL);
+    gst_harness_set_src_caps_str(rig->harness, "video/x-raw,format=GRAY8,width=3840,height=2160");
+    GstBuffer *frame = gst_buffer_new_allocate(NULL, (gsize)3840 * 2160, NULL);
+    const gssize before = heap_bytes();
+    frame = draw_many(rig, frame, 200);
+    const gssize warm = heap_bytes();
+    frame = draw_many(rig, frame, 1000);
+    fail_unless(warm - before < 16 << 20, "It holds %zd bytes", warm - before);
+    fail_unless(heap_bytes() - warm < 64 << 10, "It grew by %zd bytes", heap_bytes() - warm);
+    gst_buffer_unref(frame);
+}
+GST_END_TEST
+
 void add_overlay_tests(TCase *tests)
 {
+    tcase_add_test(tests, test_memory_is_small_and_stays_flat);
     tcase_add_test(tests, test_a_box_is_an_outline_and_leaves_no_trace);
     tcase_add_test(tests, test_quads_and_landmarks);
     tcase_add_test(tests, test_labels_stay_text);
