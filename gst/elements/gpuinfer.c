@@ -14,6 +14,7 @@
  */
 #include <string.h>
 
+#include "config.h"
 #include "gst/elements/client.h"
 #include "gst/elements/elements.h"
 #include "gst/inference/latency.h"
@@ -21,6 +22,10 @@
 #include "kernels/workers.h"
 #include "lib/engine/source.h"
 #include "lib/log.h"
+
+#ifdef HAVE_CUDA
+#include "lib/memory/cuda/cuda.h"
+#endif
 
 #define CUDA_TENSOR "memory:CUDATensor"
 
@@ -413,6 +418,22 @@ static gboolean answer_preprocessing(GstGpuInfer *self, GstQuery *query)
     return answered;
 }
 
+/* The runtime works in the primary context. A decoder that made its own would take turns with the
+ * model on the GPU, where in one context they run side by side. */
+static gboolean answer_context(GstGpuInfer *self, GstQuery *query)
+{
+#ifdef HAVE_CUDA
+    GST_OBJECT_LOCK(self);
+    const GppProviderKind provider =
+        self->session ? gpp_session_provider(self->session) : self->properties.provider;
+    const int device = self->session ? gpp_session_device(self->session) : self->properties.device;
+    GST_OBJECT_UNLOCK(self);
+    if (provider != GPP_PROVIDER_CPU)
+        return gpp_cuda_answer_with_primary(&self->parent, device, query);
+#endif
+    return FALSE;
+}
+
 static gboolean sink_query(GstPad *pad, GstObject *parent, GstQuery *query)
 {
     GstGpuInfer *self = (GstGpuInfer *)parent;
@@ -423,6 +444,8 @@ static gboolean sink_query(GstPad *pad, GstObject *parent, GstQuery *query)
         return TRUE;
     if (gpp_query_is_preprocessing(query))
         return answer_preprocessing(self, query);
+    if (GST_QUERY_TYPE(query) == GST_QUERY_CONTEXT && answer_context(self, query))
+        return TRUE;
     return gst_pad_query_default(pad, parent, query);
 }
 

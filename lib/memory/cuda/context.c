@@ -85,20 +85,40 @@ static GstObject *wrap_context(const GppBackend *backend, GError **error)
     return shared;
 }
 
+static GppBackend *share_primary(GppMemory *context, GError **error)
+{
+    g_autoptr(GppBackend) backend = gpp_cuda_bind_primary(context, context->options.device, error);
+    g_autoptr(GstObject) shared = backend ? wrap_context(backend, error) : NULL;
+    if (!shared)
+        return NULL;
+    share(context, shared, true);
+    return g_steal_pointer(&backend);
+}
+
 GppBackend *gpp_cuda_bind_pipeline(GppMemory *context, GppBackendKind kind, GstBuffer *buffer,
                                    GError **error)
 {
     if (kind != GPP_BACKEND_CUDA || !gpp_gst_cuda_load(error))
         return NULL;
     g_autoptr(GstObject) shared = pipeline_context(context);
-    if (shared)
-        return bind_shared(context, shared, error);
+    return shared ? bind_shared(context, shared, error) : share_primary(context, error);
+}
 
-    g_autoptr(GppBackend) backend = gpp_cuda_bind_primary(context, context->options.device, error);
-    if (!backend || !(shared = wrap_context(backend, error)))
-        return NULL;
-    share(context, shared, true);
-    return g_steal_pointer(&backend);
+gboolean gpp_cuda_answer_with_primary(GstElement *element, int device, GstQuery *query)
+{
+    const char *type;
+    gst_query_parse_context_type(query, &type);
+    if (!g_str_equal(type, GPP_GST_CUDA_CONTEXT_TYPE) || !gpp_gst_cuda_is_possible() ||
+        !gpp_gst_cuda_load(NULL))
+        return FALSE;
+
+    GppMemory context = {.element = element, .options.device = device};
+    g_autoptr(GstObject) shared = pipeline_context(&context);
+    g_datalist_clear(&context.contexts_asked_for);
+    if (shared)
+        share(&context, shared, false);
+    g_autoptr(GppBackend) backend = shared ? NULL : share_primary(&context, NULL);
+    return (shared || backend) && gpp_memory_answer_context_query(element, query);
 }
 
 GppBackend *gpp_cuda_bind_input(GppMemory *context, GstObject *frames_context, GError **error)

@@ -15,6 +15,10 @@ GppBackend *gpp_cuda_bind_input(GppMemory *context, GstObject *frames_context, G
 GppBackend *gpp_cuda_bind_pipeline(GppMemory *context, GppBackendKind kind, GstBuffer *buffer,
                                    GError **error);
 
+/* Answers a context query with the pipeline's GstCudaContext. With none, it offers the primary
+ * context of that GPU, or of the best one for -1. For any thread. */
+gboolean gpp_cuda_answer_with_primary(GstElement *element, int device, GstQuery *query);
+
 /* A reference to a GstCudaContext for the back end's context. */
 GstObject *gpp_cuda_backend_context(GppMemory *context, GError **error);
 

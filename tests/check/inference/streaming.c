@@ -1,5 +1,6 @@
 /* SPDX-License-Identifier: LGPL-2.1-or-later */
 /* gpuinfer as a link in a stream: events, metas, memory, and starting again. */
+#include <dlfcn.h>
 #include <gst/video/video.h>
 #include <malloc.h>
 
@@ -154,6 +155,22 @@ static void test_tensor_is_read_in_place(void)
     g_assert_cmpuint(stage_stat(stage, "bytes-copied"), ==, 0);
 }
 
+/* A decoder asks downstream before it makes a CUDA context of its own. */
+static void test_decoders_get_the_models_context(void)
+{
+    const bool on_gpu = !g_str_equal(test_provider, "cpu");
+    g_autoptr(Stage) stage = stage_new(colour_model(), "");
+    g_autoptr(GstQuery) query = gst_query_new_context("gst.cuda.context");
+    const bool answered = gst_pad_query(stage->preproc->sinkpads->data, query);
+#ifdef HAVE_CUDA
+    g_assert_cmpint(answered, ==, on_gpu && dlopen("libgstcuda-1.0.so.0", RTLD_LAZY));
+#else
+    g_assert_false(answered);
+#endif
+    if (on_gpu && !answered)
+        g_test_skip("It needs GStreamer's CUDA library, and the CUDA back end");
+}
+
 static void test_upload_is_counted(void)
 {
     g_autoptr(Stage) stage = stage_new(colour_model(), "backend=cpu");
@@ -202,6 +219,7 @@ void add_streaming_tests(void)
     g_test_add_func("/streaming/flush", test_flush_ends_a_run);
     g_test_add_func("/streaming/restart", test_restart_with_another_model);
     g_test_add_func("/streaming/in-place", test_tensor_is_read_in_place);
+    g_test_add_func("/streaming/context", test_decoders_get_the_models_context);
     g_test_add_func("/streaming/upload", test_upload_is_counted);
     g_test_add_func("/streaming/memory", test_memory_stays_flat);
 }
