@@ -19,7 +19,7 @@ typedef struct GppFrameResults {
 } GppFrameResults;
 
 GppFrameResults *gpp_frame_results_new(void);
-void gpp_frame_results_free(gpointer results);
+void gpp_frame_results_free(gpointer data);
 
 /* Takes the frame, and returns it or another buffer with the same memory. `announcer`, unless it
  * is NULL, posts a message for each result. */

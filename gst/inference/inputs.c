@@ -333,13 +333,13 @@ static void fill_numbers(Role role, int onnx_type, GppShape shape, void *data)
     int32_t grid[3] = {0};
     if (role == ROLE_GRID)
         gpp_shape_patch_grid(shape, grid);
-    const int numbers[][3] = {
+    const int numbers[G_N_ELEMENTS(roles)][3] = {
         [ROLE_WIDTH_HEIGHT] = {shape.width, shape.height},
         [ROLE_HEIGHT_WIDTH] = {shape.height, shape.width},
         [ROLE_SCALE] = {1, 1},
         [ROLE_GRID] = {grid[0], grid[1], grid[2]},
     };
-    for (gint64 i = 0; i < roles[role].last_axis; i++)
+    for (gint64 i = 0; i < MIN(roles[role].last_axis, 3); i++)
         store(onnx_type, data, i, numbers[role][i]);
 }
 

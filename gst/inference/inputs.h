@@ -10,17 +10,17 @@ typedef struct GppInputs GppInputs;
 
 /* Fails for a model that takes no image, or an input that cannot be filled in. */
 GppInputs *gpp_inputs_new(GppModelInfo *info, GError **error);
-void gpp_inputs_free(GppInputs *inputs);
+void gpp_inputs_free(GppInputs *self);
 
 /* What the model takes, in system memory. An axis that it fixes is a field named like gpupreproc's
  * property, since `dimensions` cannot leave any open. */
-GstCaps *gpp_inputs_caps(const GppInputs *inputs);
+GstCaps *gpp_inputs_caps(const GppInputs *self);
 /* Fails if the model cannot take such a tensor. */
-gboolean gpp_inputs_set_caps(GppInputs *inputs, const GstCaps *caps, GError **error);
+gboolean gpp_inputs_set_caps(GppInputs *self, const GstCaps *caps, GError **error);
 
 /* The size, under the current caps, of the image's first axis if it has that name. Otherwise
  * GPP_DYNAMIC_AXIS. */
-gint64 gpp_inputs_axis_size(const GppInputs *inputs, GQuark name);
+gint64 gpp_inputs_axis_size(const GppInputs *self, GQuark name);
 
 /* The values for one run. */
 typedef struct GppModelRun {
@@ -31,8 +31,8 @@ typedef struct GppModelRun {
 } GppModelRun;
 
 /* With no tensor, this gives as few black slots as the model takes. */
-gboolean gpp_inputs_bind(GppInputs *inputs, GstBuffer *tensor, GppModelRun *run, GError **error);
-void gpp_inputs_unbind(GppInputs *inputs);
+gboolean gpp_inputs_bind(GppInputs *self, GstBuffer *tensor, GppModelRun *run, GError **error);
+void gpp_inputs_unbind(GppInputs *self);
 
 /* The image's name and the shape of its last run, for a message. */
-char *gpp_inputs_describe(const GppInputs *inputs);
+char *gpp_inputs_describe(const GppInputs *self);

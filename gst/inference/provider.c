@@ -256,11 +256,12 @@ static void explain_missing_library(const GppRuntime *ort, bool is_cuda, GError 
     const char *cause = error ? strstr((*error)->message, "Failed to load library") : NULL;
     if (!cause)
         return;
-    g_autoptr(GError) original = g_steal_pointer(error);
+    GError *original = g_steal_pointer(error);
     g_set_error(error, GPP_ERROR, GPP_ERROR_DEVICE,
                 "%s. Install the %s that ONNX Runtime %s was built for, and put the libraries on "
                 "LD_LIBRARY_PATH",
                 cause, is_cuda ? "CUDA and cuDNN" : "CUDA, cuDNN and TensorRT", ort->version);
+    g_error_free(original);
 }
 
 static gboolean append_gpu(const GppRuntime *ort, GppProvider *provider, GppProviderKind kind,

@@ -312,7 +312,6 @@ static gboolean bind_input(GppSession *self, guint index, const GppModelValues *
     if (tensor) {
         if (!tensor->acquire(tensor, gpp_provider_stream(self->provider), error))
             return FALSE;
-        /* NOLINTNEXTLINE(performance-no-int-to-ptr): the driver's addresses are integers */
         data = (void *)(uintptr_t)(tensor->pointer + input->memory->offset);
     } else {
         if (!gst_memory_map(input->memory, &self->maps[index], GST_MAP_READ))
