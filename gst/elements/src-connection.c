@@ -219,11 +219,12 @@ static gboolean build(GppConnection *self, const GppLocation *location, GError *
         !(self->queue = add_child(self, gpp_live_queue_new(self->options.flow), error)))
         return FALSE;
 
-    g_object_connect(self->decoder, "signal::autoplug-continue", on_autoplug_continue, self,
-                     "signal::autoplug-query", on_autoplug_query, self, "signal::pad-added",
-                     on_decoded_pad, self, "signal::pad-removed", on_decoded_pad_removed, self,
-                     "signal::element-added", on_element_added, self, "signal::no-more-pads",
-                     on_no_more_pads, self, NULL);
+    /* An error message can keep the decoder for longer than this bin lasts. */
+    g_object_connect(self->decoder, "object-signal::autoplug-continue", on_autoplug_continue, self,
+                     "object-signal::autoplug-query", on_autoplug_query, self,
+                     "object-signal::pad-added", on_decoded_pad, self, "object-signal::pad-removed",
+                     on_decoded_pad_removed, self, "object-signal::element-added", on_element_added,
+                     self, "object-signal::no-more-pads", on_no_more_pads, self, NULL);
     gst_pad_add_probe(self->decoder->sinkpads->data,
                       GST_PAD_PROBE_TYPE_BUFFER | GST_PAD_PROBE_TYPE_BUFFER_LIST, on_data, self,
                       NULL);
