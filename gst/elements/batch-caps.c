@@ -263,14 +263,13 @@ static GppDemand find_demand(GstGpuBatch *self)
     GppEngine *engine = &self->client.engine;
     const bool by_metas =
         gpp_settings_number(engine->settings, GPP_KEY_REGIONS) == GPP_REGIONS_META;
-    g_autofree GppInput *inputs = g_new(GppInput, self->pads->len);
-    int n_inputs = 0;
+    g_autoptr(GArray) inputs = g_array_sized_new(FALSE, FALSE, sizeof(GppInput), self->pads->len);
     for (guint i = 0; i < self->pads->len; i++) {
         GstGpuBatchPad *pad = self->pads->pdata[i];
         if (pad->source.video.format && !pad->outcome.error && (pad->frame || !by_metas))
-            inputs[n_inputs++] = (GppInput){&pad->source, pad->frame};
+            g_array_append_vals(inputs, &(GppInput){&pad->source, pad->frame}, 1);
     }
-    gpp_engine_see_pictures(engine, inputs, n_inputs);
+    gpp_engine_see_pictures(engine, (GppInput *)inputs->data, (int)inputs->len);
     return gpp_engine_demand_of_many(engine, (int)self->pads->len, self->rate.n, self->rate.d);
 }
 

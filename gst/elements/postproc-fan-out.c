@@ -78,7 +78,7 @@ void gpp_fan_out(GThreadPool *pool, const GPtrArray *pads, const GppPadWork *wor
         return;
     }
     Round round = {work};
-    g_autofree Branch *branches = g_new(Branch, pads->len);
+    Branch *branches = g_new(Branch, pads->len);
     g_mutex_init(&round.lock);
     g_cond_init(&round.finished);
 
@@ -94,6 +94,7 @@ void gpp_fan_out(GThreadPool *pool, const GPtrArray *pads, const GppPadWork *wor
             nudge_idle_branches(pool, branches, pads->len);
     g_mutex_unlock(&round.lock);
 
+    g_free(branches);
     g_cond_clear(&round.finished);
     g_mutex_clear(&round.lock);
 }

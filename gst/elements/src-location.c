@@ -155,8 +155,10 @@ static gboolean read_text(GppLocation *location, const char *text, GError **erro
 
 GppLocation *gpp_location_new(const char *text, GError **error)
 {
-    g_autoptr(GppLocation) location = g_new0(GppLocation, 1);
-    return read_text(location, text, error) ? g_steal_pointer(&location) : NULL;
+    GppLocation *location = g_new0(GppLocation, 1);
+    if (!read_text(location, text, error))
+        g_clear_pointer(&location, gpp_location_free);
+    return location;
 }
 
 void gpp_location_free(GppLocation *location)
