@@ -39,17 +39,22 @@ static char *clean_name(const char *start, const char *end)
 GPtrArray *gpp_labels_from_lines(const char *text, GError **error)
 {
     g_autoptr(GPtrArray) names = g_ptr_array_new_with_free_func(g_free);
-    for (const char *line = text; *line; line += strspn(line, "\r\n")) {
+    for (const char *line = text; *line && names->len <= MAX_LABELS; line += strspn(line, "\r\n")) {
         const char *end = line + strcspn(line, "\r\n");
         g_autofree char *name = clean_name(line, end);
         if (*name)
             g_ptr_array_add(names, g_steal_pointer(&name));
         line = end;
     }
-    if (names->len)
+    if (!names->len)
+        g_set_error(error, GPP_ERROR, GPP_ERROR_SETTINGS,
+                    "there are no names in it; write one name a line");
+    else if (names->len > MAX_LABELS)
+        g_set_error(error, GPP_ERROR, GPP_ERROR_SETTINGS,
+                    "it has more than the limit of %d names; check that it is the right file",
+                    MAX_LABELS);
+    else
         return g_steal_pointer(&names);
-    g_set_error(error, GPP_ERROR, GPP_ERROR_SETTINGS,
-                "there are no names in it; write one name a line");
     return NULL;
 }
 

@@ -46,6 +46,16 @@ static void test_lines(void)
                                        });
 }
 
+static void test_too_many_lines(void)
+{
+    g_autoptr(GString) text = g_string_new(NULL);
+    g_autoptr(GError) error = NULL;
+    for (int i = 0; i <= 1 << 20; i++)
+        g_string_append(text, "a\n");
+    g_assert_null(gpp_labels_from_lines(text->str, &error));
+    g_assert_nonnull(strstr(error->message, "1048576"));
+}
+
 static void test_python(void)
 {
     check_cases(
@@ -107,6 +117,7 @@ int main(int argc, char **argv)
 {
     g_test_init(&argc, &argv, NULL);
     g_test_add_func("/labels/lines", test_lines);
+    g_test_add_func("/labels/limit", test_too_many_lines);
     g_test_add_func("/labels/python", test_python);
     g_test_add_func("/labels/config", test_config);
     g_test_add_func("/labels/files", test_files);
