@@ -20,9 +20,10 @@ pipeline.get_by_name("infer").props.model = sys.argv[1]
 for n, uri in enumerate(uris):
     pipeline.get_by_name(f"c{n}").props.uri = uri
 pipeline.set_state(Gst.State.PLAYING)
-while (message := pipeline.bus.timed_pop(Gst.CLOCK_TIME_NONE)).type != Gst.MessageType.EOS:
-    if message.type == Gst.MessageType.ERROR:
-        sys.exit(message.parse_error()[0].message)
+ends = (Gst.MessageType.EOS, Gst.MessageType.ERROR)
+while (message := pipeline.bus.timed_pop(Gst.CLOCK_TIME_NONE)).type not in ends:
     if message.has_name("gpupreproc-result") or message.has_name("gpupreproc-stream"):
         print(message.get_structure().to_string(), flush=True)
 pipeline.set_state(Gst.State.NULL)
+if message.type == Gst.MessageType.ERROR:
+    sys.exit(message.parse_error()[0].message)

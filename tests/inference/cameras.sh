@@ -19,6 +19,7 @@ expect_refusal absent.onnx "$script" absent.onnx "$clip"
 
 # A camera that is unplugged does not keep the other from its results, nor the script from ending.
 if gst-inspect-1.0 --exists v4l2src; then
+    touch results
     set -m
     "$script" batched "$clip" "/dev/v4l/by-id/absent $model" >results 2>warnings &
     set +m
