@@ -14,5 +14,6 @@ for ((pad = 0; $#; pad++)); do
     feeds+=(gpusrc "$uri" ! "batch.sink_$pad")
     shift
 done
-gst-launch-1.0 -qe gpubatch name=batch recipe=ultralytics width=320 height=320 ! \
-    "${show[@]}" "${feeds[@]}"
+# With -q it would not tell of a camera that is down.
+gst-launch-1.0 -e gpubatch name=batch recipe=ultralytics width=320 height=320 ! \
+    "${show[@]}" "${feeds[@]}" | sed -un '/^WARNING/w /dev/stderr'
