@@ -40,8 +40,8 @@ static bool is_shared(const GppKeyInfo *key)
 static void print_range(const char *type, double least, double most)
 {
     g_print("%s", type);
-    if (least > G_MININT && most < G_MAXINT)
-        g_print(", %.10g to %.10g", least, most);
+    if (least > G_MININT && most != G_MAXINT && most < (double)G_MAXINT64)
+        g_print(", %.15g to %.15g", least, most);
     else if (least > G_MININT)
         g_print(", from %.10g", least);
 }

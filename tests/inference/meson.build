@@ -25,8 +25,8 @@ foreach memory : memories
     kwargs: inference_test)
 endforeach
 
-test('shapes', find_program('shapes.sh'),
-  args: executable('face-model', 'face-model.c', dependencies: onnx_model_dep),
+face_model = executable('face-model', 'face-model.c', dependencies: onnx_model_dep)
+test('shapes', find_program('shapes.sh'), args: face_model,
   depends: [plugin, tiny_model], kwargs: inference_test)
 test('demo-answer', find_program('demo.sh'), args: demo, depends: [plugin, tiny_model],
   kwargs: inference_test)
