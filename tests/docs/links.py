@@ -7,7 +7,7 @@ from pages import PAGES, ROOT, prose, read
 
 # A path from the root of the tree, with no wildcard or placeholder.
 PATH = re.compile(
-    r"(?<![\w/.-])(?:\.ci|docs|examples|gst|kernels|lib|pipelines|scripts|tests)/[\w/.-]*[\w/]"
+    r"(?<![\w/.<-])(?:\.ci|docs|examples|gst|kernels|lib|pipelines|scripts|tests)/[\w/.-]*[\w/]"
     r"(?![\w/.-]*[*{<])"
 )
 
