@@ -22,4 +22,4 @@ functions = [
 assert functions
 gstreamer = subprocess.check_output(["pkg-config", "--cflags", "gstreamer-1.0"], text=True).split()
 command = [*sys.argv[1:], *gstreamer, "-Werror", "-fsyntax-only", "-xc", "-"]
-sys.exit(subprocess.run(command, input=PROLOGUE + "".join(functions), text=True).returncode)
+subprocess.run(command, input=PROLOGUE + "".join(functions), text=True, check=True)

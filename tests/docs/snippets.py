@@ -44,14 +44,17 @@ DEVICES = {
 sink_numbers = itertools.count()
 
 
+def run_program(*command):
+    return subprocess.run(command, capture_output=True, text=True, check=False)
+
+
 def launch(line):
-    return subprocess.run(["gst-launch-1.0", "-q", *line.split()], capture_output=True, text=True)
+    return run_program("gst-launch-1.0", "-q", *line.split())
 
 
 @functools.cache
 def has_element(name):
-    command = "gst-inspect-1.0", "--exists", "--atleast-version=0.0", name
-    return subprocess.run(command).returncode == 0
+    return run_program("gst-inspect-1.0", "--exists", "--atleast-version=0.0", name).returncode == 0
 
 
 @functools.cache
@@ -92,7 +95,7 @@ def has_color(picture):
 
 
 def run_pipeline(code):
-    done = subprocess.run(["bash", "-o", "pipefail", "-c", code], capture_output=True, text=True)
+    done = run_program("bash", "-o", "pipefail", "-c", code)
     said = done.stdout + done.stderr
     assert done.returncode == 0 and not re.search("WARNING|CRITICAL", said), said
     return done.stdout
@@ -102,7 +105,7 @@ def run_python(code, names):
     """A comment after a print() is what it prints."""
     try:
         with contextlib.redirect_stdout(io.StringIO()) as printed:
-            exec(code, names)
+            exec(code, names)  # noqa: S102
     except ModuleNotFoundError as missing:
         if missing.name in OPTIONAL_MODULES:
             raise unittest.SkipTest(f"needs {missing.name}") from None
@@ -146,7 +149,7 @@ def report(cases):
             print(f"ok {number} {block}", flush=True)
         except unittest.SkipTest as reason:
             print(f"ok {number} {block} # SKIP {reason}")
-        except Exception:
+        except Exception:  # noqa: BLE001
             print(f"not ok {number} {block}", flush=True)
             traceback.print_exc()
 
