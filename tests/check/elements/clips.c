@@ -39,8 +39,6 @@ GST_START_TEST(test_full_range)
         X264 " ! mp4mux",
         X264 " ! qtmux",
         X264 " ! matroskamux",
-        X265 " ! mp4mux",
-        X265 " ! qtmux",
         VP9 " ! matroskamux",
         X264 " ! qtmux name=mux audiotestsrc num-buffers=1 ! mux. mux.",
         X264 LABELLED("video/x-h264", "bt709") " ! qtmux",
@@ -48,6 +46,13 @@ GST_START_TEST(test_full_range)
     for (size_t i = 0; i < G_N_ELEMENTS(encoders); i++)
         check_clip("I420", "1:3:5:1", encoders[i]);
     check_clip("I420", "bt709", X264 " ! mp4mux");
+}
+GST_END_TEST
+
+GST_START_TEST(test_full_range_hevc)
+{
+    check_clip("I420", "1:3:5:1", X265 " ! mp4mux");
+    check_clip("I420", "1:3:5:1", X265 " ! qtmux");
 }
 GST_END_TEST
 
@@ -95,7 +100,14 @@ void add_clip_tests(TCase *tests)
 {
     tcase_add_checked_fixture(tests, media_folder_make, media_folder_remove);
     tcase_add_test(tests, test_full_range);
+    tcase_add_test(tests, test_parsed_sequence);
+}
+
+/* conda-forge's GStreamer has neither encoder. */
+void add_hevc_and_webp_tests(TCase *tests)
+{
+    tcase_add_checked_fixture(tests, media_folder_make, media_folder_remove);
+    tcase_add_test(tests, test_full_range_hevc);
     tcase_add_test(tests, test_hdr);
     tcase_add_test(tests, test_webp);
-    tcase_add_test(tests, test_parsed_sequence);
 }

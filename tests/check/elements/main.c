@@ -48,8 +48,8 @@ static const struct {
     {"coded-color", add_coded_color_tests, "h264parse h265parse capssetter"},
     {"orientation", add_orientation_tests,
      "jpegenc pngenc videoflip taginject imagefreeze multifilesrc"},
-    {"clips", add_clip_tests,
-     "x264enc x265enc vp9enc webpenc avdec_h264 qtmux matroskamux jpegparse"},
+    {"clips", add_clip_tests, "x264enc vp9enc avdec_h264 qtmux matroskamux jpegparse"},
+    {"hevc-and-webp", add_hevc_and_webp_tests, "x265enc webpenc avdec_h265 qtmux matroskamux"},
 };
 
 guint number_from_environment(const char *name, guint otherwise)

@@ -26,6 +26,7 @@ element_sources = ['main.c']
 foreach subject : element_subjects + upstream_subjects
   element_sources += subject + '.c'
 endforeach
+upstream_subjects += 'hevc-and-webp'
 test_elements = executable('test-elements', element_sources,
   dependencies: [element_rig_dep, kernel_cases_dep, analytics_dep])
 

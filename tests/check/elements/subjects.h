@@ -18,6 +18,7 @@ void add_format_tests(TCase *tests);
 void add_coded_color_tests(TCase *tests);
 void add_orientation_tests(TCase *tests);
 void add_clip_tests(TCase *tests);
+void add_hevc_and_webp_tests(TCase *tests);
 void add_recipe_tests(TCase *tests);
 void add_random_tests(TCase *tests);
 void add_resize_tests(TCase *tests);
