@@ -135,6 +135,10 @@ static void sweep_calls(Run *run)
         g_assert_cmpint(run->strike.n_exposed, >, 0);
     if (!run->n_faults && !g_test_failed())
         g_test_skip("It makes no call that is still to be failed");
+    /* The last pipeline, and its bus, may still be on their way out on another thread. */
+    const gint64 deadline = g_get_monotonic_time() + 10 * G_USEC_PER_SEC;
+    while (count_open_files() > n_files && g_get_monotonic_time() < deadline)
+        g_usleep(1000);
     g_assert_cmpint(count_open_files(), <=, n_files);
 }
 
