@@ -49,7 +49,8 @@ static inline GppResult *gpp_results_at(const GppResults *results, guint index)
 
 static inline GppLandmark *gpp_result_points(const GppResults *results, const GppResult *result)
 {
-    return &g_array_index(results->points, GppLandmark, result->first_point);
+    GArray *points = results->points;
+    return points->len ? &g_array_index(points, GppLandmark, result->first_point) : NULL;
 }
 
 GppBox gpp_points_bounds(const GppLandmark *points, guint n_points);

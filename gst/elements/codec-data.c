@@ -43,7 +43,7 @@ static gboolean find_h265_sps(GstH265Parser *parser, const guint8 *data, gsize s
                               GstH265NalUnit *unit)
 {
     for (gsize at = HVCC_FIRST_ARRAY; at + HVCC_ARRAY_HEADER <= size;) {
-        guint n_units = GST_READ_UINT16_BE(data + at + 1);
+        guint n_units = data[at + 1] << 8 | data[at + 2];
         for (at += HVCC_ARRAY_HEADER; n_units--; at = unit->offset + unit->size) {
             GstH265VPS vps;
             if (gst_h265_parser_identify_nalu_hevc(parser, data, at, size, UNIT_LENGTH_BYTES,

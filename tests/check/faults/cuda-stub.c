@@ -103,6 +103,7 @@ void *cuda_stub_function(const char *name)
         {"cuGetError*", describe_error},
         {"cuDeviceGet", give_zero},
         {"cuCtxGetDevice*", give_zero},
+        {"cuFuncGetAttribute", give_zero},
         {"cuDeviceGetCount", count_devices},
         {"cuDeviceGetName", get_name},
         {"cuDeviceGetAttribute", get_attribute},
