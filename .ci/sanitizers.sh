@@ -18,9 +18,10 @@ for name in coreelements app 'video*scale' video{testsrc,filter,crop,rate,parser
     ln -sf "$(pkg-config --variable=pluginsdir gstreamer-1.0)"/libgst$name.so "$plugins"
 done
 # Tests link kernels of their own beside the library's, which is fine while the two agree in size.
+# ONNX Runtime throws exceptions, for which AddressSanitizer must find the C++ library at the start.
 GST_REGISTRY_FORK=no GST_PLUGIN_SYSTEM_PATH=$plugins ASAN_OPTIONS=detect_odr_violation=1 \
     UBSAN_OPTIONS=halt_on_error=1:print_stacktrace=1 LSAN_OPTIONS=suppressions=$PWD/.ci/leaks.supp \
-    run_tests build-sanitize --suite={cpu,settings,library,overlay,fuzz}
+    LD_PRELOAD=libstdc++.so.6 run_tests build-sanitize --suite={cpu,settings,library,overlay,fuzz}
 
 run_tests build --suite cpu --setup leak_tracer
 
