@@ -38,6 +38,7 @@ static void use_simd(GppStages *stages)
     stages->transpose = gpp_simd_transpose;
     stages->map_tones = gpp_simd_map_tones;
     stages->warp_row = gpp_simd_warp_row;
+    stages->convert_warp = gpp_simd_convert_warp;
     stages->write = gpp_simd_write;
     stages->fill = gpp_simd_fill;
     stages->draw = gpp_simd_draw;

@@ -23,6 +23,7 @@ bool gpp_compose_rows(GppPainter *painter, const GppStages *stages, const GppJob
 /* The writer for rows of that job's target, from samples that need no matrix. */
 GppWriter gpp_plan_writer(const GppJob *job);
 
-/* Draws rows of a warp. Its colours need no matrix any more, and `place` is its first pixel. */
+/* Draws rows of a warp. The mapper and the writer have no matrix, and `place` is its first pixel.
+ */
 void gpp_paint_warp(const GppStages *stages, const GppSlot *slot, const GppToneMapper *mapper,
                     const GppWriter *writer, uint8_t *place, int32_t from, int32_t to);

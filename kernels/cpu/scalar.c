@@ -233,6 +233,7 @@ void gpp_stages_init_scalar(GppStages *stages)
         .transpose = transpose,
         .map_tones = map_tones,
         .warp_row = gpp_scalar_warp_row,
+        .convert_warp = gpp_scalar_convert_warp,
         .write = gpp_scalar_write,
         .fill = fill,
         .draw = gpp_scalar_draw,

@@ -98,6 +98,23 @@ typedef struct GppWarpRow {
     int32_t coverage[GPP_WARP_COLUMNS];
 } GppWarpRow;
 
+/* Components whose samples one 32-bit word holds, and where to find those words. */
+typedef struct GppWarpGroup {
+    int first, count;
+    int offset[3];         /* of each component in the word */
+    bool holds_next;       /* the next pixel's samples too */
+    const uint8_t *origin; /* the word of the first sample of both axes */
+    int32_t step[2];       /* to the next sample along each axis, in bytes; 0 if there is none */
+    int32_t last_safe;     /* the highest offset from which a whole word lies in the block */
+    int32_t bias[2], shift[2], last[2];
+} GppWarpGroup;
+
+typedef struct GppWarpSource {
+    const GppSlot *slot;
+    GppWarpGroup group[3];
+    int n_groups; /* 0: its offsets need more than 32 bits */
+} GppWarpSource;
+
 typedef struct GppStages {
     /* Optional. False when memory is short. */
     bool (*prepare_ramp)(GppRowFilter *filter);
@@ -130,9 +147,12 @@ typedef struct GppStages {
     void (*map_tones)(const GppToneMapper *mapper, const GppBlend row[3], int count,
                       int16_t out[3][GPP_TONE_COLUMNS]);
 
-    /* Samples and converts `count` points of a warp, and perhaps the rest of their column group.
-     * Returns whether any lies outside the frame: only then is their coverage written. */
-    bool (*warp_row)(const GppSlot *slot, int32_t column, int32_t row, int count, GppWarpRow *out);
+    /* Samples `count` points of a warp, and perhaps the rest of their column group. Returns whether
+     * any lies outside the frame: only then is their coverage written. */
+    bool (*warp_row)(const GppWarpSource *source, int32_t column, int32_t row, int count,
+                     GppWarpRow *out);
+    /* Makes colours of those samples. */
+    void (*convert_warp)(const GppSlot *slot, int count, GppWarpRow *row);
 
     /* Blends, converts and stores exactly `count` pixels. The target's offsets are yet to be added
      * to `pixel`. */
@@ -160,8 +180,9 @@ void gpp_scalar_draw(const GppWriter *writer, const GppBlend row[3], int count, 
 void gpp_scalar_encode(const GppEncoding *encoding, int c, const int16_t *samples, int count,
                        uint8_t *out);
 void gpp_store_element(GppType type, uint32_t bits, uint8_t *element);
-bool gpp_scalar_warp_row(const GppSlot *slot, int32_t column, int32_t row, int count,
+bool gpp_scalar_warp_row(const GppWarpSource *source, int32_t column, int32_t row, int count,
                          GppWarpRow *out);
+void gpp_scalar_convert_warp(const GppSlot *slot, int count, GppWarpRow *row);
 void gpp_store_pixel(const GppEncoding *encoding, const GppTarget *target, const uint32_t bits[3],
                      uint8_t *pixel);
 

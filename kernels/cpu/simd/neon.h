@@ -71,6 +71,16 @@ VEC_INLINE Vec vec_splat_pair(const int16_t pair[2])
     return (Vec)vdupq_n_f32(both);
 }
 
+/* Likewise as floats. */
+VEC_INLINE Vec vec_gather32(const uint8_t *origin, const int32_t offsets[4])
+{
+    float words[4];
+    VEC_UNROLL
+    for (int i = 0; i < 4; i++)
+        memcpy(&words[i], origin + offsets[i], sizeof words[i]);
+    return (Vec)(float32x4_t){words[0], words[1], words[2], words[3]};
+}
+
 VEC_INLINE VecSums vec_sums_start(int32_t value)
 {
     const int32x4_t once_a_pair = (int32x4_t)vdupq_n_u64((uint32_t)value);

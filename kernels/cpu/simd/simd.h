@@ -17,7 +17,8 @@ void gpp_simd_blend_mirrored(const GppBlend *row, int count, int16_t *out);
 void gpp_simd_transpose(const int16_t *in, int pitch, int n_rows, int16_t *out);
 void gpp_simd_map_tones(const GppToneMapper *mapper, const GppBlend row[3], int count,
                         int16_t out[3][GPP_TONE_COLUMNS]);
-bool gpp_simd_warp_row(const GppSlot *slot, int32_t column, int32_t row, int count,
+void gpp_simd_convert_warp(const GppSlot *slot, int count, GppWarpRow *row);
+bool gpp_simd_warp_row(const GppWarpSource *source, int32_t column, int32_t row, int count,
                        GppWarpRow *out);
 void gpp_simd_write(const GppWriter *writer, const GppBlend row[3], int count, uint8_t *pixel);
 void gpp_simd_fill(const uint8_t pattern[GPP_PATTERN_BYTES], size_t bytes, uint8_t *out);

@@ -1,35 +1,31 @@
 /* SPDX-License-Identifier: LGPL-2.1-or-later */
-/* Warps. A stretch of a row of the grid goes through short loops, one after the other:
+/* Warps. A stretch of a row of the grid goes through three short loops:
  *
- *   positions -> taps -> fetch -> filter -> colour
- *     vector    vector   scalar   vector    vector
+ *   positions  ->  offsets and weights  ->  fetch and filter
  *
- * The fetch copies four bytes for each tap into an array. Plain loads do that faster than a gather
- * instruction on most CPUs, and a loop of nothing else has many cache misses in flight. A shuffle
- * then picks each component's samples out of those words. */
+ * The last loads a 32-bit word for each tap, and shuffles pick each component's samples out of
+ * those words. One offset serves all four taps of a point, which lie a step or a row apart. */
 #include "kernels/cpu/simd/vector.h"
 
 enum {
     WORD_BYTES = 4,
     /* A run's last vector may reach past the stretch. */
     ROOM = GPP_WARP_COLUMNS + VEC_SAMPLES,
+    /* One point in so many prefetches, in turn from row to row, for the point this far below it. */
+    PREFETCH_SPACING = 8,
+    PREFETCH_ROWS = 12,
+    ONE = 1 << GPP_POSITION_BITS,
 };
 
-typedef struct Points {
-    int32_t position[2][ROOM];
-    int count; /* a multiple of VEC_SAMPLES */
-} Points;
+typedef GppWarpGroup Group;
 
-/* Components whose samples one word holds, and where to find those words. */
-typedef struct Group {
-    int first, count;
-    int offset[3];         /* of each component in the word */
-    bool holds_next;       /* the next pixel's samples too */
-    const uint8_t *origin; /* the word of the first sample of both axes */
-    int32_t step[2];       /* to the next sample along each axis, in bytes */
-    int32_t last_safe;     /* the highest offset from which a whole word lies in the block */
-    int32_t bias[2], shift[2], last[2];
-} Group;
+typedef struct Points {
+    _Alignas(GPP_CACHE_LINE) int32_t position[2][ROOM];
+    int count;                     /* a multiple of VEC_SAMPLES */
+    int32_t lowest[2], highest[2]; /* to within a pixel */
+    int32_t down[2];               /* about how far the next row lies */
+    int phase;                     /* of the prefetches */
+} Points;
 
 VEC_INLINE Ints load_ints(const int32_t *p)
 {
@@ -65,6 +61,12 @@ static void place_affine(const GppWarp *warp, int32_t column, int32_t row, int c
             store_run(gpp_affine_run(&warp->axis[axis], column + i, row), from - i, to - from,
                       points->position[axis] + from);
     }
+    for (int axis = 0; axis < 2; axis++) {
+        const int32_t first = points->position[axis][0], last = points->position[axis][count - 1];
+        points->lowest[axis] = MIN(first, last);
+        points->highest[axis] = MAX(first, last);
+        points->down[axis] = (int32_t)(warp->axis[axis].down >> (32 - GPP_POSITION_BITS));
+    }
 }
 
 static void place_on_mesh(const GppMesh *mesh, int32_t column, int32_t row, int count,
@@ -81,9 +83,12 @@ static void place_on_mesh(const GppMesh *mesh, int32_t column, int32_t row, int 
     for (int axis = 0; axis < 2; axis++) {
         const int32_t *start = starts + axis;
         int32_t *out = points->position[axis];
+        int32_t lowest = MIN(start[0], start[2]), highest = MAX(start[0], start[2]);
         store_run(gpp_run_between(start[0], start[2], bits), skip, MIN(length - skip, count), out);
         for (int i = length - skip; i < count; i += length) {
             start += 2;
+            lowest = MIN(lowest, start[2]);
+            highest = MAX(highest, start[2]);
             /* A constant count leaves no loop for the small cells, which are the many. */
             if (length <= VEC_FLOATS)
                 store_run(gpp_run_between(start[0], start[2], bits), 0, VEC_FLOATS, out + i);
@@ -91,6 +96,10 @@ static void place_on_mesh(const GppMesh *mesh, int32_t column, int32_t row, int 
                 store_run(gpp_run_between(start[0], start[2], bits), 0, MIN(length, count - i),
                           out + i);
         }
+        const int middle = n_cells / 2 * 2 + axis;
+        points->lowest[axis] = lowest;
+        points->highest[axis] = highest;
+        points->down[axis] = gpp_run_between(upper[middle], lower[middle], bits).step;
     }
 }
 
@@ -102,69 +111,37 @@ static void place_points(const GppSlot *slot, int32_t column, int32_t row, int c
     else
         place_affine(&slot->warp, column, row, count, points);
     points->count = gpp_round_up(count, VEC_SAMPLES);
+    points->phase = row % PREFETCH_SPACING;
     for (int axis = 0; axis < 2; axis++)
         store_run((GppRun){points->position[axis][count - 1]}, 0, points->count - count,
                   points->position[axis] + count);
 }
 
-static Group find_group(const GppSlot *slot, int first)
+/* The bytes that are missing at the very end of a block have no weight. */
+__attribute__((noinline)) static Vec fetch_carefully(const Group *group, int32_t further,
+                                                     const int32_t *offsets)
 {
-    const GppFormat *format = slot->frame->format;
-    const GppComponent *component = slot->component;
-    const int size = gpp_format_sample_bytes(format);
-    const bool chroma = first > 0 && format->family == GPP_FAMILY_YUV;
-    const int most = format->family == GPP_FAMILY_RGB || chroma ? 3 : 1;
-
-    Group group = {.first = first, .count = 1};
-    int low = component[first].offset, high = low + size;
-    for (int c = first + 1; c < most && component[c].plane == component[first].plane; c++) {
-        if (MAX(high, component[c].offset + size) - MIN(low, component[c].offset) > WORD_BYTES)
-            break;
-        low = MIN(low, component[c].offset);
-        high = MAX(high, component[c].offset + size);
-        group.count++;
+    int32_t words[VEC_FLOATS] = {0};
+    for (int i = 0; i < VEC_FLOATS; i++) {
+        const int64_t left = (int64_t)group->last_safe + WORD_BYTES - offsets[i] - further;
+        memcpy(&words[i], group->origin + offsets[i] + further, MIN(left, WORD_BYTES));
     }
-    for (int i = 0; i < group.count; i++)
-        group.offset[i] = component[first + i].offset - low;
-    group.holds_next = component[first].step + high - low <= WORD_BYTES;
-
-    const GppPlane *plane = &slot->frame->plane[component[first].plane];
-    const GppAxis *axes[] = {&slot->x[chroma], &slot->y[chroma]};
-    const size_t start = plane->offset + axes[1]->first * plane->stride +
-                         (size_t)axes[0]->first * component[first].step + low;
-    group.origin = plane->block.data + start;
-    group.last_safe = (int32_t)MIN((ptrdiff_t)(plane->block.size - start) - WORD_BYTES, INT32_MAX);
-    for (int axis = 0; axis < 2; axis++) {
-        group.step[axis] = axis ? (int32_t)plane->stride : component[first].step;
-        group.bias[axis] = slot->warp.axis[axis].bias[chroma];
-        group.shift[axis] = !chroma ? 0 : axis ? format->shift_y : format->shift_x;
-        group.last[axis] = axes[axis]->n_samples - 1;
-    }
-    return group;
+    return vec_load(words);
 }
 
-/* For the words at the very end of a block. The bytes that are missing have no weight. */
-static void fetch_carefully(const Group *group, int32_t *offsets, int count)
-{
-    for (int i = 0; i < count; i++) {
-        const int64_t left = (int64_t)group->last_safe + WORD_BYTES - offsets[i];
-        memcpy(&offsets[i], group->origin + offsets[i], MIN(left, WORD_BYTES));
-    }
-}
+/* A vector's worth of words. */
+typedef struct Fetched {
+    Vec half[2];
+} Fetched;
 
-/* Replaces each offset by the word that is there. */
-VEC_INLINE void fetch(const Group *group, bool near_end, int count, int32_t *offsets)
+VEC_INLINE Fetched fetch(const Group *group, int32_t further, const int32_t *offsets, bool near_end)
 {
-    const uint8_t *origin = group->origin;
-    if (near_end) {
-        fetch_carefully(group, offsets, count);
-        return;
-    }
-    for (int32_t *at = offsets; at < offsets + count; at += VEC_SAMPLES) {
-        VEC_UNROLL
-        for (int i = 0; i < VEC_SAMPLES; i++)
-            memcpy(&at[i], origin + at[i], WORD_BYTES);
-    }
+    Fetched words;
+    VEC_UNROLL
+    for (int half = 0; half < 2; half++, offsets += VEC_FLOATS)
+        words.half[half] = near_end ? fetch_carefully(group, further, offsets)
+                                    : vec_gather32(group->origin + further, offsets);
+    return words;
 }
 
 VEC_INLINE bool any_above(Vec highest, int32_t limit)
@@ -179,18 +156,17 @@ VEC_INLINE bool any_above(Vec highest, int32_t limit)
 
 /* Shuffle indices that put two bytes of each word side by side, in the first half of a lane. An
  * index with its top bit set gives zero. */
-static Vec pick_indices(int low_byte, int high_byte)
+VEC_INLINE Vec pick_indices(int low_byte, int high_byte)
 {
     static const uint16_t word_starts[] = {0, 0x404, 0x808, 0xc0c, 0, 0, 0, 0,
                                            0, 0x404, 0x808, 0xc0c, 0, 0, 0, 0};
     return vec_add16(vec_load(word_starts), vec_splat16((int16_t)(low_byte | high_byte << 8)));
 }
 
-/* A vector's worth of words, as 16 bits each, in the order of vec_narrow(). */
-VEC_INLINE Vec pick(const int32_t *words, Vec indices)
+/* Sixteen bits of each word, in the order of vec_narrow(). */
+VEC_INLINE Vec pick(Fetched words, Vec indices)
 {
-    return vec_zip64_low(vec_shuffle(vec_load(words), indices),
-                         vec_shuffle(vec_load(words + VEC_FLOATS), indices));
+    return vec_zip64_low(vec_shuffle(words.half[0], indices), vec_shuffle(words.half[1], indices));
 }
 
 /* How one component's stored codes become samples. */
@@ -201,18 +177,18 @@ typedef struct Reader {
     GppWidening widening;
 } Reader;
 
-VEC_INLINE Reader start_reader(const GppSlot *slot, const Group *group, int i)
+VEC_INLINE Reader start_reader(const GppSlot *slot, const Group *group, int i, bool holds_next)
 {
     const GppFormat *format = slot->frame->format;
     const bool bytes = gpp_format_sample_bytes(format) == 1;
     const int low = group->offset[i] + format->big_endian;
     const int high = bytes ? 0x80 : group->offset[i] + !format->big_endian;
-    const int next = group->holds_next ? group->step[0] : 0;
+    const int next = holds_next ? group->step[0] : 0;
     return (Reader){pick_indices(low, high), pick_indices(low + next, high + next), bytes,
                     slot->window, slot->widening};
 }
 
-VEC_INLINE Vec read_samples(const Reader *reader, const int32_t *words, Vec indices)
+VEC_INLINE Vec read_samples(const Reader *reader, Fetched words, Vec indices)
 {
     Words codes = (Words)pick(words, indices);
     if (reader->window.factor)
@@ -222,93 +198,150 @@ VEC_INLINE Vec read_samples(const Reader *reader, const int32_t *words, Vec indi
 }
 
 typedef struct LinearTaps {
-    int32_t words[2][2][GPP_WARP_COLUMNS]; /* [row][column]; at first their offsets */
+    _Alignas(GPP_CACHE_LINE) int32_t offset[GPP_WARP_COLUMNS]; /* of the top left one */
     int16_t doubled_weight[2][GPP_WARP_COLUMNS];
 } LinearTaps;
 
-/* Returns whether a word reaches past the block. */
-VEC_INLINE bool find_linear_taps(const Group *shared, const Points *points, bool nearest,
-                                 LinearTaps *taps, const bool holds_next)
+/* A point on or past the last sample takes the one before as its first tap, and gives the second
+ * the largest weight. That is short of 1, but by too little to change a rounded sample. */
+VEC_INLINE void find_linear_taps(const Group *shared, const Points *points, bool nearest,
+                                 LinearTaps *taps, const bool clamps)
 {
     const Group g = *shared;
     const int32_t weight_mask = nearest ? 0 : (1 << (GPP_LINEAR_BITS + 1)) - 2;
-    Vec highest = vec_splat32(INT32_MIN);
     for (int x = 0; x < points->count; x += VEC_SAMPLES) {
         Ints weight[2][2];
         VEC_UNROLL
         for (int half = 0; half < 2; half++) {
             const int at = x + half * VEC_FLOATS;
-            Ints offset[2], next[2];
+            Ints offset = {0};
             VEC_UNROLL
             for (int axis = 0; axis < 2; axis++) {
-                const Ints moved =
-                    (load_ints(points->position[axis] + at) + g.bias[axis]) >> g.shift[axis];
-                const Ints position = clamp_ints(moved, 0, g.last[axis] << GPP_POSITION_BITS);
-                const Ints index = position >> GPP_POSITION_BITS;
+                const Ints moved = (Ints)vec_shift32(
+                    (Vec)(load_ints(points->position[axis] + at) + g.bias[axis]), g.shift[axis]);
+                const int32_t most = MAX(g.last[axis] * ONE - 1, 0);
+                const Ints position = clamps ? clamp_ints(moved, 0, most) : moved;
                 weight[axis][half] =
                     position >> (GPP_POSITION_BITS - GPP_LINEAR_BITS - 1) & weight_mask;
-                offset[axis] = index * g.step[axis];
-                next[axis] = (index < g.last[axis]) & g.step[axis];
+                if (clamps)
+                    weight[axis][half] |= (moved > most) & INT16_MAX;
+                offset += (position >> GPP_POSITION_BITS) * g.step[axis];
             }
-            VEC_UNROLL
-            for (int tap = 0; tap < 4; tap += holds_next ? 2 : 1) {
-                const Ints word =
-                    offset[0] + offset[1] + (next[0] & -(tap & 1)) + (next[1] & -(tap >> 1));
-                vec_store(taps->words[tap >> 1][tap & 1] + at, (Vec)word);
-                highest = vec_max32(highest, (Vec)word);
-            }
+            vec_store(taps->offset + at, (Vec)offset);
         }
         VEC_UNROLL
         for (int axis = 0; axis < 2; axis++)
             vec_store(taps->doubled_weight[axis] + x,
                       vec_narrow((Vec)weight[axis][0], (Vec)weight[axis][1]));
     }
-    return any_above(highest, g.last_safe);
 }
 
-VEC_INLINE void filter_linear(const GppSlot *slot, const Group *group, int i,
-                              const LinearTaps *taps, int count, int16_t *out,
-                              const bool byte_pairs)
+typedef enum Taps {
+    TAPS_BYTE_PAIRS, /* one word holds the bytes of both taps of a row */
+    TAPS_ONE_WORD,
+    TAPS_TWO_WORDS,
+    TAPS_NEAR_END, /* two words, fetched carefully */
+} Taps;
+
+static ptrdiff_t bytes_ahead(const Group *g, const Points *points)
 {
-    const Reader reader = start_reader(slot, group, i);
-    const Vec pairs = pick_indices(group->offset[i], group->offset[i] + group->step[0]);
-    const int next = !group->holds_next;
+    ptrdiff_t bytes = 0;
+    for (int axis = 0; axis < 2; axis++)
+        bytes += ((((int64_t)points->down[axis] * PREFETCH_ROWS >> g->shift[axis]) + ONE / 2) >>
+                  GPP_POSITION_BITS) *
+                 g->step[axis];
+    return bytes;
+}
+
+VEC_INLINE void filter_linear(const GppSlot *slot, const Group *shared, const Points *points,
+                              const LinearTaps *taps, GppWarpRow *out, const Taps kind,
+                              const int n_components)
+{
+    const Group g = *shared;
+    const uintptr_t ahead = (uintptr_t)g.origin + bytes_ahead(&g, points);
+    const bool near_end = kind == TAPS_NEAR_END;
+    const int count = points->count, phase = points->phase;
+    Reader readers[3];
+    Vec pairs[3];
+    VEC_UNROLL
+    for (int i = 0; i < n_components; i++) {
+        readers[i] = start_reader(slot, &g, i, kind == TAPS_ONE_WORD);
+        pairs[i] = pick_indices(g.offset[i], g.offset[i] + g.step[0]);
+    }
+
     for (int x = 0; x < count; x += VEC_SAMPLES) {
+        const int32_t *offsets = taps->offset + x;
         const Vec across = vec_load(taps->doubled_weight[0] + x);
-        Vec rows[2];
+        Vec rows[2][3];
         VEC_UNROLL
-        for (int r = 0; r < 2; r++)
-            rows[r] =
-                byte_pairs
-                    ? vec_lerp_bytes(pick(taps->words[r][0] + x, pairs), across)
-                    : vec_lerp(read_samples(&reader, taps->words[r][0] + x, reader.indices),
-                               read_samples(&reader, taps->words[r][next] + x, reader.next_indices),
-                               across);
-        vec_store(out + x, vec_join_lanes(
-                               vec_lerp(rows[0], rows[1], vec_load(taps->doubled_weight[1] + x))));
+        for (int r = 0; r < 2; r++) {
+            const int32_t row = r * g.step[1];
+            VEC_UNROLL
+            for (int i = 0; i < VEC_SAMPLES; i += PREFETCH_SPACING)
+                __builtin_prefetch((const void *)(ahead + row + offsets[i + phase]));
+            const Fetched left = fetch(near_end ? shared : &g, row, offsets, near_end);
+            const Fetched right = kind < TAPS_TWO_WORDS ? left
+                                                        : fetch(near_end ? shared : &g,
+                                                                row + g.step[0], offsets, near_end);
+            VEC_UNROLL
+            for (int i = 0; i < n_components; i++) {
+                const Reader *reader = &readers[i];
+                rows[r][i] =
+                    kind == TAPS_BYTE_PAIRS
+                        ? vec_lerp_bytes(pick(left, pairs[i]), across)
+                        : vec_lerp(read_samples(reader, left, reader->indices),
+                                   read_samples(reader, right, reader->next_indices), across);
+            }
+        }
+        const Vec down = vec_load(taps->doubled_weight[1] + x);
+        VEC_UNROLL
+        for (int i = 0; i < n_components; i++)
+            vec_store(out->color[g.first + i] + x,
+                      vec_join_lanes(vec_lerp(rows[0][i], rows[1][i], down)));
     }
 }
 
-static void sample_linear(const GppSlot *slot, const Group *group, const Points *points,
+VEC_INLINE void choose_components(const GppSlot *slot, const Group *group, const Points *points,
+                                  const LinearTaps *taps, GppWarpRow *out, const Taps kind)
+{
+    if (group->count == 1)
+        filter_linear(slot, group, points, taps, out, kind, 1);
+    else if (group->count == 2 || kind < TAPS_TWO_WORDS)
+        filter_linear(slot, group, points, taps, out, kind, 2);
+    else
+        filter_linear(slot, group, points, taps, out, kind, 3);
+}
+
+static void sample_linear(const GppSlot *slot, const Group *g, const Points *points,
                           GppWarpRow *out)
 {
+    bool clamps = false;
+    int64_t farthest = 0;
+    for (int axis = 0; axis < 2; axis++) {
+        const int shift = GPP_POSITION_BITS + g->shift[axis];
+        const int32_t first = (points->lowest[axis] + g->bias[axis] - ONE) >> shift;
+        const int32_t last = ((points->highest[axis] + g->bias[axis] + ONE) >> shift) + 1;
+        clamps |= first < 0 || last > g->last[axis];
+        farthest +=
+            (int64_t)g->step[axis] * (g->step[axis] > 0 ? CLAMP(last, 1, g->last[axis])
+                                                        : CLAMP(first, 0, g->last[axis] - 1));
+    }
+
     LinearTaps taps;
     const bool nearest = slot->warp.filter == GPP_WARP_NEAREST;
-    const bool near_end = group->holds_next
-                              ? find_linear_taps(group, points, nearest, &taps, true)
-                              : find_linear_taps(group, points, nearest, &taps, false);
-    for (int tap = 0; tap < 4; tap += group->holds_next ? 2 : 1)
-        fetch(group, near_end, points->count, taps.words[tap >> 1][tap & 1]);
+    if (clamps)
+        find_linear_taps(g, points, nearest, &taps, true);
+    else
+        find_linear_taps(g, points, nearest, &taps, false);
 
-    const bool byte_pairs = group->holds_next && !slot->window.factor &&
-                            gpp_format_sample_bytes(slot->frame->format) == 1;
-    for (int i = 0; i < group->count; i++) {
-        if (byte_pairs)
-            filter_linear(slot, group, i, &taps, points->count, out->color[group->first + i], true);
-        else
-            filter_linear(slot, group, i, &taps, points->count, out->color[group->first + i],
-                          false);
-    }
+    if (farthest - (g->holds_next ? g->step[0] : 0) > g->last_safe)
+        choose_components(slot, g, points, &taps, out, TAPS_NEAR_END);
+    else if (!g->holds_next)
+        choose_components(slot, g, points, &taps, out, TAPS_TWO_WORDS);
+    else if (slot->window.factor || gpp_format_sample_bytes(slot->frame->format) > 1)
+        filter_linear(slot, g, points, &taps, out, TAPS_ONE_WORD, 1);
+    else
+        choose_components(slot, g, points, &taps, out, TAPS_BYTE_PAIRS);
 }
 
 /* The vector form of gpp_cubic_weights(). */
@@ -341,7 +374,8 @@ VEC_INLINE Vec weigh_four(const Vec samples[4], const Vec weights[4])
 static void sample_cubic(const GppSlot *slot, const Group *g, const Points *points, GppWarpRow *out)
 {
     for (int x = 0; x < points->count; x += VEC_SAMPLES) {
-        int32_t words[4][4][VEC_SAMPLES];
+        int32_t offsets[4][4][VEC_SAMPLES];
+        Fetched words[4][4];
         Ints offset[2][4], weight[2][2][4];
         Vec highest = vec_splat32(INT32_MIN), weights[2][4];
         for (int half = 0; half < 2; half++) {
@@ -357,17 +391,20 @@ static void sample_cubic(const GppSlot *slot, const Group *g, const Points *poin
             }
             for (int tap = 0; tap < 16; tap++) {
                 const Vec word = (Vec)(offset[1][tap / 4] + offset[0][tap % 4]);
-                vec_store(words[tap / 4][tap % 4] + half * VEC_FLOATS, word);
+                vec_store(offsets[tap / 4][tap % 4] + half * VEC_FLOATS, word);
                 highest = vec_max32(highest, word);
             }
         }
-        fetch(g, any_above(highest, g->last_safe), 16 * VEC_SAMPLES, (int32_t *)words);
+        const bool near_end = any_above(highest, g->last_safe);
+        for (int r = 0; r < 4; r++)
+            for (int t = 0; t < 4; t++)
+                words[r][t] = fetch(g, 0, offsets[r][t], near_end);
         for (int i = 0; i < 8; i++)
             weights[i / 4][i % 4] =
                 vec_narrow((Vec)weight[0][i / 4][i % 4], (Vec)weight[1][i / 4][i % 4]);
 
         for (int i = 0; i < g->count; i++) {
-            const Reader reader = start_reader(slot, g, i);
+            const Reader reader = start_reader(slot, g, i, false);
             Vec rows[4], samples[4];
             for (int r = 0; r < 4; r++) {
                 for (int t = 0; t < 4; t++)
@@ -379,7 +416,7 @@ static void sample_cubic(const GppSlot *slot, const Group *g, const Points *poin
     }
 }
 
-static void convert(const GppSlot *slot, int count, GppWarpRow *out)
+void gpp_simd_convert_warp(const GppSlot *slot, int count, GppWarpRow *row)
 {
     const VecMatrix matrix = vec_matrix(&slot->matrix);
     const bool gray = slot->frame->format->family == GPP_FAMILY_GRAY, has_matrix = slot->has_matrix;
@@ -387,7 +424,7 @@ static void convert(const GppSlot *slot, int count, GppWarpRow *out)
         Vec v[3];
         VEC_UNROLL
         for (int c = 0; c < 3; c++) {
-            v[c] = vec_load(out->color[gray ? 0 : c] + x);
+            v[c] = vec_load(row->color[gray ? 0 : c] + x);
             if (!has_matrix)
                 v[c] = vec_clamp16(v[c], 0, GPP_WHITE);
         }
@@ -395,7 +432,7 @@ static void convert(const GppSlot *slot, int count, GppWarpRow *out)
             vec_yuv_to_color(&matrix, v);
         VEC_UNROLL
         for (int c = 0; c < 3; c++)
-            vec_store(out->color[c] + x, v[c]);
+            vec_store(row->color[c] + x, v[c]);
     }
 }
 
@@ -423,30 +460,20 @@ static bool cover(const GppWarp *warp, const Points *points, GppWarpRow *out)
     return any_above(most_missing, 0);
 }
 
-/* Offsets have 32 bits. */
-static bool is_within_reach(const GppSlot *slot)
+bool gpp_simd_warp_row(const GppWarpSource *source, int32_t column, int32_t row, int count,
+                       GppWarpRow *out)
 {
-    for (int p = 0; p < slot->frame->format->n_planes; p++)
-        if (ABS(slot->frame->plane[p].stride) > INT32_MAX / (slot->y[0].n_samples + 1))
-            return false;
-    return true;
-}
-
-bool gpp_simd_warp_row(const GppSlot *slot, int32_t column, int32_t row, int count, GppWarpRow *out)
-{
-    if (!is_within_reach(slot))
-        return gpp_scalar_warp_row(slot, column, row, count, out);
+    const GppSlot *slot = source->slot;
+    if (!source->n_groups)
+        return gpp_scalar_warp_row(source, column, row, count, out);
 
     Points points;
     place_points(slot, column, row, count, &points);
-    for (int c = 0; c < (slot->frame->format->family == GPP_FAMILY_GRAY ? 1 : 3);) {
-        const Group group = find_group(slot, c);
+    for (const Group *group = source->group; group < source->group + source->n_groups; group++) {
         if (slot->warp.filter == GPP_WARP_BICUBIC)
-            sample_cubic(slot, &group, &points, out);
+            sample_cubic(slot, group, &points, out);
         else
-            sample_linear(slot, &group, &points, out);
-        c += group.count;
+            sample_linear(slot, group, &points, out);
     }
-    convert(slot, points.count, out);
     return !slot->warp.is_covered && cover(&slot->warp, &points, out);
 }
