@@ -78,22 +78,21 @@ VEC_INLINE Vec vec_load_lanes(const void *const p[VEC_LANES])
     return _mm256_loadu2_m128i(p[1], p[0]);
 }
 
-/* The 32-bit words at these offsets. The gather instruction is slower than this on AMD's cores, and
- * on those of Intel that have the fix for Downfall. */
+/* The 32-bit words at these offsets. With the gather instruction a warp takes twice as long on
+ * Zen 3. */
 VEC_INLINE Vec vec_gather32(const uint8_t *origin, const int32_t offsets[8])
 {
-    Vec words[8];
+    __m128i lanes[2];
     VEC_UNROLL
-    for (int i = 0; i < 8; i++) {
-        int32_t word;
-        memcpy(&word, origin + offsets[i], sizeof word);
-        words[i] = vec_splat32(word);
+    for (int lane = 0; lane < 2; lane++, offsets += 4) {
+        int32_t words[4];
+        VEC_UNROLL
+        for (int i = 0; i < 4; i++)
+            memcpy(&words[i], origin + offsets[i], sizeof words[i]);
+        lanes[lane] = _mm_insert_epi32(_mm_cvtsi32_si128(words[0]), words[1], 1);
+        lanes[lane] = _mm_insert_epi32(_mm_insert_epi32(lanes[lane], words[2], 2), words[3], 3);
     }
-    const Vec low = _mm256_blend_epi32(_mm256_blend_epi32(words[0], words[1], 0x02),
-                                       _mm256_blend_epi32(words[2], words[3], 0x08), 0x0c);
-    const Vec high = _mm256_blend_epi32(_mm256_blend_epi32(words[4], words[5], 0x20),
-                                        _mm256_blend_epi32(words[6], words[7], 0x80), 0xc0);
-    return _mm256_blend_epi32(low, high, 0xf0);
+    return _mm256_set_m128i(lanes[1], lanes[0]);
 }
 
 VEC_INLINE void vec_store_lanes(void *const p[VEC_LANES], Vec v)

@@ -11,9 +11,12 @@ enum {
     WORD_BYTES = 4,
     /* A run's last vector may reach past the stretch. */
     ROOM = GPP_WARP_COLUMNS + VEC_SAMPLES,
-    /* One point in so many prefetches, in turn from row to row, for the point this far below it. */
+    /* One point in so many prefetches, in turn from row to row, for a point some rows below it:
+     * about so many points later. Without that a warp takes twice as long. */
     PREFETCH_SPACING = 8,
-    PREFETCH_ROWS = 12,
+    PREFETCH_POINTS = 2048,
+    FEWEST_ROWS_AHEAD = 2,
+    MOST_ROWS_AHEAD = 16,
     ONE = 1 << GPP_POSITION_BITS,
 };
 
@@ -24,7 +27,7 @@ typedef struct Points {
     int count;                     /* a multiple of VEC_SAMPLES */
     int32_t lowest[2], highest[2]; /* to within a pixel */
     int32_t down[2];               /* about how far the next row lies */
-    int phase;                     /* of the prefetches */
+    int rows_ahead, phase;         /* of the prefetches */
 } Points;
 
 VEC_INLINE Ints load_ints(const int32_t *p)
@@ -111,6 +114,8 @@ static void place_points(const GppSlot *slot, int32_t column, int32_t row, int c
     else
         place_affine(&slot->warp, column, row, count, points);
     points->count = gpp_round_up(count, VEC_SAMPLES);
+    points->rows_ahead = CLAMP(PREFETCH_POINTS / (slot->columns * slot->warp.samples),
+                               FEWEST_ROWS_AHEAD, MOST_ROWS_AHEAD);
     points->phase = row % PREFETCH_SPACING;
     for (int axis = 0; axis < 2; axis++)
         store_run((GppRun){points->position[axis][count - 1]}, 0, points->count - count,
@@ -134,14 +139,11 @@ typedef struct Fetched {
     Vec half[2];
 } Fetched;
 
-VEC_INLINE Fetched fetch(const Group *group, int32_t further, const int32_t *offsets, bool near_end)
+VEC_INLINE Vec fetch(const Group *group, const uint8_t *origin, int32_t further,
+                     const int32_t *offsets, bool near_end)
 {
-    Fetched words;
-    VEC_UNROLL
-    for (int half = 0; half < 2; half++, offsets += VEC_FLOATS)
-        words.half[half] = near_end ? fetch_carefully(group, further, offsets)
-                                    : vec_gather32(group->origin + further, offsets);
-    return words;
+    return near_end ? fetch_carefully(group, further, offsets)
+                    : vec_gather32(origin + further, offsets);
 }
 
 VEC_INLINE bool any_above(Vec highest, int32_t limit)
@@ -243,13 +245,14 @@ typedef enum Taps {
     TAPS_NEAR_END, /* two words, fetched carefully */
 } Taps;
 
-static ptrdiff_t bytes_ahead(const Group *g, const Points *points)
+VEC_INLINE ptrdiff_t bytes_ahead(const Group *g, const Points *points)
 {
     ptrdiff_t bytes = 0;
     for (int axis = 0; axis < 2; axis++)
-        bytes += ((((int64_t)points->down[axis] * PREFETCH_ROWS >> g->shift[axis]) + ONE / 2) >>
-                  GPP_POSITION_BITS) *
-                 g->step[axis];
+        bytes +=
+            ((((int64_t)points->down[axis] * points->rows_ahead >> g->shift[axis]) + ONE / 2) >>
+             GPP_POSITION_BITS) *
+            g->step[axis];
     return bytes;
 }
 
@@ -272,17 +275,22 @@ VEC_INLINE void filter_linear(const GppSlot *slot, const Group *shared, const Po
     for (int x = 0; x < count; x += VEC_SAMPLES) {
         const int32_t *offsets = taps->offset + x;
         const Vec across = vec_load(taps->doubled_weight[0] + x);
+        Fetched words[2][2];
+        VEC_UNROLL
+        for (int half = 0; half < 2; half++, offsets += VEC_FLOATS) {
+            VEC_UNROLL
+            for (int tap = 0; tap < 4; tap += kind < TAPS_TWO_WORDS ? 2 : 1) {
+                const int32_t further = tap / 2 * g.step[1] + tap % 2 * g.step[0];
+                if (tap % 2 == 0 && half * VEC_FLOATS % PREFETCH_SPACING == 0)
+                    __builtin_prefetch((const void *)(ahead + further + offsets[phase]));
+                words[tap / 2][tap % 2].half[half] =
+                    fetch(shared, g.origin, further, offsets, near_end);
+            }
+        }
         Vec rows[2][3];
         VEC_UNROLL
         for (int r = 0; r < 2; r++) {
-            const int32_t row = r * g.step[1];
-            VEC_UNROLL
-            for (int i = 0; i < VEC_SAMPLES; i += PREFETCH_SPACING)
-                __builtin_prefetch((const void *)(ahead + row + offsets[i + phase]));
-            const Fetched left = fetch(near_end ? shared : &g, row, offsets, near_end);
-            const Fetched right = kind < TAPS_TWO_WORDS ? left
-                                                        : fetch(near_end ? shared : &g,
-                                                                row + g.step[0], offsets, near_end);
+            const Fetched left = words[r][0], right = words[r][kind >= TAPS_TWO_WORDS];
             VEC_UNROLL
             for (int i = 0; i < n_components; i++) {
                 const Reader *reader = &readers[i];
@@ -396,9 +404,10 @@ static void sample_cubic(const GppSlot *slot, const Group *g, const Points *poin
             }
         }
         const bool near_end = any_above(highest, g->last_safe);
-        for (int r = 0; r < 4; r++)
-            for (int t = 0; t < 4; t++)
-                words[r][t] = fetch(g, 0, offsets[r][t], near_end);
+        for (int tap = 0; tap < 16; tap++)
+            for (int half = 0; half < 2; half++)
+                words[tap / 4][tap % 4].half[half] =
+                    fetch(g, g->origin, 0, offsets[tap / 4][tap % 4] + half * VEC_FLOATS, near_end);
         for (int i = 0; i < 8; i++)
             weights[i / 4][i % 4] =
                 vec_narrow((Vec)weight[0][i / 4][i % 4], (Vec)weight[1][i / 4][i % 4]);
