@@ -79,9 +79,11 @@ void gpp_resampler_next(GppResampler *r, GppBlend *rows)
     r->row++;
     r->window++;
 
+    r->upcoming_row = MIN(MAX(r->upcoming_row + 1, r->rows_loaded + GPP_ROWS_AHEAD), r->n_rows);
+    const uint8_t *upcoming = ((const uint8_t **)r->source_rows.data)[r->upcoming_row];
     const ptrdiff_t pitch = r->filter.pitch;
     for (int c = r->filter.shape.n_components; c > 0; c--, top += pitch, bottom += pitch)
-        *rows++ = (GppBlend){top, bottom, weight};
+        *rows++ = (GppBlend){top, bottom, weight, r->upcoming_bytes, upcoming};
 }
 
 /* Counted among all rows of the axis. Neither end moves up from one row to the next. */
@@ -121,7 +123,10 @@ static bool list_rows(GppResampler *r, const GppAxis *y, GppRect area, const uin
 
     r->row = area.y;
     r->window = windows;
-    r->rows_loaded = 0;
+    r->rows_loaded = r->upcoming_row = 0;
+    r->n_rows = n_rows;
+    r->upcoming_bytes =
+        r->table ? 0 : MIN(r->filter.row_bytes * GPP_COLUMN_GROUP / area.width, 2 * GPP_CACHE_LINE);
     return true;
 }
 

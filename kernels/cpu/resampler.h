@@ -27,7 +27,8 @@ typedef struct GppResampler {
     int32_t batch_rows, ring_rows;
     size_t ring_row_length; /* in samples, with all components */
     int32_t ring_head;      /* where the next batch goes */
-    int32_t rows_loaded;
+    int32_t rows_loaded, n_rows;
+    int32_t upcoming_row, upcoming_bytes; /* see GppBlend */
 
     GppScratch source_rows; /* where the filter begins in each row that is needed */
     GppScratch windows, ring, pairs, result, copied_rows;

@@ -67,6 +67,10 @@ typedef struct GppRowPair {
 typedef struct GppBlend {
     const int16_t *top, *bottom;
     int32_t weight;
+    /* Optional: a source row that is needed soon, and how much of it to prefetch in a column group.
+     */
+    int32_t upcoming_bytes;
+    const uint8_t *upcoming;
 } GppBlend;
 
 /* How resampled rows become pixels of the target. */

@@ -73,8 +73,7 @@ static void prepare(const char *subject, BenchContender *contender)
     GError *error = NULL;
     if (contender->measure && !bench_selects(bench_options.contenders, contender->name))
         contender->measure = NULL;
-    if (contender->measure && contender->check && !g_getenv("NOCHECK") &&
-        !contender->check(contender->state, &error))
+    if (contender->measure && contender->check && !contender->check(contender->state, &error))
         disqualify(subject, contender, error);
     /* The first may do nothing but set up. */
     take_turn(subject, contender, NULL);

@@ -151,26 +151,45 @@ VEC_INLINE void store_samples(const Run *run, ptrdiff_t x, const Vec v[3], const
         vec_store(run->channel[c] + x * sizeof(int16_t), v[c]);
 }
 
+VEC_INLINE void store_colors(const Run *run, ptrdiff_t x, Vec v[3], const Elements elements,
+                             const Layout layout)
+{
+    if (layout == LAYOUT_GRAY)
+        v[0] = vec_to_gray(v);
+    if (elements == ELEMENTS_SAMPLES)
+        store_samples(run, x, v, layout);
+    else if (are_bytes(elements))
+        store_bytes(run, x, v, elements, layout);
+    else
+        store_floats(run, x, v, elements, layout);
+}
+
+/* From load to store a vector takes longer than a core can look ahead, so its colours are made
+ * before the one before it is stored. With YUV this loop takes most of the time, and would leave
+ * memory idle, so it also prefetches source rows. */
 VEC_INLINE void write_run(const GppWriter *writer, const GppBlend row[3], int count, uint8_t *pixel,
                           const bool yuv, const Elements elements, const Layout layout)
 {
     const Run run = start_run(writer, row, pixel, yuv, layout);
+    const uint8_t *luma = row[0].upcoming ? row[0].upcoming : pixel;
+    const uint8_t *chroma = row[2].upcoming ? row[2].upcoming : pixel;
     const ptrdiff_t last = count - VEC_SAMPLES;
-    ptrdiff_t x = 0;
+    const ptrdiff_t pace = row[0].upcoming_bytes * VEC_SAMPLES / GPP_COLUMN_GROUP;
+    ptrdiff_t x = 0, at = 0;
     while (x < count) {
         /* A last, partial vector overlaps the one before, so nothing is stored past the end. */
         x = MIN(x, last);
+        Vec next[3];
+        load_colors(&run, x, next, yuv);
         do {
-            Vec v[3];
-            load_colors(&run, x, v, yuv);
-            if (layout == LAYOUT_GRAY)
-                v[0] = vec_to_gray(v);
-            if (elements == ELEMENTS_SAMPLES)
-                store_samples(&run, x, v, layout);
-            else if (are_bytes(elements))
-                store_bytes(&run, x, v, elements, layout);
-            else
-                store_floats(&run, x, v, elements, layout);
+            Vec v[3] = {next[0], next[1], next[2]};
+            if (yuv) {
+                __builtin_prefetch(luma + at, 0, 2);
+                __builtin_prefetch(chroma + at, 0, 2);
+                at += pace;
+            }
+            load_colors(&run, MIN(x + VEC_SAMPLES, last), next, yuv);
+            store_colors(&run, x, v, elements, layout);
             x += VEC_SAMPLES;
         } while (x <= last);
     }
