@@ -126,7 +126,7 @@ static void write_text(GValue *value, const char *text)
 }
 
 static void describe_slot(const GppGeometry *geometry, const GppSlotInfo *slot,
-                          GstStructure *structure)
+                          const char *orientation, GstStructure *structure)
 {
     /* clang-format off */
     static const Field fields[] = {
@@ -157,7 +157,7 @@ static void describe_slot(const GppGeometry *geometry, const GppSlotInfo *slot,
     for (size_t i = 0; i < G_N_ELEMENTS(numbers); i++)
         (*value++)->data[0].v_int = numbers[i];
     (*value++)->data[0].v_uint64 = slot->frame.pts;
-    write_text(*value++, gpp_enum_nick(GPP_ENUM_DIRECTION, mapping->orientation));
+    write_text(*value++, orientation);
     write_text(*value++, geometry->backend);
     if (has_matrix)
         write_doubles(*value, &mapping->quad.m[0][0], 9);
@@ -174,18 +174,23 @@ static void describe_slot(const GppGeometry *geometry, const GppSlotInfo *slot,
 GstStructure *gpp_geometry_describe_slot(const GppGeometry *geometry, const GppSlotInfo *slot)
 {
     GstStructure *structure = gst_structure_new_empty(SLOT_NAME);
-    describe_slot(geometry, slot, structure);
+    describe_slot(geometry, slot, gpp_enum_nick(GPP_ENUM_DIRECTION, slot->mapping.orientation),
+                  structure);
     return structure;
 }
 
 static void describe_slots(const GppGeometry *geometry, GValue *array)
 {
     resize_array(array, geometry->n_slots, GST_TYPE_STRUCTURE);
+    const char *orientation = NULL;
     for (int i = 0; i < geometry->n_slots; i++) {
+        const GppSlotInfo *slot = &geometry->slots[i];
+        if (!i || slot->mapping.orientation != slot[-1].mapping.orientation)
+            orientation = gpp_enum_nick(GPP_ENUM_DIRECTION, slot->mapping.orientation);
         GValue *item = item_of(array, i, GST_TYPE_STRUCTURE);
         if (!item->data[0].v_pointer)
             g_value_take_boxed(item, gst_structure_new_empty(SLOT_NAME));
-        describe_slot(geometry, &geometry->slots[i], item->data[0].v_pointer);
+        describe_slot(geometry, slot, orientation, item->data[0].v_pointer);
     }
 }
 

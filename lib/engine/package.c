@@ -17,10 +17,11 @@ void gpp_package_inherit(GstBuffer *output, GppQueuedFrame *frame)
 
     /* Listed once, because a frame with many region metas also has many outputs. */
     if (!frame->plain_metas) {
+        const GType region = GST_VIDEO_REGION_OF_INTEREST_META_API_TYPE;
         gpointer state = NULL;
         frame->plain_metas = g_ptr_array_new();
         for (GstMeta *meta; (meta = gst_buffer_iterate_meta(frame->buffer, &state));)
-            if (gpp_meta_is_plain(meta))
+            if (meta->info->api != region && gpp_meta_is_plain(meta))
                 g_ptr_array_add(frame->plain_metas, meta);
     }
     for (guint i = 0; i < frame->plain_metas->len; i++)
