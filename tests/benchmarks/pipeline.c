@@ -127,18 +127,24 @@ static gboolean check(void *state, GError **error)
 
 static gboolean time_run(Runner *runner, int submissions, double *micros, GError **error)
 {
-    if (!gather_frames(runner, false, error))
-        return FALSE;
+    /* Making frames, with their region metas, is upstream's work and is not timed. */
+    const int n_inputs = runner->rig->n_inputs;
+    g_autoptr(GPtrArray) frames = g_ptr_array_new();
+    for (int i = 0; i < submissions; i++) {
+        if (!gather_frames(runner, false, error))
+            return FALSE;
+        for (int input = 0; input < n_inputs; input++)
+            g_ptr_array_add(frames, runner->frames[input]);
+    }
 
     const double begin = bench_micros();
-    GstBuffer *output = bench_rig_process(runner->rig, runner->frames, error);
-    for (int i = 1; output && i < submissions; i++) {
+    GstBuffer *output = NULL;
+    for (int i = 0; i < submissions; i++) {
         gst_clear_buffer(&output);
-        if (gather_frames(runner, false, error))
-            output = bench_rig_process(runner->rig, runner->frames, error);
+        output = bench_rig_process(runner->rig, (GstBuffer **)frames->pdata + i * n_inputs, error);
+        if (!output)
+            return FALSE;
     }
-    if (!output)
-        return FALSE;
     /* Reading waits for a GPU, and makes any download that was put off. */
     uint8_t byte;
     gst_buffer_extract(output, 0, &byte, 1);

@@ -11,9 +11,9 @@ enum {
     N_CONTENDERS,
 };
 
-static BenchContender stock_contender(BenchMemory memory)
+static BenchContender stock_contender(const BenchWorkload *workload, BenchMemory memory)
 {
-    BenchWorkload video = bench_workload_as_video(&bench_workloads[BENCH_W1]);
+    BenchWorkload video = bench_workload_as_video(workload);
     video.layout = GPP_LAYOUT_NCHW;
     const bool on_gpu = memory == BENCH_MEMORY_CUDA;
     return bench_pipeline_contender(&(BenchPipeline){
@@ -27,21 +27,25 @@ static BenchContender stock_contender(BenchMemory memory)
     });
 }
 
-static void add_row(BenchTable *table, GppBackend **backends, BenchMemory memory, const char *route)
+static void add_row(BenchTable *table, GppBackend **backends, int named, BenchMemory memory,
+                    const char *route)
 {
+    const BenchWorkload *workload = &bench_workloads[named];
+    if (!bench_selects(bench_options.workloads, workload->name))
+        return;
     BenchContender raced[N_CONTENDERS] = {0};
     for (int kind = 0; kind < BENCH_N_BACKENDS; kind++) {
         if (!backends[kind] || (memory == BENCH_MEMORY_CUDA && kind != GPP_BACKEND_CUDA))
             continue;
         BenchPipeline pipeline = bench_route(kind, memory);
-        pipeline.workload = &bench_workloads[BENCH_W1];
+        pipeline.workload = workload;
         raced[kind] = bench_element_contender(pipeline);
     }
     if (bench_has_element(STOCK_SCALER))
-        raced[STOCK] = stock_contender(memory);
+        raced[STOCK] = stock_contender(workload, memory);
     bench_race(route, raced, N_CONTENDERS);
 
-    bench_table_text(table, "%s", route);
+    bench_table_text(table, "%s, %s", workload->name, route);
     for (int i = 0; i < N_CONTENDERS; i++)
         bench_table_number(table, raced[i].micros);
     bench_table_ratio(table, raced[STOCK].micros / raced[GPP_BACKEND_CUDA].micros);
@@ -59,11 +63,11 @@ void bench_section_pipelines(void)
     else
         bench_note("Skipped stock: GStreamer has no " STOCK_SCALER " here.");
 
-    BenchTable *table = bench_table_new(1, "W1|cpu|cuda|vulkan|stock|stock ÷ cuda|vulkan ÷ cuda");
-    add_row(table, backends, BENCH_MEMORY_POOL, "Host to host, the offered pool");
-    add_row(table, backends, BENCH_MEMORY_PAGEABLE, "Host to host, pageable memory");
-    if (bench_has_element("cudaupload"))
-        add_row(table, backends, BENCH_MEMORY_CUDA, "CUDA memory to CUDA memory");
+    BenchTable *table = bench_table_new(1, "|cpu|cuda|vulkan|stock|stock ÷ cuda|vulkan ÷ cuda");
+    add_row(table, backends, BENCH_W1, BENCH_MEMORY_POOL, "host to host, the offered pool");
+    add_row(table, backends, BENCH_W1, BENCH_MEMORY_PAGEABLE, "host to host, pageable memory");
+    for (int named = BENCH_W1; named <= BENCH_W2 && bench_has_element("cudaupload"); named++)
+        add_row(table, backends, named, BENCH_MEMORY_CUDA, "CUDA memory to CUDA memory");
     bench_table_finish(table);
     bench_elements_close(backends);
 }
