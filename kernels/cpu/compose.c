@@ -2,6 +2,9 @@
 /* Composed outputs (see kernels/compose.h). The canvas is a strip of the target's rows, which the
  * usual stages paint as if it were a planar target. */
 #include <string.h>
+#ifdef __SSE2__
+#include <emmintrin.h>
+#endif
 
 #include "kernels/cpu/padding.h"
 #include "kernels/cpu/picture.h"
@@ -15,6 +18,8 @@ enum {
     MAX_STRIP_BYTES = 2 << 20,
     /* Samples that are copied at once when a patch is gathered. */
     COPY_SAMPLES = 16,
+    /* From this size on, a slot of patches would not stay in a cache until it is read. */
+    STREAMED_SLOT_BYTES = 8 << 20,
     /* Around each row, for repeated edges and whole vectors. */
     MARGIN = 2 * GPP_COLUMN_GROUP,
 };
@@ -32,7 +37,8 @@ typedef struct Composer {
     int16_t *canvas;
     ptrdiff_t pitch;
     int32_t top;
-    int16_t *spare; /* room for three rows and a row of pairs, or for one channel of a patch */
+    int16_t *spare;    /* room for three rows and a row of pairs, or for one channel of a patch */
+    uint8_t *elements; /* room for one channel of a patch */
 } Composer;
 
 static int16_t *canvas_row(const Composer *composer, int plane, int32_t y)
@@ -205,6 +211,44 @@ static void store_chroma(const Composer *composer, int32_t y)
             store_run(composer, c, means[c], count, element_at(composer, c, 0, y));
 }
 
+/* Streaming stores go past the caches, which saves reading the lines that they replace. Arm cores
+ * do that unasked when they see whole lines being written. */
+#ifdef __SSE2__
+static bool can_stream(uintptr_t addresses_and_sizes)
+{
+    return addresses_and_sizes % sizeof(__m128i) == 0;
+}
+
+static void stream(void *to, const void *from, size_t bytes)
+{
+    for (size_t i = 0; i < bytes / sizeof(__m128i); i++)
+        _mm_stream_si128((__m128i *)to + i, _mm_loadu_si128((const __m128i *)from + i));
+}
+
+#define finish_streaming _mm_sfence
+#else
+#define can_stream(addresses_and_sizes) false
+#define stream memcpy
+#define finish_streaming()
+#endif
+
+/* Stores the run that has been gathered in `spare`, once for each copy of the frame. */
+static void store_copies(const Composer *composer, int c, int count, uint8_t *out)
+{
+    const GppTarget *target = &composer->job->target;
+    const size_t bytes = (size_t)count * gpp_type_bytes(composer->job->encoding.type);
+    const size_t copy_stride = target->patches.size * target->row_stride;
+    const bool streams = target->slot_stride >= STREAMED_SLOT_BYTES &&
+                         can_stream((uintptr_t)out | bytes | copy_stride);
+    if (streams)
+        store_run(composer, c, composer->spare, count, composer->elements);
+    for (int32_t copy = 0; copy < target->patches.n_copies; copy++, out += copy_stride)
+        if (streams)
+            stream(out, composer->elements, bytes);
+        else
+            store_run(composer, c, composer->spare, count, out);
+}
+
 /* Stores `n_rows` rows from y on, which lie in one row of patches. Each channel of a patch is
  * gathered first, so that its short rows make one run, and the target is written in its order. */
 static void store_patches(const Composer *composer, int32_t y, int32_t n_rows)
@@ -220,9 +264,7 @@ static void store_patches(const Composer *composer, int32_t y, int32_t n_rows)
             for (int32_t row = 0; row < n_rows; row++, samples += row_step)
                 for (int32_t i = 0; i < size; i += COPY_SAMPLES)
                     memcpy(run + row * size + i, samples + i, COPY_SAMPLES * sizeof *run);
-            for (int32_t copy = 0; copy < target->patches.n_copies; copy++)
-                store_run(composer, c, run, n_rows * size,
-                          patch + target->offset[c] + copy * size * target->row_stride);
+            store_copies(composer, c, n_rows * size, patch + target->offset[c]);
         }
     }
 }
@@ -281,11 +323,14 @@ bool gpp_compose_rows(GppPainter *painter, const GppStages *stages, const GppJob
     };
     const int32_t rows = MIN(strip_rows(&composer), to - from);
     const size_t canvas_samples = MARGIN + 3 * composer.pitch * (rows + 2 * halo);
-    const size_t spare_samples = 5 * composer.pitch + (size_t)rows * target->patches.size;
-    if (!gpp_scratch_reserve(&painter->canvas, (canvas_samples + spare_samples) * sizeof(int16_t)))
+    const size_t run_samples = gpp_round_up(rows * target->patches.size, GPP_COLUMN_GROUP);
+    const size_t spare_samples = 5 * composer.pitch + run_samples;
+    const size_t sample_bytes = (canvas_samples + spare_samples) * sizeof(int16_t);
+    if (!gpp_scratch_reserve(&painter->canvas, sample_bytes + run_samples * sizeof(float)))
         return false;
     composer.canvas = (int16_t *)painter->canvas.data + MARGIN;
     composer.spare = (int16_t *)painter->canvas.data + canvas_samples;
+    composer.elements = (uint8_t *)painter->canvas.data + sample_bytes;
 
     for (int32_t y = from; y < to; y += rows) {
         const int32_t end = MIN(y + rows, to);
@@ -296,6 +341,7 @@ bool gpp_compose_rows(GppPainter *painter, const GppStages *stages, const GppJob
         if (!draw_picture(&composer, painter, &drawn, composer.top, end + halo))
             return false;
         store_strip(&composer, y, end);
+        finish_streaming();
     }
     return true;
 }

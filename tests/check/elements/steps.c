@@ -22,6 +22,9 @@ static const struct {
      "layout=patches, dimensions=1176:8:1:1", 56, 28, 14, 2, 2},
     {"gpunormalize patch-size=3 patch-merge=1 patch-frames=3 crop=0,0,102,66", NULL,
      "dimensions=(string)81:748", 102, 66, 3, 1, 3},
+    /* Large enough for the CPU's streaming stores. */
+    {"gpupreproc layout=patches width=616 height=588", NULL, "dimensions=(string)1176:1848",
+     616, 588, 14, 2, 2},
 };
 /* clang-format on */
 
