@@ -127,6 +127,8 @@ static void set_next_key(GppKeyValues *keys, GppKey key, Bytes *bytes)
         const GEnumClass *choices = g_type_class_peek(gpp_enum_type(info->enumeration));
         g_value_set_enum(g_value_init(&value, G_TYPE_FROM_CLASS(choices)),
                          choices->values[next_byte(bytes) % choices->n_values].value);
+    } else if (info->type == GPP_KEY_TYPE_REAL) {
+        g_value_set_double(g_value_init(&value, G_TYPE_DOUBLE), next_number(bytes) / 4.0);
     } else if (info->type == GPP_KEY_TYPE_BOOLEAN) {
         g_value_set_boolean(g_value_init(&value, G_TYPE_BOOLEAN), TRUE);
     } else {
@@ -189,8 +191,10 @@ static void check_output(const GppOutput *output, const GppSettings *settings, c
     g_assert_true(gst_caps_is_fixed(output->product.caps));
     g_assert_true(gst_caps_can_intersect(output->product.caps, peer));
     g_assert_cmpuint(output->product.size, <=, GPP_MAX_BUFFER_BYTES);
-    check_obeyed(settings, GPP_KEY_WIDTH, model->width);
-    check_obeyed(settings, GPP_KEY_HEIGHT, model->height);
+    if (model->scaling.fit != GPP_FIT_LETTERBOX || !gpp_size_follows_pictures(settings)) {
+        check_obeyed(settings, GPP_KEY_WIDTH, model->width);
+        check_obeyed(settings, GPP_KEY_HEIGHT, model->height);
+    }
     check_obeyed(settings, GPP_KEY_BATCH_SIZE, model->batch_size);
     if (!gpp_settings_given(settings, GPP_KEY_CLIP_LENGTH))
         check_obeyed(settings, GPP_KEY_LAYOUT, model->layout);

@@ -29,8 +29,9 @@ static void draw_patches(GRand *rand, Case *c)
     target->patch_frames = g_rand_int_range(rand, 1, 4);
     target->patch_time = g_rand_int_range(rand, 0, target->patch_frames);
     target->patch_copies = g_rand_boolean(rand) ? 1 : target->patch_frames - target->patch_time;
-    c->width = round_up(has_warp(c) ? MIN(c->width, 56) : c->width, kind[0] * kind[1]);
-    c->height = round_up(has_warp(c) ? MIN(c->height, 28) : c->height, kind[0] * kind[1]);
+    const int block = kind[0] * kind[1], most = GPP_MAX_SIDE - block;
+    c->width = round_up(MIN(c->width, has_warp(c) ? 56 : most), block);
+    c->height = round_up(MIN(c->height, has_warp(c) ? 28 : most), block);
 }
 
 static void draw_video(GRand *rand, Case *c)
