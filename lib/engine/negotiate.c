@@ -299,8 +299,11 @@ static gboolean decide_clip_length(Negotiation *n, GppShape *shape, GError **err
 {
     const GppSettings *settings = n->settings;
     const char *layout = gpp_layout_name(shape->layout);
-    if (shape->layout == GPP_LAYOUT_PATCHES ? !n->model.clip_length
-                                            : !gpp_layout_has_time(shape->layout)) {
+    const bool timed =
+        shape->layout == GPP_LAYOUT_PATCHES
+            ? n->model.clip_length || gpp_offers_take_nearest(&n->offers, "clip-length", 1) != 1
+            : gpp_layout_has_time(shape->layout);
+    if (!timed) {
         if (gpp_settings_given(settings, GPP_KEY_CLIP_LENGTH))
             return refuse(n, "A clip has layout", "ntchw, ncthw, nthwc or patches", "layout",
                           error);
@@ -363,7 +366,9 @@ static gboolean decide_tensor(Negotiation *n, GppOutput *output, GError **error)
     product->size = gpp_shape_bytes(*shape, type);
     product->caps = first_offer(n, output);
     gpp_tensor_caps_set_shape(gst_caps_get_structure(product->caps, 0), *shape);
-    return TRUE;
+    return gst_caps_can_intersect(product->caps, n->offers) ||
+           gpp_fail(error, GPP_ERROR_NEGOTIATION,
+                    "Downstream's caps give a size of the patches that is no integer");
 }
 
 static GppTarget video_target(const GstVideoInfo *info)
@@ -482,8 +487,10 @@ gboolean gpp_negotiate(const GppSettings *settings, const GppDemand *demand, con
     gboolean decided = collect_offers(&n, peer, error);
     if (decided) {
         /* The rate may depend on the shape, but is mostly the input's, and then comes first. */
+        const GstStructure *first = gst_caps_get_structure(n.offers, 0);
         if (!wants_clips(&n) && !gpp_settings_number(settings, GPP_KEY_BATCH_FRAMES) &&
-            !gpp_layout_has_time(layout_of(gst_caps_get_structure(n.offers, 0))))
+            !gpp_layout_has_time(layout_of(first)) &&
+            !gst_structure_has_field(first, "clip-length"))
             require_rate(&n, (GppShape){0}, NULL);
         decided =
             (demand->video || decide_patches(&n, error)) && decide_size(&n, output, error) &&

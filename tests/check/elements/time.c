@@ -288,6 +288,15 @@ GST_START_TEST(test_clips_of_patches)
 }
 GST_END_TEST
 
+GST_START_TEST(test_downstream_asks_for_clips_of_patches)
+{
+    g_auto(Film) film = film_new("", TENSOR_CAPS "layout=patches, patch-size=1, clip-length=4");
+    play(&film, 0, 4);
+    gst_buffer_unref(take_output(&film, 0, 4));
+    rig_check_caps(film.rig, "clip-length=4, dimensions=(string)6:240");
+}
+GST_END_TEST
+
 static const struct {
     const char *chain, *downstream, *words;
 } refusals[] = {
@@ -299,6 +308,7 @@ static const struct {
     {"gpupreproc clip-length=1000 width=4000 height=4000", NULL, "clip-length=1000|2 GiB"},
     {"gpupreproc clip-length=4", TENSOR_CAPS "dimensions=(string)8:8:3:16:1", "clip-length=4|16"},
     {"gpupreproc", TENSOR_CAPS "dimensions=(string)8:8:3:16:2", "8:8:3:16:2|clip-length"},
+    {"gpupreproc", TENSOR_CAPS "layout=patches, clip-length=(string)4", "patches|integer"},
 };
 
 GST_START_TEST(test_refusal)
@@ -331,6 +341,7 @@ void add_time_tests(TCase *tests)
     tcase_add_loop_test(tests, test_sliding_clips, 0, n_memories);
     tcase_add_loop_test(tests, test_clips_of_patches, 0,
                         n_memories * (int)G_N_ELEMENTS(patch_clips));
+    tcase_add_test(tests, test_downstream_asks_for_clips_of_patches);
     tcase_add_loop_test(tests, test_refusal, 0, G_N_ELEMENTS(refusals));
     tcase_add_test(tests, test_spare_slots_give_one_warning);
 }
