@@ -290,8 +290,8 @@ static gboolean decide_batch_size(Negotiation *n, GError **error)
     const char *origin = size != wish                                          ? "downstream has "
                          : gpp_settings_given(n->settings, GPP_KEY_BATCH_SIZE) ? ""
                                                                                : "the config has ";
-    return gpp_fail(error, GPP_ERROR_SETTINGS, "There are %d pads, but %sbatch-size=%d", n_pads,
-                    origin, size);
+    return gpp_fail(error, GPP_ERROR_SETTINGS, "There are %d pads, but %sbatch-size=%d%s", n_pads,
+                    origin, size, size != wish ? "; export the model with a dynamic batch" : "");
 }
 
 /* Each slot of a clip follows one rectangle through time. */

@@ -34,4 +34,4 @@ fi
 
 /usr/bin/python3 -c 'import gi; gi.require_version("Gst", "1.0")' || skip "Python has no Gst"
 expect_colours "$example" batched/model.onnx "$clip" "$clip"
-expect_refusal batch-size=1 "$example" "$model/model.onnx" "$clip" "$clip"
+expect_refusal "batch-size=1; export" "$example" "$model/model.onnx" "$clip" "$clip"
