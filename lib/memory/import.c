@@ -17,7 +17,7 @@ static gboolean describe_frame(const GppVideo *video, GstBuffer *buffer, GppFram
 {
     *frame = (GppFrame){video->format, video->info.width, video->info.height, video->color};
     const GstVideoMeta *meta = gst_buffer_get_video_meta(buffer);
-    if (!meta)
+    if (!meta || video->importer->ignores_caps_format)
         return TRUE;
 
     /* Under DMA_DRM caps the meta may name no pixel format of its own. */

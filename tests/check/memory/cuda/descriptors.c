@@ -196,8 +196,14 @@ void check_deep_surfaces(int mem_type, int layout)
         gst_harness_set_src_caps(rig->harness, caps);
         RefPicture stored = *picture;
         stored.format = &deep[i].stored;
-        g_autoptr(GstBuffer) tensor = rig_process(
-            rig, surfaces->new_buffer(&stored, (SurfaceKind){mem_type, layout, deep[i].code}));
+        GstBuffer *frame =
+            surfaces->new_buffer(&stored, (SurfaceKind){mem_type, layout, deep[i].code});
+        /* The decoder's meta has the caps' format, and the surface's number of planes. */
+        gst_buffer_add_video_meta_full(
+            frame, 0, gst_video_format_from_string(deep[i].stated), picture->width, picture->height,
+            ref_picture_n_planes(&stored), (gsize[GST_VIDEO_MAX_PLANES]){0},
+            (gint[GST_VIDEO_MAX_PLANES]){0});
+        g_autoptr(GstBuffer) tensor = rig_process(rig, frame);
         check_as_cpu(tensor, SCALER, picture);
     }
 }
