@@ -16,13 +16,16 @@ enum {
      * More would starve some producers. */
     N_TIMED_BUFFERS = 3,
     FIRST_TIMED_FRAME = 8,
-    TIMED_MICROS = 300000,
+    /* The best counts: at first, the producer and the CPU's branch are still at work. */
+    N_ROUNDS = 8,
+    ROUND_MICROS = 50000,
+    SAMPLE_STEP = 997,
 };
 
 typedef struct Comparison {
     const Route *route;
     GstElement *pipeline;
-    GPtrArray *ours, *cpu; /* a checksum for each frame */
+    GPtrArray *ours, *cpu; /* a digest for each frame */
     int n_frames;
 
     GstBuffer *timed[N_TIMED_BUFFERS];
@@ -51,13 +54,12 @@ static GstPadProbeReturn divert_timed_output(GstPad *pad, GstPadProbeInfo *info,
 }
 
 /* Sends the same few frames again and again, so that the producer's speed does not count. */
-static void time_frames(Comparison *self, GstPad *pad)
+static double time_round(Comparison *self, GstPad *pad)
 {
     const gint64 start = g_get_monotonic_time();
     int count = 0;
     GstFlowReturn flow = GST_FLOW_OK;
-    self->timing = true;
-    while (flow == GST_FLOW_OK && g_get_monotonic_time() - start < TIMED_MICROS) {
+    while (flow == GST_FLOW_OK && (!count || g_get_monotonic_time() - start < ROUND_MICROS)) {
         GstBuffer *frame = self->timed[count++ % N_TIMED_BUFFERS];
         /* One batch would collect all of the tensors. */
         flow = gst_pad_chain(pad, self->route->flags & ROUTE_DEEPSTREAM ? gst_buffer_copy(frame)
@@ -67,7 +69,17 @@ static void time_frames(Comparison *self, GstPad *pad)
     guint8 byte;
     if (self->latest_output)
         gst_buffer_extract(self->latest_output, 0, &byte, 1);
-    self->micros = (double)(g_get_monotonic_time() - start) / count;
+    return (double)(g_get_monotonic_time() - start) / count;
+}
+
+static void time_frames(Comparison *self, GstPad *pad)
+{
+    self->timing = true;
+    self->micros = G_MAXDOUBLE;
+    for (int round = 0; round < N_ROUNDS; round++) {
+        const double micros = time_round(self, pad);
+        self->micros = MIN(self->micros, micros);
+    }
     self->timing = false;
     gst_clear_buffer(&self->latest_output);
     for (int i = 0; i < N_TIMED_BUFFERS; i++)
@@ -87,25 +99,49 @@ static GstPadProbeReturn collect_timed_frames(GstPad *pad, GstPadProbeInfo *info
     return GST_PAD_PROBE_OK;
 }
 
-static void add_checksum(GPtrArray *checksums, GstBuffer *buffer)
+/* Some of a float tensor's values, as a string of levels from 1 to 255. */
+static char *sample_levels(const GstMapInfo *map)
+{
+    const float *values = (const float *)map->data;
+    GString *levels = g_string_new(NULL);
+    for (size_t i = 0; i < map->size / sizeof(float); i += SAMPLE_STEP)
+        g_string_append_c(levels, (char)(guint8)CLAMP(values[i] * 255 + 0.5f, 1, 255));
+    return g_string_free(levels, FALSE);
+}
+
+static void add_digest(const Comparison *self, GPtrArray *digests, GstBuffer *buffer)
 {
     GstMapInfo map;
     if (!buffer || !gst_buffer_map(buffer, &map, GST_MAP_READ))
         return;
-    g_ptr_array_add(checksums, g_compute_checksum_for_data(G_CHECKSUM_MD5, map.data, map.size));
+    g_ptr_array_add(digests, self->route->flags & ROUTE_JPEG
+                                 ? sample_levels(&map)
+                                 : g_compute_checksum_for_data(G_CHECKSUM_MD5, map.data, map.size));
     gst_buffer_unmap(buffer, &map);
+}
+
+/* Two JPEG decoders differ by a fraction of a level on average, and the two ranges by ten. */
+static bool digests_agree(const Comparison *self, const char *ours, const char *cpu)
+{
+    if (!(self->route->flags & ROUTE_JPEG))
+        return g_str_equal(ours, cpu);
+    size_t count = 0, sum = 0;
+    for (; ours[count] && cpu[count]; count++)
+        sum += ABS((guint8)ours[count] - (guint8)cpu[count]);
+    return sum < 2 * count;
 }
 
 static GstPadProbeReturn record_ours(GstPad *pad, GstPadProbeInfo *info, gpointer data)
 {
     Comparison *self = data;
-    add_checksum(self->ours, result_in(self, GST_PAD_PROBE_INFO_BUFFER(info)));
+    add_digest(self, self->ours, result_in(self, GST_PAD_PROBE_INFO_BUFFER(info)));
     return GST_PAD_PROBE_OK;
 }
 
 static GstPadProbeReturn record_cpu(GstPad *pad, GstPadProbeInfo *info, gpointer data)
 {
-    add_checksum(((Comparison *)data)->cpu, GST_PAD_PROBE_INFO_BUFFER(info));
+    Comparison *self = data;
+    add_digest(self, self->cpu, GST_PAD_PROBE_INFO_BUFFER(info));
     return GST_PAD_PROBE_OK;
 }
 
@@ -147,6 +183,7 @@ static char *describe_pipeline(const Route *route, bool cache_surfaces)
     const bool jpeg = route->flags & ROUTE_JPEG;
     GString *line = g_string_new(route->producer);
     g_string_append(line, route->download ? " ! tee name=frames ! queue ! " : " ! ");
+    g_string_append(line, jpeg ? NVMM_DECODER " name=jpeg ! " : "");
     g_string_append(line, route->flags & ROUTE_DEEPSTREAM
                               ? "mux.sink_0 nvstreammux name=mux batch-size=1 ! "
                                 "gpudspreproc target-ids=1 tensor-name=input"
@@ -217,7 +254,7 @@ static void judge_pixels(const Comparison *self, GstStructure *result)
 {
     guint n_different = 0, n_old = 0, first = 0, original;
     for (guint i = 0; i < MIN(self->ours->len, self->cpu->len); i++) {
-        if (g_str_equal(self->ours->pdata[i], self->cpu->pdata[i]))
+        if (digests_agree(self, self->ours->pdata[i], self->cpu->pdata[i]))
             continue;
         first = n_different++ ? first : i;
         n_old += g_ptr_array_find_with_equal_func(self->cpu, self->ours->pdata[i], g_str_equal,

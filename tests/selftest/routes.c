@@ -10,8 +10,6 @@
 /* The same, in the program's own folder. */
 #define CLIP "filesrc location=clip.h264 ! h264parse"
 #define JPEGS(format) PATTERN_IN(format) " ! jpegenc ! jpegparse"
-/* The timing holds on to a few frames. */
-#define DECODER "nvv4l2decoder num-extra-surfaces=4"
 #define USB_CAMERA "v4l2src io-mode=dmabuf" FRAMES " ! video/x-raw"
 
 #define NVMM "video/x-raw(memory:NVMM)"
@@ -46,13 +44,11 @@ const Route routes[] = {
      ROUTE_DISPLAYED},
     {"nvvideoconvert", PATTERN " ! nvvideoconvert ! " NVMM ",format=NV12",
      "nvvideoconvert ! video/x-raw,format=NV12", "cuda", CUDA_TENSOR},
-    {"nvv4l2decoder, H.264", CLIP " ! " DECODER " ! " NVMM, FROM_NVMM("NV12"), "cuda", CUDA_TENSOR,
-     ROUTE_REGISTERS},
-    {"nvv4l2decoder, MJPEG 4:2:0", JPEGS("I420") " ! " DECODER " name=jpeg ! " NVMM,
-     FROM_NVMM("I420"), "cuda", CUDA_TENSOR, ROUTE_JPEG},
-    {"nvv4l2decoder, MJPEG 4:2:2", JPEGS("Y42B") " ! " DECODER " name=jpeg ! " NVMM,
-     FROM_NVMM("Y42B"), "cuda", CUDA_TENSOR, ROUTE_JPEG},
-    {"gpudspreproc", CLIP " ! " DECODER " ! " NVMM, FROM_NVMM("NV12"), "cuda", NVMM,
+    {"nvv4l2decoder, H.264", CLIP " ! " NVMM_DECODER " ! " NVMM, FROM_NVMM("NV12"), "cuda",
+     CUDA_TENSOR, ROUTE_REGISTERS},
+    {"nvv4l2decoder, MJPEG 4:2:0", JPEGS("I420"), "jpegdec", "cuda", CUDA_TENSOR, ROUTE_JPEG},
+    {"nvv4l2decoder, MJPEG 4:2:2", JPEGS("Y42B"), "jpegdec", "cuda", CUDA_TENSOR, ROUTE_JPEG},
+    {"gpudspreproc", CLIP " ! " NVMM_DECODER " ! " NVMM, FROM_NVMM("NV12"), "cuda", NVMM,
      ROUTE_DEEPSTREAM | ROUTE_REGISTERS},
 
     {"nvarguscamerasrc", "nvarguscamerasrc" FRAMES " ! " NVMM, FROM_NVMM("NV12"), "cuda",

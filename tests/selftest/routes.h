@@ -6,6 +6,8 @@
 
 /* In a launch line, this stands for nvvidconv where there is one, and else for nvvideoconvert. */
 #define NVMM_CONVERTER "$converter"
+/* The timing holds on to a few frames. */
+#define NVMM_DECODER "nvv4l2decoder num-extra-surfaces=4"
 
 typedef enum RouteFlags {
     ROUTE_CAMERA = 1 << 0,
@@ -13,7 +15,9 @@ typedef enum RouteFlags {
     ROUTE_REGISTERS = 1 << 1,
     /* Each surface is mapped and unmapped beside us and after us, as nv3dsink does it. */
     ROUTE_DISPLAYED = 1 << 2,
-    /* Our element has to find out by itself that the frames are full-range BT.601. */
+    /* The producer gives JPEG, which NVIDIA's decoder takes to our element. That has to find out by
+     * itself that the frames are full-range BT.601. The CPU gets them from another decoder, since
+     * a download would convert them by their label, so they need only be close. */
     ROUTE_JPEG = 1 << 3,
     /* Its frames go through nvstreammux and gpudspreproc. */
     ROUTE_DEEPSTREAM = 1 << 4,
