@@ -65,7 +65,7 @@ void gpp_camera_reset(GppCamera *camera)
 bool gpp_camera_has_room(const GppCamera *camera)
 {
     if (!camera->live)
-        return !camera->waiting.length;
+        return camera->waiting.length < GPP_SCHEDULE_READ_AHEAD;
     return MAX((int)camera->waiting.length, camera->n_while_busy) < GPP_SCHEDULE_MAX_FRAMES;
 }
 

@@ -11,6 +11,8 @@
  * downstream has one batch. Then it is held back, so that a consumer that has stopped stops it too.
  */
 #define GPP_SCHEDULE_MAX_FRAMES 24
+/* The same for a source that is not live. With fewer, its decoder idles while the model runs. */
+#define GPP_SCHEDULE_READ_AHEAD 4
 /* Timestamps are rounded to nanoseconds or, in many containers, to milliseconds. Without this
  * margin a frame that begins just as a batch's period ends would sometimes count as within it. */
 #define GPP_SCHEDULE_SLACK GST_MSECOND
