@@ -2,9 +2,6 @@
 /* Composed outputs (see kernels/compose.h). The canvas is a strip of the target's rows, which the
  * usual stages paint as if it were a planar target. */
 #include <string.h>
-#ifdef __SSE2__
-#include <emmintrin.h>
-#endif
 
 #include "kernels/cpu/padding.h"
 #include "kernels/cpu/picture.h"
@@ -37,8 +34,7 @@ typedef struct Composer {
     int16_t *canvas;
     ptrdiff_t pitch;
     int32_t top;
-    int16_t *spare;    /* room for three rows and a row of pairs, or for one channel of a patch */
-    uint8_t *elements; /* room for one channel of a patch */
+    int16_t *spare; /* room for three rows and a row of pairs, or for one channel of a patch */
 } Composer;
 
 static int16_t *canvas_row(const Composer *composer, int plane, int32_t y)
@@ -211,40 +207,18 @@ static void store_chroma(const Composer *composer, int32_t y)
             store_run(composer, c, means[c], count, element_at(composer, c, 0, y));
 }
 
-/* Streaming stores go past the caches, which saves reading the lines that they replace. Arm cores
- * do that unasked when they see whole lines being written. */
-#ifdef __SSE2__
-static bool can_stream(uintptr_t addresses_and_sizes)
-{
-    return addresses_and_sizes % sizeof(__m128i) == 0;
-}
-
-static void stream(void *to, const void *from, size_t bytes)
-{
-    for (size_t i = 0; i < bytes / sizeof(__m128i); i++)
-        _mm_stream_si128((__m128i *)to + i, _mm_loadu_si128((const __m128i *)from + i));
-}
-
-#define finish_streaming _mm_sfence
-#else
-#define can_stream(addresses_and_sizes) false
-#define stream memcpy
-#define finish_streaming()
-#endif
-
 /* Stores the run that has been gathered in `spare`, once for each copy of the frame. */
 static void store_copies(const Composer *composer, int c, int count, uint8_t *out)
 {
     const GppTarget *target = &composer->job->target;
-    const size_t bytes = (size_t)count * gpp_type_bytes(composer->job->encoding.type);
+    const GppEncoding *encoding = &composer->job->encoding;
     const size_t copy_stride = target->patches.size * target->row_stride;
-    const bool streams = target->slot_stride >= STREAMED_SLOT_BYTES &&
-                         can_stream((uintptr_t)out | bytes | copy_stride);
-    if (streams)
-        store_run(composer, c, composer->spare, count, composer->elements);
+    const bool streams = composer->stages->stream && target->slot_stride >= STREAMED_SLOT_BYTES &&
+                         encoding->type == GPP_TYPE_FLOAT32 && !composer->has_marks &&
+                         ((uintptr_t)out | count * sizeof(float) | copy_stride) % 16 == 0;
     for (int32_t copy = 0; copy < target->patches.n_copies; copy++, out += copy_stride)
         if (streams)
-            stream(out, composer->elements, bytes);
+            composer->stages->stream(encoding->normalizer[c], composer->spare, count, (float *)out);
         else
             store_run(composer, c, composer->spare, count, out);
 }
@@ -323,14 +297,11 @@ bool gpp_compose_rows(GppPainter *painter, const GppStages *stages, const GppJob
     };
     const int32_t rows = MIN(strip_rows(&composer), to - from);
     const size_t canvas_samples = MARGIN + 3 * composer.pitch * (rows + 2 * halo);
-    const size_t run_samples = gpp_round_up(rows * target->patches.size, GPP_COLUMN_GROUP);
-    const size_t spare_samples = 5 * composer.pitch + run_samples;
-    const size_t sample_bytes = (canvas_samples + spare_samples) * sizeof(int16_t);
-    if (!gpp_scratch_reserve(&painter->canvas, sample_bytes + run_samples * sizeof(float)))
+    const size_t spare_samples = 5 * composer.pitch + (size_t)rows * target->patches.size;
+    if (!gpp_scratch_reserve(&painter->canvas, (canvas_samples + spare_samples) * sizeof(int16_t)))
         return false;
     composer.canvas = (int16_t *)painter->canvas.data + MARGIN;
     composer.spare = (int16_t *)painter->canvas.data + canvas_samples;
-    composer.elements = (uint8_t *)painter->canvas.data + sample_bytes;
 
     for (int32_t y = from; y < to; y += rows) {
         const int32_t end = MIN(y + rows, to);
@@ -341,7 +312,9 @@ bool gpp_compose_rows(GppPainter *painter, const GppStages *stages, const GppJob
         if (!draw_picture(&composer, painter, &drawn, composer.top, end + halo))
             return false;
         store_strip(&composer, y, end);
-        finish_streaming();
+#ifdef __x86_64__
+        __builtin_ia32_sfence(); /* for the streaming stores */
+#endif
     }
     return true;
 }

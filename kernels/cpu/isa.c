@@ -47,6 +47,7 @@ static void use_simd(GppStages *stages)
     stages->subsample = gpp_simd_subsample;
     stages->interleave = gpp_simd_interleave;
     stages->encode = gpp_simd_encode;
+    stages->stream = gpp_simd_stream;
 }
 #endif
 

@@ -176,6 +176,8 @@ typedef struct GppStages {
     /* Stores exactly `count` neighbouring elements, with channel c's values. */
     void (*encode)(const GppEncoding *encoding, int c, const int16_t *samples, int count,
                    uint8_t *out);
+    /* The same past the caches, for whole and aligned groups of four floats. May be NULL. */
+    void (*stream)(GppNormalizer normalizer, const int16_t *samples, int count, float *out);
 } GppStages;
 
 void gpp_stages_init_scalar(GppStages *stages);

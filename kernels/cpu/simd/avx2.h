@@ -218,6 +218,12 @@ VEC_INLINE VecFloat vec_normalize(Vec samples, int half, VecFloat bias, VecFloat
     return _mm256_mul_ps(_mm256_sub_ps(_mm256_cvtepi32_ps(wide), bias), gain);
 }
 
+/* Four floats go past the caches, which saves reading the line that they replace. */
+VEC_INLINE void vec_stream_lane(float *p, VecFloat v, int lane)
+{
+    _mm_stream_ps(p, lane ? _mm256_extractf128_ps(v, 1) : _mm256_castps256_ps128(v));
+}
+
 VEC_INLINE void vec_store_float32(uint8_t *p, const VecFloat v[2])
 {
     _mm256_storeu_ps((float *)p, v[0]);

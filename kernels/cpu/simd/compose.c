@@ -159,3 +159,16 @@ void gpp_simd_encode(const GppEncoding *encoding, int c, const int16_t *samples,
         break;
     }
 }
+
+void gpp_simd_stream(GppNormalizer normalizer, const int16_t *samples, int count, float *out)
+{
+    const VecFloat bias = vec_splat_float(normalizer.bias), gain = vec_splat_float(normalizer.gain);
+    for (int x = 0; x < count; x += VEC_SAMPLES) {
+        VecFloat values[2];
+        normalize_signed(vec_load(samples + x), bias, gain, values);
+        VEC_UNROLL
+        for (int i = 0; i < 2 * VEC_LANES; i++)
+            if (x + 4 * i < count)
+                vec_stream_lane(out + x + 4 * i, values[i / VEC_LANES], i % VEC_LANES);
+    }
+}

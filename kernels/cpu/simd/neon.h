@@ -200,6 +200,12 @@ VEC_INLINE VecFloat vec_normalize(Vec samples, int half, VecFloat bias, VecFloat
     return vmulq_f32(vsubq_f32(vsubq_f32((VecFloat)wide, vdupq_n_f32(0x1p23f)), bias), gain);
 }
 
+/* Arm cores stream unasked when they see whole lines being written. */
+VEC_INLINE void vec_stream_lane(float *p, VecFloat v, int lane)
+{
+    vst1q_f32(p, v);
+}
+
 VEC_INLINE void vec_store_float32(uint8_t *p, const VecFloat v[2])
 {
     vec_store(p, (Vec)v[0]);

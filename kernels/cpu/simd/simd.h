@@ -29,3 +29,4 @@ void gpp_simd_subsample(const int16_t *upper, const int16_t *lower, int count, i
 void gpp_simd_interleave(const int16_t *first, const int16_t *second, int count, int16_t *out);
 void gpp_simd_encode(const GppEncoding *encoding, int c, const int16_t *samples, int count,
                      uint8_t *out);
+void gpp_simd_stream(GppNormalizer normalizer, const int16_t *samples, int count, float *out);
