@@ -23,7 +23,7 @@ GST_REGISTRY_FORK=no GST_PLUGIN_SYSTEM_PATH=$plugins ASAN_OPTIONS=detect_odr_vio
     UBSAN_OPTIONS=halt_on_error=1:print_stacktrace=1 LSAN_OPTIONS=suppressions=$PWD/.ci/leaks.supp \
     LD_PRELOAD=libstdc++.so.6 run_tests build-sanitize --suite={cpu,settings,library,overlay,fuzz}
 
-run_tests build --suite cpu --setup leak_tracer
+run_tests build --suite cpu --no-suite kernels --setup leak_tracer
 
 targets=(tests/check/kernels/test-{kernels,workers,release-queue})
 build build-threads "${common[@]}" -Db_sanitize=thread -Dcuda=disabled

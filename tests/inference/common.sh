@@ -1,6 +1,7 @@
 # shellcheck shell=bash
 # Source it to stand in a scratch folder with a model that names colours, and a clip of them.
 # TINY_MODEL is the path of the program of tiny-model.c.
+# shellcheck disable=SC2034 # the caller's
 here=$(cd "$(dirname "${BASH_SOURCE[0]}")" && pwd)
 
 fail() {
