@@ -31,10 +31,11 @@ unpack() {
 # conda-forge builds GStreamer without Vulkan, so only Debian's next release has these headers.
 if ! pkg-config --atleast-version=1.24 gstreamer-1.0; then
     headers=$cache/gstreamer-headers
-    unpack "$headers" trixie libgstreamer1.0-dev libgstreamer-plugins-{base,bad}1.0-dev
+    unpack "$headers" trixie libgstreamer1.0-dev libgstreamer-plugins-{base,bad}1.0-dev libvulkan-dev
     read -ra glib < <(pkg-config --cflags glib-2.0)
     cc -fsyntax-only -Wall -Werror -D_GNU_SOURCE -I. -Ibuild "${glib[@]}" \
-        -isystem "$headers/usr/include/gstreamer-1.0" lib/memory/vulkan/*.c
+        -isystem "$headers/usr/include/gstreamer-1.0" -isystem "$headers/usr/include" \
+        lib/memory/vulkan/*.c
 fi
 
 if dpkg --compare-versions "$(dpkg-query -W -f '${Version}' mesa-vulkan-drivers)" lt 25; then
