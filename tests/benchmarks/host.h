@@ -23,4 +23,4 @@ typedef struct BenchLibrary {
 
 BenchContender bench_library_contender(const BenchLibrary *library, const BenchWorkload *workload);
 
-extern const BenchLibrary bench_opencv, bench_zimg;
+extern const BenchLibrary bench_libyuv, bench_opencv, bench_zimg;

@@ -31,6 +31,12 @@ if opencv_dep.found() and add_languages('cpp', required: false, native: false)
   bench_sources += files('peer-opencv.cpp')
   bench_deps += opencv_dep
 endif
+yuv_dep = cc.find_library('yuv', has_headers: 'libyuv.h', required: false)
+if yuv_dep.found()
+  config.set('HAVE_LIBYUV', 1)
+  bench_sources += files('peer-libyuv.c')
+  bench_deps += yuv_dep
+endif
 zimg_dep = dependency('zimg', required: false)
 if zimg_dep.found()
   config.set('HAVE_ZIMG', 1)

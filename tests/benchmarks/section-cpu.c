@@ -13,6 +13,9 @@
 #define SCALER "videoconvertscale"
 
 static const BenchLibrary *const libraries[] = {
+#ifdef HAVE_LIBYUV
+    &bench_libyuv,
+#endif
 #ifdef HAVE_OPENCV
     &bench_opencv,
 #endif
