@@ -119,6 +119,22 @@ static gboolean open_session(GstGpuInfer *self, GError **error)
     return TRUE;
 }
 
+/* The runtime works in the primary context. A decoder that made its own would take turns with the
+ * model on the GPU, where in one context they run side by side. */
+static gboolean answer_context(GstGpuInfer *self, GstQuery *query)
+{
+#ifdef HAVE_CUDA
+    GST_OBJECT_LOCK(self);
+    const GppProviderKind provider =
+        self->session ? gpp_session_provider(self->session) : self->properties.provider;
+    const int device = self->session ? gpp_session_device(self->session) : self->properties.device;
+    GST_OBJECT_UNLOCK(self);
+    if (provider != GPP_PROVIDER_CPU)
+        return gpp_cuda_answer_with_primary(&self->parent, device, query);
+#endif
+    return FALSE;
+}
+
 static gboolean start(GstGpuInfer *self, GError **error)
 {
     GST_OBJECT_LOCK(self);
@@ -148,6 +164,10 @@ static gboolean start(GstGpuInfer *self, GError **error)
     self->inputs = inputs;
     self->preprocessing = preprocessing;
     GST_OBJECT_UNLOCK(self);
+
+    /* A decoder in a decodebin opens before it is linked, and so can ask only the pipeline. */
+    g_autoptr(GstQuery) query = gst_query_new_context("gst.cuda.context");
+    answer_context(self, query);
     return TRUE;
 }
 
@@ -416,22 +436,6 @@ static gboolean answer_preprocessing(GstGpuInfer *self, GstQuery *query)
         gst_structure_foreach(self->preprocessing, copy_field, gst_query_writable_structure(query));
     GST_OBJECT_UNLOCK(self);
     return answered;
-}
-
-/* The runtime works in the primary context. A decoder that made its own would take turns with the
- * model on the GPU, where in one context they run side by side. */
-static gboolean answer_context(GstGpuInfer *self, GstQuery *query)
-{
-#ifdef HAVE_CUDA
-    GST_OBJECT_LOCK(self);
-    const GppProviderKind provider =
-        self->session ? gpp_session_provider(self->session) : self->properties.provider;
-    const int device = self->session ? gpp_session_device(self->session) : self->properties.device;
-    GST_OBJECT_UNLOCK(self);
-    if (provider != GPP_PROVIDER_CPU)
-        return gpp_cuda_answer_with_primary(&self->parent, device, query);
-#endif
-    return FALSE;
 }
 
 static gboolean sink_query(GstPad *pad, GstObject *parent, GstQuery *query)
