@@ -126,6 +126,12 @@ GPP_DEVICE bool contains(Span span, int i)
     return i >= span.first && i < span.end;
 }
 
+/* A table's resampled rows may serve as the canvas, and then have not been clamped. */
+GPP_DEVICE int32_t read_sample(int at)
+{
+    return __vimin_s32_relu(shared<int16_t>(at), GPP_WHITE);
+}
+
 /* False for padding. */
 GPP_DEVICE bool read_color(const GppCudaOutput &output, const SampleView &view, int x, int y,
                            int32_t color[3])
@@ -136,8 +142,8 @@ GPP_DEVICE bool read_color(const GppCudaOutput &output, const SampleView &view, 
     const int plane_bytes = output.n_channels == 3 ? view.plane_bytes : 0;
 #pragma unroll
     for (int c = 0; c < 3; c++)
-        color[c] = shared<int16_t>(at + c * plane_bytes);
-    return color[0] != (uint32_t)GPP_PADDING_MARK;
+        color[c] = read_sample(at + c * plane_bytes);
+    return output.pad_color_is_exact || shared<int16_t>(at) != GPP_PADDING_MARK;
 }
 
 GPP_DEVICE void read_gradient(const SampleView &view, int x, int y, int32_t gradient[3])
@@ -217,46 +223,57 @@ GPP_DEVICE void store_channels(const GppCudaOutput &output, int64_t slot_offset,
     });
 }
 
-/* What store_channels() does for the usual patches, in a quarter of the instructions: the area is
- * whole patches wide and all picture. A thread stores two pixels at one place of each patch. */
+GPP_DEVICE bool is_whole_quads(const GppCudaOutput &output, Area area)
+{
+    const uint32_t size = output.composition.patches.size;
+    return !(area.x.first % size | area.x.end % size | (area.y.first | area.y.end) & 1);
+}
+
+/* What store_channels() does for the usual patches, in a fraction of the instructions: the area is
+ * whole patches wide, pairs of rows high and all picture. A thread stores four elements at one
+ * place of each patch. They are two pairs of pixels, of which the second may begin the next row. */
 template <typename Encode>
-GPP_DEVICE void store_pixel_pairs(const GppCudaOutput &output, int64_t slot_offset,
-                                  const SampleView &view, Area area, Encode encode)
+GPP_DEVICE void store_quads(const GppCudaOutput &output, int64_t slot_offset,
+                            const SampleView &view, Area area, Encode encode)
 {
     using Element = decltype(encode(0, 0));
-    struct alignas(2 * sizeof(Element)) Pair {
-        Element left, right;
+    struct alignas(4 * sizeof(Element)) Quad {
+        Element elements[4];
     };
     const GppPatchGrid &patches = output.composition.patches;
-    const uint32_t n_pairs = patches.size / 2, row = threadIdx.x / n_pairs;
-    const uint32_t step = GPP_CUDA_THREADS / n_pairs, copy_bytes = patches.size * output.row_stride;
-    const int x = area.x.first + 2 * (threadIdx.x - row * n_pairs);
-    const uint32_t column = gpp_patch_column_offset(&patches, x, sizeof(Element));
-    const int first_in_block = (uint32_t)area.x.first / patches.size % patches.merge;
-    const uint32_t other_rows = (patches.merge - 1) * patches.merge * patches.patch_stride;
+    const uint32_t size = patches.size, merge = patches.merge;
+    __builtin_assume(size && merge);
+    const uint32_t n_pixels = (area.y.end - area.y.first) * size;
+    const uint32_t first_patch = gpp_patch_column_offset(&patches, area.x.first, 0);
+    const uint32_t first_in_block = area.x.first / size % merge;
+    const uint32_t other_rows = (merge - 1) * merge * patches.patch_stride;
+    const int step_x = view.steps.step_x;
 
 #pragma unroll 1
-    for (int y = area.y.first + row; y < area.y.end && row < step; y += step) {
-        uint32_t offset = column + gpp_patch_row_offset(&patches, y, sizeof(Element));
-        int at = offset_of(view.steps, x, y), in_block = first_in_block;
+    for (uint32_t i = 4 * threadIdx.x; i < n_pixels; i += 4 * GPP_CUDA_THREADS) {
+        const uint32_t column = i % size, y = area.y.first + i / size;
+        const int to_third =
+            2 * step_x + (column + 2 < size ? 0 : view.steps.step_y - size * step_x);
+        const int pixel[4] = {0, step_x, to_third, to_third + step_x};
+        uint32_t in_block = first_in_block;
+        uint32_t offset = first_patch + gpp_patch_row_offset(&patches, y, sizeof(Element)) +
+                          column * sizeof(Element);
 #pragma unroll 1
-        for (int left = area.x.first; left < area.x.end; left += patches.size) {
-            Pair pairs[3];
+        for (int x = area.x.first; x < area.x.end; x += size) {
+            const int at = offset_of(view.steps, x + column, y);
+            Quad quads[3];
 #pragma unroll
-            for (int c = 0; c < 3; c++) {
-                const int in_plane = at + c * view.plane_bytes;
-                pairs[c] = {encode(shared<int16_t>(in_plane), c),
-                            encode(shared<int16_t>(in_plane + view.steps.step_x), c)};
-            }
+            for (int k = 0; k < 3 * 4; k++)
+                quads[k / 4].elements[k % 4] =
+                    encode(read_sample(at + pixel[k % 4] + k / 4 * view.plane_bytes), k / 4);
             uint64_t to = slot_offset + offset;
 #pragma unroll 1
-            for (int copy = patches.n_copies; copy; copy--, to += copy_bytes) {
+            for (int copy = patches.n_copies; copy; copy--, to += size * output.row_stride) {
 #pragma unroll
                 for (int c = 0; c < 3; c++)
-                    *(Pair *)__cvta_global_to_generic(output.channel[c] + to) = pairs[c];
+                    *(Quad *)__cvta_global_to_generic(output.channel[c] + to) = quads[c];
             }
-            at += patches.size * view.steps.step_x;
-            in_block = in_block + 1 < patches.merge ? in_block + 1 : 0;
+            in_block = in_block + 1 < merge ? in_block + 1 : 0;
             offset += patches.patch_stride + (in_block ? 0 : other_rows);
         }
     }
@@ -328,6 +345,12 @@ GPP_DEVICE void run_composed_block(const GppCudaOutput &output, const GppCudaSlo
         slot.samples_plane_bytes,
         picture_area(slot)};
     const Area drawn = turned ? Area{b.stored, a.stored} : Area{a.stored, b.stored};
+    if (!pads && output.composition.stores_pairs && is_whole_quads(output, drawn)) {
+        with_encoder(output,
+                     [&](auto encode) { store_quads(output, slot.offset, view, drawn, encode); });
+        return;
+    }
+
     const Area stored = as_stored(output, pads ? view.picture : drawn, view.picture);
 
     const int share = pads ? ((output.height - 1) / (int)slot.n_padding_blocks + 2) & -2 : 0;
@@ -338,15 +361,8 @@ GPP_DEVICE void run_composed_block(const GppCudaOutput &output, const GppCudaSlo
         const Area area = pads ? padding_area(output, stored, rows, side) : stored;
         if (area.x.first >= area.x.end || area.y.first >= area.y.end)
             continue;
-        const uint32_t size = output.composition.patches.size;
-        const bool in_pairs = !pads && output.composition.stores_pairs &&
-                              area.x.first % size == 0 && area.x.end % size == 0;
-        with_encoder(output, [&](auto encode) {
-            if (in_pairs)
-                store_pixel_pairs(output, slot.offset, view, area, encode);
-            else
-                store_channels(output, slot.offset, view, area, encode);
-        });
+        with_encoder(output,
+                     [&](auto encode) { store_channels(output, slot.offset, view, area, encode); });
         if (output.composition.chroma_step)
             store_chroma(output, slot.offset, view, area);
     }

@@ -38,9 +38,9 @@ static bool stores_pairs(const GppTarget *target, const GppEncoding *encoding)
 {
     const int32_t size = target->patches.size;
     const uint64_t first = target->block.handle + target->offset[0];
-    return size && size % 2 == 0 && size <= GPP_CUDA_THREADS && encoding->pad_color_is_exact &&
+    return size && size % 2 == 0 && encoding->pad_color_is_exact &&
            (encoding->order == GPP_ORDER_RGB || encoding->order == GPP_ORDER_BGR) &&
-           first % (2 * gpp_type_bytes(encoding->type)) == 0;
+           first % (4 * gpp_type_bytes(encoding->type)) == 0;
 }
 
 static GppCudaComposition describe_composition(const GppTarget *target, const GppEncoding *encoding)

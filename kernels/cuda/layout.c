@@ -237,12 +237,36 @@ static int lay_out_strips(const int rows[2], int at, int budget, GppCudaSlot *ti
     return end <= budget ? end : 0;
 }
 
+/* A canvas that takes only one tile is drawn when the filtered columns have served. */
+static bool draws_canvas_at_once(const GppCudaOutput *output, const GppCudaSlot *tiled)
+{
+    return output->composition.is_composed &&
+           tiled->across.step + 2 * tiled->across.halo <= 1 << tiled->tile_shift &&
+           tiled->down.step + 2 * tiled->down.halo <= tiled->tile_rows;
+}
+
+/* Resampled RGB lacks only its clamping, so for plain patches it is the canvas. */
+static void share_resampled_rows(const GppSlot *slot, const GppCudaOutput *output,
+                                 GppCudaSlot *tiled)
+{
+    if (!output->composition.stores_pairs || slot->has_matrix || slot->tone_map || tiled->gray ||
+        tiled->yuv)
+        return;
+    tiled->samples_at = tiled->component[0].resampled_at;
+    tiled->samples_plane_bytes = tiled->component[1].resampled_at - tiled->samples_at;
+    tiled->in_slot.step_y = tiled->resampled_pitch;
+}
+
 GppCudaTableLayout gpp_cuda_lay_out_table(const GppSlot *slot, const GppCudaOutput *output,
                                           int budget, GppCudaSlot *tiled)
 {
     const int used = gpp_cuda_lay_out_stores(output, 0, tiled);
     const int pitch = set_table_pitches(slot, tiled);
     const int rows[2] = {table_rows(slot->y[0].table, tiled), table_rows(slot->y[1].table, tiled)};
-    const int at = lay_out_passes(used, rows, tiled);
-    return (GppCudaTableLayout){lay_out_strips(rows, at, budget, tiled), pitch, rows[0]};
+    int at = lay_out_passes(draws_canvas_at_once(output, tiled) ? 0 : used, rows, tiled);
+    if (tiled->x[0].windows_at < used)
+        at = lay_out_passes(used, rows, tiled);
+    const int bytes = lay_out_strips(rows, at, budget, tiled);
+    share_resampled_rows(slot, output, tiled);
+    return (GppCudaTableLayout){bytes, pitch, rows[0]};
 }

@@ -101,6 +101,8 @@ GPP_DEVICE void table_tile(const GppCudaOutput &output, const GppCudaSlot &slot,
             filter_down<1, 2>(slot, tile);
     }
     __syncthreads();
+    if (output.encoder == GPP_CUDA_SAMPLES && slot.samples_at == slot.component[0].resampled_at)
+        return;
     draw_column<true>(output, slot, tile,
                       [&](int y, RowGroup &pixels) { read_resampled(slot, y, pixels); });
     store_canvas(output, slot, tile);
