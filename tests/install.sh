@@ -7,6 +7,9 @@ cd "$(dirname "$0")/.."
 checkout=$PWD
 work=$(mktemp -d)
 trap 'rm -rf "$work"' EXIT
+install_build_packages
+install_stock_plugins
+install_test_packages
 cd "$work"
 
 # What is built is tested elsewhere; these builds only have to be quick.
@@ -23,7 +26,11 @@ int main(void) { return !gst_gpu_preproc_tensor_get_type() || gpp_widen_byte(255
 APP
 
 run_main_job() {
+    local element
     bare "$@" gst-inspect-1.0 gpupreproc | grep Filename
+    for element in gpu{src,batch,infer,postproc,overlay}; do
+        bare "$@" gst-inspect-1.0 --exists "$element"
+    done
     bare "$@" gst-launch-1.0 -q videotestsrc num-buffers=2 ! gpupreproc recipe=clip ! \
         filesink location=tensors
     [ "$(stat -c %s tensors)" = $((2 * 3 * 224 * 224 * 4)) ]
