@@ -125,6 +125,17 @@ static void run_case(Runner *runner, const Case *c, int number)
 }
 
 /* Cases are numbered fixed, large, drawn, whichever of them run. */
+/* For emulators and sanitizers, GPP_TEST_EVERY=N runs only every Nth case. Software Vulkan takes
+ * half a second to compile a shader, so unless told otherwise it gets a third of the long lists. */
+static int case_step(const Runner *runner)
+{
+    const char *every = g_getenv("GPP_TEST_EVERY");
+    if (every)
+        return (int)CLAMP(g_ascii_strtoll(every, NULL, 10), 1, 1000);
+    const bool is_software = strstr(runner->contenders[0].backend->name, "llvmpipe");
+    return is_software && !options.warps && !options.steps ? 3 : 1;
+}
+
 static void run_cases(Runner *runner)
 {
     g_autoptr(GPtrArray) listed = case_list_fixed();
@@ -134,9 +145,7 @@ static void run_cases(Runner *runner)
     const bool alone = options.only >= 0;
     const int end = alone ? options.only + 1 : first_drawn + options.n_drawn;
 
-    /* For emulators and sanitizers, GPP_TEST_EVERY=N runs only every Nth case. */
-    const char *every = g_getenv("GPP_TEST_EVERY");
-    const int step = every ? (int)CLAMP(g_ascii_strtoll(every, NULL, 10), 1, 1000) : 1;
+    const int step = case_step(runner);
 
     for (int i = MAX(options.only, 0); i < end && runner->n_failures < options.max_failures;
          i += step) {
