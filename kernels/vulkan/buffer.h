@@ -32,3 +32,10 @@ gboolean gpp_vulkan_buffer_invalidate(GppVulkanDevice *device, const GppVulkanBu
 const GppVulkanBuffer *gpp_vulkan_own_buffer(const GppVulkanDevice *device, const GppBlock *block);
 /* Whether kernels can reach the first `end` bytes, which they do in whole words. */
 bool gpp_vulkan_is_bindable(const GppVulkanBuffer *buffer, int64_t end);
+
+/* Whether kernels may have to reach it over a bus, where short rows waste most of each transfer. */
+static inline bool gpp_vulkan_may_cross_bus(const GppVulkanDevice *device,
+                                            const GppVulkanBuffer *buffer)
+{
+    return (buffer->data || buffer->imported) && !gpp_vulkan_has_unified_memory(device);
+}

@@ -54,12 +54,6 @@ static bool keeps_levels(const GppEncoding *encoding)
     return encoding->type == GPP_TYPE_UINT8;
 }
 
-/* The short rows of a strip waste most of each transfer. */
-static bool may_cross_bus(const GppVulkanDevice *device, const GppVulkanBuffer *buffer)
-{
-    return (buffer->data || buffer->imported) && !gpp_vulkan_has_unified_memory(device);
-}
-
 /* Only two passes can split taps among bindings. Where pairs are loaded, the last must exist. */
 static bool suits_windows(const GppVulkanWork *work, const GppVulkanPlane *plane, bool pairs)
 {
@@ -67,7 +61,7 @@ static bool suits_windows(const GppVulkanWork *work, const GppVulkanPlane *plane
         gpp_vulkan_round_up(gpp_vulkan_plane_range(plane).end, pairs ? PAIR_BYTES : 1);
     return plane->buffer && end <= plane->buffer->size &&
            plane->buffer->size <= work->tuning->binding_bytes &&
-           !may_cross_bus(work->device, plane->buffer);
+           !gpp_vulkan_may_cross_bus(work->device, plane->buffer);
 }
 
 /* Crops may change with every frame, and each length of filter would be compiled anew. */
@@ -81,7 +75,7 @@ static bool suits_one_pass(const GppVulkanWork *work, const GppSlot *slot,
                            const GppVulkanSource *source, GppVulkanVariant class)
 {
     if (slot->filter != GPP_FILTER_TABLE || !is_whole_frame(slot) || class.windowed_bytes == 1 ||
-        may_cross_bus(work->device, work->target->written))
+        gpp_vulkan_may_cross_bus(work->device, work->target->written))
         return false;
     for (int group = 0; group < 2; group++)
         if (slot->x[group].table->taps > MAX_TAPS_ACROSS ||
@@ -121,6 +115,11 @@ static GppVulkanVariant fast_variant(const GppVulkanWork *work, int n)
     class.first_step = slot->component[0].step;
     class.other_step = slot->component[1].step;
     class.clamps = slot->clamp_between_passes;
+    if (class.loader == GPP_VULKAN_LOADER_PAIRS)
+        class.pair_gap = 1; /* this loader puts them in order afterwards */
+    else if (class.loader != GPP_VULKAN_LOADER_PACKED &&
+             slot->component[1].plane == slot->component[2].plane)
+        class.pair_gap = (int16_t)(slot->component[2].offset - slot->component[1].offset);
     for (int group = 0; group < 2; group++) {
         class.taps_across[group] = slot->x[group].table->taps;
         class.taps_down[group] = slot->y[group].table->taps;

@@ -260,7 +260,8 @@ static VkPipeline specialise(GppVulkanPipelines *pipelines, GppVulkanVariant var
                                   variant.pixel_elements,
                                   variant.chroma_step,
                                   variant.patch_size,
-                                  variant.patch_merge};
+                                  variant.patch_merge,
+                                  variant.pair_gap};
     VkSpecializationMapEntry entries[G_N_ELEMENTS(constants)];
     for (uint32_t i = 0; i < G_N_ELEMENTS(constants); i++)
         entries[i] = (VkSpecializationMapEntry){i, i * sizeof *constants, sizeof *constants};

@@ -24,6 +24,7 @@ typedef struct GppVulkanVariant {
     uint8_t taps_across[2], taps_down[2], clamps, strip_rows, bicubic, averages;
     uint8_t stored_columns, makes_yuv, planes, pixel_elements, chroma_step;
     uint16_t patch_size, patch_merge;
+    int16_t pair_gap;
 } GppVulkanVariant;
 
 typedef struct GppVulkanLayout {

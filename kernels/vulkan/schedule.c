@@ -11,6 +11,8 @@ enum {
     FAST_ROWS = 4,
     MAX_HALVING_ROW_GROUPS = 2,
     COMPOSED_COLUMNS = 64,
+    LEAST_COLUMNS = 8,
+    SECTOR_BYTES = 32, /* the least that a GPU writes to its memory at once */
     FEW_WORKGROUPS = 512,
     ENOUGH_WORKGROUPS = 2048, /* to fill the largest GPU */
 
@@ -93,6 +95,17 @@ static const GppVulkanPlane *plane_of(const Planner *planner, int c)
 {
     return &gpp_vulkan_source_of(planner->work->sources, planner->slot_index)
                 ->plane[planner->slot->component[c].plane];
+}
+
+/* All that the job reads of the slot's frame. Returns whether that can be bound, as it nearly
+ * always can; no task then needs to work out its own share. */
+static bool find_frame_reaches(const Planner *planner, Reach reaches[3])
+{
+    for (int c = 0; c < 3; c++) {
+        const GppVulkanPlane *plane = plane_of(planner, c);
+        reaches[c] = (Reach){plane->buffer, gpp_vulkan_plane_range(plane)};
+    }
+    return can_be_bound(planner, reaches);
 }
 
 /* `rows` are for the two groups of components, and count from the top of the plane. */
@@ -327,18 +340,13 @@ static void find_picture_reaches(const Planner *planner, GppSpan columns, GppSpa
                                  Reach reaches[3])
 {
     const GppSlot *slot = planner->slot;
-    const bool warps = slot->filter == GPP_FILTER_WARP;
     GppSpan read[2];
-    for (int group = 0; group < 2; group++) {
-        const GppAxis *axis = &slot->y[group];
-        read[group] = warps ? (GppSpan){axis->first, axis->n_samples}
-                            : gpp_axis_reads(axis, rows.first, rows.first + rows.count);
-    }
-    find_source_reaches(planner, columns, read, reaches);
-    if (warps && !can_be_bound(planner, reaches)) {
+    if (slot->filter == GPP_FILTER_WARP)
         gpp_vulkan_warp_reads(slot, columns, rows, read);
-        find_source_reaches(planner, columns, read, reaches);
-    }
+    else
+        for (int group = 0; group < 2; group++)
+            read[group] = gpp_axis_reads(&slot->y[group], rows.first, rows.first + rows.count);
+    find_source_reaches(planner, columns, read, reaches);
 }
 
 static gboolean add_area(Planner *planner, GppRect area, GError **error)
@@ -358,7 +366,7 @@ static gboolean add_area(Planner *planner, GppRect area, GError **error)
 
     Reach targets[3], sources[3] = {0};
     find_target_reaches(planner, area, targets);
-    if (reads_source)
+    if (reads_source && !find_frame_reaches(planner, sources))
         find_picture_reaches(planner, columns, rows, sources);
     if (!can_be_bound(planner, targets))
         return add_halves(planner, area, false, error);
@@ -435,13 +443,25 @@ static int compose_tiles(const Planner *planner, GppVulkanVariant *output)
     return MIN(rows, GPP_VULKAN_COMPOSED_PIXELS / output->columns) / 2 * 2;
 }
 
+/* In a transposed picture, each column of a tile reads another row of the source. */
+static int choose_columns(const GppVulkanWork *work, GppVulkanVariant class)
+{
+    if (!class.transposed || !work->tuning->fast_shaders ||
+        gpp_vulkan_may_cross_bus(work->device, work->target->written))
+        return GPP_VULKAN_GROUP_SIZE;
+    int columns = LEAST_COLUMNS;
+    while (columns * gpp_vulkan_pixel_bytes(work->job) < SECTOR_BYTES)
+        columns *= 2;
+    return columns;
+}
+
 static void open_passes(Planner *planner, GppVulkanVariant class)
 {
     const GppVulkanWork *work = planner->work;
     if (!class.rows)
         class.rows = work->tuning->fast_shaders && !class.bicubic ? FAST_ROWS : 1;
     if (!class.columns)
-        class.columns = GPP_VULKAN_GROUP_SIZE;
+        class.columns = choose_columns(work, class);
     GppVulkanVariant output = class;
     if (class.pass == GPP_VULKAN_PASS_HORIZONTAL)
         output = (GppVulkanVariant){.pass = GPP_VULKAN_PASS_VERTICAL,
@@ -460,6 +480,7 @@ static void open_passes(Planner *planner, GppVulkanVariant class)
                                                         : choose_tile_rows(work, output);
     planner->output.dispatch.variant = output;
     class.transposed = class.maps_tones = false;
+    class.columns = GPP_VULKAN_GROUP_SIZE;
     /* Sums over bytes are never wide, and the rest is not worth a second variant. */
     class.wide_sums = class.loader == GPP_VULKAN_LOADER_WORDS;
     planner->filter.dispatch.variant = class;
@@ -481,20 +502,19 @@ static GppVulkanVariant class_of(const Planner *planner, int n)
 }
 
 /* Adds the waiting slots that have the class of the first with a frame, and those with none. */
-static gboolean add_class(Planner *planner, bool *added, GError **error)
+static gboolean add_class(Planner *planner, const GppVulkanVariant *classes, bool *added,
+                          GError **error)
 {
     const GppJob *job = planner->work->job;
     int first = 0;
     while (first < job->n_slots && (added[first] || !job->slots[first].frame))
         first++;
-    const GppVulkanVariant class =
-        first < job->n_slots ? class_of(planner, first) : (GppVulkanVariant){0};
+    const GppVulkanVariant class = first < job->n_slots ? classes[first] : (GppVulkanVariant){0};
     open_passes(planner, class);
 
     for (int n = 0; n < job->n_slots; n++) {
         const GppSlot *slot = &job->slots[n];
-        const GppVulkanVariant own = slot->frame && !added[n] ? class_of(planner, n) : class;
-        if (added[n] || memcmp(&own, &class, sizeof class) != 0)
+        if (added[n] || (slot->frame && memcmp(&classes[n], &class, sizeof class) != 0))
             continue;
         added[n] = true;
         planner->slot_index = n;
@@ -523,9 +543,13 @@ gboolean gpp_vulkan_schedule_plan(GppVulkanSchedule *schedule, const GppVulkanWo
     g_byte_array_set_size(schedule->tasks, 0);
     schedule->scratch_bytes = 0;
 
+    GppVulkanVariant classes[GPP_MAX_SLOTS];
+    for (int n = 0; n < n_slots; n++)
+        if (work->job->slots[n].frame)
+            classes[n] = class_of(&planner, n);
     bool added[GPP_MAX_SLOTS] = {false};
     while (memchr(added, false, n_slots))
-        if (!add_class(&planner, added, error))
+        if (!add_class(&planner, classes, added, error))
             return FALSE;
     return TRUE;
 }

@@ -44,9 +44,8 @@ static int choose_loader(const GppSlot *slot)
 }
 
 /* Loaders that take neighbouring components at once start from the first in memory. */
-static int first_offset(const GppSlot *slot, int c)
+static int first_offset(const GppSlot *slot, int loader, int c)
 {
-    const int loader = choose_loader(slot);
     if ((loader == GPP_VULKAN_LOADER_PACKED && c == 0) ||
         (loader == GPP_VULKAN_LOADER_PAIRS && c == 1))
         return MIN(slot->component[c].offset, slot->component[2].offset);
@@ -64,7 +63,8 @@ static bool is_aligned(const GppSlot *slot, const GppVulkanSource *source, int l
     for (int c = 0; c < 3; c++) {
         const GppComponent from = slot->component[c];
         const GppVulkanPlane *plane = &source->plane[from.plane];
-        const uint64_t period = MIN(from.step, 4), first = plane->offset + first_offset(slot, c);
+        const unsigned period = MIN(from.step, 4),
+                       first = plane->offset + first_offset(slot, loader, c);
         /* Pixels of three bytes straddle words wherever they start. Only RGB's loader expects it.
          */
         const bool fits = period == 3 ? loader == GPP_VULKAN_LOADER_PACKED
@@ -301,7 +301,7 @@ GppVulkanComponent gpp_vulkan_buffer_component(const GppSlot *slot, int c, int b
 {
     const int step = slot->component[c].step;
     const int64_t start = offset + slot->y[c > 0].first * stride + slot->x[c > 0].first * step +
-                          first_offset(slot, c);
+                          first_offset(slot, choose_loader(slot), c);
     /* Shaders compute modulo 2^32, and what they read lies within the binding. */
     return (GppVulkanComponent){binding, (int32_t)start, step, (int32_t)stride};
 }

@@ -111,13 +111,13 @@ int to_gray(ivec3 rgb)
     return (shares.r + shares.g + shares.b + (1 << (GRAY_BITS - 1))) >> GRAY_BITS;
 }
 
-/* packHalf2x16() may round any way it likes. */
+/* packHalf2x16() may round any way it likes. Beside a half, a float32's last bit is worth as much
+ * as a subnormal float16's, so adding one rounds those. */
 uint half_from_float_bits(uint bits)
 {
-    const uint sign_bit = bits >> 16 & 0x8000;
-    const uint exponent = bits >> 23 & 0xff;
-    const bool subnormal = exponent < 113;
-    const uint wide = subnormal ? (bits & 0x7fffff) | 0x800000 : (bits & 0x7fffffff) - (112 << 23);
-    const uint dropped = subnormal ? min(126 - exponent, 25) : 13;
-    return sign_bit | (wide + (1u << (dropped - 1)) - 1 + (wide >> dropped & 1)) >> dropped;
+    const uint magnitude = bits & 0x7fffffff;
+    precise const float beside_half = uintBitsToFloat(magnitude) + 0.5;
+    const uint subnormal = floatBitsToUint(beside_half) - floatBitsToUint(0.5);
+    const uint normal = (magnitude - (112 << 23) + 0xfff + (bits >> 13 & 1)) >> 13;
+    return (bits >> 16 & 0x8000) | (magnitude < 113 << 23 ? subnormal : normal);
 }

@@ -49,6 +49,8 @@ layout(constant_id = 26) const int PIXEL_ELEMENTS = 1;
 layout(constant_id = 27) const int CHROMA_STEP = 0;
 layout(constant_id = 28) const int PATCH_SIZE = 0;
 layout(constant_id = 29) const int PATCH_MERGE = 0;
+/* For one-pass.comp: the bytes from component 1 to component 2, if one window holds both. */
+layout(constant_id = 30) const int PAIR_GAP = 0;
 
 layout(std140, binding = GPP_VULKAN_BINDING_TASKS) uniform Tasks
 {

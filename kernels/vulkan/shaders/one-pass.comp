@@ -54,12 +54,12 @@ void load_words(int c, uint byte, int n_bytes)
         window[i] = load_word(c, 4 * i < n_bytes ? byte / 4 + i : (byte + n_bytes - 1) / 4);
 }
 
-/* Filters `count` neighbouring components of row y, from component c on. */
-ivec3 weigh_window(int c, int count, int x, int y)
+/* Filters `count` components of row y that lie `gap` bytes apart, from component c on. */
+ivec3 weigh_window(int c, int count, int gap, int x, int y)
 {
     const int taps = c == 0 ? FIRST_TAPS_ACROSS : OTHER_TAPS_ACROSS;
     const int step = c == 0 ? FIRST_STEP : OTHER_STEP;
-    const int n_bytes = (taps - 1) * step + count * SAMPLE_BYTES;
+    const int n_bytes = (taps - 1) * step + (count - 1) * gap + SAMPLE_BYTES;
     const uint byte = byte_of(c, x) + y * components[c].stride;
     if (PACKED)
         load_pairs(byte, n_bytes);
@@ -75,14 +75,16 @@ ivec3 weigh_window(int c, int count, int x, int y)
         ivec3 stored = ivec3(0);
         UNROLL
         for (int k = 0; k < count; k++) {
-            const int b = t * step + k;
+            const int b = t * step + k * gap;
             stored[k] = int(bitfieldExtract(window[b / 4], b % 4 * 8, 8 * SAMPLE_BYTES));
+            if (SAMPLE_BYTES == 2)
+                stored[k] = widen_word(stored[k]);
         }
         const int weight = weights[t / GPP_VULKAN_TAP_GROUP][t % GPP_VULKAN_TAP_GROUP];
         if (SAMPLE_BYTES == 1)
             sum.low += stored * weight;
         else
-            accumulate(sum, ivec3(widen_word(stored.x), 0, 0), weight);
+            accumulate(sum, stored, weight);
     }
     const int bits = task.x[min(c, 1)].bits;
     return SAMPLE_BYTES == 1 ? round_byte_sum(sum.low, bits) : round_sum(sum, bits);
@@ -92,11 +94,13 @@ ivec3 filter_row(int group, int x, int y)
 {
     ivec3 samples = ivec3(0);
     if (group == 0)
-        samples = weigh_window(0, PACKED ? 3 : 1, x, y);
-    else if (LOADER == GPP_VULKAN_LOADER_PAIRS)
-        samples.yz = weigh_window(1, 2, x, y).xy;
+        samples = weigh_window(0, PACKED ? 3 : 1, 1, x, y);
+    else if (PAIR_GAP > 0)
+        samples.yz = weigh_window(1, 2, PAIR_GAP, x, y).xy;
+    else if (PAIR_GAP < 0)
+        samples.zy = weigh_window(2, 2, -PAIR_GAP, x, y).xy;
     else
-        samples.yz = ivec2(weigh_window(1, 1, x, y).x, weigh_window(2, 1, x, y).x);
+        samples.yz = ivec2(weigh_window(1, 1, 0, x, y).x, weigh_window(2, 1, 0, x, y).x);
     return CLAMPS ? clamp(samples, 0, task.highest) : samples;
 }
 

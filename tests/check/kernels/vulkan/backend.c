@@ -64,8 +64,8 @@ static void test_fast_shaders(void)
         {"I420", GPP_TYPE_INT8, {.row_padding = 1}},
         {"P010_10LE", GPP_TYPE_FLOAT16},
     };
-    g_autoptr(GppBackend) backend =
-        open_tuned((GppVulkanTuning){.fast_shaders = true, .row_groups = 3});
+    g_autoptr(GppBackend) backend = open_tuned((GppVulkanTuning){
+        .write = GPP_VULKAN_ACCESS_TRANSFER, .fast_shaders = true, .row_groups = 3});
     for (size_t i = 0; i < G_N_ELEMENTS(forms); i++) {
         g_autofree Case *c = simple_case(forms[i].format, 312, 54, 140, 45);
         c->scaling.fit = GPP_FIT_LETTERBOX;
@@ -75,6 +75,10 @@ static void test_fast_shaders(void)
         g_autofree Case *thirds = g_memdup2(c, sizeof *c);
         thirds->width = c->frames[0].width / 3;
         check_case(backend, thirds, gpp_backend_run);
+        thirds->slots[0].direction = GPP_DIRECTION_90R;
+        thirds->scaling.antialias = i % 2;
+        if (i < 2 || g_test_thorough())
+            check_case(backend, thirds, gpp_backend_run);
         c->scaling.antialias = true;
         if (forms[i].type == GPP_TYPE_FLOAT32 || g_test_thorough())
             check_case(backend, c, gpp_backend_run);
