@@ -47,6 +47,7 @@ typedef struct GppVulkanBuffer {
     VkDevice device;
     VkDeviceMemory memory;
     VkMemoryPropertyFlags properties;
+    VkDeviceAddress address; /* 0: kernels reach it through a binding */
     uint8_t *data;
     bool imported;
 } GppVulkanBuffer;

@@ -14,6 +14,7 @@ enum {
     N_CHOICES = 3,
     USAGE = VK_BUFFER_USAGE_STORAGE_BUFFER_BIT | VK_BUFFER_USAGE_TRANSFER_SRC_BIT |
             VK_BUFFER_USAGE_TRANSFER_DST_BIT,
+    ADDRESS_USAGE = VK_BUFFER_USAGE_SHADER_DEVICE_ADDRESS_BIT,
 };
 
 /* Best first. Frames are cached like tensors, since decoders read their own output. */
@@ -58,6 +59,11 @@ static VkResult allocate(GppVulkanDevice *device, GppVulkanBuffer *buffer,
                          VkMemoryRequirements *requirements, VkMemoryPropertyFlags flags,
                          const void *extension)
 {
+    const VkMemoryAllocateFlagsInfo with_address = {VK_STRUCTURE_TYPE_MEMORY_ALLOCATE_FLAGS_INFO,
+                                                    extension,
+                                                    VK_MEMORY_ALLOCATE_DEVICE_ADDRESS_BIT};
+    if (buffer->usage & ADDRESS_USAGE)
+        extension = &with_address;
     VkResult result = VK_ERROR_OUT_OF_DEVICE_MEMORY;
     for (uint32_t i = 0;
          i < device->memory.memoryTypeCount && result == VK_ERROR_OUT_OF_DEVICE_MEMORY; i++) {
@@ -77,6 +83,25 @@ static VkResult allocate(GppVulkanDevice *device, GppVulkanBuffer *buffer,
         }
     }
     return result;
+}
+
+static gboolean bind_memory(GppVulkanDevice *device, GppVulkanBuffer *buffer, VkDeviceSize offset,
+                            GError **error)
+{
+    if (!GPP_VULKAN_CALL(device, error, vkBindBufferMemory, device->handle, buffer->handle,
+                         buffer->memory, offset))
+        return FALSE;
+    const VkBufferDeviceAddressInfo info = {VK_STRUCTURE_TYPE_BUFFER_DEVICE_ADDRESS_INFO, NULL,
+                                            buffer->handle};
+    const VkDeviceAddress address =
+        buffer->usage & ADDRESS_USAGE
+            ? device->vk.vkGetBufferDeviceAddressKHR(device->handle, &info)
+            : 0;
+    /* Kernels load pairs of words, and add to the low half of an address alone. */
+    const bool suits =
+        address % sizeof(uint64_t) == 0 && address >> 32 == (address + buffer->size - 1) >> 32;
+    buffer->address = suits ? address : 0;
+    return TRUE;
 }
 
 static gboolean back_with_memory(GppVulkanDevice *device, GppVulkanBuffer *buffer,
@@ -106,8 +131,7 @@ static gboolean back_with_memory(GppVulkanDevice *device, GppVulkanBuffer *buffe
         offset -= offset % requirements.alignment;
         buffer->data = (uint8_t *)data + offset;
     }
-    return GPP_VULKAN_CALL(device, error, vkBindBufferMemory, device->handle, buffer->handle,
-                           buffer->memory, offset);
+    return bind_memory(device, buffer, offset, error);
 }
 
 gboolean gpp_vulkan_buffer_init(GppVulkanDevice *device, GppVulkanBuffer *buffer, size_t size,
@@ -121,8 +145,11 @@ gboolean gpp_vulkan_buffer_init(GppVulkanDevice *device, GppVulkanBuffer *buffer
                         size);
 
     buffer->size = gpp_vulkan_round_up(MAX(size, 1), sizeof(uint32_t));
-    buffer->usage =
-        USAGE | (kind == GPP_VULKAN_MEMORY_CONSTANTS ? VK_BUFFER_USAGE_UNIFORM_BUFFER_BIT : 0);
+    buffer->usage = USAGE;
+    if (kind == GPP_VULKAN_MEMORY_CONSTANTS)
+        buffer->usage |= VK_BUFFER_USAGE_UNIFORM_BUFFER_BIT;
+    else if (device->vk.vkGetBufferDeviceAddressKHR)
+        buffer->usage |= ADDRESS_USAGE;
     VkMemoryRequirements requirements;
     if (create(device, buffer, NULL, &requirements, error) &&
         back_with_memory(device, buffer, requirements, kind, error))
@@ -160,8 +187,7 @@ static gboolean back_with_dma_buf(GppVulkanDevice *device, GppVulkanBuffer *buff
         close(import.fd);
         return FALSE;
     }
-    return GPP_VULKAN_CALL(device, error, vkBindBufferMemory, device->handle, buffer->handle,
-                           buffer->memory, 0);
+    return bind_memory(device, buffer, 0, error);
 }
 
 static bool can_import_dma_bufs(const GppVulkanDevice *device, VkBufferUsageFlags usage)
@@ -208,6 +234,9 @@ gboolean gpp_vulkan_buffer_import(GppVulkanDevice *device, GppVulkanBuffer *buff
         VK_BUFFER_USAGE_STORAGE_BUFFER_BIT |
         (bound % sizeof(uint32_t) ? VK_BUFFER_USAGE_TRANSFER_SRC_BIT : 0);
     *buffer = (GppVulkanBuffer){.size = bound, .usage = usage, .imported = true};
+    if (device->vk.vkGetBufferDeviceAddressKHR &&
+        can_import_dma_bufs(device, usage | ADDRESS_USAGE))
+        buffer->usage |= ADDRESS_USAGE;
     VkMemoryRequirements requirements;
     if (create(device, buffer, &external, &requirements, error) &&
         back_with_dma_buf(device, buffer, requirements, fd, fd_size, error))

@@ -130,14 +130,14 @@ static void fill_set(const Recorder *recorder, VkDescriptorSet set,
         (VkDescriptorBufferInfo){recorder->work->tables->buffer.handle, 0, VK_WHOLE_SIZE}, tasks);
     const VkDescriptorBufferInfo scratch =
         or_else((VkDescriptorBufferInfo){recorder->scratch->handle, 0, VK_WHOLE_SIZE}, tasks);
-    VkDescriptorBufferInfo targets[3], sources[GPP_VULKAN_MAX_SOURCES];
-    for (int i = 0; i < 3; i++)
+    VkDescriptorBufferInfo targets[3], sources[3];
+    for (int i = 0; i < 3; i++) {
         targets[i] = or_else(dispatch->targets[i], tasks);
-    for (int i = 0; i < device->max_sources; i++)
         sources[i] = or_else(dispatch->sources[i], tasks);
+    }
 
     VkWriteDescriptorSet writes[] = {
-        write_buffers(set, GPP_VULKAN_BINDING_SOURCES, device->max_sources, sources),
+        write_buffers(set, GPP_VULKAN_BINDING_SOURCES, 3, sources),
         write_buffers(set, GPP_VULKAN_BINDING_TARGETS, 3, targets),
         write_buffers(set, GPP_VULKAN_BINDING_TASKS, 1, &tasks),
         write_buffers(set, GPP_VULKAN_BINDING_TABLES, 1, &tables),
@@ -145,7 +145,6 @@ static void fill_set(const Recorder *recorder, VkDescriptorSet set,
     };
     if (dispatch->variant.images) {
         writes[0].descriptorType = VK_DESCRIPTOR_TYPE_SAMPLED_IMAGE;
-        writes[0].descriptorCount = 3;
         writes[0].pImageInfo = dispatch->images;
     }
     device->vk.vkUpdateDescriptorSets(device->handle, G_N_ELEMENTS(writes), writes, 0, NULL);

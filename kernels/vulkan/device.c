@@ -51,11 +51,11 @@ static gboolean check_suitable(const VkPhysicalDeviceProperties *properties, boo
         return gpp_fail(error, GPP_ERROR_UNFIT, "%s lacks Vulkan 1.1; install a newer driver",
                         properties->deviceName);
     if (!computes ||
-        properties->limits.maxPerStageDescriptorStorageBuffers < GPP_VULKAN_OTHER_BUFFERS + 3)
+        properties->limits.maxPerStageDescriptorStorageBuffers < GPP_VULKAN_STORAGE_BUFFERS)
         return gpp_fail(error, GPP_ERROR_UNFIT,
                         "%s has no Vulkan queue for compute shaders with %d storage buffers; use "
                         "another device or back end",
-                        properties->deviceName, GPP_VULKAN_OTHER_BUFFERS + 3);
+                        properties->deviceName, GPP_VULKAN_STORAGE_BUFFERS);
     return TRUE;
 }
 
@@ -118,7 +118,6 @@ static gboolean describe(GppVulkanDevice *device, GError **error)
     VkPhysicalDevice physical = device->handles.physical_device;
     device->vk.vkGetPhysicalDeviceProperties(physical, &device->properties);
     device->vk.vkGetPhysicalDeviceMemoryProperties(physical, &device->memory);
-    device->max_sources = 3;
 
     VkQueueFamilyProperties families[MAX_FAMILIES];
     const uint32_t family = device->handles.queue_family;
@@ -138,9 +137,32 @@ static gboolean check_hardware(const GppVulkanDevice *device, const GppBackendOp
     return TRUE;
 }
 
-/* Counts how many of `names`, from the first on, the device has. */
-static gboolean count_extensions(const GppVulkanDevice *device, const char *const *names,
-                                 uint32_t *n_present, GError **error)
+enum {
+    MEMORY_FD,
+    DMA_BUF,
+    FOREIGN_FAMILY,
+    DEVICE_ADDRESS,
+    N_EXTENSIONS,
+};
+
+static const char *const extension_names[N_EXTENSIONS] = {
+    [MEMORY_FD] = VK_KHR_EXTERNAL_MEMORY_FD_EXTENSION_NAME,
+    [DMA_BUF] = VK_EXT_EXTERNAL_MEMORY_DMA_BUF_EXTENSION_NAME,
+    [FOREIGN_FAMILY] = VK_EXT_QUEUE_FAMILY_FOREIGN_EXTENSION_NAME,
+    [DEVICE_ADDRESS] = VK_KHR_BUFFER_DEVICE_ADDRESS_EXTENSION_NAME,
+};
+
+static bool offers_addresses(const GppVulkanDevice *device)
+{
+    VkPhysicalDeviceBufferDeviceAddressFeatures addresses = {
+        VK_STRUCTURE_TYPE_PHYSICAL_DEVICE_BUFFER_DEVICE_ADDRESS_FEATURES};
+    VkPhysicalDeviceFeatures2 features = {VK_STRUCTURE_TYPE_PHYSICAL_DEVICE_FEATURES_2, &addresses};
+    device->vk.vkGetPhysicalDeviceFeatures2(device->handles.physical_device, &features);
+    return addresses.bufferDeviceAddress;
+}
+
+static gboolean find_extensions(const GppVulkanDevice *device, bool has[N_EXTENSIONS],
+                                GError **error)
 {
     VkPhysicalDevice physical = device->handles.physical_device;
     uint32_t count = 0;
@@ -152,27 +174,11 @@ static gboolean count_extensions(const GppVulkanDevice *device, const char *cons
                          &count, offered))
         return FALSE;
 
-    for (*n_present = 0; names[*n_present]; ++*n_present) {
-        bool found = false;
+    for (int e = 0; e < N_EXTENSIONS; e++)
         for (uint32_t i = 0; i < count; i++)
-            found |= !strcmp(offered[i].extensionName, names[*n_present]);
-        if (!found)
-            break;
-    }
+            has[e] |= !strcmp(offered[i].extensionName, extension_names[e]);
+    has[DEVICE_ADDRESS] = has[DEVICE_ADDRESS] && offers_addresses(device);
     return TRUE;
-}
-
-static VkPhysicalDeviceFeatures choose_features(GppVulkanDevice *device)
-{
-    VkPhysicalDeviceFeatures offered;
-    device->vk.vkGetPhysicalDeviceFeatures(device->handles.physical_device, &offered);
-    device->indexes_buffers = offered.shaderStorageBufferArrayDynamicIndexing;
-    if (device->indexes_buffers) {
-        const uint32_t buffers = device->properties.limits.maxPerStageDescriptorStorageBuffers;
-        device->max_sources = MIN(buffers - GPP_VULKAN_OTHER_BUFFERS, GPP_VULKAN_MAX_SOURCES);
-    }
-    return (VkPhysicalDeviceFeatures){.shaderStorageBufferArrayDynamicIndexing =
-                                          device->indexes_buffers};
 }
 
 static void lock_own_queue(void *device)
@@ -187,15 +193,18 @@ static void unlock_own_queue(void *device)
 
 static gboolean create_device(GppVulkanDevice *device, GError **error)
 {
-    /* An import needs the first two. */
-    static const char *const extensions[] = {VK_KHR_EXTERNAL_MEMORY_FD_EXTENSION_NAME,
-                                             VK_EXT_EXTERNAL_MEMORY_DMA_BUF_EXTENSION_NAME,
-                                             VK_EXT_QUEUE_FAMILY_FOREIGN_EXTENSION_NAME, NULL};
-    uint32_t n_extensions;
-    if (!count_extensions(device, extensions, &n_extensions, error))
+    bool has[N_EXTENSIONS] = {false};
+    if (!find_extensions(device, has, error))
         return FALSE;
+    const char *extensions[N_EXTENSIONS];
+    uint32_t n_extensions = 0;
+    for (int e = 0; e < N_EXTENSIONS; e++)
+        if (has[e])
+            extensions[n_extensions++] = extension_names[e];
 
-    const VkPhysicalDeviceFeatures features = choose_features(device);
+    const VkPhysicalDeviceBufferDeviceAddressFeatures addresses = {
+        VK_STRUCTURE_TYPE_PHYSICAL_DEVICE_BUFFER_DEVICE_ADDRESS_FEATURES,
+        .bufferDeviceAddress = VK_TRUE};
     const VkDeviceQueueCreateInfo queue = {
         .sType = VK_STRUCTURE_TYPE_DEVICE_QUEUE_CREATE_INFO,
         .queueFamilyIndex = device->handles.queue_family,
@@ -204,11 +213,11 @@ static gboolean create_device(GppVulkanDevice *device, GError **error)
     };
     const VkDeviceCreateInfo info = {
         .sType = VK_STRUCTURE_TYPE_DEVICE_CREATE_INFO,
+        .pNext = has[DEVICE_ADDRESS] ? &addresses : NULL,
         .queueCreateInfoCount = 1,
         .pQueueCreateInfos = &queue,
-        .enabledExtensionCount = n_extensions >= 2 ? n_extensions : 0,
+        .enabledExtensionCount = n_extensions,
         .ppEnabledExtensionNames = extensions,
-        .pEnabledFeatures = &features,
     };
     if (!GPP_VULKAN_CALL(device, error, vkCreateDevice, device->handles.physical_device, &info,
                          NULL, &device->handles.device))
@@ -222,11 +231,15 @@ static gboolean create_device(GppVulkanDevice *device, GError **error)
     device->handles.unlock_queue = unlock_own_queue;
     device->handles.user_data = device;
     device->outside_family =
-        n_extensions == 3 ? VK_QUEUE_FAMILY_FOREIGN_EXT : VK_QUEUE_FAMILY_EXTERNAL;
-    if (info.enabledExtensionCount)
+        has[FOREIGN_FAMILY] ? VK_QUEUE_FAMILY_FOREIGN_EXT : VK_QUEUE_FAMILY_EXTERNAL;
+    if (has[MEMORY_FD] && has[DMA_BUF])
         device->vk.vkGetMemoryFdPropertiesKHR =
             (PFN_vkGetMemoryFdPropertiesKHR)device->vk.vkGetDeviceProcAddr(
                 device->handle, "vkGetMemoryFdPropertiesKHR");
+    if (has[DEVICE_ADDRESS])
+        device->vk.vkGetBufferDeviceAddressKHR =
+            (PFN_vkGetBufferDeviceAddressKHR)device->vk.vkGetDeviceProcAddr(
+                device->handle, "vkGetBufferDeviceAddressKHR");
     return TRUE;
 }
 

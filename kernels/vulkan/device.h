@@ -5,9 +5,8 @@
 #include "kernels/vulkan/loader.h"
 
 enum {
-    GPP_VULKAN_MAX_SOURCES = 64,
-    /* Tables, scratch and three planes of the target. */
-    GPP_VULKAN_OTHER_BUFFERS = 5,
+    /* Tables, scratch, and three planes each of a source and the target. */
+    GPP_VULKAN_STORAGE_BUFFERS = 8
 };
 
 typedef struct GppVulkanDevice {
@@ -18,8 +17,6 @@ typedef struct GppVulkanDevice {
     VkPhysicalDeviceProperties properties;
     VkPhysicalDeviceMemoryProperties memory;
 
-    bool indexes_buffers; /* a shader may choose among its sources at run time */
-    int max_sources;
     uint32_t timestamp_bits;
     uint32_t outside_family; /* the queue family that stands for a dma-buf's producer */
     struct GppVulkanPipelines *pipelines;

@@ -83,7 +83,7 @@ static bool suits_one_pass(const GppVulkanWork *work, const GppSlot *slot,
             gpp_vulkan_table_is_sparse(slot->y[group].table))
             return false;
     for (int p = 0; p < slot->frame->format->n_planes; p++)
-        if (!suits_windows(work, &source->plane[p], class.loader == GPP_VULKAN_LOADER_PACKED))
+        if (!suits_windows(work, &source->plane[p], slot->component[0].step > 1))
             return false;
     return true;
 }
@@ -100,6 +100,7 @@ static GppVulkanVariant fast_variant(const GppVulkanWork *work, int n)
         return (GppVulkanVariant){
             .pass = GPP_VULKAN_PASS_HALVING,
             .rows = GPP_VULKAN_PIXEL_RUN, /* so that a tile is as wide as in the other passes */
+            .addresses = class.addresses,
             .loader = class.loader,
             .first_step = class.first_step,
             .interleaved = job->target.pixel_elements == 3,
@@ -122,6 +123,7 @@ static GppVulkanVariant fast_variant(const GppVulkanWork *work, int n)
         class.pair_gap = (int16_t)(slot->component[2].offset - slot->component[1].offset);
     for (int group = 0; group < 2; group++) {
         class.taps_across[group] = slot->x[group].table->taps;
+        class.bits_across[group] = slot->x[group].table->bits;
         class.taps_down[group] = slot->y[group].table->taps;
     }
     return class;

@@ -10,7 +10,7 @@
     F(vkEnumeratePhysicalDevices)                  \
     F(vkGetDeviceProcAddr)                         \
     F(vkGetPhysicalDeviceExternalBufferProperties) \
-    F(vkGetPhysicalDeviceFeatures)                 \
+    F(vkGetPhysicalDeviceFeatures2)                \
     F(vkGetPhysicalDeviceMemoryProperties)         \
     F(vkGetPhysicalDeviceProperties)               \
     F(vkGetPhysicalDeviceQueueFamilyProperties)
@@ -71,7 +71,9 @@ typedef struct GppVulkanFunctions {
     GPP_VULKAN_INSTANCE_FUNCTIONS(GPP_VULKAN_DECLARE)
     GPP_VULKAN_DEVICE_FUNCTIONS(GPP_VULKAN_DECLARE)
 #undef GPP_VULKAN_DECLARE
-    PFN_vkGetMemoryFdPropertiesKHR vkGetMemoryFdPropertiesKHR; /* NULL without its extension */
+    /* NULL without their extensions. */
+    PFN_vkGetMemoryFdPropertiesKHR vkGetMemoryFdPropertiesKHR;
+    PFN_vkGetBufferDeviceAddressKHR vkGetBufferDeviceAddressKHR;
 } GppVulkanFunctions;
 
 /* Opens the system's loader, for good. */

@@ -7,20 +7,20 @@
 #include "config.h"
 #include "kernels/vulkan/shaders/interface.h"
 
-#include "kernels/vulkan/halving_fixed_spirv.h"
-#include "kernels/vulkan/halving_indexed_spirv.h"
-#include "kernels/vulkan/horizontal_fixed_spirv.h"
+#include "kernels/vulkan/halving_addresses_spirv.h"
+#include "kernels/vulkan/halving_bindings_spirv.h"
+#include "kernels/vulkan/horizontal_addresses_spirv.h"
+#include "kernels/vulkan/horizontal_bindings_spirv.h"
 #include "kernels/vulkan/horizontal_images_spirv.h"
-#include "kernels/vulkan/horizontal_indexed_spirv.h"
-#include "kernels/vulkan/one_pass_fixed_spirv.h"
-#include "kernels/vulkan/one_pass_indexed_spirv.h"
-#include "kernels/vulkan/two_tap_fixed_spirv.h"
+#include "kernels/vulkan/one_pass_addresses_spirv.h"
+#include "kernels/vulkan/one_pass_bindings_spirv.h"
+#include "kernels/vulkan/two_tap_addresses_spirv.h"
+#include "kernels/vulkan/two_tap_bindings_spirv.h"
 #include "kernels/vulkan/two_tap_images_spirv.h"
-#include "kernels/vulkan/two_tap_indexed_spirv.h"
 #include "kernels/vulkan/vertical_spirv.h"
-#include "kernels/vulkan/warp_fixed_spirv.h"
+#include "kernels/vulkan/warp_addresses_spirv.h"
+#include "kernels/vulkan/warp_bindings_spirv.h"
 #include "kernels/vulkan/warp_images_spirv.h"
-#include "kernels/vulkan/warp_indexed_spirv.h"
 
 enum {
     MAX_UNIFORM_BYTES = 1 << 16
@@ -48,24 +48,24 @@ typedef struct Code {
 #define CODE(name) {name##_spirv, sizeof name##_spirv}
 /* clang-format on */
 
-static Code find_code(const GppVulkanDevice *device, GppVulkanVariant variant)
+static Code find_code(GppVulkanVariant variant)
 {
     static const struct {
-        Code indexed, fixed, images;
+        Code addresses, bindings, images;
     } readers[] = {
-        [GPP_VULKAN_PASS_TWO_TAP] = {CODE(two_tap_indexed), CODE(two_tap_fixed),
+        [GPP_VULKAN_PASS_TWO_TAP] = {CODE(two_tap_addresses), CODE(two_tap_bindings),
                                      CODE(two_tap_images)},
-        [GPP_VULKAN_PASS_HORIZONTAL] = {CODE(horizontal_indexed), CODE(horizontal_fixed),
+        [GPP_VULKAN_PASS_HORIZONTAL] = {CODE(horizontal_addresses), CODE(horizontal_bindings),
                                         CODE(horizontal_images)},
-        [GPP_VULKAN_PASS_HALVING] = {CODE(halving_indexed), CODE(halving_fixed)},
-        [GPP_VULKAN_PASS_BOTH] = {CODE(one_pass_indexed), CODE(one_pass_fixed)},
-        [GPP_VULKAN_PASS_WARP] = {CODE(warp_indexed), CODE(warp_fixed), CODE(warp_images)},
+        [GPP_VULKAN_PASS_HALVING] = {CODE(halving_addresses), CODE(halving_bindings)},
+        [GPP_VULKAN_PASS_BOTH] = {CODE(one_pass_addresses), CODE(one_pass_bindings)},
+        [GPP_VULKAN_PASS_WARP] = {CODE(warp_addresses), CODE(warp_bindings), CODE(warp_images)},
     };
     if (variant.pass == GPP_VULKAN_PASS_VERTICAL)
         return (Code){vertical_spirv, sizeof vertical_spirv};
     if (variant.images)
         return readers[variant.pass].images;
-    return device->indexes_buffers ? readers[variant.pass].indexed : readers[variant.pass].fixed;
+    return variant.addresses ? readers[variant.pass].addresses : readers[variant.pass].bindings;
 }
 
 int gpp_vulkan_max_tasks(const GppVulkanDevice *device)
@@ -162,8 +162,7 @@ static gboolean create_layout(GppVulkanDevice *device, bool images, GppVulkanLay
         {GPP_VULKAN_BINDING_TABLES, storage, 1, stage},
         {GPP_VULKAN_BINDING_SCRATCH, storage, 1, stage},
         {GPP_VULKAN_BINDING_TARGETS, storage, 3, stage},
-        {GPP_VULKAN_BINDING_SOURCES, images ? VK_DESCRIPTOR_TYPE_SAMPLED_IMAGE : storage,
-         images ? 3 : device->max_sources, stage},
+        {GPP_VULKAN_BINDING_SOURCES, images ? VK_DESCRIPTOR_TYPE_SAMPLED_IMAGE : storage, 3, stage},
     };
     const VkDescriptorSetLayoutCreateInfo set_info = {
         .sType = VK_STRUCTURE_TYPE_DESCRIPTOR_SET_LAYOUT_CREATE_INFO,
@@ -232,7 +231,7 @@ static VkPipeline specialise(GppVulkanPipelines *pipelines, GppVulkanVariant var
     GppVulkanDevice *device = pipelines->device;
     /* In the order of their ids in common.glsl. */
     const uint32_t constants[] = {gpp_vulkan_max_tasks(device),
-                                  device->max_sources,
+                                  variant.invocations,
                                   variant.rows,
                                   variant.loader,
                                   variant.first_step,
@@ -261,7 +260,10 @@ static VkPipeline specialise(GppVulkanPipelines *pipelines, GppVulkanVariant var
                                   variant.chroma_step,
                                   variant.patch_size,
                                   variant.patch_merge,
-                                  variant.pair_gap};
+                                  variant.pair_gap,
+                                  variant.bits_across[0],
+                                  variant.bits_across[1],
+                                  variant.invocations};
     VkSpecializationMapEntry entries[G_N_ELEMENTS(constants)];
     for (uint32_t i = 0; i < G_N_ELEMENTS(constants); i++)
         entries[i] = (VkSpecializationMapEntry){i, i * sizeof *constants, sizeof *constants};
@@ -297,7 +299,7 @@ static size_t cache_size(const GppVulkanPipelines *pipelines)
 static VkPipeline compile(GppVulkanPipelines *pipelines, GppVulkanVariant variant, GError **error)
 {
     GppVulkanDevice *device = pipelines->device;
-    const Code code = find_code(device, variant);
+    const Code code = find_code(variant);
     const VkShaderModuleCreateInfo info = {
         .sType = VK_STRUCTURE_TYPE_SHADER_MODULE_CREATE_INFO,
         .codeSize = code.size,

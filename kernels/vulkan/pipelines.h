@@ -16,14 +16,15 @@ typedef enum GppVulkanPass {
 /* Compared as bytes. Fields that a pass does not read are 0, so that variants add up rather than
  * multiply. */
 typedef struct GppVulkanVariant {
-    uint8_t pass;   /* GppVulkanPass */
-    uint8_t images; /* the sources are images; also chooses the layout */
+    uint8_t pass;      /* GppVulkanPass */
+    uint8_t images;    /* the sources are images; also chooses the layout */
+    uint8_t addresses; /* they are buffers that need no binding */
     /* The constants of common.glsl. */
     uint8_t rows, loader, first_step, other_step, transposed, unit_bytes, aligned, wide_sums;
     uint8_t interleaved, keeps_levels, windowed_bytes, maps_tones, columns;
-    uint8_t taps_across[2], taps_down[2], clamps, strip_rows, bicubic, averages;
+    uint8_t taps_across[2], bits_across[2], taps_down[2], clamps, bicubic, averages;
     uint8_t stored_columns, makes_yuv, planes, pixel_elements, chroma_step;
-    uint16_t patch_size, patch_merge;
+    uint16_t invocations, strip_rows, patch_size, patch_merge;
     int16_t pair_gap;
 } GppVulkanVariant;
 

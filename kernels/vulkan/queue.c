@@ -64,8 +64,7 @@ gboolean gpp_vulkan_sets_reserve(GppVulkanDevice *device, GppVulkanSets *sets, b
 
     const VkDescriptorPoolSize sizes[] = {
         {VK_DESCRIPTOR_TYPE_UNIFORM_BUFFER, count},
-        {VK_DESCRIPTOR_TYPE_STORAGE_BUFFER,
-         count * (GPP_VULKAN_OTHER_BUFFERS + device->max_sources)},
+        {VK_DESCRIPTOR_TYPE_STORAGE_BUFFER, count * GPP_VULKAN_STORAGE_BUFFERS},
         {VK_DESCRIPTOR_TYPE_SAMPLED_IMAGE, count * 3},
     };
     const VkDescriptorPoolCreateInfo pool_info = {

@@ -150,23 +150,21 @@ static bool bind_images(const Planner *planner, GppVulkanDispatch *dispatch, Gpp
 static bool bind_sources(const Planner *planner, GppVulkanDispatch *dispatch,
                          const Reach reaches[3], GppVulkanTask *task)
 {
-    const GppVulkanDevice *device = planner->work->device;
     if (dispatch->variant.images)
         return bind_images(planner, dispatch, task);
 
     for (int c = 0; c < 3; c++) {
         if (!reaches[c].buffer)
             continue;
-        int binding = device->indexes_buffers ? 0 : c;
-        const int end = device->indexes_buffers ? device->max_sources : c + 1;
-        while (binding < end && !claim(planner, &dispatch->sources[binding], reaches[c]))
-            binding++;
-        if (binding == end)
+        /* With addresses, each task has windows of its own. */
+        VkDescriptorBufferInfo own = {0};
+        VkDescriptorBufferInfo *window = dispatch->variant.addresses ? &own : &dispatch->sources[c];
+        if (!claim(planner, window, reaches[c]))
             return false;
         const GppVulkanPlane *plane = plane_of(planner, c);
+        task->address[c] = reaches[c].buffer->address + window->offset;
         task->component[c] = gpp_vulkan_buffer_component(
-            planner->slot, c, binding, plane->offset - (int64_t)dispatch->sources[binding].offset,
-            plane->stride);
+            planner->slot, c, plane->offset - (int64_t)window->offset, plane->stride);
     }
     return true;
 }
@@ -397,7 +395,7 @@ static gboolean add_area(Planner *planner, GppRect area, GError **error)
 /* That a workgroup writes in one round of its loop. */
 static int rows_in_round(GppVulkanVariant variant)
 {
-    return variant.rows * GPP_VULKAN_GROUP_SIZE / variant.columns;
+    return variant.rows * variant.invocations / variant.columns;
 }
 
 static uint64_t count_rounds(const GppJob *job, GppVulkanVariant variant)
@@ -460,6 +458,8 @@ static void open_passes(Planner *planner, GppVulkanVariant class)
     const GppVulkanWork *work = planner->work;
     if (!class.rows)
         class.rows = work->tuning->fast_shaders && !class.bicubic ? FAST_ROWS : 1;
+    if (!class.invocations)
+        class.invocations = GPP_VULKAN_GROUP_SIZE;
     if (!class.columns)
         class.columns = choose_columns(work, class);
     GppVulkanVariant output = class;
@@ -467,6 +467,7 @@ static void open_passes(Planner *planner, GppVulkanVariant class)
         output = (GppVulkanVariant){.pass = GPP_VULKAN_PASS_VERTICAL,
                                     .rows = class.rows,
                                     .columns = class.columns,
+                                    .invocations = class.invocations,
                                     .transposed = class.transposed,
                                     .wide_sums = class.wide_sums,
                                     .maps_tones = class.maps_tones};

@@ -11,7 +11,7 @@ typedef struct GppVulkanDispatch {
     uint32_t groups[3]; /* the last counts tasks */
     int rows;           /* of a tile */
     size_t tasks_offset;
-    VkDescriptorBufferInfo targets[3], sources[GPP_VULKAN_MAX_SOURCES];
+    VkDescriptorBufferInfo targets[3], sources[3];
     VkDescriptorImageInfo images[3];
 } GppVulkanDispatch;
 

@@ -83,10 +83,19 @@ static bool has_wide_table(const GppSlot *slot)
     return bits > GPP_NARROW_BITS;
 }
 
+static bool has_addresses(const GppSlot *slot, const GppVulkanSource *source)
+{
+    for (int p = 0; p < slot->frame->format->n_planes; p++)
+        if (!source->plane[p].buffer || !source->plane[p].buffer->address)
+            return false;
+    return true;
+}
+
 GppVulkanVariant gpp_vulkan_slot_class(const GppSlot *slot, const GppVulkanSource *source)
 {
     GppVulkanVariant class = {
         .images = has_images(slot),
+        .addresses = has_addresses(slot, source),
         .loader = choose_loader(slot),
         .transposed = slot->turn.transpose,
         .windowed_bytes = slot->window.factor ? gpp_format_sample_bytes(slot->frame->format) : 0,
@@ -296,14 +305,14 @@ GppVulkanTask gpp_vulkan_task(const GppSlot *slot, const GppEncoding *encoding, 
     return task;
 }
 
-GppVulkanComponent gpp_vulkan_buffer_component(const GppSlot *slot, int c, int binding,
-                                               int64_t offset, int64_t stride)
+GppVulkanComponent gpp_vulkan_buffer_component(const GppSlot *slot, int c, int64_t offset,
+                                               int64_t stride)
 {
     const int step = slot->component[c].step;
     const int64_t start = offset + slot->y[c > 0].first * stride + slot->x[c > 0].first * step +
                           first_offset(slot, choose_loader(slot), c);
     /* Shaders compute modulo 2^32, and what they read lies within the binding. */
-    return (GppVulkanComponent){binding, (int32_t)start, step, (int32_t)stride};
+    return (GppVulkanComponent){0, (int32_t)start, step, (int32_t)stride};
 }
 
 GppVulkanComponent gpp_vulkan_image_component(const GppSlot *slot, int c)

@@ -24,8 +24,8 @@ void gpp_vulkan_warp_reads(const GppSlot *slot, GppSpan columns, GppSpan rows, G
 GppSpan gpp_vulkan_scratch_reads(const GppAxis *axis, const GppVulkanScratch *scratch);
 
 /* For a component of a plane whose row 0 begins at `offset` in the bound buffer. */
-GppVulkanComponent gpp_vulkan_buffer_component(const GppSlot *slot, int c, int binding,
-                                               int64_t offset, int64_t stride);
+GppVulkanComponent gpp_vulkan_buffer_component(const GppSlot *slot, int c, int64_t offset,
+                                               int64_t stride);
 GppVulkanComponent gpp_vulkan_image_component(const GppSlot *slot, int c);
 
 GppVulkanEncoding gpp_vulkan_encoding(const GppJob *job, int rows);

@@ -1,6 +1,11 @@
 /* SPDX-License-Identifier: LGPL-2.1-or-later */
 #extension GL_EXT_control_flow_attributes : require
 
+#if defined(SOURCE_ADDRESSES)
+#extension GL_EXT_buffer_reference : require
+#extension GL_EXT_buffer_reference_uvec2 : require
+#endif
+
 #include "kernels/vulkan/shaders/interface.h"
 
 /* As macros, these do not confuse clang-format. */
@@ -8,11 +13,9 @@
 #define DONT_UNROLL [[dont_unroll]]
 #define DONT_FLATTEN [[dont_flatten]]
 
-layout(local_size_x = GPP_VULKAN_GROUP_SIZE) in;
-
 /* pipelines.c gives these their values. */
 layout(constant_id = 0) const int MAX_TASKS = 1;
-layout(constant_id = 1) const int MAX_SOURCES = 3;
+layout(constant_id = 1) const int INVOCATIONS = GPP_VULKAN_GROUP_SIZE; /* in a workgroup */
 layout(constant_id = 2) const int ROWS = 1; /* in a row group, which an invocation does at once */
 layout(constant_id = 3) const int LOADER = GPP_VULKAN_LOADER_BYTES;
 layout(constant_id = 4) const int FIRST_STEP = 1;
@@ -51,6 +54,11 @@ layout(constant_id = 28) const int PATCH_SIZE = 0;
 layout(constant_id = 29) const int PATCH_MERGE = 0;
 /* For one-pass.comp: the bytes from component 1 to component 2, if one window holds both. */
 layout(constant_id = 30) const int PAIR_GAP = 0;
+/* And the bits of its weights across. */
+layout(constant_id = 31) const int FIRST_BITS_ACROSS = 16;
+layout(constant_id = 32) const int OTHER_BITS_ACROSS = 16;
+/* INVOCATIONS again, since GLSL allows gl_WorkGroupSize in no other constant. */
+layout(local_size_x_id = 33) in;
 
 layout(std140, binding = GPP_VULKAN_BINDING_TASKS) uniform Tasks
 {

@@ -146,6 +146,20 @@ void store_run_word(int plane, uint address, int word, int x, int y, int n_eleme
         store_part_of_word(plane, (address >> 2) + word, bits, mask);
 }
 
+/* Where an element is a word of its own plane, a pixel is worked out once for all its words. */
+void store_pixel(int x, int y)
+{
+    const uvec3 elements = elements_at(x, y, false);
+    uint offset = offset_of(x - HALO, y - HALO, false);
+    DONT_UNROLL
+    for (int copy = PATCH_SIZE == 0 ? 1 : encoding.n_copies; copy > 0; copy--) {
+        UNROLL
+        for (int plane = 0; plane < PLANES; plane++)
+            store_word(plane, (plane_start(plane) + offset) >> 2, elements[plane]);
+        offset += PATCH_SIZE * PATCH_SIZE * ELEMENT_BYTES;
+    }
+}
+
 /* A rectangle each of whose rows is one run of bytes in each plane. The rows of a patch follow each
  * other, and so do the words of neighbouring invocations. */
 void store_runs(ivec2 first, ivec2 end, bool chroma)
@@ -160,9 +174,14 @@ void store_runs(ivec2 first, ivec2 end, bool chroma)
     const int end_plane = chroma ? 4 - CHROMA_STEP : CHROMA_STEP != 0 ? 1 : PLANES;
 
     DONT_UNROLL
-    for (uint i = gl_LocalInvocationID.x; i < most_words * size.y; i += GPP_VULKAN_GROUP_SIZE) {
+    for (uint i = gl_LocalInvocationID.x; i < most_words * size.y; i += INVOCATIONS) {
         const int row = int(i / most_words), word = int(i - row * most_words);
         const int y = first.y + (chroma ? 2 * row : row);
+        if (ELEMENT_BYTES == 4 && PIXEL_ELEMENTS == 1) {
+            if (word < n_elements)
+                store_pixel(first.x + word, y);
+            continue;
+        }
         int offset = offset_of(first.x - HALO, y - HALO, chroma);
         DONT_UNROLL
         for (int copy = PATCH_SIZE == 0 ? 1 : encoding.n_copies; copy > 0; copy--) {

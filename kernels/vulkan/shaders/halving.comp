@@ -38,7 +38,7 @@ void load_aligned(uint byte, out uint words[RUN_WORDS])
 {
     UNROLL
     for (int i = 0; i < FIRST_STEP; i++) {
-        const uvec2 pair = load_pair(byte / 8 + i) >> (FIRST_STEP == 4 ? byte % 8 * 8 : 0);
+        const uvec2 pair = load_pair_after(0, byte / 8, i) >> (FIRST_STEP == 4 ? byte % 8 * 8 : 0);
         words[2 * i] = pair.x;
         words[2 * i + 1] = pair.y;
     }

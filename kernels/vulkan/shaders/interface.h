@@ -1,6 +1,6 @@
 /* SPDX-License-Identifier: LGPL-2.1-or-later */
-/* What the host and the shaders agree on; both C and GLSL. A task holds only 32-bit scalars, in
- * multiples of four, so that C's layout is also std140's. */
+/* What the host and the shaders agree on; both C and GLSL. A task is made of rows of 16
+ * bytes, so that C's layout is also std140's. */
 #ifndef VULKAN
 #pragma once
 
@@ -56,10 +56,10 @@ typedef struct GppVulkanEncoding GppVulkanEncoding;
 #define GPP_VULKAN_TONES_GAIN 517
 #define GPP_VULKAN_TONES_TO_SRGB 709
 
-/* In a buffer, sample (x, y) begins at byte start + x * step + y * stride of source `binding`.
- * In an image, it is channel `binding` of texel (start + x * step, stride + y). */
+/* In a buffer, sample (x, y) begins at byte start + x * step + y * stride of the component's
+ * window. In an image, it is `channel` of texel (start + x * step, stride + y). */
 struct GppVulkanComponent {
-    int binding, start, step, stride;
+    int channel, start, step, stride;
 };
 
 /* A GppRamp from a pixel of the task to a sample or, with a table, to an entry of that. */
@@ -105,6 +105,12 @@ struct GppVulkanWarp {
  * source rows that the horizontal pass filters for such a rectangle. */
 struct GppVulkanTask {
     GppVulkanComponent component[3];
+/* Of the components' windows, where they are not bound. */
+#ifdef VULKAN
+    uvec2 address_0, address_1, address_2, unused;
+#else
+    uint64_t address[4];
+#endif
 #if !defined(VULKAN)
     union {
         struct {

@@ -19,6 +19,7 @@
 #include "kernels/vulkan/shaders/table.glsl"
 
 const bool PACKED = LOADER == GPP_VULKAN_LOADER_PACKED;
+const bool LOADS_PAIRS = FIRST_STEP > 1;
 const int SAMPLE_BYTES = LOADER == GPP_VULKAN_LOADER_WORDS ? 2 : 1;
 const int MOST_TAPS = FIRST_TAPS_ACROSS > OTHER_TAPS_ACROSS ? FIRST_TAPS_ACROSS : OTHER_TAPS_ACROSS;
 /* Of a window at any alignment, in whole pairs. */
@@ -27,18 +28,21 @@ const int MOST_WORDS = MOST_TAPS * (FIRST_STEP > OTHER_STEP ? FIRST_STEP : OTHER
 shared int strip[STRIP_ROWS * COLUMNS];
 /* For each group: where the strip would hold source row 0 of this invocation's column. */
 int strip_origin[2];
+/* For each group: the source rows under the tile, and where this invocation's windows begin. */
+int first_row[2], end_row[2], first_column[2];
 
 ivec4 weights[(MOST_TAPS + GPP_VULKAN_TAP_GROUP - 1) / GPP_VULKAN_TAP_GROUP];
 uint window[MOST_WORDS];
 
 /* Both loads leave the first byte in the window's first word, and read nothing that holds no byte
- * of the window. RGB's windows are long enough for wider loads to pay. */
-void load_pairs(uint byte, int n_bytes)
+ * of the window. Wider loads pay for windows of more than a byte to a tap. */
+void load_pairs(int c, uint byte, int n_bytes)
 {
     const int n_words = (n_bytes + 3) / 4;
     UNROLL
     for (int i = 0; i < (n_words + 3) / 2; i++) {
-        const uvec2 pair = load_pair(8 * i < n_bytes ? byte / 8 + i : (byte + n_bytes - 1) / 8);
+        const uvec2 pair = 8 * i < n_bytes ? load_pair_after(c, byte / 8, i)
+                                           : load_pair_after(c, (byte + n_bytes - 1) / 8, 0);
         window[2 * i] = pair.x;
         window[2 * i + 1] = pair.y;
     }
@@ -51,7 +55,8 @@ void load_words(int c, uint byte, int n_bytes)
 {
     UNROLL
     for (int i = 0; i <= (n_bytes + 3) / 4; i++)
-        window[i] = load_word(c, 4 * i < n_bytes ? byte / 4 + i : (byte + n_bytes - 1) / 4);
+        window[i] = 4 * i < n_bytes ? load_word_after(c, byte / 4, i)
+                                    : load_word(c, (byte + n_bytes - 1) / 4);
 }
 
 /* Filters `count` components of row y that lie `gap` bytes apart, from component c on. */
@@ -61,13 +66,15 @@ ivec3 weigh_window(int c, int count, int gap, int x, int y)
     const int step = c == 0 ? FIRST_STEP : OTHER_STEP;
     const int n_bytes = (taps - 1) * step + (count - 1) * gap + SAMPLE_BYTES;
     const uint byte = byte_of(c, x) + y * components[c].stride;
-    if (PACKED)
-        load_pairs(byte, n_bytes);
+    /* An invocation's rows are a multiple of four apart, so its windows are aligned alike. */
+    const uint shift = shift_of(c, byte_of(c, x), first_row[min(c, 1)] + own_row());
+    if (LOADS_PAIRS)
+        load_pairs(c, byte, n_bytes);
     else
         load_words(c, byte, n_bytes);
     UNROLL
     for (int i = 0; i < (n_bytes + 3) / 4; i++)
-        window[i] = join_words(window[i], window[i + 1], byte % 4 * 8);
+        window[i] = join_words(window[i], window[i + 1], shift);
 
     Sum sum = EMPTY_SUM;
     UNROLL
@@ -86,7 +93,7 @@ ivec3 weigh_window(int c, int count, int gap, int x, int y)
         else
             accumulate(sum, stored, weight);
     }
-    const int bits = task.x[min(c, 1)].bits;
+    const int bits = c == 0 ? FIRST_BITS_ACROSS : OTHER_BITS_ACROSS;
     return SAMPLE_BYTES == 1 ? round_byte_sum(sum.low, bits) : round_sum(sum, bits);
 }
 
@@ -101,7 +108,7 @@ ivec3 filter_row(int group, int x, int y)
         samples.zy = weigh_window(2, 2, -PAIR_GAP, x, y).xy;
     else
         samples.yz = ivec2(weigh_window(1, 1, 0, x, y).x, weigh_window(2, 1, 0, x, y).x);
-    return CLAMPS ? clamp(samples, 0, task.highest) : samples;
+    return CLAMPS ? clamp(samples, 0, SAMPLE_BYTES == 1 ? WHITE : task.highest) : samples;
 }
 
 int entry_of(GppVulkanAxis axis, int pixel)
@@ -114,32 +121,31 @@ int taps_down(int group)
     return group == 0 || PACKED ? FIRST_TAPS_DOWN : OTHER_TAPS_DOWN;
 }
 
-/* Fills the strip from `strip_row` on, for the tile's rows `top` to `bottom`. Returns how many
- * rows that takes. */
-int filter_rows(int group, int u, int top, int bottom, int strip_row)
+void find_windows(int group, int u, int top, int bottom)
 {
     const int upper = first_sample(task.y[group], entry_of(task.y[group], top));
     const int lower = first_sample(task.y[group], entry_of(task.y[group], bottom));
-    const int first = min(upper, lower), end = max(upper, lower) + taps_down(group);
-    strip_origin[group] = (strip_row - first) * COLUMNS + own_column();
-    if (PACKED)
-        strip_origin[1] = strip_origin[0] + STRIP_ROWS / 2 * COLUMNS;
+    first_row[group] = min(upper, lower);
+    end_row[group] = max(upper, lower) + taps_down(group);
+    first_column[group] = first_sample(task.x[group], entry_of(task.x[group], u));
+}
 
-    const int entry = entry_of(task.x[group], u), x = first_sample(task.x[group], entry);
+void filter_rows(int group, int u)
+{
+    const int entry = entry_of(task.x[group], u), x = first_column[group], end = end_row[group];
     UNROLL
     for (int t = 0; t < (group == 0 ? FIRST_TAPS_ACROSS : OTHER_TAPS_ACROSS);
          t += GPP_VULKAN_TAP_GROUP)
         weights[t / GPP_VULKAN_TAP_GROUP] = weights_from(task.x[group], entry, t);
 
     DONT_UNROLL
-    for (int y = first + own_row(); y < end; y += ROW_STEP) {
+    for (int y = first_row[group] + own_row(); y < end; y += ROW_STEP) {
         const ivec3 samples = filter_row(group, x, y);
         if (group == 0)
             strip[strip_origin[0] + y * COLUMNS] = samples.x;
         if (group == 1 || PACKED)
             strip[strip_origin[1] + y * COLUMNS] = pack_pair(samples);
     }
-    return end - first;
 }
 
 void prepare_column(int u, int top, int end)
@@ -148,9 +154,16 @@ void prepare_column(int u, int top, int end)
     end = min(end, task.bottom);
     if (top < end && u >= task.left && u < task.right) {
         load_components();
-        const int n_rows = filter_rows(0, u, top, end - 1, 0);
+        find_windows(0, u, top, end - 1);
         if (has_second_group())
-            filter_rows(1, u, top, end - 1, n_rows);
+            find_windows(1, u, top, end - 1);
+        strip_origin[0] = own_column() - first_row[0] * COLUMNS;
+        strip_origin[1] =
+            strip_origin[0] + (PACKED ? STRIP_ROWS / 2 : end_row[0] - first_row[1]) * COLUMNS;
+
+        filter_rows(0, u);
+        if (has_second_group())
+            filter_rows(1, u);
     }
     barrier();
 }

@@ -2,11 +2,13 @@
 /* Reads stored samples: bytes as they are, and anything else widened. */
 
 GppVulkanComponent components[3];
+uvec2 addresses[3];
 
 /* Once, so that no loop reads them again. */
 void load_components()
 {
     components = task.component;
+    addresses = uvec2[](task.address_0, task.address_1, task.address_2);
 }
 
 #if defined(SOURCE_IMAGES)
@@ -22,41 +24,61 @@ int load_sample(int c, int x, int y)
                                 : texelFetch(images[2], at, 0);
     /* Only bytes have this shift. */
     const float highest = task.word_shift == 8 ? 255.0 : 65535.0;
-    return widen_word(uint(texel[from.binding] * highest + 0.5));
+    return widen_word(uint(texel[from.channel] * highest + 0.5));
 }
 
 #else
 
-#if defined(SOURCE_INDEXED)
-layout(binding = GPP_VULKAN_BINDING_SOURCES) restrict readonly buffer Source
+/* The loads that end in "after" give what lies `i` after the word or the pair of words named. With
+ * a constant `i`, neighbouring loads share the work on their address. */
+#if defined(SOURCE_ADDRESSES)
+
+/* A dispatch then takes any number of frames, and a driver adds no check of bounds to each load. */
+layout(buffer_reference, buffer_reference_align = 4) restrict readonly buffer Words
 {
     uint words[];
+};
+
+layout(buffer_reference, buffer_reference_align = 8) restrict readonly buffer Pairs
+{
+    uvec2 pairs[];
+};
+
+/* No buffer with an address crosses a multiple of 4 GiB. */
+uvec2 address_of(int c, uint byte)
+{
+    return uvec2(addresses[c].x + byte, addresses[c].y);
 }
-sources[MAX_SOURCES];
 
 uint load_word(int c, uint word)
 {
-    return sources[components[c].binding].words[word];
+    return Words(addresses[c]).words[word];
 }
 
-layout(binding = GPP_VULKAN_BINDING_SOURCES) readonly buffer SourcePairs
+uint load_word_after(int c, uint word, int i)
 {
-    uvec2 pairs[];
+    return Words(address_of(c, 4 * word)).words[i];
 }
-source_pairs[MAX_SOURCES];
 
-/* Two words of component 0. */
-uvec2 load_pair(uint pair)
+uvec2 load_pair_after(int c, uint pair, int i)
 {
-    return source_pairs[components[0].binding].pairs[pair];
+    return Pairs(address_of(c, 8 * pair)).pairs[i];
 }
+
 #else
-/* For devices that cannot choose a buffer at run time: each component has a binding. */
+
+/* Each component has a binding. */
 layout(binding = GPP_VULKAN_BINDING_SOURCES) restrict readonly buffer Source
 {
     uint words[];
 }
 sources[3];
+
+layout(binding = GPP_VULKAN_BINDING_SOURCES) readonly buffer SourcePairs
+{
+    uvec2 pairs[];
+}
+source_pairs[3];
 
 uint load_word(int c, uint word)
 {
@@ -65,16 +87,18 @@ uint load_word(int c, uint word)
                     : sources[2].words[word];
 }
 
-layout(binding = GPP_VULKAN_BINDING_SOURCES) readonly buffer SourcePairs
+uint load_word_after(int c, uint word, int i)
 {
-    uvec2 pairs[];
+    return load_word(c, word + i);
 }
-source_pairs[3];
 
-uvec2 load_pair(uint pair)
+uvec2 load_pair_after(int c, uint pair, int i)
 {
-    return source_pairs[0].pairs[pair];
+    return c == 0   ? source_pairs[0].pairs[pair + i]
+           : c == 1 ? source_pairs[1].pairs[pair + i]
+                    : source_pairs[2].pairs[pair + i];
 }
+
 #endif
 
 int byte_of(int c, int x)

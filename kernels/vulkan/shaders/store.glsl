@@ -14,7 +14,7 @@
 #include "kernels/vulkan/shaders/target.glsl"
 
 /* From one row of an invocation's row group to the next. */
-const int ROW_STEP = GPP_VULKAN_GROUP_SIZE / COLUMNS;
+const int ROW_STEP = INVOCATIONS / COLUMNS;
 
 int own_column()
 {

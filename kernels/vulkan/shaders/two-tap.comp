@@ -21,7 +21,7 @@ void prepare_column(int u, int top, int end)
     UNROLL
     for (int group = 0; group < (LOADER == GPP_VULKAN_LOADER_PACKED ? 1 : 2); group++) {
         column_taps[group] = TRANSPOSED ? find_tap(task.y[group], u) : find_tap(task.x[group], u);
-        for (int row = lane; row < MOST_ROWS; row += GPP_VULKAN_GROUP_SIZE) {
+        for (int row = lane; row < MOST_ROWS; row += INVOCATIONS) {
             const int v = clamp(top + row, task.top, task.bottom - 1);
             const Tap tap = TRANSPOSED ? find_tap(task.x[group], v) : find_tap(task.y[group], v);
             row_taps[group][row] = ivec4(tap.index, tap.next, tap.weight, 0);

@@ -19,6 +19,7 @@ static const Rule rules[] = {
     {"vkGetPhysicalDevice*"},
     {"vkGet*Requirements*"},
     {"vkGetDeviceQueue"},
+    {"vkGetBufferDeviceAddress*"},
 
     {"vkCreateDevice", CALL_FALLIBLE | CALL_SEES_LOSS, +1},
     {"vkCreate*", CALL_FALLIBLE, +1},
