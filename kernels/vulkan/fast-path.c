@@ -8,14 +8,10 @@ enum {
     MAX_TAPS_ACROSS = 36,
     MAX_TAPS_DOWN = 30,
     MAX_TILE_ROWS = 64,
-    /* A larger strip would leave room for fewer workgroups. */
-    STRIP_ROWS = 160,
-    TILE_COLUMNS = 8,
-    /* A composed output has wider tiles, and shares the memory with their samples. Where few rows
-     * fit, two passes are faster. */
-    COMPOSED_STRIP_ROWS = 60,
-    COMPOSED_TILE_COLUMNS = 32,
-    LEAST_COMPOSED_ROWS = 12,
+    LEAST_COMPOSED_ROWS = 12, /* where fewer fit, two passes are faster */
+    /* Vulkan promises only half of these, but nearly every device has them. */
+    LARGE_WORKGROUP = 256,
+    LARGE_SHARED_BYTES = 32 << 10,
     PAIR_BYTES = 8,
 };
 
@@ -88,6 +84,25 @@ static bool suits_one_pass(const GppVulkanWork *work, const GppSlot *slot,
     return true;
 }
 
+/* A wider tile wastes less of each line of the cache, and a longer strip filters fewer rows twice.
+ * But both take shared memory, and so leave room for fewer workgroups. */
+static void shape_tile(const GppVulkanWork *work, GppVulkanVariant *class)
+{
+    const VkPhysicalDeviceLimits *limits = &work->device->properties.limits;
+    const bool large = MIN(limits->maxComputeWorkGroupInvocations,
+                           limits->maxComputeWorkGroupSize[0]) >= LARGE_WORKGROUP &&
+                       limits->maxComputeSharedMemorySize >= LARGE_SHARED_BYTES;
+    class->invocations = large ? LARGE_WORKGROUP : GPP_VULKAN_GROUP_SIZE;
+    if (gpp_job_is_composed(work->job)) {
+        /* The tile's samples share the memory. */
+        class->columns = 32;
+        class->strip_rows = 60;
+    } else {
+        class->columns = large ? 16 : 8;
+        class->strip_rows = large && class->loader != GPP_VULKAN_LOADER_PACKED ? 240 : 160;
+    }
+}
+
 static GppVulkanVariant fast_variant(const GppVulkanWork *work, int n)
 {
     const GppJob *job = work->job;
@@ -111,8 +126,7 @@ static GppVulkanVariant fast_variant(const GppVulkanWork *work, int n)
 
     class.pass = GPP_VULKAN_PASS_BOTH;
     class.rows = 1;
-    class.columns = gpp_job_is_composed(job) ? COMPOSED_TILE_COLUMNS : TILE_COLUMNS;
-    class.strip_rows = gpp_job_is_composed(job) ? COMPOSED_STRIP_ROWS : STRIP_ROWS;
+    shape_tile(work, &class);
     class.first_step = slot->component[0].step;
     class.other_step = slot->component[1].step;
     class.clamps = slot->clamp_between_passes;

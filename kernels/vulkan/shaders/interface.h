@@ -16,7 +16,8 @@ typedef struct GppVulkanTask GppVulkanTask;
 typedef struct GppVulkanEncoding GppVulkanEncoding;
 #endif
 
-/* The most invocations that every device allows in a workgroup. */
+/* The most invocations that every device allows in a workgroup. Only one-pass.comp may have more.
+ */
 #define GPP_VULKAN_GROUP_SIZE 128
 /* A workgroup writes up to this many row groups, one after the other. */
 #define GPP_VULKAN_MAX_ROW_GROUPS 4

@@ -130,6 +130,27 @@ void find_windows(int group, int u, int top, int bottom)
     first_column[group] = first_sample(task.x[group], entry_of(task.x[group], u));
 }
 
+/* The loop over rows would wait for memory once in every round. This asks for a word of each of
+ * the invocation's rows at once, spread across the tile, so that the loop finds them in the cache.
+ * Group 0 takes up to two thirds of the strip. */
+uint prefetch_rows(int group)
+{
+    const int most_rows = PACKED       ? STRIP_ROWS / 2
+                          : group == 0 ? STRIP_ROWS * 2 / 3
+                                       : STRIP_ROWS / 3;
+    const int last_byte =
+        group == 0 ? (FIRST_TAPS_ACROSS - 1) * FIRST_STEP : (OTHER_TAPS_ACROSS - 1) * OTHER_STEP;
+    const uint byte =
+        byte_of(group, first_column[group]) + own_column() * last_byte / (COLUMNS - 1);
+    uint all_words = 0;
+    UNROLL
+    for (int r = 0; r < most_rows; r += ROW_STEP) {
+        const int y = min(first_row[group] + own_row() + r, end_row[group] - 1);
+        all_words ^= load_word(group, (byte + y * components[group].stride) / 4);
+    }
+    return all_words;
+}
+
 void filter_rows(int group, int u)
 {
     const int entry = entry_of(task.x[group], u), x = first_column[group], end = end_row[group];
@@ -160,6 +181,11 @@ void prepare_column(int u, int top, int end)
         strip_origin[0] = own_column() - first_row[0] * COLUMNS;
         strip_origin[1] =
             strip_origin[0] + (PACKED ? STRIP_ROWS / 2 : end_row[0] - first_row[1]) * COLUMNS;
+
+        /* The store is overwritten at once. It keeps the compiler from dropping the loads. */
+        const uint fetched = prefetch_rows(0) ^ (has_second_group() ? prefetch_rows(1) : 0);
+        if (first_row[0] + own_row() < end_row[0])
+            strip[own_row() * COLUMNS + own_column()] = int(fetched);
 
         filter_rows(0, u);
         if (has_second_group())

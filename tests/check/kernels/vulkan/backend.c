@@ -148,6 +148,8 @@ static void test_one_pass(void)
     g_autoptr(Lender) lender = lender_new();
     g_autoptr(GppBackend) borrowed = gpp_vulkan_open_borrowed(&lender->handles, NULL);
     gpp_vulkan_tune(borrowed, &tuning);
+    /* As the least of devices. */
+    ((GppVulkanDevice *)borrowed->device)->properties.limits.maxComputeWorkGroupInvocations = 128;
     g_autofree Case *clamped = fast_path_case("xBGR", 23, 250, 11, 125);
     clamped->frames[0].row_padding[0] = 1;
     clamped->frames[0].pattern = REF_PATTERN_EXTREMES;
