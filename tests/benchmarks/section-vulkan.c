@@ -279,7 +279,8 @@ void bench_section_vulkan_formats(void)
     Gpus gpus;
     if (!open_gpus(&gpus, GPP_PURPOSE_DEVICE, GPP_PURPOSE_DEVICE))
         return;
-    bench_note("Times are between timestamps around a batch.");
+    bench_note("Times are between timestamps around a batch. The floor is the needed bytes at the "
+               "rate of W1.");
     bench_sweep(enter, &gpus.vulkan);
     close_gpus(&gpus);
 }

@@ -3,7 +3,6 @@
 
 #include <string.h>
 
-#include "kernels/vulkan/queue.h"
 #include "tests/benchmarks/bench.h"
 #include "tests/benchmarks/check.h"
 #include "tests/benchmarks/floor.h"
@@ -12,7 +11,6 @@
 
 enum {
     MOST_FRAMES = 32, /* in a submission, or in a stream of them */
-    FLOOR_COPIES = 8,
 };
 
 typedef struct Rig {
@@ -175,47 +173,30 @@ BenchContender bench_vulkan_contender_by(const char *name, BenchVulkanMemory *me
 }
 
 typedef struct Floor {
-    BenchVulkanMemory *memory;
-    GppVulkanQueue queue;
-    size_t bytes;
+    BenchContender fastest;
+    double share; /* of its bytes */
 } Floor;
 
-/* So many bytes that the submission's own time does not count. */
 static gboolean measure_floor(void *state, double *micros, GError **error)
 {
-    Floor *floor = state;
-    const GppVulkanFunctions *vk = &floor->queue.device->vk;
-    const GppBlock *from = &floor->memory->noise, *to = &floor->memory->output;
-    const VkMemoryBarrier barrier = {VK_STRUCTURE_TYPE_MEMORY_BARRIER, NULL,
-                                     VK_ACCESS_TRANSFER_WRITE_BIT, VK_ACCESS_TRANSFER_WRITE_BIT};
-    const GppVulkanSubmission *submission = gpp_vulkan_queue_begin(&floor->queue, error);
-    if (!submission)
+    const Floor *floor = state;
+    if (!floor->fastest.measure(floor->fastest.state, micros, error))
         return FALSE;
-    for (int i = 0; i < FLOOR_COPIES; i++) {
-        vk->vkCmdPipelineBarrier(submission->commands, VK_PIPELINE_STAGE_TRANSFER_BIT,
-                                 VK_PIPELINE_STAGE_TRANSFER_BIT, 0, 1, &barrier, 0, NULL, 0, NULL);
-        vk->vkCmdCopyBuffer(submission->commands, (VkBuffer)from->handle, (VkBuffer)to->handle, 1,
-                            &(VkBufferCopy){.size = from->size});
-    }
-    const double start = bench_micros();
-    if (!gpp_vulkan_queue_submit(&floor->queue, true, error) ||
-        !gpp_vulkan_queue_wait(&floor->queue, floor->queue.submitted, error))
-        return FALSE;
-    const double bytes_moved = 2.0 * FLOOR_COPIES * (double)from->size;
-    *micros = (bench_micros() - start) * (double)floor->bytes / bytes_moved;
+    *micros *= floor->share;
     return TRUE;
 }
 
 static void destroy_floor(void *state)
 {
-    gpp_vulkan_queue_clear(&((Floor *)state)->queue);
+    destroy(((Floor *)state)->fastest.state);
     g_free(state);
 }
 
 BenchContender bench_vulkan_floor(BenchVulkanMemory *memory, const BenchWorkload *workload)
 {
+    const BenchWorkload *fastest = &bench_workloads[BENCH_W1];
     Floor *floor = g_new(Floor, 1);
-    *floor = (Floor){memory, .bytes = bench_floor_bytes(workload)};
-    gpp_vulkan_queue_init(&floor->queue, memory->backend);
+    *floor = (Floor){bench_vulkan_batched(memory, fastest),
+                     (double)bench_floor_bytes(workload) / (double)bench_floor_bytes(fastest)};
     return (BenchContender){"floor", measure_floor, NULL, destroy_floor, floor};
 }

@@ -35,5 +35,6 @@ typedef enum BenchVulkanClock {
 
 BenchContender bench_vulkan_contender_by(const char *name, BenchVulkanMemory *memory,
                                          const BenchWorkload *workload, BenchVulkanClock clock);
-/* The time that a copy on the device takes to move as many bytes as the workload must. */
+/* The time to move as many bytes as the workload must, at the rate of W1, which memory bounds. A
+ * compute queue's own copies are several times slower. */
 BenchContender bench_vulkan_floor(BenchVulkanMemory *memory, const BenchWorkload *workload);
