@@ -35,6 +35,13 @@ GppBackend *gpp_backend_open(GppBackendKind kind, const GppBackendOptions *optio
     return NULL;
 }
 
+static int n_open[GPP_BACKEND_VULKAN + 1];
+
+bool gpp_backend_is_in_use(GppBackendKind kind)
+{
+    return g_atomic_int_get(&n_open[kind]) > 0;
+}
+
 void gpp_backend_init(GppBackend *backend, const GppBackendOps *ops, GppDevice *device,
                       const char *variant)
 {
@@ -44,6 +51,7 @@ void gpp_backend_init(GppBackend *backend, const GppBackendOps *ops, GppDevice *
     g_snprintf(backend->name, sizeof backend->name, "%s/%s", gpp_backend_kind_name(device->kind),
                variant);
     g_atomic_ref_count_init(&backend->references);
+    g_atomic_int_inc(&n_open[backend->kind]);
 }
 
 GppBackend *gpp_backend_ref(GppBackend *backend)
@@ -57,6 +65,7 @@ void gpp_backend_unref(GppBackend *backend)
     if (!g_atomic_ref_count_dec(&backend->references) || gpp_device_is_abandoned(backend->device))
         return;
     const GppBackend base = *backend;
+    g_atomic_int_add(&n_open[base.kind], -1);
     backend->ops->destroy(backend);
     for (int i = 0; i < GPP_N_SPARE_FENCES; i++)
         gpp_fence_unref(base.fences[i]);

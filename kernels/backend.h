@@ -57,6 +57,8 @@ struct GppBackend {
 
 /* A GPU's driver is loaded here and no sooner. The error says what is missing. */
 GppBackend *gpp_backend_open(GppBackendKind kind, const GppBackendOptions *options, GError **error);
+/* Whether this process has one open, so that another need not start the driver. */
+bool gpp_backend_is_in_use(GppBackendKind kind);
 GppBackend *gpp_backend_ref(GppBackend *backend);
 void gpp_backend_unref(GppBackend *backend);
 

@@ -1,22 +1,29 @@
 /* SPDX-License-Identifier: LGPL-2.1-or-later */
 #include "lib/engine/choice.h"
 
+#include <math.h>
+
 #include "kernels/workers.h"
 #include "lib/log.h"
 #include "lib/memory/memory.h"
 
-/* One CPU thread, in bytes or filter taps a microsecond. */
+/* One CPU thread, in bytes, filter taps or a warp's pixels a microsecond. */
 #define CPU_BYTES 12000.0
 #define CPU_TAPS 35000.0
-/* Threads share the memory bus, so each further one adds less. */
+#define CPU_WARPED_PIXELS 300.0
+/* Threads take microseconds to wake, and share the memory bus, so each further one adds less. */
+#define CPU_BYTES_PER_THREAD (256 << 10)
+#define CPU_WAKING 40.0
 #define CPU_THREAD_GAIN 0.6
 #define CPU_MOST_THREADS 8
 
-/* A GPU across PCIe: a launch with its wait, and bytes a microsecond. Upstream may not take our
- * pool, so frames count as pageable. Their parts go in while results come out. */
+/* A GPU across PCIe: a launch with its wait, and bytes a microsecond. The parts of a pageable frame
+ * go in while results come out, and a pinned frame is read where it is. */
 #define GPU_FIXED 60.0
 #define GPU_BYTES_IN 24000.0
 #define GPU_BYTES_OUT 40000.0
+#define GPU_PINNED_FIXED 28.0
+#define GPU_PINNED_BYTES 58000.0
 
 /* Starting a driver takes a quarter of a second; this repays it within a thousand frames. */
 #define LEAST_SAVING 250.0
@@ -58,20 +65,27 @@ static Estimate estimate_time(const GppChoice *choice, int n_threads)
 
     const double samples_out = 3.0 * model->width * model->height * model->batch_size;
     double bytes_in = 0, taps = 2 * width * samples_out;
+    bool warps = choice->settings->alignment.n_points, pinned = choice->n_frames > 0;
+    for (int i = 0; i < choice->n_frames; i++)
+        pinned &= gpp_frame_is_from_upload_pool(choice->frames[i]);
     for (int i = 0; i < n_sources; i++) {
-        const double bytes = frame_bytes(sources[i]);
+        warps |= sources[i]->settings && sources[i]->settings->lens;
+        const double frame = frame_bytes(sources[i]);
         const double rows_read = (double)width * model->height * model->batch_size / n_sources;
-        bytes_in += widens ? bytes : bytes * MIN(rows_read / sources[i]->visible.height, 1);
-        taps += widens ? width * bytes : 0;
+        bytes_in += widens ? frame : frame * MIN(rows_read / sources[i]->visible.height, 1);
+        taps += widens ? width * frame : 0;
     }
 
     const int cores = gpp_usable_cores();
-    const int threads = MIN(n_threads ? MIN(n_threads, cores) : cores, CPU_MOST_THREADS);
-    const double bytes_out = (double)choice->output->product.size;
+    const double bytes_out = (double)choice->output->product.size, bytes = bytes_in + bytes_out;
+    const double wanted = n_threads ? n_threads : MAX(floor(bytes / CPU_BYTES_PER_THREAD), 1);
+    const double threads = MIN(wanted, MIN(cores, CPU_MOST_THREADS));
+    const double alone =
+        bytes / CPU_BYTES + (warps ? samples_out / 3 / CPU_WARPED_PIXELS : taps / CPU_TAPS);
     return (Estimate){
-        .cpu = ((bytes_in + bytes_out) / CPU_BYTES + taps / CPU_TAPS) /
-               (1 + CPU_THREAD_GAIN * (threads - 1)),
-        .gpu = GPU_FIXED + MAX(bytes_in / GPU_BYTES_IN, bytes_out / GPU_BYTES_OUT),
+        .cpu = alone / (1 + CPU_THREAD_GAIN * (threads - 1)) + (threads > 1 ? CPU_WAKING : 0),
+        .gpu = pinned ? GPU_PINNED_FIXED + bytes / GPU_PINNED_BYTES
+                      : GPU_FIXED + MAX(bytes_in / GPU_BYTES_IN, bytes_out / GPU_BYTES_OUT),
     };
 }
 
@@ -146,14 +160,18 @@ static guint gpus_for_speed(GppMemory *context, const GppChoice *choice)
     for (int i = 0; i < choice->n_sources; i++)
         moving |= choice->sources[i]->video.info.fps_n > 0;
 
-    const bool gpu = moving && estimate.cpu - estimate.gpu >= LEAST_SAVING;
+    const double saving = estimate.cpu - estimate.gpu;
+    guint gpus = 0;
+    for (GppBackendKind kind = GPP_BACKEND_CUDA; kind <= GPP_BACKEND_VULKAN; kind++)
+        if (gpp_backend_is_in_use(kind) ? saving > 0 : moving && saving >= LEAST_SAVING)
+            gpus |= GPP_BACKEND_BIT(kind);
     GST_INFO_OBJECT(context->element,
                     "backend=auto expects %.0f us a buffer on the CPU and %.0f us on a GPU, so %s",
                     estimate.cpu, estimate.gpu,
-                    gpu      ? "it looks for a GPU"
+                    gpus     ? "it looks for a GPU"
                     : moving ? "a GPU would not repay its start"
                              : "with no frame rate a GPU would not repay its start");
-    return gpu ? GPP_BACKEND_BIT(GPP_BACKEND_CUDA) | GPP_BACKEND_BIT(GPP_BACKEND_VULKAN) : 0;
+    return gpus;
 }
 
 static GppBackend *try_gpu(GppMemory *context, const GppChoice *choice, GppBackendKind kind,

@@ -174,6 +174,8 @@ void gpp_memory_decide_allocation(GppMemory *memory, GstQuery *query);
 typedef void (*GppReportFunc)(GstElement *element, GError *error);
 void gpp_memory_propose_allocation(GppMemory *memory, GstQuery *query, const GppVideo *video,
                                    GppReportFunc report);
+/* Whether upstream took that pool for system memory. With a GPU it would then be pinned. */
+bool gpp_frame_is_from_upload_pool(const GstBuffer *frame);
 /* Answers a neighbour that asks for a GPU context. For any thread. */
 gboolean gpp_memory_answer_context_query(GstElement *element, GstQuery *query);
 

@@ -83,6 +83,11 @@ static void gpp_upload_pool_init(GppUploadPool *self)
 {
 }
 
+bool gpp_frame_is_from_upload_pool(const GstBuffer *frame)
+{
+    return GPP_IS_UPLOAD_POOL(frame->pool);
+}
+
 GstBufferPool *gpp_upload_pool_new(GppMemory *memory, const GppVideo *video)
 {
     /* Software decoders read the frames that they have written, to predict the next. */

@@ -88,9 +88,8 @@ static gboolean start(Runner *runner, const BenchPipeline *pipeline, GError **er
         !gather_frames(runner, true, error))
         return FALSE;
     runner->first_output = bench_rig_process(runner->rig, runner->frames, error);
-    /* gpubatch has a pool to offer only now, and has asked its sources to look again. */
-    return runner->first_output &&
-           (!pipeline->n_streams || bench_feed_connect(runner->feed, runner->rig, error));
+    /* The first frames may choose another back end, which then asks upstream for its own pool. */
+    return runner->first_output && bench_feed_connect(runner->feed, runner->rig, error);
 }
 
 /* Video may have padded rows, and the checks take none. */
