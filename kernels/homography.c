@@ -109,17 +109,17 @@ bool gpp_quad_is_usable(const GppQuad *quad)
 }
 
 /* Without the last digits' noise, which would break ties in rounded sizes either way. */
-static double distance(GppPoint a, GppPoint b)
+static double longer_of(GppPoint a, GppPoint b)
 {
-    const GppPoint d = minus(a, b);
-    return nearbyint(sqrt(d.x * d.x + d.y * d.y) * 1e9) / 1e9;
+    const double length = sqrt(MAX(a.x * a.x + a.y * a.y, b.x * b.x + b.y * b.y));
+    return rint(length * 1e9) / 1e9;
 }
 
 GppExtent gpp_quad_extent(const GppQuad *quad)
 {
     const GppPoint *p = quad->corner;
-    return (GppExtent){fmax(distance(p[0], p[1]), distance(p[3], p[2])),
-                       fmax(distance(p[0], p[3]), distance(p[1], p[2]))};
+    return (GppExtent){longer_of(minus(p[0], p[1]), minus(p[3], p[2])),
+                       longer_of(minus(p[0], p[3]), minus(p[1], p[2]))};
 }
 
 static const GppPoint about_center[4] = {{-0.5, -0.5}, {0.5, -0.5}, {0.5, 0.5}, {-0.5, 0.5}};
@@ -162,16 +162,21 @@ GppQuad gpp_quad_of_landmarks(const GppPoint *landmarks, const GppPoint *targets
     double complex from_mean = 0, to_mean = 0, correlation = 0;
     double spread = 0;
     for (int i = 0; i < n_points; i++) {
-        from_mean += to_complex(landmarks[i]) / n_points;
-        to_mean += to_complex(targets[i]) * template_scale / n_points;
+        from_mean += to_complex(landmarks[i]);
+        to_mean += to_complex(targets[i]);
     }
+    from_mean /= n_points;
+    to_mean *= template_scale / n_points;
     for (int i = 0; i < n_points; i++) {
         const double complex from = to_complex(landmarks[i]) - from_mean;
         correlation += conj(from) * (to_complex(targets[i]) * template_scale - to_mean);
         spread += creal(conj(from) * from);
     }
 
-    const double complex back = spread / correlation, half_pixel = 0.5 + 0.5 * I;
+    /* spread / correlation, without the library's slow division. */
+    const double complex back =
+        conj(correlation) * (spread / creal(conj(correlation) * correlation));
+    const double complex half_pixel = 0.5 + 0.5 * I;
     const double complex middle = (output.width + output.height * I) / 2 - half_pixel;
     return similar_rectangle(output, back, from_mean + back * (middle - to_mean) + half_pixel);
 }

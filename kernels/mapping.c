@@ -19,11 +19,11 @@ gboolean gpp_map_crop(const GppScaling *scaling, GppRect crop, double pixel_aspe
 
 static GppBox box_around(const GppPoint *points, int n_points)
 {
-    /* fmin() and fmax() pass over the points that are NaN. */
-    GppPoint low = {NAN, NAN}, high = low;
+    /* Points that are NaN fail every comparison. With no others, the box is not finite. */
+    GppPoint low = {INFINITY, INFINITY}, high = {-INFINITY, -INFINITY};
     for (int i = 0; i < n_points; i++) {
-        low = (GppPoint){fmin(low.x, points[i].x), fmin(low.y, points[i].y)};
-        high = (GppPoint){fmax(high.x, points[i].x), fmax(high.y, points[i].y)};
+        low = (GppPoint){MIN(points[i].x, low.x), MIN(points[i].y, low.y)};
+        high = (GppPoint){MAX(points[i].x, high.x), MAX(points[i].y, high.y)};
     }
     return (GppBox){low.x, low.y, high.x - low.x, high.y - low.y};
 }

@@ -63,12 +63,21 @@ static size_t measure_alone(const GppParts *parts, const GppSlot *slot, int32_t 
     return slot->frame ? measure(parts, slot, n_rows, (Reads[GPP_MAX_PLANES]){0}) : 0;
 }
 
+static bool has_pageable_plane(const GppFrame *frame)
+{
+    for (int p = 0; p < frame->format->n_planes; p++)
+        if (frame->plane[p].block.space == GPP_SPACE_HOST)
+            return true;
+    return false;
+}
+
 static Group find_group(const GppParts *parts, int32_t first)
 {
     const GppJob *job = parts->job;
     const GppFrame *frame = job->slots[first].frame;
     Group group = {first + 1};
     Reads planes[GPP_MAX_PLANES] = {0};
+    const bool is_staged = frame && has_pageable_plane(frame);
     for (int32_t n = first; frame && n < job->n_slots; n++) {
         const GppSlot *slot = &job->slots[n];
         if (!slot->frame)
@@ -76,6 +85,8 @@ static Group find_group(const GppParts *parts, int32_t first)
         if (slot->frame != frame)
             break;
         group.end = n + 1;
+        if (!is_staged)
+            continue;
         group.bytes = measure(parts, slot, slot->rows, planes);
         group.cost_of_singles += measure_alone(parts, slot, slot->rows);
     }

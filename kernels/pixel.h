@@ -6,7 +6,8 @@
  * The steps pass samples: integers in 1/64ths of an 8-bit level, from 0 to GPP_WHITE.
  *
  * Private, and free to change: the fields of the structures, every constant but GPP_WHITE,
- * GPP_INLINE, gpp_ramp_from(), gpp_matrix_from(), gpp_clamp(), gpp_scale() and gpp_lerp(). */
+ * GPP_INLINE, gpp_fixed_point(), gpp_ramp_from(), gpp_matrix_from(), gpp_clamp(), gpp_scale() and
+ * gpp_lerp(). */
 #pragma once
 
 #include <math.h>
@@ -68,11 +69,17 @@ GPP_INLINE int32_t gpp_clamp(int32_t value, int32_t low, int32_t high)
     return value < low ? low : value > high ? high : value;
 }
 
+/* To 32.32 fixed point. It rounds as llround() does, which would be a call. */
+GPP_INLINE int64_t gpp_fixed_point(double value)
+{
+    return (int64_t)(value * 4294967296.0 + copysign(0.5, value));
+}
+
 /* Steps of span / scaled, from `first`, where stored sample j covers j to j + 1. */
 GPP_INLINE GppRamp gpp_ramp_from(double first, int32_t span, int64_t scaled)
 {
     /* Half a step of the weight is added, so that taps round by truncating. */
-    const GppRamp ramp = {llround(ldexp(first - 0.5, 32)) + (1 << (31 - GPP_LINEAR_BITS)),
+    const GppRamp ramp = {gpp_fixed_point(first - 0.5) + (1 << (31 - GPP_LINEAR_BITS)),
                           (((int64_t)span << 32) + scaled - 1) / scaled};
     return ramp;
 }

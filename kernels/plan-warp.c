@@ -72,9 +72,9 @@ static Reach plan_affine_axis(const GppMeshRequest *grid, int axis, GppWarp *war
     const double origin = row[2] + (axis ? grid->visible.y : grid->visible.x) - 0.5;
     /* A grid of one column or row has a step that nothing takes, and that may be huge. */
     const double across = grid->columns > 1 ? row[0] : 0, down = grid->rows > 1 ? row[1] : 0;
-    warp->axis[axis].origin = llround(origin * 0x1p32);
-    warp->axis[axis].across = llround(across * 0x1p32);
-    warp->axis[axis].down = llround(down * 0x1p32);
+    warp->axis[axis].origin = gpp_fixed_point(origin);
+    warp->axis[axis].across = gpp_fixed_point(across);
+    warp->axis[axis].down = gpp_fixed_point(down);
     while (warp->run_bits > 0 &&
            fabs(across) * (1 << warp->run_bits) * (1 << GPP_POSITION_BITS) > GPP_WARP_MARGIN / 2.0)
         warp->run_bits--;
@@ -101,11 +101,13 @@ static void plan_reads(const GppSlotRequest *request, int axis, Reach reach, Gpp
     positions->high = end * one + (nearest ? -to_nearest : rounding);
     slot->warp.is_covered &=
         request->repeats_edge || (reach.low > start + 0.01 && reach.high < end - 1.01);
+    const int64_t lowest = gpp_fixed_point(reach.low) >> 32,
+                  highest = gpp_fixed_point(reach.high) >> 32;
     for (int group = 0; group < 2; group++) {
         const int shift = !group ? 0 : axis ? frame->format->shift_y : frame->format->shift_x;
-        const double least = start >> shift, most = (end - 1) >> shift;
-        const double first = floor(reach.low / (1 << shift)) - TAPS_BEFORE;
-        const double last = floor(reach.high / (1 << shift)) + TAPS_AFTER;
+        const int32_t least = start >> shift, most = (end - 1) >> shift;
+        const int64_t first = (lowest >> shift) - TAPS_BEFORE,
+                      last = (highest >> shift) + TAPS_AFTER;
         GppAxis *samples = axis ? &slot->y[group] : &slot->x[group];
         samples->first = (int32_t)CLAMP(first, least, most);
         samples->n_samples = (int32_t)CLAMP(last, least, most) - samples->first + 1;

@@ -55,6 +55,23 @@ static GppMatrix plan_yuv_matrix(const GppFrame *frame, int32_t max_sample, bool
                            frame->color.full_range ? max_sample : 0);
 }
 
+/* The regions of a frame all ask for the same one, and it takes longer than the rest of a plan. */
+static const GppMatrix *recall_yuv_matrix(const GppFrame *frame, int32_t max_sample,
+                                          bool blue_first)
+{
+    static _Thread_local struct {
+        uint32_t key;
+        GppMatrix matrix;
+    } last;
+    const uint32_t key =
+        max_sample << 16 | frame->color.matrix << 2 | frame->color.full_range << 1 | blue_first;
+    if (last.key != key) {
+        last.key = key;
+        last.matrix = plan_yuv_matrix(frame, max_sample, blue_first);
+    }
+    return &last.matrix;
+}
+
 static void plan_color(const GppFrame *frame, bool blue_first, GppSlot *slot)
 {
     const GppFormat *format = frame->format;
@@ -75,7 +92,7 @@ static void plan_color(const GppFrame *frame, bool blue_first, GppSlot *slot)
     slot->widening = plan_widening(format->bits, format->shift, slot->has_matrix);
     slot->max_sample = gpp_widen_word(0xffff, slot->widening);
     if (yuv)
-        slot->matrix = plan_yuv_matrix(frame, slot->max_sample, blue_first);
+        slot->matrix = *recall_yuv_matrix(frame, slot->max_sample, blue_first);
     else if (windowed)
         plan_window(frame, slot);
     else if (slot->has_matrix)
@@ -109,7 +126,7 @@ static GppResampling describe_axis(const GppScaling *scaling, int32_t origin, in
         .cosited = shift && cosited,
         .method = scaling->method,
         .antialias = has_antialias && scaling->antialias,
-        .blur_radius = (int32_t)ceil(3 * scaling->blur),
+        .blur_radius = scaling->blur > 0 ? (int32_t)ceil(3 * scaling->blur) : 0,
         .blur = scaling->blur,
     };
 }
@@ -171,6 +188,7 @@ static gboolean plan_axes(const GppSlotRequest *request, Shown x, Shown y, GppTa
     };
 
     slot->filter = scaling->method == GPP_METHOD_NEAREST ? GPP_FILTER_NEAREST : GPP_FILTER_LINEAR;
+#pragma GCC unroll 4
     for (size_t i = 0; i < G_N_ELEMENTS(axes); i++)
         if (!ramp_suffices(&resamplings[i]))
             slot->filter = GPP_FILTER_TABLE;
@@ -178,6 +196,7 @@ static gboolean plan_axes(const GppSlotRequest *request, Shown x, Shown y, GppTa
                                  (scaling->method == GPP_METHOD_LANCZOS ||
                                   (scaling->method == GPP_METHOD_BICUBIC && scaling->antialias));
 
+#pragma GCC unroll 4
     for (size_t i = 0; i < G_N_ELEMENTS(axes); i++) {
         const GppResampling *r = &resamplings[i];
         axes[i]->first = (i % 2 ? crop.y : crop.x) >> r->shift;

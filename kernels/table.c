@@ -23,17 +23,6 @@ typedef struct Window {
     int32_t first, last;
 } Window;
 
-int32_t gpp_resampling_n_samples(const GppResampling *r)
-{
-    return (r->phase + r->span + (1 << r->shift) - 1) >> r->shift;
-}
-
-double gpp_resampling_position(const GppResampling *r, int32_t i)
-{
-    const double pixel = r->phase + (r->skip + i + 0.5) * r->span / r->scaled;
-    return pixel / (1 << r->shift) + (r->cosited ? 0.25 : 0);
-}
-
 int32_t gpp_resampling_nearest(const GppResampling *r, int32_t i)
 {
     const int64_t pixel = (2 * (int64_t)(r->skip + i) + 1) * r->span / (2 * (int64_t)r->scaled);

@@ -37,9 +37,18 @@ typedef struct GppTable {
 } GppTable;
 
 /* How many stored samples lie under the span. */
-int32_t gpp_resampling_n_samples(const GppResampling *resampling);
+static inline int32_t gpp_resampling_n_samples(const GppResampling *r)
+{
+    return (r->phase + r->span + (1 << r->shift) - 1) >> r->shift;
+}
+
 /* Where wanted sample i lies, when stored sample j covers [j, j + 1). */
-double gpp_resampling_position(const GppResampling *resampling, int32_t i);
+static inline double gpp_resampling_position(const GppResampling *r, int32_t i)
+{
+    const double pixel = r->phase + (r->skip + i + 0.5) * r->span / r->scaled;
+    return r->shift ? pixel / 2 + (r->cosited ? 0.25 : 0) : pixel;
+}
+
 /* The stored sample that nearest-neighbour sampling picks. */
 int32_t gpp_resampling_nearest(const GppResampling *resampling, int32_t i);
 
