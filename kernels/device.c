@@ -8,8 +8,9 @@
 enum {
     /* Waking from a sleep takes longer than most jobs on a discrete GPU. */
     DISCRETE_POLLING_MICROSECONDS = 1000,
-    /* An integrated one is slower, and shares its supply of power with the CPU. */
-    INTEGRATED_POLLING_MICROSECONDS = 50,
+    /* An integrated one is slower, and shares its supply of power with the CPU. And behind a model,
+     * polling only ever wastes a core. */
+    BRIEF_POLLING_MICROSECONDS = 50,
 };
 
 /* Advances when the process forks or exits. */
@@ -105,10 +106,22 @@ void gpp_device_release(GppDevice *device, const GppBlock *block)
         gpp_device_leave(device);
 }
 
-gint64 gpp_device_polling_deadline(const GppDevice *device)
+gboolean gpp_device_wait(GppDevice *device, bool (*poll)(void *work),
+                         gboolean (*sleep)(void *work, GError **error), void *work, GError **error)
 {
-    return g_get_monotonic_time() + (device->unified_memory ? INTEGRATED_POLLING_MICROSECONDS
-                                                            : DISCRETE_POLLING_MICROSECONDS);
+    if (poll(work))
+        return TRUE;
+    const bool briefly = device->unified_memory || g_atomic_int_get(&device->waits_long);
+    const gint64 start = g_get_monotonic_time();
+    const gint64 deadline =
+        start + (briefly ? BRIEF_POLLING_MICROSECONDS : DISCRETE_POLLING_MICROSECONDS);
+    bool done = false;
+    while (!done && g_get_monotonic_time() < deadline)
+        done = poll(work);
+    done = done || sleep(work, error);
+    g_atomic_int_set(&device->waits_long,
+                     g_get_monotonic_time() - start > DISCRETE_POLLING_MICROSECONDS);
+    return done;
 }
 
 GppFence *gpp_fence_new(GppDevice *device, GError **error)
@@ -148,6 +161,18 @@ void gpp_fence_replace(GppFence **place, GppFence *fence)
     gpp_fence_unref(old);
 }
 
+static bool poll_fence(void *work)
+{
+    GppFence *fence = work;
+    return fence->device->ops->poll_fence(fence);
+}
+
+static gboolean sleep_on_fence(void *work, GError **error)
+{
+    GppFence *fence = work;
+    return fence->device->ops->sleep_on_fence(fence, error);
+}
+
 gboolean gpp_fence_wait(GppFence *fence, GError **error)
 {
     if (!fence || g_atomic_int_get(&fence->done))
@@ -155,11 +180,7 @@ gboolean gpp_fence_wait(GppFence *fence, GError **error)
     GppDevice *device = fence->device;
     if (!gpp_device_enter(device, error))
         return FALSE;
-    const gint64 deadline = gpp_device_polling_deadline(device);
-    bool done = device->ops->poll_fence(fence);
-    while (!done && g_get_monotonic_time() < deadline)
-        done = device->ops->poll_fence(fence);
-    done = done || device->ops->sleep_on_fence(fence, error);
+    const bool done = gpp_device_wait(device, poll_fence, sleep_on_fence, fence, error);
     gpp_device_leave(device);
     if (done)
         g_atomic_int_set(&fence->done, true);

@@ -54,6 +54,7 @@ struct GppDevice {
     GppBackendKind kind;
     bool unified_memory; /* it works on host memory as fast as on its own */
     bool uncached_host;  /* the CPU is slow to read that device's host memory */
+    gint waits_long;     /* atomic: the last wait outlasted all polling */
     unsigned epoch;
     gint references; /* atomic */
 };
@@ -81,8 +82,9 @@ gboolean gpp_device_alloc(GppDevice *device, size_t size, GppPurpose purpose, Gp
                           GError **error);
 void gpp_device_release(GppDevice *device, const GppBlock *block);
 
-/* When a thread that begins to wait for the device now should stop polling and sleep. */
-gint64 gpp_device_polling_deadline(const GppDevice *device);
+/* Calls `poll` until it is true, for a short while, and then `sleep`, whose result it returns. */
+gboolean gpp_device_wait(GppDevice *device, bool (*poll)(void *work),
+                         gboolean (*sleep)(void *work, GError **error), void *work, GError **error);
 
 /* For back ends, which then have the GPU signal it. */
 GppFence *gpp_fence_new(GppDevice *device, GError **error);

@@ -202,17 +202,14 @@ gboolean gpp_cuda_fence_precede(GppFence *fence, CUstream stream, GError **error
            GPP_CUDA_CALL(error, cuStreamWaitEvent, stream, gpp_cuda_fence_event(fence), 0);
 }
 
-/* cuStreamSynchronize() would keep a core busy for as long as the job waits behind a model. */
-gboolean gpp_cuda_wait_for_stream(const GppCudaDevice *device, CUstream stream, GError **error)
+static bool poll_stream(void *stream)
 {
-    const gint64 deadline = gpp_device_polling_deadline(&device->base);
-    CUresult state;
-    do
-        state = gpp_cuda.cuStreamQuery(stream);
-    while (state == CUDA_ERROR_NOT_READY && g_get_monotonic_time() < deadline);
-    if (state == CUDA_SUCCESS)
-        return TRUE;
+    return gpp_cuda.cuStreamQuery(stream) == CUDA_SUCCESS;
+}
 
+/* cuStreamSynchronize() would keep a core busy for as long as the job waits behind a model. */
+static gboolean sleep_on_stream(void *stream, GError **error)
+{
     CUevent event;
     if (!create_event(&event, error))
         return FALSE;
@@ -220,6 +217,11 @@ gboolean gpp_cuda_wait_for_stream(const GppCudaDevice *device, CUstream stream, 
                           GPP_CUDA_CALL(error, cuEventSynchronize, event);
     GPP_CUDA_CALL_OR_LOG(cuEventDestroy, event);
     return idle;
+}
+
+gboolean gpp_cuda_wait_for_stream(GppCudaDevice *device, CUstream stream, GError **error)
+{
+    return gpp_device_wait(&device->base, poll_stream, sleep_on_stream, stream, error);
 }
 
 static gboolean enter(GppDevice *device, GError **error)

@@ -36,7 +36,7 @@ gboolean gpp_cuda_push_primary(GppCudaDevice *device, GError **error);
 /* The rest needs a current context, which for a stream is that stream's. */
 
 /* Polls briefly, and then sleeps. */
-gboolean gpp_cuda_wait_for_stream(const GppCudaDevice *device, CUstream stream, GError **error);
+gboolean gpp_cuda_wait_for_stream(GppCudaDevice *device, CUstream stream, GError **error);
 
 /* Has the stream signal the fence after its work so far. */
 gboolean gpp_cuda_fence_record(GppFence *fence, CUstream stream, GError **error);

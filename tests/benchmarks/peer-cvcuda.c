@@ -83,7 +83,7 @@ static void queue_frame(const Peer *peer, uint64_t frame, uint64_t output, unsig
     }
 
     const NVCVSize2D size = {workload->out_width, workload->out_height};
-    const float scale = (float)bench_workload_values(workload).scale[0];
+    const float scale = workload->video ? 1 : (float)bench_workload_values(workload).scale[0];
     NVCVTensorHandle tensor =
         workload->video ? wrap_bytes(output, size.w, size.h, 3)
                         : wrap_tensor(output, NVCV_DATA_TYPE_F32, NVCV_TENSOR_NCHW,

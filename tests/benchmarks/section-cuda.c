@@ -2,11 +2,14 @@
 /* CUDA's kernels on frames that are on the GPU already. */
 #include "config.h"
 
+#include <sys/resource.h>
+
 #include "tests/benchmarks/bench.h"
 #include "tests/benchmarks/cuda-rig.h"
 #include "tests/benchmarks/floor.h"
 #include "tests/benchmarks/sweep.h"
 #include "tests/benchmarks/table.h"
+#include "tests/cuda-call.h"
 
 enum {
     FLOOR,
@@ -58,6 +61,35 @@ static void add_clock_row(BenchTable *table, const BenchCuda *cuda, const BenchW
         bench_table_number(table, contenders[i].micros);
 }
 
+static double thread_micros(void)
+{
+    struct rusage usage;
+    getrusage(RUSAGE_THREAD, &usage);
+    return 1e6 * (double)(usage.ru_utime.tv_sec + usage.ru_stime.tv_sec) +
+           (double)(usage.ru_utime.tv_usec + usage.ru_stime.tv_usec);
+}
+
+/* Copies stand for a model. The thread's time is counted in ticks, so it is a mean of many. */
+static void add_wait_row(BenchTable *table, const BenchCuda *cuda, int n_copies)
+{
+    enum {
+        N_WAITS = 100
+    };
+    GppBlock copy = bench_cuda_alloc(cuda, cuda->noise.size, GPP_PURPOSE_DEVICE);
+    const double wall = bench_micros(), cpu = thread_micros();
+    for (int wait = 0; wait < N_WAITS; wait++) {
+        for (int i = 0; i < n_copies; i++)
+            CUDA_MUST(cuMemcpyDtoDAsync, copy.handle, cuda->noise.handle, copy.size, cuda->stream);
+        GError *error = NULL;
+        gpp_backend_finish(cuda->backend, &error);
+        bench_require(error);
+    }
+    bench_table_text(table, "%d × 256 MiB", n_copies);
+    bench_table_number(table, (thread_micros() - cpu) / N_WAITS);
+    bench_table_number(table, (bench_micros() - wall) / N_WAITS);
+    gpp_backend_release(cuda->backend, &copy);
+}
+
 void bench_section_cuda_clocks(void)
 {
     g_autoptr(BenchCuda) cuda = bench_cuda_open();
@@ -70,6 +102,13 @@ void bench_section_cuda_clocks(void)
     for (int i = 0; i < BENCH_N_WORKLOADS; i++)
         if (bench_selects(bench_options.workloads, bench_workloads[i].name))
             add_clock_row(table, cuda, &bench_workloads[i]);
+    bench_table_finish(table);
+
+    if (!bench_selects(bench_options.workloads, "waits"))
+        return;
+    table = bench_table_new(1, "Queuing copies and waiting for them|CPU|wall");
+    add_wait_row(table, cuda, 2);
+    add_wait_row(table, cuda, 30);
     bench_table_finish(table);
 }
 
