@@ -70,6 +70,11 @@ static GppCudaReader choose_reader(const GppSlot *slot, const GppCudaFrame *fram
     return GPP_CUDA_READ_BYTES;
 }
 
+static bool is_interleaved(GppCudaReader reader)
+{
+    return reader == GPP_CUDA_READ_PACKED || reader == GPP_CUDA_READ_SEMI_PLANAR;
+}
+
 static bool all_planes_are_cached(const GppFormat *format, const GppCudaFrame *frame)
 {
     for (int p = 0; p < format->n_planes; p++)
@@ -97,9 +102,15 @@ static GppCudaKernel choose_two_tap(const GppJob *job, bool has_regions, const G
     if (reader == GPP_CUDA_READ_ANYTHING || !all_planes_are_cached(format, frame) ||
         (!has_regions && (job->n_slots > 1 || wasteful)))
         return GPP_CUDA_TWO_TAP;
-    const bool interleaved = reader == GPP_CUDA_READ_PACKED || reader == GPP_CUDA_READ_SEMI_PLANAR;
-    return interleaved && !slot->tone_map ? GPP_CUDA_CACHED_INTERLEAVED
-                                          : GPP_CUDA_CACHED_COMPONENTS;
+    return is_interleaved(reader) && !slot->tone_map ? GPP_CUDA_CACHED_INTERLEAVED
+                                                     : GPP_CUDA_CACHED_COMPONENTS;
+}
+
+static GppCudaKernel choose_warp(const GppSlot *slot, GppCudaReader reader)
+{
+    const bool is_plain = is_interleaved(reader) && !slot->tone_map && slot->warp.samples == 1 &&
+                          slot->warp.filter != GPP_WARP_BICUBIC;
+    return is_plain ? GPP_CUDA_PLAIN_WARP : GPP_CUDA_WARP;
 }
 
 static GppCudaKernel choose_composed(const GppSlot *slot)
@@ -116,7 +127,7 @@ static GppCudaChoice choose(const GppJob *job, bool has_regions, const GppSlot *
     if (gpp_job_is_composed(job))
         return (GppCudaChoice){choose_composed(slot), reader};
     if (slot->filter == GPP_FILTER_WARP)
-        return (GppCudaChoice){GPP_CUDA_WARP, reader};
+        return (GppCudaChoice){choose_warp(slot, reader), reader};
     if (slot->filter == GPP_FILTER_TABLE)
         return (GppCudaChoice){GPP_CUDA_TABLE, reader};
     return (GppCudaChoice){choose_two_tap(job, has_regions, slot, frame, reader), reader};
@@ -126,7 +137,8 @@ static GppCudaChoice choose(const GppJob *job, bool has_regions, const GppSlot *
 static bool are_read_alike(const GppSlot *a, const GppSlot *b)
 {
     return a->frame == b->frame && a->filter == b->filter && a->tone_map == b->tone_map &&
-           a->window.factor == b->window.factor;
+           a->window.factor == b->window.factor && a->warp.filter == b->warp.filter &&
+           a->warp.samples == b->warp.samples;
 }
 
 void gpp_cuda_choose_kernels(const GppJob *job, const GppCudaSources *sources,

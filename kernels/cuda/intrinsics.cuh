@@ -97,6 +97,15 @@ GPP_DEVICE void await_earlier_kernels()
 #endif
 }
 
+/* Once every block has come here, the next kernel may start if it waits like that. Any sooner, and
+ * its blocks would crowd the multiprocessors that happen to have room. */
+GPP_DEVICE void admit_next_kernel()
+{
+#if __CUDA_ARCH__ >= 900
+    asm volatile("griddepcontrol.launch_dependents;");
+#endif
+}
+
 /* Starts copying an aligned chunk into shared memory. Past the first-level cache (.cg), pinned
  * memory would come at half the speed. */
 GPP_DEVICE void fetch(int to, uint64_t from, bool wanted = true)

@@ -40,13 +40,14 @@ GPP_DEVICE const SlotAndFrame &load_slot(const GppCudaBatch &job)
                                                         : ((const uint2 *)job.inline_frames)[word];
     }
     __syncthreads();
+    __builtin_assume(loaded.slot.repeat_stride == 0);
     return loaded;
 }
 
 GPP_DEVICE void any_table_tile(const GppCudaOutput &output, const GppCudaSlot &slot, Tile tile,
                                const GppCudaFrame &frame)
 {
-    if (slot.untiled)
+    if (__builtin_expect(slot.untiled, 0))
         untiled_pixel(output, slot, tile, frame);
     else
         table_tile(output, slot, tile, frame);
@@ -56,6 +57,7 @@ GPP_DEVICE void any_table_tile(const GppCudaOutput &output, const GppCudaSlot &s
 GPP_DEVICE GppCudaSlot slot_of_region(const GppCudaRegions &job, const GppCudaRegion &region)
 {
     GppCudaSlot slot = job.common;
+    slot.repeat_stride = 0;
     slot.offset = region.slot * job.slot_stride;
     slot.in_slot.origin = region.origin;
     slot.place_x = region.place_x;
@@ -102,9 +104,16 @@ template <auto compute_tile> GPP_DEVICE void run_upright_region(const GppCudaReg
     run_block<compute_tile>(job.output, slot, job.pool.frames[upright.region.frame]);
 }
 
+template <auto compute_tile> GPP_DEVICE void run_warped_region(const GppCudaRegions &job)
+{
+    const GppCudaWarpedRegion &warped = job.pool.warped[blockIdx.z];
+    run_block<compute_tile>(job.output, slot_of_region(job, warped.region),
+                            job.pool.frames[warped.region.frame], warped.warp);
+}
+
 GPP_KERNEL(8) gpp_halving_single(const __grid_constant__ GppCudaSingle job)
 {
-    run_block<halving_tile<true>>(job.output, job.slot, job.frame);
+    run_block<halving_tile<true>>(job.output, job.slot, job.frames[blockIdx.z]);
 }
 
 GPP_KERNEL(8) gpp_halving_batch(const __grid_constant__ GppCudaBatch job)
@@ -115,7 +124,7 @@ GPP_KERNEL(8) gpp_halving_batch(const __grid_constant__ GppCudaBatch job)
 
 GPP_KERNEL(8) gpp_unaligned_halving_single(const __grid_constant__ GppCudaSingle job)
 {
-    run_block<halving_tile<false>>(job.output, job.slot, job.frame);
+    run_block<halving_tile<false>>(job.output, job.slot, job.frames[blockIdx.z]);
 }
 
 GPP_KERNEL(8) gpp_unaligned_halving_batch(const __grid_constant__ GppCudaBatch job)
@@ -126,7 +135,7 @@ GPP_KERNEL(8) gpp_unaligned_halving_batch(const __grid_constant__ GppCudaBatch j
 
 GPP_KERNEL(7) gpp_cached_interleaved_single(const __grid_constant__ GppCudaSingle job)
 {
-    run_block<cached_interleaved_tile>(job.output, job.slot, job.frame);
+    run_block<cached_interleaved_tile>(job.output, job.slot, job.frames[blockIdx.z]);
 }
 
 GPP_KERNEL(7) gpp_cached_interleaved_regions(const __grid_constant__ GppCudaRegions job)
@@ -136,7 +145,7 @@ GPP_KERNEL(7) gpp_cached_interleaved_regions(const __grid_constant__ GppCudaRegi
 
 GPP_KERNEL(5) gpp_cached_components_single(const __grid_constant__ GppCudaSingle job)
 {
-    run_block<cached_components_tile>(job.output, job.slot, job.frame);
+    run_block<cached_components_tile>(job.output, job.slot, job.frames[blockIdx.z]);
 }
 
 GPP_KERNEL(5) gpp_cached_components_regions(const __grid_constant__ GppCudaRegions job)
@@ -146,7 +155,7 @@ GPP_KERNEL(5) gpp_cached_components_regions(const __grid_constant__ GppCudaRegio
 
 GPP_KERNEL(9) gpp_two_tap_single(const __grid_constant__ GppCudaSingle job)
 {
-    run_block<two_tap_tile>(job.output, job.slot, job.frame);
+    run_block<two_tap_tile>(job.output, job.slot, job.frames[blockIdx.z]);
 }
 
 GPP_KERNEL(9) gpp_two_tap_batch(const __grid_constant__ GppCudaBatch job)
@@ -157,7 +166,7 @@ GPP_KERNEL(9) gpp_two_tap_batch(const __grid_constant__ GppCudaBatch job)
 
 GPP_KERNEL(5) gpp_table_single(const __grid_constant__ GppCudaSingle job)
 {
-    run_block<any_table_tile>(job.output, job.slot, job.frame);
+    run_block<any_table_tile>(job.output, job.slot, job.frames[blockIdx.z]);
 }
 
 GPP_KERNEL(LESS_ON_BLACKWELL(5)) gpp_table_batch(const __grid_constant__ GppCudaBatch job)
@@ -166,16 +175,19 @@ GPP_KERNEL(LESS_ON_BLACKWELL(5)) gpp_table_batch(const __grid_constant__ GppCuda
     run_block<any_table_tile>(job.output, loaded.slot, loaded.frame);
 }
 
-GPP_KERNEL(4) gpp_warp_single(const __grid_constant__ GppCudaSingle job)
+GPP_KERNEL(7) gpp_plain_warp_single(const __grid_constant__ GppCudaSingle job)
 {
-    run_block<warp_tile>(job.output, job.slot, job.frame, job.warp);
+    run_block<plain_warp_tile>(job.output, job.slot, job.frames[blockIdx.z], job.warp);
+}
+
+GPP_KERNEL(7) gpp_plain_warp_regions(const __grid_constant__ GppCudaRegions job)
+{
+    run_warped_region<plain_warp_tile>(job);
 }
 
 GPP_KERNEL(4) gpp_warp_regions(const __grid_constant__ GppCudaRegions job)
 {
-    const GppCudaWarpedRegion &warped = job.pool.warped[blockIdx.z];
-    run_block<warp_tile>(job.output, slot_of_region(job, warped.region),
-                         job.pool.frames[warped.region.frame], warped.warp);
+    run_warped_region<warp_tile>(job);
 }
 
 GPP_KERNEL(7) gpp_composed_two_tap_batch(const __grid_constant__ GppCudaBatch job)

@@ -29,7 +29,8 @@ static const struct {
                                     "gpp_cached_components_regions", true},
     [GPP_CUDA_TWO_TAP] = {"two-tap", "gpp_two_tap_single", "gpp_two_tap_batch"},
     [GPP_CUDA_TABLE] = {"table", "gpp_table_single", "gpp_table_batch"},
-    [GPP_CUDA_WARP] = {"warp", "gpp_warp_single", "gpp_warp_regions", true},
+    [GPP_CUDA_PLAIN_WARP] = {"warp", "gpp_plain_warp_single", "gpp_plain_warp_regions", true},
+    [GPP_CUDA_WARP] = {"warp", NULL, "gpp_warp_regions", true},
     [GPP_CUDA_COMPOSED_TWO_TAP] = {"composed two-tap", NULL, "gpp_composed_two_tap_batch"},
     [GPP_CUDA_COMPOSED_TABLE] = {"composed table", NULL, "gpp_composed_table_batch"},
     [GPP_CUDA_COMPOSED_WARP] = {"composed warp", NULL, "gpp_composed_warp_regions", true},
@@ -46,6 +47,7 @@ struct GppCudaLauncher {
     GppHostScratch slots, uploaded_slots; /* GppCudaSlot */
     size_t uploaded_bytes;
     GppBlock device_slots, device_frames;
+    GppCudaSingle single_parameters;
     GppCudaRegionList regions;
 };
 
@@ -181,17 +183,40 @@ static gboolean launch_kernel(const GppCudaLauncher *launcher, CUfunction functi
     return GPP_CUDA_CALL(error, cuLaunchKernelEx, &config, function, &parameters, NULL);
 }
 
-static gboolean launch_single(const GppCudaLauncher *launcher, const Work *work, GError **error)
+/* Whether each slot is the first again, for a frame of its own. Then its fields can be parameters,
+ * which cost a kernel less to read, and the host describes only one. */
+static bool repeats_one_slot(const Work *work)
+{
+    const GppJob *job = work->job;
+    const GppSlot *first = job->slots;
+    if (job->n_slots > 1 &&
+        (job->n_slots != work->sources->n_frames || job->n_slots > GPP_CUDA_INLINE_FRAMES))
+        return false;
+    const size_t after_frame = offsetof(GppSlot, component);
+    for (int32_t n = 1; n < job->n_slots; n++)
+        if (first[n].frame->format != first->frame->format ||
+            memcmp(&work->choices[n], work->choices, sizeof *work->choices) != 0 ||
+            memcmp((const char *)&first[n] + after_frame, (const char *)first + after_frame,
+                   sizeof *first - after_frame) != 0)
+            return false;
+    return true;
+}
+
+static gboolean launch_single(GppCudaLauncher *launcher, const Work *work, GError **error)
 {
     const GppSlot *slot = work->job->slots;
     const GppCudaKernel kernel = work->choices[0].kernel;
-    GppCudaSingle single = {work->output, .frame = *frame_of(work, 0)};
+    GppCudaSingle *single = &launcher->single_parameters;
     GppCudaGrid grid = {0};
-    add_slot(launcher, work, 0, &single.slot, &grid);
-    if (kernel == GPP_CUDA_WARP)
+    single->output = work->output;
+    add_slot(launcher, work, 0, &single->slot, &grid);
+    if (kernel == GPP_CUDA_PLAIN_WARP)
         gpp_cuda_describe_warp(slot, gpp_cuda_tables_find_mesh(launcher->tables, slot),
-                               &single.warp);
-    return launch_kernel(launcher, launcher->single[kernel], &grid, &single, work->stream, error);
+                               &single->warp);
+    grid.n_slots = work->job->n_slots;
+    single->slot.repeat_stride = (uint32_t)work->job->target.slot_stride;
+    memcpy(single->frames, work->sources->described, grid.n_slots * sizeof *single->frames);
+    return launch_kernel(launcher, launcher->single[kernel], &grid, single, work->stream, error);
 }
 
 /* One for each of the `used` kernels, which is a set of bits. */
@@ -297,7 +322,7 @@ gboolean gpp_cuda_launch(GppCudaLauncher *launcher, const GppJob *job,
     const GppCudaKernel first = work.choices[0].kernel;
     report->kernel = (in_batches | in_lists) == 1u << first ? kernels[first].name : "mixed";
 
-    if (job->n_slots == 1 && kernels[first].single)
+    if (kernels[first].single && repeats_one_slot(&work))
         return launch_single(launcher, &work, error);
     return (!in_batches || launch_batches(launcher, &work, in_batches, error)) &&
            (!in_lists || launch_regions(launcher, &work, error));

@@ -186,23 +186,37 @@ static int set_table_pitches(const GppSlot *slot, GppCudaSlot *tiled)
     return largest;
 }
 
+static int resampled_bytes(const GppCudaSlot *tiled)
+{
+    return MAX(tiled->tile_rows, GPP_CUDA_WINDOW_GROUP) * tiled->resampled_pitch;
+}
+
 /* Everything between the stores and the strips. Products read past their taps on both sides, so
  * what borders on the filtered columns and the strips is the windows, which never change. */
 static int lay_out_passes(int used, const int rows[2], GppCudaSlot *tiled)
 {
     const int columns = 1 << tiled->tile_shift;
+    int luma_end = 0;
     for (int c = 0; c < (tiled->gray ? 1 : 3); c++) {
         const int i = c && tiled->yuv;
+        if (c == 1 && tiled->luma_first) {
+            luma_end = used;
+            used = tiled->component[0].filtered_at;
+        }
         /* The rows may begin with the second word of a tap group. */
         tiled->filtered_pitch[i] = odd_multiple((rows[i] + 4) * (int)sizeof(int16_t), 32);
         tiled->component[c].filtered_at = take(&used, columns * tiled->filtered_pitch[i]);
     }
+    used = MAX(used, luma_end);
+    tiled->resampled_pitch = odd_multiple((int)sizeof(int16_t) << tiled->tile_shift, 16);
     for (int i = 0; i < tiled->n_lane_sets; i++)
         for (int lane = 0; lane < 3; lane++)
             tiled->lanes[i].filtered_at[lane] =
                 tiled->component[tiled->lanes[i].component[lane]].filtered_at;
     for (int i = 0; i < (tiled->yuv ? 2 : 1); i++) {
         tiled->x[i].windows_at = take(&used, columns * tiled->x[i].window_bytes);
+        if (i && tiled->luma_first)
+            tiled->component[0].resampled_at = take(&used, resampled_bytes(tiled));
         tiled->y[i].windows_at = take(&used, tiled->tile_rows * tiled->y[i].window_bytes);
     }
     return used;
@@ -210,12 +224,9 @@ static int lay_out_passes(int used, const int rows[2], GppCudaSlot *tiled)
 
 static int lay_out_resampled(int used, GppCudaSlot *tiled)
 {
-    const int rows = MAX(tiled->tile_rows, GPP_CUDA_WINDOW_GROUP);
-    tiled->resampled_pitch = odd_multiple((int)sizeof(int16_t) << tiled->tile_shift, 16);
-    for (int c = 0; c < 3; c++)
-        tiled->component[c].resampled_at = c && tiled->gray
-                                               ? tiled->component[0].resampled_at
-                                               : take(&used, rows * tiled->resampled_pitch);
+    for (int c = tiled->luma_first; c < 3; c++)
+        tiled->component[c].resampled_at = c && tiled->gray ? tiled->component[0].resampled_at
+                                                            : take(&used, resampled_bytes(tiled));
     return used;
 }
 
@@ -260,6 +271,7 @@ static void share_resampled_rows(const GppSlot *slot, const GppCudaOutput *outpu
 GppCudaTableLayout gpp_cuda_lay_out_table(const GppSlot *slot, const GppCudaOutput *output,
                                           int budget, GppCudaSlot *tiled)
 {
+    tiled->luma_first = tiled->yuv && tiled->n_planes > 1 && !output->composition.is_composed;
     const int used = gpp_cuda_lay_out_stores(output, 0, tiled);
     const int pitch = set_table_pitches(slot, tiled);
     const int rows[2] = {table_rows(slot->y[0].table, tiled), table_rows(slot->y[1].table, tiled)};

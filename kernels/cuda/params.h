@@ -16,7 +16,7 @@ enum {
     GPP_CUDA_WINDOW_GROUP = 8, /* neighbouring windows that one matrix product applies */
     GPP_CUDA_PASS_ROWS = 16,   /* a table's first pass takes rows in multiples of this */
     GPP_CUDA_TAP_GROUP = 8, /* windows are padded with zeros to multiples of this, at both ends */
-    GPP_CUDA_INLINE_FRAMES = 32, /* in the parameters of a batch */
+    GPP_CUDA_INLINE_FRAMES = 32, /* in the parameters */
     GPP_CUDA_POOL_FRAMES = 61,   /* the room for a list of regions, counted in frames */
 };
 
@@ -27,6 +27,7 @@ typedef enum GppCudaKernel {
     GPP_CUDA_CACHED_COMPONENTS,
     GPP_CUDA_TWO_TAP,
     GPP_CUDA_TABLE,
+    GPP_CUDA_PLAIN_WARP,
     GPP_CUDA_WARP,
     GPP_CUDA_COMPOSED_TWO_TAP,
     GPP_CUDA_COMPOSED_TABLE,
@@ -140,6 +141,7 @@ typedef struct GppCudaStride {
 typedef struct GppCudaSlot {
     int64_t offset; /* of the slot in the output */
     int32_t frame;
+    uint32_t repeat_stride; /* from each of a GppCudaSingle's frames to the next, in the output */
     int32_t place_x, place_y, place_width, place_height;
     int32_t columns, rows;
     int32_t tile_shift, tile_rows; /* a tile has 1 << tile_shift columns */
@@ -153,6 +155,7 @@ typedef struct GppCudaSlot {
     uint8_t packed;         /* 8-bit RGB in one plane */
     uint8_t untiled;        /* the filter is too long for shared memory, and a tile is one pixel */
     uint8_t clamps;         /* between a table's two passes, from 0 to `highest` */
+    uint8_t luma_first;     /* a table's luma has both passes before its chroma has any */
     uint8_t n_planes, n_lane_sets;
     uint8_t reader;             /* GppCudaReader */
     uint8_t stands_for_regions; /* whose places differ */
@@ -215,11 +218,12 @@ typedef struct GppCudaWarp {
     int16_t shift_x, shift_y; /* of the chroma */
 } GppCudaWarp;
 
+/* One slot, for one frame or for each of a batch of frames that are alike. */
 typedef struct GppCudaSingle {
     GppCudaOutput output;
     GppCudaSlot slot;
-    GppCudaFrame frame;
     GppCudaWarp warp;
+    GppCudaFrame frames[GPP_CUDA_INLINE_FRAMES];
 } GppCudaSingle;
 
 /* Pointers change with every job and slots rarely do, so only the slots are in device memory. */

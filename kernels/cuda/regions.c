@@ -39,14 +39,20 @@ void gpp_cuda_regions_begin(GppCudaRegionList *list, const GppSlot *first, GppCu
     list->regions_end = 0;
     list->frames_at = sizeof list->parameters.pool;
     list->last_frame = NULL;
+    list->last_slot = NULL;
 }
 
 static void describe_region(GppCudaRegionList *list, const GppSlot *slot, GppCudaRegion *region)
 {
     /* The kernel replaces these fields of the common slot, so they can serve as scratch. */
     GppCudaSlot *placed = &list->parameters.common;
-    gpp_cuda_describe_place(slot, placed);
-    gpp_cuda_place_tiles(&list->parameters.output, list->multiprocessors, placed);
+    /* Regions mostly fill their slots, and then lie as the one before does. */
+    const GppSlot *before = list->last_slot;
+    if (!before || !before->frame || !slot->frame || !SAME(slot, before, place)) {
+        gpp_cuda_describe_place(slot, placed);
+        gpp_cuda_place_tiles(&list->parameters.output, list->multiprocessors, placed);
+    }
+    list->last_slot = slot;
     gpp_cuda_grid_add(&list->grid, placed);
 
     region->origin = placed->in_slot.origin;

@@ -20,6 +20,7 @@ typedef struct GppCudaRegionList {
     /* Regions fill the pool from its start, and their frames from its end. */
     size_t regions_end, frames_at;
     const GppCudaFrame *last_frame;
+    const GppSlot *last_slot;
 } GppCudaRegionList;
 
 /* Whether one list can hold both slots, which have frames and are for the same kernel. */

@@ -26,10 +26,16 @@ template <typename T> GPP_DEVICE T one_of(const T (&three)[3], int i)
     return i == 0 ? first : i == 1 ? second : third;
 }
 
+GPP_DEVICE int64_t repeated_offset(const GppCudaSlot &slot)
+{
+    return slot.offset + (int64_t)((uint64_t)blockIdx.z * slot.repeat_stride);
+}
+
 GPP_DEVICE uint64_t output_address(const GppCudaOutput &output, const GppCudaSlot &slot,
                                    int channel, int x, int y)
 {
-    return one_of(output.channel, channel) + (slot.offset + offset_of(slot.in_slot, x, y));
+    return one_of(output.channel, channel) +
+           (repeated_offset(slot) + offset_of(slot.in_slot, x, y));
 }
 
 /* Each byte has the place within a chunk that it will have in the output. */
@@ -106,6 +112,7 @@ GPP_DEVICE void make_gray_if_wanted(const GppCudaOutput &output, int32_t (&pixel
 /* Calls `use` with the function that makes an element of a sample and its channel. */
 template <typename Use> GPP_DEVICE void with_encoder(const GppCudaOutput &output, Use use)
 {
+    admit_next_kernel();
     const auto as_float = [&](int32_t sample, int c) {
         return gpp_normalize(sample, output.normalizer[c]);
     };
@@ -125,9 +132,9 @@ template <typename Use> GPP_DEVICE void with_encoder(const GppCudaOutput &output
         });
 }
 
-/* Stores colours from row y of the tile downwards. Pixels past `last_y` must repeat the one there.
- */
-template <int N>
+/* Stores colours in every ROW_STEP-th row from row y of the tile. Pixels past `last_y` must repeat
+ * the one there. */
+template <int ROW_STEP = 1, int N>
 GPP_DEVICE void store_pixels(const GppCudaOutput &output, const Canvas &canvas, int y, int last_y,
                              int32_t (&pixels)[N][3])
 {
@@ -135,7 +142,7 @@ GPP_DEVICE void store_pixels(const GppCudaOutput &output, const Canvas &canvas, 
     int rows[N];
 #pragma unroll
     for (int i = 0; i < N; i++)
-        rows[i] = min(y + i, last_y);
+        rows[i] = min(y + i * ROW_STEP, last_y);
 
     with_encoder(output, [&](auto encode) {
         using Element = decltype(encode(0, 0));
@@ -263,7 +270,7 @@ GPP_DEVICE void pad_row(const GppCudaOutput &output, const GppCudaSlot &slot, in
     const bool has_picture = y >= slot.place_y && y < slot.place_y + slot.place_height;
     const Span left = {0, has_picture ? slot.place_x : output.width};
     const Span right = {has_picture ? slot.place_x + slot.place_width : output.width, output.width};
-    const int64_t offset = slot.offset + y * output.row_stride;
+    const int64_t offset = repeated_offset(slot) + y * output.row_stride;
 #pragma unroll 1
     for (int i = 0; i < 2 * output.n_planes; i++) {
         const Span span = i % 2 ? right : left;

@@ -145,12 +145,52 @@ GPP_DEVICE void filter_strip(const GppCudaSlot &slot, const GppCudaLanes &lanes,
     }
 }
 
+/* filter_strip<1, 1>() for windows that two products cover, as when luma shrinks up to five times.
+ * Their weights stay in registers, and no load waits for a product. */
+GPP_DEVICE void filter_short_luma(const GppCudaSlot &slot, const GppCudaLanes &lanes, Pass pass,
+                                  int rows_before, int n_rows)
+{
+    const WeightMatrix &matrix = pass.matrix;
+    const uint4 weights[2] = {weights_of(matrix, matrix.offset),
+                              weights_of(matrix, matrix.offset + PRODUCT_TAPS * SAMPLE_BYTES)};
+    const int bits = slot.x[0].bits - GPP_SAMPLE_BITS;
+    const int32_t lowest = slot.clamps ? 0 : INT32_MIN,
+                  highest = slot.clamps ? slot.highest : INT32_MAX;
+    const int filtered_at = lanes.filtered_at[0] + pass.filtered_at + rows_before * SAMPLE_BYTES;
+#pragma unroll 2
+    for (int row = pass.row; (row & -GPP_CUDA_PASS_ROWS) < n_rows; row += pass.row_step) {
+        int32_t samples[4];
+#pragma unroll
+        for (int product = 0; product < 2; product++) {
+            Sums sums = sums_from(1 << (bits - 1));
+#pragma unroll
+            for (int i = 0; i < 2; i++)
+                add_product<uint8_t>(sums, weights[i],
+                                     shared<uint2>(pass.at[product] + i * PRODUCT_TAPS));
+            pass.at[product] += pass.at_step;
+#pragma unroll
+            for (int line = 0; line < 2; line++)
+                samples[2 * product + line] =
+                    min(max(sum_of_line(sums, line) >> bits, lowest), highest);
+        }
+        if (pass.filtered_at >= 0 && row < n_rows)
+            shared<uint2>(filtered_at + row * SAMPLE_BYTES) = split_bytes(samples);
+    }
+}
+
+template <bool IS_LUMA_PLANE>
 GPP_DEVICE void filter_any_strip(const GppCudaSlot &slot, const GppCudaLanes &lanes,
                                  const Pass &pass, int rows_before, int n_rows)
 {
+    const bool is_short =
+        pass.matrix.end_offset - pass.matrix.offset <= 2 * PRODUCT_TAPS * SAMPLE_BYTES;
     /* Rare sets, such as AYUV's luma, take a form with more lanes, which repeat their last. */
-    if (lanes.step == 1)
+    if (IS_LUMA_PLANE && lanes.step == 1 && pass.aligned && is_short)
+        filter_short_luma(slot, lanes, pass, rows_before, n_rows);
+    else if (lanes.step == 1)
         filter_strip<1, 1>(slot, lanes, pass, rows_before, n_rows);
+    else if (IS_LUMA_PLANE)
+        filter_strip<2, 2>(slot, lanes, pass, rows_before, n_rows);
     else if (lanes.step == 3)
         filter_strip<3, 3>(slot, lanes, pass, rows_before, n_rows);
     else if (lanes.step == 2 && lanes.count == 1)
@@ -230,12 +270,14 @@ GPP_DEVICE Span lane_bytes(const GppCudaSlot &slot, const GppCudaLanes &lanes, T
 
 /* Every row under the tile of the plane that holds these sets of lanes, as many at a time as its
  * strip takes. Filtered columns begin with a tap group, and are written in words of four rows. */
+template <bool IS_LUMA_PLANE>
 GPP_DEVICE void filter_across(const GppCudaSlot &slot, const GppCudaFrame &frame,
                               const GppCudaLanes *sets, Tile tile)
 {
+    __builtin_assume(!IS_LUMA_PLANE || sets->axes == 0);
     const GppCudaPlane &plane = frame.plane[sets->plane];
     const GppCudaStrip &strip = slot.strip[sets->plane];
-    const int n_sets = strip.n_lane_sets;
+    const int n_sets = IS_LUMA_PLANE ? 1 : strip.n_lane_sets;
     Span bytes = lane_bytes(slot, sets[0], tile);
     if (n_sets > 1) {
         const Span others = lane_bytes(slot, sets[1], tile);
@@ -260,12 +302,13 @@ GPP_DEVICE void filter_across(const GppCudaSlot &slot, const GppCudaFrame &frame
             if (i == 0) {
                 await_fetches();
                 const Span held = {strip.at, strip.at + (loaded.end - first) * strip.pitch};
-                if (slot.gray_window.factor)
+                if (!IS_LUMA_PLANE && slot.gray_window.factor)
                     apply_gray_window(slot, held);
                 if (slot.deep)
                     widen_strip(slot, held);
             }
-            filter_any_strip(slot, sets[i], pass, first - rows.first + lead, loaded.end - first);
+            filter_any_strip<IS_LUMA_PLANE>(slot, sets[i], pass, first - rows.first + lead,
+                                            loaded.end - first);
         } while (++i < n_sets);
         __syncthreads();
     } while ((first += strip.rows) < rows.end);

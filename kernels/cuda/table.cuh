@@ -4,7 +4,9 @@
  *   planes -> strip -> filtered columns -> resampled rows -> target
  *       load.cuh   table-rows.cuh    filter_down()     store.cuh
  *
- * The resampled rows take the strip's place, which is no longer needed by then. */
+ * The resampled rows take the strip's place, which is no longer needed by then. Luma in a plane of
+ * its own goes through both passes first, so that chroma's filtered columns can take the place of
+ * luma's. */
 #pragma once
 
 #include "kernels/cuda/store.cuh"
@@ -89,14 +91,21 @@ GPP_DEVICE void table_tile(const GppCudaOutput &output, const GppCudaSlot &slot,
                            const GppCudaFrame &frame)
 {
     load_windows(slot, tile);
+    /* A composed output has no registers to spare for this. */
+    const bool luma_first = output.encoder != GPP_CUDA_SAMPLES && slot.luma_first;
+    if (luma_first) {
+        filter_across<true>(slot, frame, slot.lanes, tile);
+        filter_down<0, 1>(slot, tile);
+    }
 #pragma unroll 1
-    for (int i = 0; i < slot.n_lane_sets; i += slot.strip[slot.lanes[i].plane].n_lane_sets)
-        filter_across(slot, frame, &slot.lanes[i], tile);
+    for (int i = luma_first; i < slot.n_lane_sets; i += slot.strip[slot.lanes[i].plane].n_lane_sets)
+        filter_across<false>(slot, frame, &slot.lanes[i], tile);
 
     if (!slot.yuv && !slot.gray) {
         filter_down<0, 3>(slot, tile);
     } else {
-        filter_down<0, 1>(slot, tile);
+        if (!luma_first)
+            filter_down<0, 1>(slot, tile);
         if (slot.yuv)
             filter_down<1, 2>(slot, tile);
     }

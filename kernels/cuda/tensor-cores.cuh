@@ -64,6 +64,12 @@ GPP_DEVICE WeightMatrix open_matrix(const GppCudaAxis &axis, int first, int coun
             (uint32_t)axis.window_bytes - GPP_CUDA_WINDOW_HEAD};
 }
 
+GPP_DEVICE uint4 weights_of(const WeightMatrix &matrix, int offset)
+{
+    const bool inside = (uint32_t)offset < matrix.weight_bytes;
+    return inside ? shared<uint4>(matrix.weights_at + offset) : uint4{};
+}
+
 /* Calls `multiply` with the weights of each product: 32 taps. */
 template <typename Multiply>
 GPP_DEVICE void for_each_product(const WeightMatrix &matrix, Multiply multiply)
@@ -71,8 +77,7 @@ GPP_DEVICE void for_each_product(const WeightMatrix &matrix, Multiply multiply)
     int offset = matrix.offset;
 #pragma unroll 1
     do {
-        const bool inside = (uint32_t)offset < matrix.weight_bytes;
-        multiply(inside ? shared<uint4>(matrix.weights_at + offset) : uint4{});
+        multiply(weights_of(matrix, offset));
     } while ((offset += PRODUCT_TAPS * SAMPLE_BYTES) < matrix.end_offset);
 }
 

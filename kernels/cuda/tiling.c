@@ -151,6 +151,7 @@ static int choose_tiles(const GppSlot *slot, GppCudaKernel kernel, const GppCuda
     case GPP_CUDA_CACHED_INTERLEAVED:
     case GPP_CUDA_CACHED_COMPONENTS:
         return tile_cached(output, cached_tiles, tiled);
+    case GPP_CUDA_PLAIN_WARP:
     case GPP_CUDA_WARP:
     case GPP_CUDA_COMPOSED_WARP:
         return tile_warp(output, tiled);

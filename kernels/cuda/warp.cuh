@@ -7,31 +7,55 @@
  *        tile, 16 columns                      frame
  *      +----------------+                       /\
  *      |    0           |     affine, or       /  \         0  1    the taps of a point, which
- *      |    1           |  -- by a mesh -->   /  0 \        2  3    the first-level cache shares
- *      |    2           |                     \ 1   \               with the neighbouring threads
- *      |    3           |                      2    /
- *      :                :                     3 \  /
+ *      |                |  -- by a mesh -->   /  0 \        2  3    the first-level cache shares
+ *      |    1           |                     \     \               with the neighbouring threads
+ *      |                |                      1    /
+ *      :                :                       \  /
  *
  *   taps -> colour -> mean by coverage -> tone map -> fade into the padding -> store.cuh
  *
  * A load costs a cycle for each cache line that a warp of threads touches, and a slanted row of
- * the tile touches a new one every few pixels. That is why tiles are narrow. */
+ * the tile touches a new one every few pixels. That is why tiles are narrow, and why the two halves
+ * of a warp of threads take alternate rows. */
 #pragma once
 
 #include "kernels/cuda/gather.cuh"
 
 constexpr int32_t ALL_PADDING = 1 << GPP_LINEAR_BITS;
 
+constexpr int ROW_STEP = 2;
+
+/* A thread's pixels of the picture. Those past the last row repeat it. */
+struct Column {
+    int x, first_y, last_y;
+
+    __device__ int y(int i) const
+    {
+        return min(first_y + i * ROW_STEP, last_y);
+    }
+};
+
 /* Over a pixel's points. A pixel of one point keeps that point's colour as it is. */
 struct PointSums {
     int32_t color[3], coverage;
 };
 
+/* gpp_affine_run(), but only the whole pixels of its start are clamped. Where that differs, the run
+ * lies so far outside the frame that its fraction changes nothing. */
+GPP_DEVICE GppRun affine_run(const GppWarpAxis &axis, uint32_t column, uint32_t row)
+{
+    const int64_t start = axis.origin + axis.across * column + axis.down * row;
+    const int32_t whole = min(max((int32_t)(start >> 32), GPP_WARP_LOWEST >> GPP_POSITION_BITS),
+                              GPP_WARP_HIGHEST >> GPP_POSITION_BITS);
+    static_assert(GPP_POSITION_BITS == 16, "two bytes of each");
+    return {(int32_t)permute((uint32_t)start, whole, 0x5432), gpp_affine_run(&axis, 0, 0).step};
+}
+
 GPP_DEVICE int2 affine_position(const GppWarp &warp, int column, int row)
 {
     const int bits = warp.run_bits, first = column >> bits << bits;
-    return {gpp_run_position(gpp_affine_run(&warp.axis[0], first, row), column, bits),
-            gpp_run_position(gpp_affine_run(&warp.axis[1], first, row), column, bits)};
+    return {gpp_run_position(affine_run(warp.axis[0], first, row), column, bits),
+            gpp_run_position(affine_run(warp.axis[1], first, row), column, bits)};
 }
 
 GPP_DEVICE int2 mesh_position(const GppCudaWarp &warp, int column, int row)
@@ -75,9 +99,9 @@ GPP_DEVICE PointTaps point_taps(const GppCudaSlot &slot, const GppCudaWarp &warp
     return taps;
 }
 
-/* Rows from `y` down. `sample(positions, samples)` filters the frame at N positions. */
+/* `sample(positions, samples)` filters the frame at N positions. */
 template <int N, typename Sample>
-GPP_DEVICE void sum_points(const GppCudaSlot &slot, const GppCudaWarp &warp, int x, int y,
+GPP_DEVICE void sum_points(const GppCudaSlot &slot, const GppCudaWarp &warp, Column column,
                            Sample sample, PointSums (&sums)[N])
 {
     const int n = warp.grid.samples;
@@ -87,17 +111,16 @@ GPP_DEVICE void sum_points(const GppCudaSlot &slot, const GppCudaWarp &warp, int
     int across = 0, down = 0;
 #pragma unroll 1
     do {
-        /* Rows past the picture repeat its last. */
-        const auto grid_row = [&](int i) { return min(y + i, slot.rows - 1) * n + down; };
+        const auto grid_row = [&](int i) { return column.y(i) * n + down; };
         int2 positions[N];
         if (warp.mesh) {
 #pragma unroll
             for (int i = 0; i < N; i++)
-                positions[i] = mesh_position(warp, x * n + across, grid_row(i));
+                positions[i] = mesh_position(warp, column.x * n + across, grid_row(i));
         } else {
 #pragma unroll
             for (int i = 0; i < N; i++)
-                positions[i] = affine_position(warp.grid, x * n + across, grid_row(i));
+                positions[i] = affine_position(warp.grid, column.x * n + across, grid_row(i));
         }
         int32_t colors[N][3];
         sample(positions, colors);
@@ -119,7 +142,7 @@ using GroupSums = PointSums[GPP_CUDA_ROW_GROUP];
 
 template <typename Reader>
 GPP_DEVICE void sum_gathered(const GppCudaSlot &slot, const GppCudaFrame &frame,
-                             const GppCudaWarp &warp, int x, int y, GroupSums &sums)
+                             const GppCudaWarp &warp, Column column, GroupSums &sums)
 {
     const Pitched planes = pitched_planes<true>(slot, frame);
     const auto sample = [&](const int2 *positions, RowGroup &samples) {
@@ -129,7 +152,7 @@ GPP_DEVICE void sum_gathered(const GppCudaSlot &slot, const GppCudaFrame &frame,
             taps[i] = point_taps(slot, warp, positions[i]);
         gather<Reader>(slot, planes, taps, samples);
     };
-    sum_points(slot, warp, x, y, sample, sums);
+    sum_points(slot, warp, column, sample, sums);
 }
 
 /* Fills an array in a loop that is not unrolled, where an index would move it out of registers. */
@@ -182,7 +205,7 @@ template <typename Read> GPP_DEVICE int32_t bilinear_sample(int c, GppTap x, Gpp
 /* One pixel and one component at a time, for filters and memory that would take too much code
  * otherwise. `filter(c, position)` gives a sample. */
 template <typename Filter>
-GPP_DEVICE void sum_one_by_one(const GppCudaSlot &slot, const GppCudaWarp &warp, int x, int y,
+GPP_DEVICE void sum_one_by_one(const GppCudaSlot &slot, const GppCudaWarp &warp, Column column,
                                Filter filter, GroupSums &sums)
 {
     const auto sample = [&](const int2 *position, int32_t(&samples)[1][3]) {
@@ -192,13 +215,13 @@ GPP_DEVICE void sum_one_by_one(const GppCudaSlot &slot, const GppCudaWarp &warp,
     };
     fill(sums, [&](int i) {
         PointSums one[1];
-        sum_points(slot, warp, x, y + i, sample, one);
+        sum_points(slot, warp, {column.x, column.y(i), column.last_y}, sample, one);
         return one[0];
     });
 }
 
 GPP_DEVICE void sum_bicubic_bytes(const GppCudaSlot &slot, const GppCudaFrame &frame,
-                                  const GppCudaWarp &warp, int x, int y, GroupSums &sums)
+                                  const GppCudaWarp &warp, Column column, GroupSums &sums)
 {
     const Pitched planes = pitched_planes<true>(slot, frame);
     const auto read = [&](int c, int column, int row) {
@@ -206,11 +229,11 @@ GPP_DEVICE void sum_bicubic_bytes(const GppCudaSlot &slot, const GppCudaFrame &f
         return gpp_widen_byte(__ldg(planes.at<uint8_t>(c, byte, row)));
     };
     const auto filter = [&](int c, int2 at) { return bicubic_sample(slot, warp, c, at, read); };
-    sum_one_by_one(slot, warp, x, y, filter, sums);
+    sum_one_by_one(slot, warp, column, filter, sums);
 }
 
 GPP_DEVICE void sum_anything(const GppCudaSlot &slot, const GppCudaFrame &frame,
-                             const GppCudaWarp &warp, int x, int y, GroupSums &sums)
+                             const GppCudaWarp &warp, Column column, GroupSums &sums)
 {
     const auto read = [&](int c, int column, int row) {
         const GppCudaComponent &component = slot.component[c];
@@ -223,25 +246,30 @@ GPP_DEVICE void sum_anything(const GppCudaSlot &slot, const GppCudaFrame &frame,
         const PointTaps taps = point_taps(slot, warp, at);
         return bilinear_sample(c, taps.x[c > 0], taps.y[c > 0], read);
     };
-    sum_one_by_one(slot, warp, x, y, filter, sums);
+    sum_one_by_one(slot, warp, column, filter, sums);
 }
 
-GPP_DEVICE void sum_group(const GppCudaSlot &slot, const GppCudaFrame &frame,
-                          const GppCudaWarp &warp, int x, int y, GroupSums &sums)
+GPP_DEVICE void sum_any_way(const GppCudaSlot &slot, const GppCudaFrame &frame,
+                            const GppCudaWarp &warp, Column column, GroupSums &sums)
 {
     const bool bicubic = warp.grid.filter == GPP_WARP_BICUBIC;
     if (slot.reader == GPP_CUDA_READ_ANYTHING || (bicubic && slot.deep))
-        sum_anything(slot, frame, warp, x, y, sums);
+        sum_anything(slot, frame, warp, column, sums);
     else if (bicubic)
-        sum_bicubic_bytes(slot, frame, warp, x, y, sums);
-    else if (slot.reader == GPP_CUDA_READ_SEMI_PLANAR)
-        sum_gathered<SemiPlanarReader>(slot, frame, warp, x, y, sums);
-    else if (slot.reader == GPP_CUDA_READ_PACKED)
-        sum_gathered<PackedReader>(slot, frame, warp, x, y, sums);
+        sum_bicubic_bytes(slot, frame, warp, column, sums);
     else if (slot.deep)
-        sum_gathered<ComponentReader<uint16_t>>(slot, frame, warp, x, y, sums);
+        sum_gathered<ComponentReader<uint16_t>>(slot, frame, warp, column, sums);
     else
-        sum_gathered<ComponentReader<uint8_t>>(slot, frame, warp, x, y, sums);
+        sum_gathered<ComponentReader<uint8_t>>(slot, frame, warp, column, sums);
+}
+
+GPP_DEVICE void sum_interleaved(const GppCudaSlot &slot, const GppCudaFrame &frame,
+                                const GppCudaWarp &warp, Column column, GroupSums &sums)
+{
+    if (slot.reader == GPP_CUDA_READ_SEMI_PLANAR)
+        sum_gathered<SemiPlanarReader>(slot, frame, warp, column, sums);
+    else
+        sum_gathered<PackedReader>(slot, frame, warp, column, sums);
 }
 
 /* Returns a bit for each pixel that is padding outright. */
@@ -274,20 +302,42 @@ GPP_DEVICE uint32_t finish_pixels(const GppCudaOutput &output, const GppCudaSlot
     return outside;
 }
 
+template <auto sum>
+GPP_DEVICE void draw_warp(const GppCudaOutput &output, const GppCudaSlot &slot, Tile tile,
+                          const GppCudaFrame &frame, const GppCudaWarp &warp)
+{
+    const int x = thread_column(slot), row = thread_row(slot);
+    const int y = (row & -ROW_STEP) * GPP_CUDA_ROW_GROUP + (row & (ROW_STEP - 1));
+    if (x < tile.width && y < tile.height) {
+        const int last_y = y + ((tile.height - 1 - y) & -ROW_STEP);
+        const Column column = {tile.x + x, tile.y + y, tile.y + last_y};
+        GroupSums sums;
+        RowGroup pixels;
+        sum(slot, frame, warp, column, sums);
+        const uint32_t outside = finish_pixels(output, slot, warp.grid, sums, pixels);
+        const Canvas canvas = open_canvas(output, slot, tile, x);
+        store_pixels<ROW_STEP>(output, canvas, y, last_y, pixels);
+#pragma unroll 1
+        for (uint32_t left = output.pad_color_is_exact ? 0 : outside; left; left &= left - 1)
+            store_padding(output, canvas, column.y(__ffs(left) - 1) - tile.y);
+    }
+    store_canvas(output, slot, tile);
+}
+
 GPP_DEVICE void warp_tile(const GppCudaOutput &output, const GppCudaSlot &slot, Tile tile,
                           const GppCudaFrame &frame, const GppCudaWarp &warp)
 {
-    const int x = thread_column(slot), y = thread_row(slot) * GPP_CUDA_ROW_GROUP;
-    if (x < tile.width && y < tile.height) {
-        GroupSums sums;
-        RowGroup pixels;
-        sum_group(slot, frame, warp, tile.x + x, tile.y + y, sums);
-        const uint32_t outside = finish_pixels(output, slot, warp.grid, sums, pixels);
-        const Canvas canvas = open_canvas(output, slot, tile, x);
-        store_pixels(output, canvas, y, tile.height - 1, pixels);
-#pragma unroll 1
-        for (uint32_t left = output.pad_color_is_exact ? 0 : outside; left; left &= left - 1)
-            store_padding(output, canvas, min(y + __ffs(left) - 1, tile.height - 1));
-    }
-    store_canvas(output, slot, tile);
+    draw_warp<sum_any_way>(output, slot, tile, frame, warp);
+}
+
+/* The usual warps: NV12 or packed RGB, one point of at most four taps for each pixel, and no tone
+ * map. Knowing that, the compiler needs half the registers. */
+GPP_DEVICE void plain_warp_tile(const GppCudaOutput &output, const GppCudaSlot &any_slot, Tile tile,
+                                const GppCudaFrame &frame, const GppCudaWarp &any_warp)
+{
+    GppCudaSlot slot = any_slot;
+    GppCudaWarp warp = any_warp;
+    slot.tone_map = 0;
+    warp.grid.samples = 1;
+    draw_warp<sum_interleaved>(output, slot, tile, frame, warp);
 }

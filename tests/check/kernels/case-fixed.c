@@ -163,6 +163,63 @@ static void add_tone_maps(GPtrArray *list, GppScaling filter)
     }
 }
 
+static void overhang(const CaseFrame *frame, CaseSlot *slot)
+{
+    slot->crop.x -= 2;
+    slot->warp = (RefWarp){.is_warp = true, .visible = {0, 0, frame->width, frame->height}};
+}
+
+/* A GPU may describe one slot for all frames, unless one of them differs in any way. */
+static void add_equal_cameras(GPtrArray *list, GppScaling filter)
+{
+    enum {
+        ALL_EQUAL,
+        ALL_WARPED,
+        OTHER_FORMAT,
+        OTHER_RANGE,
+        OTHER_CROP,
+        OTHER_ALIGNMENT,
+        N_KINDS
+    };
+    for (int i = 0; i < 2 * N_KINDS; i++) {
+        const int kind = i / 2, last = CASE_MAX_FRAMES - 1;
+        Case *c = add(list, "equal cameras", i % 2 ? "RGB" : "NV12", 80, 24, 40, 20);
+        c->scaling = filter;
+        c->scaling.fit = GPP_FIT_LETTERBOX;
+        c->n_frames = c->n_slots = CASE_MAX_FRAMES;
+        if (kind == ALL_WARPED)
+            overhang(c->frames, c->slots);
+        for (int n = 1; n <= last; n++) {
+            c->frames[n] = c->frames[0];
+            c->slots[n] = c->slots[0];
+            c->slots[n].frame = n;
+        }
+        if (kind == OTHER_FORMAT)
+            c->frames[last].format = i % 2 ? "BGR" : "NV16";
+        c->frames[last].color.full_range = kind == OTHER_RANGE;
+        c->slots[last].crop.width -= kind == OTHER_CROP;
+        c->frames[last].row_padding[!(i % 2)] = kind == OTHER_ALIGNMENT;
+    }
+}
+
+/* More upright regions, and more warps, than one launch on a GPU takes. */
+static void add_crowds(GPtrArray *list)
+{
+    for (int memory = 0; memory < CASE_N_MEMORIES; memory++) {
+        Case *c = add(list, "crowd", "NV12", 90, 70, 9, 7);
+        c->scaling.fit = GPP_FIT_LETTERBOX;
+        c->n_frames = 2;
+        c->frames[0].memory = memory;
+        c->frames[1] = c->frames[0];
+        split_into_regions(c, 400);
+        for (int n = 0; n < c->n_slots; n++) {
+            c->slots[n].frame = n % 11 == 0 || n >= 300 ? -1 : n / 150;
+            if (n % 3 == 0)
+                overhang(c->frames, &c->slots[n]);
+        }
+    }
+}
+
 /* Long filters with tiny weights, which need wide tables. */
 static void add_stripes(GPtrArray *list, GppScaling filter)
 {
@@ -226,6 +283,7 @@ GPtrArray *case_list_fixed(void)
         add_every_turn(list, filters[i]);
         add_gray_ranges(list, filters[i]);
         add_tone_maps(list, filters[i]);
+        add_equal_cameras(list, filters[i]);
         add_stripes(list, filters[i]);
         add_extreme_ratios(list, filters[i]);
         add_largest_sums(list, filters[i]);
@@ -234,6 +292,7 @@ GPtrArray *case_list_fixed(void)
         add(list, "every format, halved", ref_formats[i].name, 100, 24, 50, 12);
     add_halvings(list);
     add_full_batches(list);
+    add_crowds(list);
     add_workloads(list);
     return list;
 }
