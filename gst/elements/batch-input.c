@@ -2,6 +2,7 @@
 #include <math.h>
 
 #include "gst/elements/batch.h"
+#include "gst/elements/elements.h"
 #include "lib/log.h"
 
 enum {
@@ -103,7 +104,7 @@ static void ask_latency(GstGpuBatchPad *pad)
     gst_pad_peer_query(GST_PAD(pad), query);
 }
 
-/* Takes a frame or a GAP event. */
+/* Takes a frame, or an event that says that there is none. */
 static GstFlowReturn queue_timed(GstGpuBatch *self, GstGpuBatchPad *pad, gpointer item,
                                  GstClockTime start, GstClockTime duration)
 {
@@ -198,6 +199,12 @@ GstFlowReturn gpp_batch_queue_event(GstAggregator *aggregator, GstAggregatorPad 
     if (type == GST_EVENT_GAP) {
         GstClockTime start, duration;
         gst_event_parse_gap(event, &start, &duration);
+        return queue_timed(self, pad, event, start, duration);
+    }
+    if (gst_event_has_name(event, GPP_FRAME_LASTS)) {
+        GstClockTime start = GST_CLOCK_TIME_NONE, duration = GST_CLOCK_TIME_NONE;
+        gst_structure_get(gst_event_get_structure(event), "timestamp", G_TYPE_UINT64, &start,
+                          "duration", G_TYPE_UINT64, &duration, NULL);
         return queue_timed(self, pad, event, start, duration);
     }
 

@@ -1,5 +1,6 @@
 /* SPDX-License-Identifier: LGPL-2.1-or-later */
 #include "gst/elements/batch.h"
+#include "gst/elements/elements.h"
 #include "lib/log.h"
 
 static GstGpuBatchPad *pad_at(const GstGpuBatch *self, guint index)
@@ -98,6 +99,8 @@ static gboolean handle_event(GstGpuBatch *self, GstGpuBatchPad *pad, GstEvent *e
                              GError **error)
 {
     const GstEventType type = GST_EVENT_TYPE(event);
+    if (gst_event_has_name(event, GPP_FRAME_LASTS))
+        return TRUE;
     if ((type == GST_EVENT_CAPS || type == GST_EVENT_TAG) && !gpp_batch_pad_refresh(pad, error))
         return FALSE;
     gpp_frame_sender_add_event(self->sender, pad->number, event);

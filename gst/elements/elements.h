@@ -15,6 +15,10 @@ GST_ELEMENT_REGISTER_DECLARE(gputensorview);
 GST_ELEMENT_REGISTER_DECLARE(gpupostproc);
 GST_ELEMENT_REGISTER_DECLARE(gpuoverlay);
 
+/* A custom event with a `timestamp` and a `duration`, in which a stream has no new frame because
+ * its latest one lasts. A GAP there would make a compositor blank that frame. */
+#define GPP_FRAME_LASTS "gpupreproc-frame-lasts"
+
 /* Whether the outermost bin round the element waits for a sink's first frame or gap. */
 static inline gboolean gpp_pipeline_is_prerolling(GstElement *element)
 {

@@ -208,21 +208,26 @@ static gboolean may_be_seekable(GstElement *element, GstPad *pad, gpointer unuse
 {
     g_autoptr(GstQuery) query = gst_query_new_seeking(GST_FORMAT_TIME);
     gboolean seekable = TRUE;
-    g_mutex_lock(&GPU_BATCH(element)->lock);
-    const bool is_live = ((GstGpuBatchPad *)pad)->camera.live;
-    g_mutex_unlock(&GPU_BATCH(element)->lock);
-    if (is_live && gst_pad_peer_query(pad, query))
+    if (gst_pad_peer_query(pad, query))
         gst_query_parse_seeking(query, NULL, &seekable, NULL, NULL);
     return seekable;
+}
+
+static bool can_seek(GstGpuBatch *self, GstFormat format)
+{
+    return format == GST_FORMAT_TIME &&
+           gst_element_foreach_sink_pad(GST_ELEMENT(self), may_be_seekable, NULL);
 }
 
 static gboolean src_event(GstAggregator *aggregator, GstEvent *event)
 {
     GstGpuBatch *self = GPU_BATCH(aggregator);
+    GstFormat format;
     switch (GST_EVENT_TYPE(event)) {
     case GST_EVENT_SEEK:
+        gst_event_parse_seek(event, NULL, &format, NULL, NULL, NULL, NULL, NULL);
         /* The base class would stop its thread, and wait for a flush that never comes. */
-        if (!gst_element_foreach_sink_pad(GST_ELEMENT(self), may_be_seekable, NULL)) {
+        if (!can_seek(self, format)) {
             gst_event_unref(event);
             return FALSE;
         }
@@ -247,6 +252,13 @@ static gboolean src_query(GstAggregator *aggregator, GstQuery *query)
     GstGpuBatch *self = GPU_BATCH(aggregator);
     if (gpp_frame_sender_claim_query(self->sender, query))
         return FALSE;
+    /* The base class always says no, which a second gpubatch would believe. */
+    if (GST_QUERY_TYPE(query) == GST_QUERY_SEEKING) {
+        GstFormat format;
+        gst_query_parse_seeking(query, &format, NULL, NULL, NULL);
+        gst_query_set_seeking(query, format, can_seek(self, format), 0, -1);
+        return TRUE;
+    }
     return gpp_client_answer_context_query(&self->client, query) ||
            GST_AGGREGATOR_CLASS(parent_class)->src_query(aggregator, query);
 }

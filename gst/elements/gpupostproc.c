@@ -13,6 +13,7 @@
 #include "gst/elements/elements.h"
 #include "gst/elements/postproc-fan-out.h"
 #include "gst/elements/postproc-model.h"
+#include "gst/elements/transform.h"
 #include "lib/log.h"
 
 #define GPU_POSTPROC(object) ((GstGpuPostproc *)(object))
@@ -474,14 +475,31 @@ static gboolean src_event(GstPad *pad, GstObject *parent, GstEvent *event)
     return gst_pad_push_event(self->sink_pad, event);
 }
 
+/* A sink would hold each frame for that long, and a camera has too few buffers for it. */
+static void deduct_clip_latency(GstQuery *query, GstPad *input)
+{
+    g_autoptr(GstElement) first = gst_pad_get_parent_element(input);
+    gboolean live;
+    GstClockTime least, most;
+    gst_query_parse_latency(query, &live, &least, &most);
+    const GstClockTime clip = MIN(gpp_transform_get_clip_latency(first), least);
+    gst_query_set_latency(query, live, least - clip,
+                          GST_CLOCK_TIME_IS_VALID(most) ? most - MIN(clip, most) : most);
+}
+
 static gboolean src_query(GstPad *pad, GstObject *parent, GstQuery *query)
 {
-    if (GST_QUERY_TYPE(query) != GST_QUERY_CAPS)
-        return !is_within_stage(query) && gst_pad_query_default(pad, parent, query);
-    GstCaps *filter;
-    gst_query_parse_caps(query, &filter);
     g_autoptr(GstPad) input =
         gpp_frame_queue_get_input(GPU_POSTPROC(parent)->queue, GPP_POSTPROC_PAD(pad)->stream);
+    if (GST_QUERY_TYPE(query) != GST_QUERY_CAPS) {
+        const gboolean answered =
+            !is_within_stage(query) && gst_pad_query_default(pad, parent, query);
+        if (answered && input && GST_QUERY_TYPE(query) == GST_QUERY_LATENCY)
+            deduct_clip_latency(query, input);
+        return answered;
+    }
+    GstCaps *filter;
+    gst_query_parse_caps(query, &filter);
     g_autoptr(GstCaps) ours = gst_pad_get_pad_template_caps(input ? input : pad);
     g_autoptr(GstCaps) offered =
         input ? gst_pad_peer_query_caps(input, filter) : gst_caps_ref(filter ? filter : ours);

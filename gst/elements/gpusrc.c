@@ -78,8 +78,9 @@ static gboolean src_query(GstPad *pad, GstObject *parent, GstQuery *query)
             gst_query_set_latency(query, FALSE, 0, GST_CLOCK_TIME_NONE);
         return TRUE;
     case GST_QUERY_SEEKING:
-        if (is_file)
-            break;
+        /* Nor can a file seek before it is open. */
+        if (is_file && gst_pad_query_default(pad, parent, query))
+            return TRUE;
         gst_query_parse_seeking(query, &format, NULL, NULL, NULL);
         gst_query_set_seeking(query, format, FALSE, -1, -1);
         return TRUE;
@@ -294,7 +295,7 @@ static void gst_gpu_src_init(GstGpuSrc *self)
     g_autoptr(GstPad) inside = GST_PAD(gst_proxy_pad_get_internal(GST_PROXY_PAD(self->pad)));
     gst_pad_add_probe(inside,
                       GST_PAD_PROBE_TYPE_BUFFER | GST_PAD_PROBE_TYPE_EVENT_DOWNSTREAM |
-                          GST_PAD_PROBE_TYPE_EVENT_FLUSH,
+                          GST_PAD_PROBE_TYPE_EVENT_FLUSH | GST_PAD_PROBE_TYPE_QUERY_DOWNSTREAM,
                       gpp_src_filter_output, self, NULL);
     gst_element_add_pad(GST_ELEMENT(self), self->pad);
 }

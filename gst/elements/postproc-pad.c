@@ -3,6 +3,8 @@
 
 #include <gst/video/video.h>
 
+#include "gst/elements/elements.h"
+
 G_DEFINE_TYPE(GppPostprocPad, gpp_postproc_pad, GST_TYPE_PAD)
 
 void gpp_postproc_pad_reset(GppPostprocPad *pad)
@@ -82,15 +84,18 @@ static void push_item(GppPostprocPad *pad, GppFrameItem *item)
     catch_up(pad, item);
     if (item->frame) {
         advance(pad, GST_BUFFER_PTS(item->frame), GST_BUFFER_DURATION(item->frame));
-        pad->flow = gst_pad_push(&pad->parent, g_steal_pointer(&item->frame));
+        /* Downstream may say only once that it has had enough, and more frames are under way. */
+        if (gst_pad_check_reconfigure(&pad->parent) || pad->flow != GST_FLOW_EOS)
+            pad->flow = gst_pad_push(&pad->parent, g_steal_pointer(&item->frame));
         return;
     }
-    if (GST_EVENT_TYPE(item->event) == GST_EVENT_GAP) {
+    const GstEventType type = GST_EVENT_TYPE(item->event);
+    if (type == GST_EVENT_GAP) {
         GstClockTime time, duration;
         gst_event_parse_gap(item->event, &time, &duration);
         advance(pad, time, duration);
     }
-    if (GST_EVENT_TYPE(item->event) == GST_EVENT_STREAM_START && pad->flow == GST_FLOW_EOS)
+    if ((type == GST_EVENT_STREAM_START || type == GST_EVENT_SEGMENT) && pad->flow == GST_FLOW_EOS)
         pad->flow = GST_FLOW_OK;
     gst_pad_push_event(&pad->parent, g_steal_pointer(&item->event));
 }
@@ -155,26 +160,39 @@ static void start_segment(GppPostprocPad *pad, GstPad *sink_pad)
     g_clear_pointer(&pad->caught_up_with, g_ptr_array_unref);
 }
 
+/* A second gpubatch would otherwise wait for this camera's next frame, and hold up the others'
+ * frames that have to come first. */
+static GstEvent *new_frame_lasts_event(GstClockTime time, GstClockTime duration)
+{
+    return gst_event_new_custom(GST_EVENT_CUSTOM_DOWNSTREAM,
+                                gst_structure_new(GPP_FRAME_LASTS, "timestamp", G_TYPE_UINT64, time,
+                                                  "duration", G_TYPE_UINT64, duration, NULL));
+}
+
 void gpp_postproc_pad_end_batch(GppPostprocPad *pad, GstPad *sink_pad, GstClockTime start,
                                 GstClockTime end)
 {
     const bool was_fed = pad->was_fed;
     GstSegment segment;
     pad->was_fed = false;
-    /* A slower camera's frame lasts through the batches that it misses. Times may be rounded. */
-    if (was_fed || GST_PAD_IS_EOS(pad) || pad->running_time + GST_MSECOND >= end)
+    if (was_fed || GST_PAD_IS_EOS(pad))
         return;
-    start_segment(pad, sink_pad);
+    /* A slower camera's frame lasts through the batches that it misses. Times may be rounded. */
+    const bool frame_lasts = pad->running_time + GST_MSECOND >= end;
+    if (!frame_lasts) {
+        start_segment(pad, sink_pad);
+        start = MAX(start, pad->running_time);
+    }
     if (!get_time_segment(&pad->parent, &segment))
         return;
-    const GstClockTime from = gst_segment_position_from_running_time(&segment, GST_FORMAT_TIME,
-                                                                     MAX(start, pad->running_time));
+    const GstClockTime from =
+        gst_segment_position_from_running_time(&segment, GST_FORMAT_TIME, start);
     const GstClockTime to = gst_segment_position_from_running_time(&segment, GST_FORMAT_TIME, end);
     if (!GST_CLOCK_TIME_IS_VALID(from) || !GST_CLOCK_TIME_IS_VALID(to))
         return;
-    pad->running_time = end;
-    gst_pad_push_event(&pad->parent,
-                       gst_event_new_gap(MIN(from, to), MAX(from, to) - MIN(from, to)));
+    pad->running_time = MAX(pad->running_time, end);
+    gst_pad_push_event(&pad->parent, (frame_lasts ? new_frame_lasts_event : gst_event_new_gap)(
+                                         MIN(from, to), MAX(from, to) - MIN(from, to)));
 }
 
 void gpp_postproc_pad_preroll(GppPostprocPad *pad, GstPad *sink_pad)

@@ -155,9 +155,23 @@ static void note_liveness(GstGpuSrc *self, GstPad *inside)
     }
 }
 
+/* Each picture has a decoder of its own. A pool for one frame gains nothing, and to ask for it
+ * empties every queue downstream and cuts a batch of frames short. Other memory needs the answer.
+ */
+static bool is_needless(GstGpuSrc *self, GstQuery *query)
+{
+    GstCaps *caps = NULL;
+    if (GST_QUERY_TYPE(query) == GST_QUERY_ALLOCATION && self->location->is_folder)
+        gst_query_parse_allocation(query, &caps, NULL);
+    return caps && gst_caps_features_is_equal(gst_caps_get_features(caps, 0),
+                                              GST_CAPS_FEATURES_MEMORY_SYSTEM_MEMORY);
+}
+
 GstPadProbeReturn gpp_src_filter_output(GstPad *inside, GstPadProbeInfo *info, gpointer element)
 {
     GstGpuSrc *self = element;
+    if (info->type & GST_PAD_PROBE_TYPE_QUERY_DOWNSTREAM)
+        return is_needless(self, info->data) ? GST_PAD_PROBE_DROP : GST_PAD_PROBE_OK;
     const bool is_frame = info->type & GST_PAD_PROBE_TYPE_BUFFER;
     if (!is_frame && GST_EVENT_TYPE(info->data) == GST_EVENT_STREAM_START)
         note_liveness(self, inside);

@@ -181,6 +181,7 @@ static void update_latency(GppTransform *self)
     GST_OBJECT_LOCK(self);
     const bool changed = self->latency != latency;
     self->latency = latency;
+    self->makes_clips = shape.clip_length > 1;
     GST_OBJECT_UNLOCK(self);
     if (changed)
         gst_element_post_message(GST_ELEMENT(self), gst_message_new_latency(GST_OBJECT(self)));
@@ -306,6 +307,17 @@ static void add_latency(GppTransform *self, GstQuery *query)
     gst_query_set_latency(query, live, least + self->latency,
                           GST_CLOCK_TIME_IS_VALID(most) ? most + self->latency : most);
     GST_OBJECT_UNLOCK(self);
+}
+
+GstClockTime gpp_transform_get_clip_latency(GstElement *element)
+{
+    if (!G_TYPE_CHECK_INSTANCE_TYPE(element, GPP_TYPE_TRANSFORM))
+        return 0;
+    GppTransform *self = GPP_TRANSFORM(element);
+    GST_OBJECT_LOCK(self);
+    const GstClockTime latency = self->makes_clips ? self->latency : 0;
+    GST_OBJECT_UNLOCK(self);
+    return latency;
 }
 
 static gboolean query(GstBaseTransform *base, GstPadDirection direction, GstQuery *question)

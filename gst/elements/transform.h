@@ -21,6 +21,7 @@ typedef struct GppTransform {
     /* For queries, which come on any thread. */
     gint transposed;      /* atomic: whether the orientation swaps width and height */
     GstClockTime latency; /* object lock: how long a frame waits for the rest of its output */
+    bool makes_clips;     /* object lock */
 } GppTransform;
 
 typedef struct GppTransformClass {
@@ -29,6 +30,10 @@ typedef struct GppTransformClass {
 } GppTransformClass;
 
 GType gpp_transform_get_type(void);
+
+/* The part of an element's latency that only its tensors have: a clip is stamped with its first
+ * frame's time, but no frame waits for it. It is 0 for an element of another type. */
+GstClockTime gpp_transform_get_clip_latency(GstElement *element);
 
 /* For a subclass's class_init: installs its properties and pads. */
 void gpp_transform_class_setup(GppTransformClass *klass, GppRole role);

@@ -262,6 +262,45 @@ static void test_folder_stops_with_downstream(Folder *folder, gconstpointer unus
     g_assert_cmpint(watched_count(reader, GST_MESSAGE_WARNING, ""), ==, 0);
 }
 
+static GstPadProbeReturn count_buffers(GstPad *pad, GstPadProbeInfo *info, gpointer count)
+{
+    g_atomic_int_inc((int *)count);
+    return GST_PAD_PROBE_OK;
+}
+
+static void test_folder_fills_a_batch(Folder *folder, gconstpointer unused)
+{
+    if (!require_elements(CODECS))
+        return;
+    write_album(folder);
+    int n_batches = 0;
+    g_autoptr(Watched) reader = watched_new(
+        "gpusrc name=source ! gpupreproc backend=cpu width=8 height=8 batch-frames=true ! "
+        "gpupostproc name=post decoder=raw ! appsink name=sink sync=false");
+    gst_pad_add_probe(watched_child(reader, "post.sink"), GST_PAD_PROBE_TYPE_BUFFER, count_buffers,
+                      &n_batches, NULL);
+    watched_set_uri(reader, "source", folder->path);
+    watched_play(reader);
+    g_assert_cmpint(count_remaining(reader), ==, 4);
+    g_assert_cmpint(g_atomic_int_get(&n_batches), ==, 1);
+}
+
+static void test_batch_outlasts_a_refused_seek(Folder *folder, gconstpointer unused)
+{
+    if (!require_elements(CODECS))
+        return;
+    write_album(folder);
+    g_autoptr(Watched) reader =
+        watched_new("gpusrc name=source ! gpubatch backend=cpu width=8 height=8 ! "
+                    "appsink name=sink sync=false max-buffers=1");
+    watched_set_uri(reader, "source", folder->path);
+    watched_play(reader);
+    gst_sample_unref(pull(reader));
+    g_assert_false(
+        gst_element_seek_simple(reader->pipeline, GST_FORMAT_TIME, GST_SEEK_FLAG_FLUSH, 0));
+    g_assert_cmpint(count_remaining(reader), ==, 3);
+}
+
 int main(int argc, char **argv)
 {
     static const struct {
@@ -273,6 +312,8 @@ int main(int argc, char **argv)
         {"/folder/order-sizes-and-tags", test_folder},
         {"/folder/turned-picture-by-picture", test_folder_is_turned_picture_by_picture},
         {"/folder/stops-with-downstream", test_folder_stops_with_downstream},
+        {"/folder/fills-a-batch", test_folder_fills_a_batch},
+        {"/folder/refuses-a-seek-through-gpubatch", test_batch_outlasts_a_refused_seek},
     };
     init_tests(&argc, &argv);
     for (size_t i = 0; i < G_N_ELEMENTS(tests); i++)

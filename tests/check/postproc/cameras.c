@@ -44,6 +44,25 @@ GST_START_TEST(test_regions_of_all_cameras_share_tensors)
 }
 GST_END_TEST
 
+/* The slow camera's next frame is further off than the second gpubatch can queue the other's. */
+GST_START_TEST(test_a_second_batch_does_not_wait_for_a_slow_camera)
+{
+    g_autoptr(Pipeline) pipeline = stage_new(
+        "gpubatch name=first " FOR_MODEL " ! echomodel ! gpupostproc name=p decoder=yolo " CAMERA
+        " ! first.sink_0 videotestsrc pattern=black num-buffers=2 ! "
+        "video/x-raw,format=GRAY8,width=64,height=48,framerate=2/1 ! first.sink_1 " BATCH
+        " regions=meta ! echomodel ! " POST " p.src_0 ! b.sink_0 p.src_1 ! b.sink_1" OUT(0),
+        "a", 20);
+    pipeline_play(pipeline);
+    check_frames(pipeline, "out0", "22222222222222222222");
+    g_autoptr(GstQuery) query = gst_query_new_seeking(GST_FORMAT_TIME);
+    gboolean seekable = FALSE;
+    fail_unless(gst_element_query(pipeline, query));
+    gst_query_parse_seeking(query, NULL, &seekable, NULL, NULL);
+    fail_unless(seekable);
+}
+GST_END_TEST
+
 static GstPadProbeReturn write_down(GstPad *pad, GstPadProbeInfo *info, gpointer log)
 {
     GstClockTime time, duration;
@@ -190,6 +209,7 @@ void add_camera_tests(TCase *tests)
 {
     tcase_add_loop_test(tests, test_each_camera_gets_its_own_frames, 0, 2);
     tcase_add_test(tests, test_regions_of_all_cameras_share_tensors);
+    tcase_add_test(tests, test_a_second_batch_does_not_wait_for_a_slow_camera);
     tcase_add_test(tests, test_an_absent_camera_gets_gaps);
     tcase_add_loop_test(tests, test_a_seek_goes_upstream_once, 0, 2);
     tcase_add_loop_test(tests, test_sinks_need_no_queues, 0, 2);

@@ -129,6 +129,18 @@ GST_START_TEST(test_the_source_gets_downstreams_flow)
 }
 GST_END_TEST
 
+/* identity returns EOS for one frame only, which here is not the last of its batch. */
+GST_START_TEST(test_one_eos_flow_ends_the_stream)
+{
+    g_autoptr(Pipeline) pipeline =
+        stage_new(CAMERA " ! " PRE " batch-frames=true batch-size=4 %s ! echomodel ! " POST
+                         " ! identity eos-after=2 ! " SINK("sink"),
+                  "src", 40, __i__ ? "! queue" : "");
+    pipeline_play(pipeline);
+    check_frames(pipeline, "sink", "1");
+}
+GST_END_TEST
+
 /* The queue's thread stops, and posts nothing: it leaves that to the source. */
 GST_START_TEST(test_a_failure_behind_a_queue_reaches_the_source)
 {
@@ -292,6 +304,7 @@ void add_flow_tests(TCase *tests)
     tcase_add_test(tests, test_a_closed_valve_pauses_only_the_model);
     tcase_add_loop_test(tests, test_a_stalled_sink_stops_the_source, 0, 2);
     tcase_add_loop_test(tests, test_the_source_gets_downstreams_flow, 0, 4);
+    tcase_add_loop_test(tests, test_one_eos_flow_ends_the_stream, 0, 2);
     tcase_add_test(tests, test_a_failure_behind_a_queue_reaches_the_source);
     tcase_add_loop_test(tests, test_a_seek_discards_held_frames, 0, G_N_ELEMENTS(ways));
     tcase_add_loop_test(tests, test_state_changes_start_afresh, 0, G_N_ELEMENTS(ways));

@@ -194,6 +194,22 @@ GST_START_TEST(test_allocation_suits_both_sides)
 }
 GST_END_TEST
 
+static const struct {
+    const char *properties;
+    int n_frames;
+} waits[] = {{"clip-length=4", 0}, {"batch-frames=true batch-size=4", 3}};
+
+GST_START_TEST(test_latency_counts_only_what_frames_wait_for)
+{
+    g_autofree char *chain =
+        g_strdup_printf(PRE " %s ! echomodel ! " POST, waits[__i__].properties);
+    GstHarness *harness = gst_harness_new_parse(chain);
+    push_grey(harness, 64, 48, 0);
+    assert_equals_uint64(gst_harness_query_latency(harness), waits[__i__].n_frames * FRAME_TIME);
+    gst_harness_teardown(harness);
+}
+GST_END_TEST
+
 void add_frame_tests(TCase *tests)
 {
     tcase_add_loop_test(tests, test_every_frame_comes_back, 0, N_LINKS * G_N_ELEMENTS(gatherings));
@@ -202,4 +218,6 @@ void add_frame_tests(TCase *tests)
     tcase_add_loop_test(tests, test_events_keep_their_place, 0, N_LINKS);
     tcase_add_loop_test(tests, test_caps_queries_pass_through, 0, N_LINKS);
     tcase_add_loop_test(tests, test_allocation_suits_both_sides, 0, G_N_ELEMENTS(allocations));
+    tcase_add_loop_test(tests, test_latency_counts_only_what_frames_wait_for, 0,
+                        G_N_ELEMENTS(waits));
 }
