@@ -1,5 +1,6 @@
 /* SPDX-License-Identifier: LGPL-2.1-or-later */
 #include "gst/elements/batch.h"
+#include "gst/elements/elements.h"
 #include "lib/engine/video-caps.h"
 #include "lib/log.h"
 
@@ -137,18 +138,22 @@ GstPadProbeReturn gpp_batch_ask_latency(GstPad *base_pad, GstPadProbeInfo *info,
     gboolean live;
     GstClockTime least, most;
     gst_query_parse_latency(query, &live, &least, &most);
+    const bool may_drop = live && !gpp_peer_denies_being_live(base_pad);
 
     g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&self->lock);
     if (answered && GST_CLOCK_TIME_IS_VALID(least) &&
-        (!!live != pad->camera.live || (live && least != pad->upstream_latency))) {
-        pad->camera.live = live;
+        (!!live != pad->upstream_is_live || may_drop != pad->camera.live ||
+         (live && least != pad->upstream_latency))) {
+        pad->camera.live = may_drop;
+        pad->upstream_is_live = live;
         pad->upstream_latency = least;
         self->timing_changed = true;
         self->latency_changed = true;
     }
     /* A camera need not be able to hold its frames for as long as the slowest one takes. */
     const bool is_limited = answered && !self->schedule.leaky;
-    gst_query_set_latency(query, pad->camera.live, pad->camera.live ? pad->upstream_latency : 0,
+    gst_query_set_latency(query, pad->upstream_is_live,
+                          pad->upstream_is_live ? pad->upstream_latency : 0,
                           is_limited ? most : GST_CLOCK_TIME_NONE);
     return GST_PAD_PROBE_HANDLED;
 }
@@ -212,13 +217,7 @@ static GstCaps *sink_caps(GstGpuBatch *self, GstGpuBatchPad *pad, GstCaps *filte
 static bool accepts(GstGpuBatch *self, GstGpuBatchPad *pad, GstCaps *caps)
 {
     g_autoptr(GstCaps) usable = gpp_client_sink_caps(&self->client);
-    if (gst_caps_can_intersect(caps, usable))
-        return true;
-    g_autoptr(GstQuery) query = gst_query_new_latency();
-    gboolean live = FALSE;
-    if (gst_pad_peer_query(GST_PAD(pad), query))
-        gst_query_parse_latency(query, &live, NULL, NULL);
-    return live;
+    return gst_caps_can_intersect(caps, usable) || gpp_peer_is_live(GST_PAD(pad));
 }
 
 static gboolean answer(GstGpuBatch *self, GstGpuBatchPad *pad, GstQuery *query)

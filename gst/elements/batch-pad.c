@@ -69,7 +69,7 @@ void gpp_batch_pad_reset(GstGpuBatchPad *pad)
     gpp_source_reset(&pad->source);
     g_clear_error(&pad->caps_error);
     pad->state = pad->announced_state = GPP_CAMERA_ON_TIME;
-    pad->in_trouble = false;
+    pad->in_trouble = pad->upstream_is_live = false;
     pad->flow = GST_FLOW_OK;
     pad->must_ask_latency = pad->may_change_rate = true;
 }

@@ -28,6 +28,7 @@ typedef struct GstGpuBatchPad {
     GCond room;
     GstFlowReturn flow; /* what upstream is told */
     GstClockTime upstream_latency;
+    bool upstream_is_live; /* also for a file that has been in a batch with live cameras */
 
     /* The aggregator's thread's. */
     GQueue events;    /* those before `frame`, still to be handled */

@@ -19,6 +19,26 @@ GST_ELEMENT_REGISTER_DECLARE(gpuoverlay);
  * its latest one lasts. A GAP there would make a compositor blank that frame. */
 #define GPP_FRAME_LASTS "gpupreproc-frame-lasts"
 
+/* One live camera makes the latency of all gpupostproc's pads live. It answers this custom query
+ * with TRUE on those whose own source is not. */
+#define GPP_NOT_LIVE_QUERY "gpupreproc-not-live"
+
+static inline gboolean gpp_peer_denies_being_live(GstPad *sink_pad)
+{
+    g_autoptr(GstQuery) query =
+        gst_query_new_custom(GST_QUERY_CUSTOM, gst_structure_new_empty(GPP_NOT_LIVE_QUERY));
+    return gst_pad_peer_query(sink_pad, query);
+}
+
+static inline gboolean gpp_peer_is_live(GstPad *sink_pad)
+{
+    g_autoptr(GstQuery) query = gst_query_new_latency();
+    gboolean live = FALSE;
+    if (gst_pad_peer_query(sink_pad, query))
+        gst_query_parse_latency(query, &live, NULL, NULL);
+    return live && !gpp_peer_denies_being_live(sink_pad);
+}
+
 /* Whether the outermost bin round the element waits for a sink's first frame or gap. */
 static inline gboolean gpp_pipeline_is_prerolling(GstElement *element)
 {

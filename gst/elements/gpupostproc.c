@@ -491,9 +491,12 @@ static gboolean src_query(GstPad *pad, GstObject *parent, GstQuery *query)
 {
     g_autoptr(GstPad) input =
         gpp_frame_queue_get_input(GPU_POSTPROC(parent)->queue, GPP_POSTPROC_PAD(pad)->stream);
+    if (is_within_stage(query))
+        return input &&
+               gst_structure_has_name(gst_query_get_structure(query), GPP_NOT_LIVE_QUERY) &&
+               !gpp_peer_is_live(input);
     if (GST_QUERY_TYPE(query) != GST_QUERY_CAPS) {
-        const gboolean answered =
-            !is_within_stage(query) && gst_pad_query_default(pad, parent, query);
+        const gboolean answered = gst_pad_query_default(pad, parent, query);
         if (answered && input && GST_QUERY_TYPE(query) == GST_QUERY_LATENCY)
             deduct_clip_latency(query, input);
         return answered;

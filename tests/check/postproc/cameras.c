@@ -63,6 +63,19 @@ GST_START_TEST(test_a_second_batch_does_not_wait_for_a_slow_camera)
 }
 GST_END_TEST
 
+GST_START_TEST(test_a_slow_second_stage_drops_nothing_of_a_file_beside_a_camera)
+{
+    g_autoptr(Pipeline) pipeline = stage_new(
+        "gpubatch name=first " FOR_MODEL " ! echomodel ! gpupostproc name=p decoder=yolo " CAMERA
+        " ! first.sink_0 videotestsrc is-live=true ! video/x-raw,width=16,height=16 ! "
+        "first.sink_1 " BATCH " regions=meta ! identity sleep-time=70000 ! echomodel ! " POST
+        " p.src_0 ! b.sink_0" OUT(0),
+        "a", 8);
+    pipeline_play(pipeline);
+    check_frames(pipeline, "out0", "22222222");
+}
+GST_END_TEST
+
 static GstPadProbeReturn write_down(GstPad *pad, GstPadProbeInfo *info, gpointer log)
 {
     GstClockTime time, duration;
@@ -210,6 +223,7 @@ void add_camera_tests(TCase *tests)
     tcase_add_loop_test(tests, test_each_camera_gets_its_own_frames, 0, 2);
     tcase_add_test(tests, test_regions_of_all_cameras_share_tensors);
     tcase_add_test(tests, test_a_second_batch_does_not_wait_for_a_slow_camera);
+    tcase_add_test(tests, test_a_slow_second_stage_drops_nothing_of_a_file_beside_a_camera);
     tcase_add_test(tests, test_an_absent_camera_gets_gaps);
     tcase_add_loop_test(tests, test_a_seek_goes_upstream_once, 0, 2);
     tcase_add_loop_test(tests, test_sinks_need_no_queues, 0, 2);
