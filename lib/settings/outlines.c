@@ -16,7 +16,8 @@ static const GppPoint arcface_points[] = {{38.2946, 51.6963},
 
 static int32_t round_edge(double edge)
 {
-    return (int32_t)CLAMP(floor(edge + 0.5), -G_MAXINT32 / 2, G_MAXINT32 / 2);
+    const int32_t furthest = G_MAXINT32 / 2;
+    return (int32_t)CLAMP(floor(edge + 0.5), -furthest, furthest);
 }
 
 GppOutline gpp_outline_of_box(double x, double y, double width, double height)

@@ -205,6 +205,7 @@ static void release_views(GppImport *import)
 static gboolean check_sampleable(const GppImport *import, const GppImagePlane *planes,
                                  GError **error)
 {
+    /* NOLINTNEXTLINE(clang-analyzer-core.NullDereference): every format has a plane */
     if (!gpp_vulkan_backend_is_on(import->backend, planes[0].image->device))
         return gpp_fail(error, GPP_ERROR_UNAVAILABLE,
                         "their Vulkan images are on another device than %s", import->backend->name);
