@@ -4,58 +4,6 @@
 #include <glib.h>
 #include <string.h>
 
-/* clang-format off */
-#define PACKED(step, r, g, b) {{0, r, step}, {0, g, step}, {0, b, step}}
-#define PLANAR(step, a, b, c) {{a, 0, step}, {b, 0, step}, {c, 0, step}}
-#define SEMI_PLANAR(step, u, v) {{0, 0, step}, {1, u, 2 * (step)}, {1, v, 2 * (step)}}
-#define PAIRS(y, u, v) {{0, y, 2}, {0, u, 4}, {0, v, 4}}
-
-const GppFormat gpp_formats[] = {
-    {"NV12",      GPP_FAMILY_YUV,  8,  0, false, 2, 1, 1, SEMI_PLANAR(1, 0, 1)},
-    {"I420",      GPP_FAMILY_YUV,  8,  0, false, 3, 1, 1, PLANAR(1, 0, 1, 2)},
-    {"RGB",       GPP_FAMILY_RGB,  8,  0, false, 1, 0, 0, PACKED(3, 0, 1, 2)},
-    {"BGR",       GPP_FAMILY_RGB,  8,  0, false, 1, 0, 0, PACKED(3, 2, 1, 0)},
-    {"RGBA",      GPP_FAMILY_RGB,  8,  0, false, 1, 0, 0, PACKED(4, 0, 1, 2)},
-    {"BGRA",      GPP_FAMILY_RGB,  8,  0, false, 1, 0, 0, PACKED(4, 2, 1, 0)},
-    {"ARGB",      GPP_FAMILY_RGB,  8,  0, false, 1, 0, 0, PACKED(4, 1, 2, 3)},
-    {"ABGR",      GPP_FAMILY_RGB,  8,  0, false, 1, 0, 0, PACKED(4, 3, 2, 1)},
-    {"RGBx",      GPP_FAMILY_RGB,  8,  0, false, 1, 0, 0, PACKED(4, 0, 1, 2)},
-    {"BGRx",      GPP_FAMILY_RGB,  8,  0, false, 1, 0, 0, PACKED(4, 2, 1, 0)},
-    {"xRGB",      GPP_FAMILY_RGB,  8,  0, false, 1, 0, 0, PACKED(4, 1, 2, 3)},
-    {"xBGR",      GPP_FAMILY_RGB,  8,  0, false, 1, 0, 0, PACKED(4, 3, 2, 1)},
-    {"RGBP",      GPP_FAMILY_RGB,  8,  0, false, 3, 0, 0, PLANAR(1, 0, 1, 2)},
-    {"BGRP",      GPP_FAMILY_RGB,  8,  0, false, 3, 0, 0, PLANAR(1, 2, 1, 0)},
-    {"GBR",       GPP_FAMILY_RGB,  8,  0, false, 3, 0, 0, PLANAR(1, 2, 0, 1)},
-    {"ARGB64",    GPP_FAMILY_RGB,  16, 0, false, 1, 0, 0, PACKED(8, 2, 4, 6)},
-    {"NV21",      GPP_FAMILY_YUV,  8,  0, false, 2, 1, 1, SEMI_PLANAR(1, 1, 0)},
-    {"NV16",      GPP_FAMILY_YUV,  8,  0, false, 2, 1, 0, SEMI_PLANAR(1, 0, 1)},
-    {"YV12",      GPP_FAMILY_YUV,  8,  0, false, 3, 1, 1, PLANAR(1, 0, 2, 1)},
-    {"A420",      GPP_FAMILY_YUV,  8,  0, false, 3, 1, 1, PLANAR(1, 0, 1, 2)},
-    {"Y42B",      GPP_FAMILY_YUV,  8,  0, false, 3, 1, 0, PLANAR(1, 0, 1, 2)},
-    {"Y444",      GPP_FAMILY_YUV,  8,  0, false, 3, 0, 0, PLANAR(1, 0, 1, 2)},
-    {"YUY2",      GPP_FAMILY_YUV,  8,  0, false, 1, 1, 0, PAIRS(0, 1, 3)},
-    {"UYVY",      GPP_FAMILY_YUV,  8,  0, false, 1, 1, 0, PAIRS(1, 0, 2)},
-    {"YVYU",      GPP_FAMILY_YUV,  8,  0, false, 1, 1, 0, PAIRS(0, 3, 1)},
-    {"P010_10LE", GPP_FAMILY_YUV,  10, 6, false, 2, 1, 1, SEMI_PLANAR(2, 0, 2)},
-    {"I420_10LE", GPP_FAMILY_YUV,  10, 0, false, 3, 1, 1, PLANAR(2, 0, 1, 2)},
-    {"I422_10LE", GPP_FAMILY_YUV,  10, 0, false, 3, 1, 0, PLANAR(2, 0, 1, 2)},
-    {"Y444_10LE", GPP_FAMILY_YUV,  10, 0, false, 3, 0, 0, PLANAR(2, 0, 1, 2)},
-    {"GRAY8",     GPP_FAMILY_GRAY, 8,  0, false, 1, 0, 0, PACKED(1, 0, 0, 0)},
-    {"GRAY16_LE", GPP_FAMILY_GRAY, 16, 0, false, 1, 0, 0, PACKED(2, 0, 0, 0)},
-    {"GRAY16_BE", GPP_FAMILY_GRAY, 16, 0, true,  1, 0, 0, PACKED(2, 0, 0, 0)},
-};
-/* clang-format on */
-
-const int gpp_n_formats = G_N_ELEMENTS(gpp_formats);
-
-const GppFormat *gpp_format_find(const char *name)
-{
-    for (int i = 0; name && i < gpp_n_formats; i++)
-        if (!strcmp(gpp_formats[i].name, name))
-            return &gpp_formats[i];
-    return NULL;
-}
-
 /* Whether the codes fit their bytes or words, and those are aligned within a pixel. */
 static bool has_whole_samples(const GppFormat *format)
 {

@@ -85,10 +85,6 @@ typedef struct GppColor {
     GppPrimaries primaries;
 } GppColor;
 
-extern const GppFormat gpp_formats[];
-extern const int gpp_n_formats;
-const GppFormat *gpp_format_find(const char *name);
-
 /* Whether every back end reads such frames in place; no other format may reach one. They read 8 to
  * 16 bits at any shift and in either byte order, with chroma halved on one axis, both or neither,
  * laid out in one of these ways:

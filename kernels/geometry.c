@@ -3,19 +3,19 @@
 
 #include <math.h>
 
-GppTurn gpp_direction_turn(GppDirection direction)
+GppFlips gpp_orientation_flips(GppOrientation orientation)
 {
-    static const GppTurn turns[] = {
-        [GPP_DIRECTION_IDENTITY] = {0},
-        [GPP_DIRECTION_90R] = {.transpose = true, .flip_y = true},
-        [GPP_DIRECTION_180] = {.flip_x = true, .flip_y = true},
-        [GPP_DIRECTION_90L] = {.transpose = true, .flip_x = true},
-        [GPP_DIRECTION_HORIZ] = {.flip_x = true},
-        [GPP_DIRECTION_VERT] = {.flip_y = true},
-        [GPP_DIRECTION_UL_LR] = {.transpose = true},
-        [GPP_DIRECTION_UR_LL] = {.transpose = true, .flip_x = true, .flip_y = true},
+    static const GppFlips flips[] = {
+        [GPP_ORIENTATION_IDENTITY] = {0},
+        [GPP_ORIENTATION_90R] = {.transpose = true, .flip_y = true},
+        [GPP_ORIENTATION_180] = {.flip_x = true, .flip_y = true},
+        [GPP_ORIENTATION_90L] = {.transpose = true, .flip_x = true},
+        [GPP_ORIENTATION_HORIZ] = {.flip_x = true},
+        [GPP_ORIENTATION_VERT] = {.flip_y = true},
+        [GPP_ORIENTATION_UL_LR] = {.transpose = true},
+        [GPP_ORIENTATION_UR_LL] = {.transpose = true, .flip_x = true, .flip_y = true},
     };
-    return turns[direction];
+    return flips[orientation];
 }
 
 bool gpp_rect_clip(GppRect rect, GppRect bounds, GppRect *clipped)
@@ -29,10 +29,10 @@ bool gpp_rect_clip(GppRect rect, GppRect bounds, GppRect *clipped)
     return true;
 }
 
-GppExtent gpp_shown_extent(GppRect crop, double pixel_aspect, GppDirection direction)
+GppExtent gpp_shown_extent(GppRect crop, double pixel_aspect, GppOrientation orientation)
 {
     const double width = crop.width * pixel_aspect, height = crop.height;
-    if (gpp_direction_turn(direction).transpose)
+    if (gpp_orientation_flips(orientation).transpose)
         return (GppExtent){height, width};
     return (GppExtent){width, height};
 }

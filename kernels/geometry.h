@@ -47,21 +47,21 @@ typedef enum GppMethod {
 } GppMethod;
 
 /* The values of GstVideoOrientationMethod. */
-typedef enum GppDirection {
-    GPP_DIRECTION_IDENTITY,
-    GPP_DIRECTION_90R,
-    GPP_DIRECTION_180,
-    GPP_DIRECTION_90L,
-    GPP_DIRECTION_HORIZ,
-    GPP_DIRECTION_VERT,
-    GPP_DIRECTION_UL_LR,
-    GPP_DIRECTION_UR_LL,
-} GppDirection;
+typedef enum GppOrientation {
+    GPP_ORIENTATION_IDENTITY,
+    GPP_ORIENTATION_90R,
+    GPP_ORIENTATION_180,
+    GPP_ORIENTATION_90L,
+    GPP_ORIENTATION_HORIZ,
+    GPP_ORIENTATION_VERT,
+    GPP_ORIENTATION_UL_LR,
+    GPP_ORIENTATION_UR_LL,
+} GppOrientation;
 
-/* A direction as steps back from the turned picture: first swap x and y, then mirror. */
-typedef struct GppTurn {
+/* An orientation as steps back from the oriented picture: first swap x and y, then mirror. */
+typedef struct GppFlips {
     bool transpose, flip_x, flip_y;
-} GppTurn;
+} GppFlips;
 
 /* How a size follows a picture's. Sides are rounded down unless it says otherwise. */
 typedef enum GppSizeKind {
@@ -116,13 +116,13 @@ typedef struct GppExtent {
     double width, height;
 } GppExtent;
 
-GppTurn gpp_direction_turn(GppDirection direction);
+GppFlips gpp_orientation_flips(GppOrientation orientation);
 
 /* False if nothing is left. Coordinates may be anything: nothing overflows. */
 bool gpp_rect_clip(GppRect rect, GppRect bounds, GppRect *clipped);
 
-/* The size of `crop` as it is shown: in square pixels, and turned. */
-GppExtent gpp_shown_extent(GppRect crop, double pixel_aspect, GppDirection direction);
+/* The size of `crop` as it is shown: in square pixels, and oriented. */
+GppExtent gpp_shown_extent(GppRect crop, double pixel_aspect, GppOrientation orientation);
 
 double gpp_round(double number, GppRounding rounding);
 /* At least one multiple. A multiple of 0 counts as 1. */

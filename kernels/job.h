@@ -81,7 +81,7 @@ typedef struct GppSlot {
     GppWarp warp;
     const GppMesh *mesh; /* NULL: it is affine */
 
-    GppTurn turn;
+    GppFlips flips;
     GppRect place; /* within the output, and never empty */
 } GppSlot;
 

@@ -9,7 +9,7 @@ enum {
 };
 
 gboolean gpp_map_crop(const GppScaling *scaling, GppRect crop, double pixel_aspect,
-                      GppDirection orientation, int width, int height, GppMapping *mapping,
+                      GppOrientation orientation, int width, int height, GppMapping *mapping,
                       GError **error)
 {
     *mapping = (GppMapping){.crop = crop, .orientation = orientation};
@@ -63,10 +63,10 @@ static Interval interval_of(GppRect rect, int axis)
 
 static AxisPair pair_axis(const GppMapping *mapping, int frame_axis)
 {
-    const GppTurn turn = gpp_direction_turn(mapping->orientation);
-    const int slot_axis = frame_axis ^ turn.transpose;
+    const GppFlips flips = gpp_orientation_flips(mapping->orientation);
+    const int slot_axis = frame_axis ^ flips.transpose;
     Interval frame = interval_of(mapping->crop, frame_axis);
-    if (frame_axis ? turn.flip_y : turn.flip_x)
+    if (frame_axis ? flips.flip_y : flips.flip_x)
         frame = (Interval){frame.start + frame.length, -frame.length};
     return (AxisPair){frame_axis, slot_axis, frame, interval_of(mapping->scaled, slot_axis)};
 }

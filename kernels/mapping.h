@@ -19,7 +19,7 @@ typedef enum GppMappingKind {
 typedef struct GppMapping {
     GppRect crop;   /* in the picture */
     GppRect scaled; /* in the slot, past which it may reach on any side */
-    GppDirection orientation;
+    GppOrientation orientation;
     GppMappingKind kind;
     GppHomography quad;
     const GppLens *lens;  /* optional */
@@ -28,7 +28,7 @@ typedef struct GppMapping {
 
 /* These place a region in an output of that size, by the scaling's fit and anchor. */
 gboolean gpp_map_crop(const GppScaling *scaling, GppRect crop, double pixel_aspect,
-                      GppDirection orientation, int width, int height, GppMapping *mapping,
+                      GppOrientation orientation, int width, int height, GppMapping *mapping,
                       GError **error);
 gboolean gpp_map_quad(const GppScaling *scaling, const GppQuad *quad, int width, int height,
                       GppMapping *mapping, GError **error);

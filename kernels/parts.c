@@ -132,21 +132,21 @@ static int32_t strip_rows(const GppParts *parts, const GppSlot *slot)
 static void narrow_target(GppJob *job, GppSlot *slot, int32_t from, int32_t to)
 {
     GppTarget *target = &job->target;
-    const bool turned = slot->turn.transpose;
-    int32_t *extent = turned ? &target->width : &target->height;
-    int32_t *origin = turned ? &slot->place.x : &slot->place.y;
+    const bool transposed = slot->flips.transpose;
+    int32_t *extent = transposed ? &target->width : &target->height;
+    int32_t *origin = transposed ? &slot->place.x : &slot->place.y;
 
     const int32_t first = from ? *origin + from : 0;
     *extent = (to < slot->rows ? *origin + to : *extent) - first;
     *origin += from - first;
-    *(turned ? &slot->place.width : &slot->place.height) = to - from;
+    *(transposed ? &slot->place.width : &slot->place.height) = to - from;
     for (int c = 0; c < 3; c++)
-        target->offset[c] = gpp_job_offset(job, c, turned ? first : 0, turned ? 0 : first);
+        target->offset[c] = gpp_job_offset(job, c, transposed ? first : 0, transposed ? 0 : first);
 }
 
 static void narrow_picture(GppSlot *slot, GppTable tables[2], int32_t from, int32_t to)
 {
-    const int32_t skipped = slot->turn.flip_y ? slot->rows - to : from;
+    const int32_t skipped = slot->flips.flip_y ? slot->rows - to : from;
     slot->rows = to - from;
     for (int i = 0; i < 2; i++) {
         GppAxis *axis = &slot->y[i];
@@ -163,9 +163,9 @@ static GppJob next_strip(GppParts *parts)
     GppJob part = gpp_job_slice(parts->job, parts->next_slot, 1);
     const GppSlot *slot = part.slots;
     const int32_t from = parts->rows_done;
-    const bool turned = slot->turn.transpose;
-    const int32_t origin = turned ? slot->place.x : slot->place.y;
-    const int32_t unit = gpp_target_unit(&part.target) * (turned ? SIDE_BY_SIDE_PIXELS : 1);
+    const bool transposed = slot->flips.transpose;
+    const int32_t origin = transposed ? slot->place.x : slot->place.y;
+    const int32_t unit = gpp_target_unit(&part.target) * (transposed ? SIDE_BY_SIDE_PIXELS : 1);
     const int32_t end = (int32_t)divide_up(origin + from + strip_rows(parts, slot), unit) * unit;
     const int32_t to = MIN(end - origin, slot->rows);
 

@@ -9,7 +9,8 @@
  * one frame, and for very long filters. */
 typedef struct GppPartLimit {
     size_t bytes; /* of the rectangles that a part reads */
-    /* How much the rows count that a ramp passes over. They are not copied, but may take room. */
+    /* How much the rows count that a two-tap filter passes over. They are not copied, but may take
+     * room. */
     int skipped_row_percent;
 } GppPartLimit;
 

@@ -132,7 +132,7 @@ static GppResampling describe_axis(const GppScaling *scaling, int32_t origin, in
 }
 
 /* Whether a ramp gives this axis its filter's weights. */
-static bool ramp_suffices(const GppResampling *r)
+static bool two_taps_suffice(const GppResampling *r)
 {
     const int64_t samples = (int64_t)r->scaled << r->shift;
     const bool shrinks = r->span > samples;
@@ -190,7 +190,7 @@ static gboolean plan_axes(const GppSlotRequest *request, Shown x, Shown y, GppTa
     slot->filter = scaling->method == GPP_METHOD_NEAREST ? GPP_FILTER_NEAREST : GPP_FILTER_LINEAR;
 #pragma GCC unroll 4
     for (size_t i = 0; i < G_N_ELEMENTS(axes); i++)
-        if (!ramp_suffices(&resamplings[i]))
+        if (!two_taps_suffice(&resamplings[i]))
             slot->filter = GPP_FILTER_TABLE;
     slot->clamp_between_passes = slot->filter == GPP_FILTER_TABLE &&
                                  (scaling->method == GPP_METHOD_LANCZOS ||
@@ -217,11 +217,11 @@ static gboolean plan_crop(const GppSlotRequest *request, GppTableCache *tables, 
                           GError **error)
 {
     const GppRect scaled = request->mapping->scaled;
-    slot->turn = gpp_direction_turn(request->mapping->orientation);
+    slot->flips = gpp_orientation_flips(request->mapping->orientation);
     const Shown across = {scaled.width, slot->place.x - scaled.x, slot->place.width};
     const Shown down = {scaled.height, slot->place.y - scaled.y, slot->place.height};
-    const Shown x = mirrored(slot->turn.transpose ? down : across, slot->turn.flip_x);
-    const Shown y = mirrored(slot->turn.transpose ? across : down, slot->turn.flip_y);
+    const Shown x = mirrored(slot->flips.transpose ? down : across, slot->flips.flip_x);
+    const Shown y = mirrored(slot->flips.transpose ? across : down, slot->flips.flip_y);
     slot->columns = x.count;
     slot->rows = y.count;
     return plan_axes(request, x, y, tables, slot, error);
@@ -235,7 +235,7 @@ gboolean gpp_plan_slot(const GppSlotRequest *given, GppTableCache *tables, GppSl
     *slot = (GppSlot){0};
     if (!request->mapping) {
         if (!gpp_map_crop(request->scaling, request->crop, request->pixel_aspect,
-                          request->direction, request->width, request->height, &mapping, error))
+                          request->orientation, request->width, request->height, &mapping, error))
             return FALSE;
         request->mapping = &mapping;
     }
@@ -279,11 +279,4 @@ bool gpp_axis_halves(const GppAxis *axis, int32_t count)
     const GppTap first = gpp_ramp_tap(axis->ramp, 0, axis->n_samples);
     return axis->ramp.step == (int64_t)2 << 32 && first.weight == 1 << (GPP_LINEAR_BITS - 1) &&
            first.index + 2 * count <= axis->n_samples;
-}
-
-GppTarget gpp_plan_tensor(int width, int height, GppLayout layout, GppChannelOrder order,
-                          GppType type)
-{
-    return gpp_shape_target((GppShape){layout, width, height, gpp_order_channels(order), 1, 1},
-                            type);
 }

@@ -10,12 +10,12 @@ typedef struct GppSlotRequest {
     const GppFrame *frame; /* its planes are not read, and may change while the slot lives */
     GppRect crop;          /* within the frame, and not empty */
     double pixel_aspect;
-    GppDirection direction;
+    GppOrientation orientation;
     const GppScaling *scaling;
     int32_t width, height; /* of the output */
     GppChannelOrder order;
 
-    /* With a mapping, that says all that `crop`, `pixel_aspect` and `direction` would. */
+    /* With a mapping, that says all that `crop`, `pixel_aspect` and `orientation` would. */
     const GppMapping *mapping;
     GppRect visible;   /* the part of the frame in which the mapping counts */
     bool repeats_edge; /* a warp's points outside that part; else they are padding */
@@ -23,7 +23,7 @@ typedef struct GppSlotRequest {
 
 /* `scaled` gets the whole scaled picture's size and offset. Release the slot with
  * gpp_slot_clear(); a failure leaves it cleared. */
-gboolean gpp_plan_slot(const GppSlotRequest *request, GppTableCache *tables, GppSlot *slot,
+gboolean gpp_plan_slot(const GppSlotRequest *given, GppTableCache *tables, GppSlot *slot,
                        GppRect *scaled, GError **error);
 /* Its part for a warp, once the slot has its frame and place. */
 gboolean gpp_plan_warp(const GppSlotRequest *request, GppTableCache *tables, GppSlot *slot,
@@ -39,7 +39,3 @@ typedef struct GppSpan {
 GppSpan gpp_axis_reads(const GppAxis *axis, int32_t from, int32_t to);
 /* Whether each of the ramp's `count` samples lies midway between its own two stored ones. */
 bool gpp_axis_halves(const GppAxis *axis, int32_t count);
-
-/* An unpadded tensor. The caller fills in the block. */
-GppTarget gpp_plan_tensor(int width, int height, GppLayout layout, GppChannelOrder order,
-                          GppType type);

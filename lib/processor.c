@@ -153,7 +153,7 @@ static gboolean prepare_output(GstGpuPreprocProcessor *self, const GppInput *inp
 
     GppDemand demand;
     gpp_engine_see_pictures(engine, input, 1);
-    if (!gpp_engine_demand(engine, input->source, gpp_source_direction(input->source), &demand,
+    if (!gpp_engine_demand(engine, input->source, gpp_source_orientation(input->source), &demand,
                            error))
         return FALSE;
     if ((self->is_stale || gpp_engine_is_stale(engine, &demand) || *n_slots > capacity ||

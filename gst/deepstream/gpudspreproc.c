@@ -176,7 +176,7 @@ static gboolean make_room(GstGpuDsPreproc *self, GError **error)
 static gboolean check_mapping(const GppMapping *mapping, GError **error)
 {
     const GppRect scaled = mapping->scaled;
-    if (mapping->orientation != GPP_DIRECTION_IDENTITY)
+    if (mapping->orientation != GPP_ORIENTATION_IDENTITY)
         return gpp_fail(error, GPP_ERROR_SETTINGS,
                         "nvinfer cannot map boxes back from a turned or mirrored picture; unset "
                         "video-direction, and turn the video in front of the muxer");

@@ -352,7 +352,7 @@ static void draw_labels(Drawing *drawing, const GppCanvasStyle *style, const Gpp
 {
     const GppCanvas *canvas = drawing->canvas;
     const int across = (int)CLAMP(lround(canvas->width * style->pixel_aspect), 1, 1 << 16);
-    const bool transposed = gpp_direction_turn(style->orientation).transpose;
+    const bool transposed = gpp_orientation_flips(style->orientation).transpose;
     drawing->to_shown = (GppMapping){
         .crop = {0, 0, canvas->width, canvas->height},
         .scaled = {0, 0, transposed ? canvas->height : across,

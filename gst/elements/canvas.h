@@ -22,7 +22,7 @@ typedef struct GppCanvasStyle {
     const char *font; /* as Pango describes one; without a size, that follows the frame */
     int line_width;   /* 0: it follows the frame */
     /* How the frame will be shown. Text is upright and undistorted then. */
-    GppDirection orientation;
+    GppOrientation orientation;
     double pixel_aspect;
 } GppCanvasStyle;
 

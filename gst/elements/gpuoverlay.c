@@ -44,7 +44,7 @@ typedef struct GstGpuOverlay {
     Options options; /* under the object lock */
     GppCanvas *canvas;
     GstVideoInfo info;
-    GppDirection orientation;
+    GppOrientation orientation;
     bool in_system_memory, downstream_composes;
     gint ask_downstream; /* atomic */
 } GstGpuOverlay;
@@ -364,11 +364,11 @@ static gboolean sink_event(GstBaseTransform *base, GstEvent *event)
     GstTagList *tags;
     GstVideoOrientationMethod method;
     if (GST_EVENT_TYPE(event) == GST_EVENT_STREAM_START)
-        self->orientation = GPP_DIRECTION_IDENTITY;
+        self->orientation = GPP_ORIENTATION_IDENTITY;
     if (GST_EVENT_TYPE(event) == GST_EVENT_TAG) {
         gst_event_parse_tag(event, &tags);
         if (gst_video_orientation_from_tag(tags, &method))
-            self->orientation = (GppDirection)method;
+            self->orientation = (GppOrientation)method;
     }
     return GST_BASE_TRANSFORM_CLASS(parent_class)->sink_event(base, event);
 }

@@ -81,7 +81,7 @@ static void pass_size_upstream(GppTransform *self, const GppSettings *settings,
     const int direction = gpp_settings_number(settings, GPP_KEY_VIDEO_DIRECTION);
     const bool transposed = direction == GST_VIDEO_ORIENTATION_AUTO
                                 ? g_atomic_int_get(&self->transposed)
-                                : gpp_direction_turn(direction).transpose;
+                                : gpp_orientation_flips(direction).transpose;
     gst_caps_set_simple(ours, "width", G_TYPE_INT, transposed ? height : width, "height",
                         G_TYPE_INT, transposed ? width : height, NULL);
 }
@@ -187,7 +187,7 @@ static void update_latency(GppTransform *self)
         gst_element_post_message(GST_ELEMENT(self), gst_message_new_latency(GST_OBJECT(self)));
 }
 
-static gboolean negotiate(GppTransform *self, GppDirection orientation, GError **error)
+static gboolean negotiate(GppTransform *self, GppOrientation orientation, GError **error)
 {
     GppEngine *engine = engine_of(self);
     GppSource *source = &self->source;
@@ -210,7 +210,7 @@ static gboolean negotiate(GppTransform *self, GppDirection orientation, GError *
 
 static bool is_transposed(GppTransform *self)
 {
-    return gpp_direction_turn(gpp_source_direction(&self->source)).transpose;
+    return gpp_orientation_flips(gpp_source_orientation(&self->source)).transpose;
 }
 
 static GstCaps *fixate_caps(GstBaseTransform *base, GstPadDirection direction, GstCaps *caps,
@@ -225,9 +225,9 @@ static GstCaps *fixate_caps(GstBaseTransform *base, GstPadDirection direction, G
 
     /* The orientation tag comes after the caps. If only a picture on its side would suit
      * downstream, the first frame shows whether it is one. */
-    if (!negotiate(self, gpp_source_direction(&self->source), &error) && tag_may_follow &&
+    if (!negotiate(self, gpp_source_orientation(&self->source), &error) && tag_may_follow &&
         !gst_pad_has_current_caps(base->srcpad) &&
-        negotiate(self, is_transposed(self) ? GPP_DIRECTION_IDENTITY : GPP_DIRECTION_90R, NULL))
+        negotiate(self, is_transposed(self) ? GPP_ORIENTATION_IDENTITY : GPP_ORIENTATION_90R, NULL))
         g_clear_error(&error);
     if (!error)
         return gst_caps_ref(engine_of(self)->output.product.caps);
@@ -364,11 +364,11 @@ static gboolean follow_frame(GppTransform *self, GstBuffer *frame, GError **erro
     if (!refresh_settings(self, error) || !gpp_source_see_buffer(source, frame, error))
         return FALSE;
     gpp_engine_see_pictures(engine_of(self), &(GppInput){source, frame}, 1);
-    if (!gpp_engine_demand(engine_of(self), source, gpp_source_direction(source), &demand, error))
+    if (!gpp_engine_demand(engine_of(self), source, gpp_source_orientation(source), &demand, error))
         return FALSE;
     if (!gpp_engine_is_stale(engine_of(self), &demand))
         return TRUE;
-    if (!negotiate(self, gpp_source_direction(source), error))
+    if (!negotiate(self, gpp_source_orientation(source), error))
         return FALSE;
     if (gpp_client_needs_new_caps(&self->client))
         gst_base_transform_reconfigure_src(&self->parent);

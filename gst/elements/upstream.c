@@ -318,7 +318,7 @@ static bool has_sent_orientation(GstPad *pad, GstVideoOrientationMethod orientat
 }
 
 /* Whether an element that this tag has passed turned the frames by it, or as it asks. */
-static bool is_already_turned(const Path *path, GstVideoOrientationMethod tagged)
+static bool is_already_oriented(const Path *path, GstVideoOrientationMethod tagged)
 {
     for (int i = 0; i < path->n_raw; i++) {
         const Hop *hop = &path->hops[i];
@@ -332,7 +332,7 @@ static bool is_already_turned(const Path *path, GstVideoOrientationMethod tagged
     return false;
 }
 
-static bool is_turned_by_hand(const Path *path)
+static bool is_oriented_by_hand(const Path *path)
 {
     for (int i = 0; i < path->n_raw; i++) {
         const GstVideoOrientationMethod direction = direction_of(&path->hops[i]);
@@ -365,7 +365,7 @@ static GstEvent *handle_tags(GstPad *pad, Watch *watch, GstEvent *event)
 
     g_auto(Path) path;
     path_trace(&path, pad, watch);
-    if (!is_already_turned(&path, tagged))
+    if (!is_already_oriented(&path, tagged))
         return NULL;
     GST_INFO_OBJECT(pad, "An element upstream has turned the frames, and left their tag");
     return new_orientation_event(tags, "rotate-0");
@@ -374,7 +374,7 @@ static GstEvent *handle_tags(GstPad *pad, Watch *watch, GstEvent *event)
 /* The orientation in the local file that the frames are decoded from, or NULL. */
 static char *file_orientation(const Path *path, const Watch *watch)
 {
-    if (!reaches_decoder(path, watch) || !path->reaches_source || is_turned_by_hand(path))
+    if (!reaches_decoder(path, watch) || !path->reaches_source || is_oriented_by_hand(path))
         return NULL;
 
     g_autoptr(GstQuery) query = gst_query_new_uri();

@@ -85,10 +85,11 @@ static bool draw_picture(const Composer *composer, GppPainter *painter, const Gp
     if (first >= end)
         return true;
 
-    const GppTurn turn = slot->turn;
-    const int32_t start = (turn.transpose ? turn.flip_x : turn.flip_y) ? place.height - end : first;
-    const GppRect area = turn.transpose ? (GppRect){start, 0, end - first, slot->rows}
-                                        : (GppRect){0, start, slot->columns, end - first};
+    const GppFlips flips = slot->flips;
+    const int32_t start =
+        (flips.transpose ? flips.flip_x : flips.flip_y) ? place.height - end : first;
+    const GppRect area = flips.transpose ? (GppRect){start, 0, end - first, slot->rows}
+                                         : (GppRect){0, start, slot->columns, end - first};
     GppStages stages = *composer->stages;
     stages.write = stages.draw;
     return gpp_paint_picture(painter, &stages, drawn, 0, area);
@@ -268,8 +269,8 @@ static int32_t strip_rows(const Composer *composer)
 {
     const GppSlot *slot = composer->slot;
     const int64_t row_bytes = 3 * composer->pitch * (int64_t)sizeof(int16_t);
-    const GppAxis *axis = slot->turn.transpose ? &slot->x[0] : &slot->y[0];
-    int64_t rows = slot->turn.transpose ? GPP_COLUMN_GROUP : 1;
+    const GppAxis *axis = slot->flips.transpose ? &slot->x[0] : &slot->y[0];
+    int64_t rows = slot->flips.transpose ? GPP_COLUMN_GROUP : 1;
     if (axis->table)
         rows = MAX(rows, (int64_t)LEAST_FILTER_LENGTHS * axis->table->taps * axis->table->count /
                              gpp_axis_reads(axis, 0, axis->table->count).count);

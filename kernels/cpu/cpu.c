@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: LGPL-2.1-or-later */
-/* The CPU back end: cuts a job into bands of rows and hands them to threads. */
+/* The CPU back end: cuts a job into strips of rows and hands them to threads. */
 #include <stdatomic.h>
 #include <stdlib.h>
 #include <sys/mman.h>
@@ -16,9 +16,9 @@ enum {
     /* The work is bound by memory, so the last of these already gain little. */
     MAX_AUTOMATIC_THREADS = 16,
     /* More than one, so that the others can make up for a thread that starts late. */
-    BANDS_PER_THREAD = 3,
-    /* Bands filter some source rows twice, and a transposed one must be as tall as a vector. */
-    MIN_BAND_ROWS = 16,
+    STRIPS_PER_THREAD = 3,
+    /* Strips filter some source rows twice, and a transposed one must be as tall as a vector. */
+    MIN_STRIP_ROWS = 16,
     HUGE_PAGE_BYTES = 2 << 20,
 };
 
@@ -34,7 +34,7 @@ typedef struct Cpu {
 typedef struct Run {
     Cpu *cpu;
     const GppJob *job;
-    int bands; /* of each slot */
+    int strips; /* of each slot */
     atomic_bool out_of_memory;
 } Run;
 
@@ -65,36 +65,36 @@ static int choose_threads(const Cpu *cpu, const GppJob *job)
     return CLAMP(bytes / BYTES_PER_THREAD, 1, (uint64_t)cpu->max_threads);
 }
 
-static void paint_band(void *context, int thread, int task)
+static void paint_strip(void *context, int thread, int task)
 {
     Run *run = context;
     Cpu *cpu = run->cpu;
     const GppJob *job = run->job;
-    const int n = task / run->bands, band = task % run->bands;
+    const int n = task / run->strips, strip = task % run->strips;
     const GppSlot *slot = &job->slots[n];
 
     const int32_t height = job->target.height;
-    gpp_paint_padding(&cpu->stages, job, n, height * band / run->bands,
-                      height * (band + 1) / run->bands);
+    gpp_paint_padding(&cpu->stages, job, n, height * strip / run->strips,
+                      height * (strip + 1) / run->strips);
 
-    const int bands = CLAMP(slot->rows / MIN_BAND_ROWS, 1, run->bands);
-    const int32_t from = slot->rows * band / bands, to = slot->rows * (band + 1) / bands;
-    if (slot->frame && band < bands &&
+    const int strips = CLAMP(slot->rows / MIN_STRIP_ROWS, 1, run->strips);
+    const int32_t from = slot->rows * strip / strips, to = slot->rows * (strip + 1) / strips;
+    if (slot->frame && strip < strips &&
         !gpp_paint_picture(&cpu->painter[thread], &cpu->stages, job, n,
                            (GppRect){0, from, slot->columns, to - from}))
         run->out_of_memory = true;
 }
 
-static void compose_band(void *context, int thread, int task)
+static void compose_strip(void *context, int thread, int task)
 {
     Run *run = context;
     const GppTarget *target = &run->job->target;
-    const int32_t unit = gpp_round_up(MIN_BAND_ROWS, gpp_target_unit(target));
-    const int32_t n_units = (target->height + unit - 1) / unit, band = task % run->bands;
-    const int32_t from = n_units * band / run->bands * unit;
-    const int32_t to = MIN(n_units * (band + 1) / run->bands * unit, target->height);
+    const int32_t unit = gpp_round_up(MIN_STRIP_ROWS, gpp_target_unit(target));
+    const int32_t n_units = (target->height + unit - 1) / unit, strip = task % run->strips;
+    const int32_t from = n_units * strip / run->strips * unit;
+    const int32_t to = MIN(n_units * (strip + 1) / run->strips * unit, target->height);
     if (from < to && !gpp_compose_rows(&run->cpu->painter[thread], &run->cpu->stages, run->job,
-                                       task / run->bands, from, to))
+                                       task / run->strips, from, to))
         run->out_of_memory = true;
 }
 
@@ -118,12 +118,12 @@ static gboolean cpu_run(GppBackend *backend, const GppJob *job, GppReport *repor
 {
     Cpu *cpu = (Cpu *)backend;
     const int n_threads = choose_threads(cpu, job);
-    Run run = {.cpu = cpu, .job = job, .bands = 1};
+    Run run = {.cpu = cpu, .job = job, .strips = 1};
     if (n_threads > 1 && job->n_slots > 0)
-        run.bands = (n_threads * BANDS_PER_THREAD + job->n_slots - 1) / job->n_slots;
+        run.strips = (n_threads * STRIPS_PER_THREAD + job->n_slots - 1) / job->n_slots;
 
-    gpp_workers_run(cpu->workers, n_threads, job->n_slots * run.bands,
-                    gpp_job_is_composed(job) ? compose_band : paint_band, &run);
+    gpp_workers_run(cpu->workers, n_threads, job->n_slots * run.strips,
+                    gpp_job_is_composed(job) ? compose_strip : paint_strip, &run);
     report->kernel = kernel_name(job);
     if (run.out_of_memory)
         return gpp_fail(error, GPP_ERROR_NO_MEMORY,

@@ -26,10 +26,10 @@ static const char *allowed_simd(const char *cap)
 #ifdef HAVE_SIMD
 static void use_simd(GppStages *stages)
 {
-    stages->prepare_ramp = gpp_simd_prepare_ramp;
+    stages->prepare_two_tap = gpp_simd_prepare_two_tap;
     stages->prepare_table = gpp_simd_prepare_table;
     stages->window_row = gpp_simd_window_row;
-    stages->ramp_rows = gpp_simd_ramp_rows;
+    stages->two_tap_rows = gpp_simd_two_tap_rows;
     stages->table_rows = gpp_simd_table_rows;
     stages->halve_rows = gpp_simd_halve_rows;
     stages->table_columns = gpp_simd_table_columns;

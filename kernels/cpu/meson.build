@@ -6,9 +6,8 @@ simd_args = {'x86_64': ['-mavx2', '-mf16c'], 'aarch64': []}
 if host_machine.cpu_family() in simd_args and host_machine.endian() == 'little'
   config.set('HAVE_SIMD', 1)
   kernel_libs += static_library('gppsimd',
-    'simd/ramp-plan.c', 'simd/ramp-rows.c', 'simd/table-columns.c', 'simd/table-plan.c',
-    'simd/table-rows.c', 'simd/tones.c', 'simd/turn.c', 'simd/warp.c',
-    'simd/compose.c', 'simd/write.c',
+    'simd/compose.c', 'simd/orient.c', 'simd/table-columns.c', 'simd/table-rows.c',
+    'simd/tones.c', 'simd/two-tap.c', 'simd/warp.c', 'simd/write.c',
     # Tracking variables through the unrolled loops takes a third of a sanitizer build's time.
     c_args: [simd_args[host_machine.cpu_family()],
       cc.get_supported_arguments('-fno-var-tracking')],

@@ -44,9 +44,9 @@ static bool only_rounds(GppQuantizer quantizer)
 /* In bytes. Reaching further would only crowd the first-level cache. */
 static ptrdiff_t prefetch_distance(const GppJob *job, const GppSlot *slot)
 {
-    const GppTurn turn = slot->turn;
-    const int32_t run = turn.transpose ? GPP_TURN_ROWS : slot->columns;
-    const bool upwards = turn.transpose ? turn.flip_x : turn.flip_y;
+    const GppFlips flips = slot->flips;
+    const int32_t run = flips.transpose ? GPP_TRANSPOSE_ROWS : slot->columns;
+    const bool upwards = flips.transpose ? flips.flip_x : flips.flip_y;
     if (!upwards && run > PIXELS_AHEAD && run == job->target.width)
         return PIXELS_AHEAD * gpp_pixel_bytes(&job->encoding, &job->target);
     const ptrdiff_t rows = (PIXELS_AHEAD + run - 1) / run;
@@ -123,12 +123,12 @@ static inline void next_row(const Tile *tile, GppBlend row[3])
 static inline void write_run(const Tile *tile, const GppBlend samples[3], GppRect run)
 {
     const GppSlot *slot = tile->slot;
-    const GppTurn turn = slot->turn;
+    const GppFlips flips = slot->flips;
     const GppWriter *writer = &tile->writer;
-    const int32_t x = turn.flip_x ? slot->columns - run.x - run.width : run.x;
-    const int32_t y = turn.flip_y ? slot->rows - run.y - run.height : run.y;
-    uint8_t *pixel = tile->place + (turn.transpose ? x : y) * writer->target->row_stride +
-                     (turn.transpose ? y : x) * gpp_pixel_bytes(writer->encoding, writer->target);
+    const int32_t x = flips.flip_x ? slot->columns - run.x - run.width : run.x;
+    const int32_t y = flips.flip_y ? slot->rows - run.y - run.height : run.y;
+    uint8_t *pixel = tile->place + (flips.transpose ? x : y) * writer->target->row_stride +
+                     (flips.transpose ? y : x) * gpp_pixel_bytes(writer->encoding, writer->target);
     if (slot->tone_map)
         write_tone_mapped(tile, samples, run.width * run.height, pixel);
     else
@@ -149,7 +149,7 @@ static bool paint_mirrored(const Tile *tile)
 {
     const GppRect area = tile->area;
     const int pitch = GPP_COLUMN_GROUP + gpp_round_up(area.width, GPP_COLUMN_GROUP);
-    GppScratch *scratch = &tile->painter->turn_block;
+    GppScratch *scratch = &tile->painter->oriented_rows;
     if (!gpp_scratch_reserve(scratch, sizeof(int16_t) * 3 * pitch))
         return false;
 
@@ -166,13 +166,14 @@ static bool paint_mirrored(const Tile *tile)
     return true;
 }
 
-/* `block` holds `n_rows` rows from row `y` on, in the target's order, as [GPP_TURN_ROWS][3][pitch].
+/* `block` holds `n_rows` rows from row `y` on, in the target's order, as
+ * [GPP_TRANSPOSE_ROWS][3][pitch].
  */
 static void write_columns(const Tile *tile, const int16_t *block, int pitch, int32_t y, int n_rows)
 {
-    _Alignas(GPP_CACHE_LINE) int16_t columns[3][GPP_TURN_COLUMNS][GPP_TURN_ROWS];
+    _Alignas(GPP_CACHE_LINE) int16_t columns[3][GPP_TRANSPOSE_COLUMNS][GPP_TRANSPOSE_ROWS];
     for (int32_t x = 0; x < tile->area.width; x++) {
-        const int column = x % GPP_TURN_COLUMNS;
+        const int column = x % GPP_TRANSPOSE_COLUMNS;
         GppBlend samples[3];
         for (int c = 0; c < 3; c++) {
             if (column == 0)
@@ -187,8 +188,8 @@ static bool paint_transposed(const Tile *tile)
 {
     /* An odd number of cache lines, so that a column spreads over all cache sets. */
     const int pitch = gpp_round_up(tile->area.width, GPP_COLUMN_GROUP) | GPP_COLUMN_GROUP;
-    GppScratch *scratch = &tile->painter->turn_block;
-    if (!gpp_scratch_reserve(scratch, sizeof(int16_t) * GPP_TURN_ROWS * 3 * pitch))
+    GppScratch *scratch = &tile->painter->oriented_rows;
+    if (!gpp_scratch_reserve(scratch, sizeof(int16_t) * GPP_TRANSPOSE_ROWS * 3 * pitch))
         return false;
 
     int16_t *block = scratch->data;
@@ -196,13 +197,13 @@ static bool paint_transposed(const Tile *tile)
     for (int32_t y = tile->area.y, n_rows; y < end; y += n_rows) {
         /* The last two blocks share their rows, so that neither is too short for a vector. */
         const int32_t left = end - y;
-        n_rows = left <= GPP_TURN_ROWS          ? left
-                 : left < GPP_TURN_ROWS * 3 / 2 ? GPP_TURN_ROWS / 2
-                                                : GPP_TURN_ROWS;
+        n_rows = left <= GPP_TRANSPOSE_ROWS          ? left
+                 : left < GPP_TRANSPOSE_ROWS * 3 / 2 ? GPP_TRANSPOSE_ROWS / 2
+                                                     : GPP_TRANSPOSE_ROWS;
         for (int i = 0; i < n_rows; i++) {
             GppBlend row[3];
             next_row(tile, row);
-            const int place = tile->slot->turn.flip_y ? n_rows - 1 - i : i;
+            const int place = tile->slot->flips.flip_y ? n_rows - 1 - i : i;
             for (int c = 0; c < 3; c++)
                 tile->stages->blend(&row[c], tile->area.width, block + (place * 3 + c) * pitch);
         }
@@ -217,9 +218,9 @@ static bool paint_tile(const Tile *tile)
         if (!gpp_resampler_start(&tile->painter->resampler[g], tile->stages, tile->slot,
                                  tile->group[g], tile->area))
             return false;
-    if (tile->slot->turn.transpose)
+    if (tile->slot->flips.transpose)
         return paint_transposed(tile);
-    if (tile->slot->turn.flip_x)
+    if (tile->slot->flips.flip_x)
         return paint_mirrored(tile);
     paint_rows(tile);
     return true;
@@ -230,7 +231,7 @@ static int32_t tile_columns(const GppSlot *slot, int32_t columns)
 {
     const GppTable *table = slot->y[0].table;
     const int32_t ring_rows = (table ? table->taps + 2 * GPP_TABLE_BATCH : 0) +
-                              (slot->turn.transpose ? GPP_TURN_ROWS : 1);
+                              (slot->flips.transpose ? GPP_TRANSPOSE_ROWS : 1);
     const int32_t fitting = RING_BYTES / (ring_rows * 3 * (int32_t)sizeof(int16_t));
     const int32_t widest = CLAMP(fitting, GPP_COLUMN_GROUP, MAX_TILE_COLUMNS);
     const int32_t n_tiles = (columns + widest - 1) / widest;
@@ -274,6 +275,6 @@ void gpp_painter_clear(GppPainter *painter)
 {
     for (size_t g = 0; g < G_N_ELEMENTS(painter->resampler); g++)
         gpp_resampler_clear(&painter->resampler[g]);
-    gpp_scratch_clear(&painter->turn_block);
+    gpp_scratch_clear(&painter->oriented_rows);
     gpp_scratch_clear(&painter->canvas);
 }

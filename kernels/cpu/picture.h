@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: LGPL-2.1-or-later */
-/* Takes a band of a slot's picture through all stages and into the target. */
+/* Takes a strip of a slot's picture through all stages and into the target. */
 #pragma once
 
 #include "kernels/cpu/resampler.h"
@@ -7,7 +7,7 @@
 /* One thread's working memory. Starts zeroed. */
 typedef struct GppPainter {
     _Alignas(GPP_CACHE_LINE) GppResampler resampler[3]; /* threads share no cache line */
-    GppScratch turn_block, canvas;
+    GppScratch oriented_rows, canvas;
 } GppPainter;
 
 /* Draws an area of the picture of slot n, as the frame is stored. That of a warp has whole rows.

@@ -36,7 +36,7 @@ static int32_t load_window(GppResampler *r, const GppWindow *window)
         /* An empty ring starts over, which keeps less of it in the cache. */
         if (r->rows_loaded == window->first || r->ring_head == r->ring_rows)
             r->ring_head = 0;
-        const GppRowsFunc filter_rows = r->table ? r->stages->table_rows : r->stages->ramp_rows;
+        const GppRowsFunc filter_rows = r->table ? r->stages->table_rows : r->stages->two_tap_rows;
         filter_rows(&r->filter, take_batch(r), ring_row(r, r->ring_head));
         r->ring_head += r->batch_rows;
     }
@@ -187,7 +187,7 @@ static bool prepare_filter(GppResampler *r, const GppSlot *slot, GppSpan compone
         return true;
     filter->shape = shape;
     bool (*prepare)(GppRowFilter *) =
-        filter->table ? r->stages->prepare_table : r->stages->prepare_ramp;
+        filter->table ? r->stages->prepare_table : r->stages->prepare_two_tap;
     if (!prepare || prepare(filter))
         return true;
     filter->shape = (GppRowShape){0};
@@ -213,7 +213,7 @@ bool gpp_resampler_start(GppResampler *r, const GppStages *stages, const GppSlot
     const GppAxis *x = &slot->x[components.first > 0], *y = &slot->y[components.first > 0];
     r->stages = stages;
     r->table = y->table;
-    r->batch_rows = y->table ? GPP_TABLE_BATCH : GPP_RAMP_BATCH;
+    r->batch_rows = y->table ? GPP_TABLE_BATCH : GPP_TWO_TAP_BATCH;
     r->halves = stages->halve_rows && slot->filter == GPP_FILTER_LINEAR &&
                 slot->frame->format->bits == 8 && axis_halves(x, area.x, area.x + area.width) &&
                 axis_halves(y, area.y, area.y + area.height);

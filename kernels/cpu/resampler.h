@@ -9,7 +9,7 @@
 /* The source rows of one resampled row, counted among those that are needed. */
 typedef struct GppWindow {
     int32_t first, count;
-    int32_t weight; /* of the second row, with a ramp */
+    int32_t weight; /* of the second row, with two taps */
 } GppWindow;
 
 /* Starts zeroed, and keeps its memory and its derived tables from one use to the next. */

@@ -27,7 +27,7 @@ static int32_t stored_sample(const GppRowFilter *filter, const uint8_t *row, int
     return gpp_widen_word(word, filter->widening);
 }
 
-static int16_t ramp_sample(const GppRowFilter *filter, const uint8_t *row, int c, int32_t i)
+static int16_t two_tap_sample(const GppRowFilter *filter, const uint8_t *row, int c, int32_t i)
 {
     const GppTap tap = gpp_shape_tap(&filter->shape, i);
     const int32_t sample = stored_sample(filter, row, c, tap.index);
@@ -36,12 +36,12 @@ static int16_t ramp_sample(const GppRowFilter *filter, const uint8_t *row, int c
     return gpp_lerp(sample, stored_sample(filter, row, c, tap.index + 1), tap.weight);
 }
 
-static void ramp_rows(const GppRowFilter *filter, const uint8_t *const *rows, int16_t *out)
+static void two_tap_rows(const GppRowFilter *filter, const uint8_t *const *rows, int16_t *out)
 {
-    for (int r = 0; r < GPP_RAMP_BATCH; r++)
+    for (int r = 0; r < GPP_TWO_TAP_BATCH; r++)
         for (int c = 0; c < filter->shape.n_components; c++, out += filter->pitch)
             for (int32_t i = 0; i < filter->shape.count; i++)
-                out[i] = ramp_sample(filter, rows[r], c, i);
+                out[i] = two_tap_sample(filter, rows[r], c, i);
 }
 
 static int16_t table_sample(const GppRowFilter *filter, const uint8_t *row, int c, int32_t i)
@@ -95,9 +95,9 @@ static void blend_mirrored(const GppBlend *row, int count, int16_t *out)
 
 static void transpose(const int16_t *in, int pitch, int n_rows, int16_t *out)
 {
-    for (int x = 0; x < GPP_TURN_COLUMNS; x++)
+    for (int x = 0; x < GPP_TRANSPOSE_COLUMNS; x++)
         for (int y = 0; y < n_rows; y++)
-            out[x * GPP_TURN_ROWS + y] = in[y * pitch + x];
+            out[x * GPP_TRANSPOSE_ROWS + y] = in[y * pitch + x];
 }
 
 static void pixel_color(const GppMatrix *matrix, const GppBlend row[3], int i, int32_t color[3])
@@ -225,7 +225,7 @@ void gpp_stages_init_scalar(GppStages *stages)
 {
     *stages = (GppStages){
         .window_row = window_row,
-        .ramp_rows = ramp_rows,
+        .two_tap_rows = two_tap_rows,
         .table_rows = table_rows,
         .table_columns = table_columns,
         .blend = blend,

@@ -11,13 +11,13 @@ enum {
     /* Rows of samples have room for a multiple of this many columns. */
     GPP_COLUMN_GROUP = 32,
     /* Source rows that are filtered together, to share the weights and overlap their fetches. */
-    GPP_RAMP_BATCH = 2,
+    GPP_TWO_TAP_BATCH = 2,
     GPP_TABLE_BATCH = 8,
     /* Rows after a batch that are prefetched during it. */
     GPP_ROWS_AHEAD = 8,
     /* The block of samples that one call transposes, at most. */
-    GPP_TURN_COLUMNS = 8,
-    GPP_TURN_ROWS = 64,
+    GPP_TRANSPOSE_COLUMNS = 8,
+    GPP_TRANSPOSE_ROWS = 64,
     /* Three channels, repeated so that a vector of floats can start at any of them. */
     GPP_CHANNEL_CYCLE = 10,
     /* Pixels whose tones are mapped at a time: they wait in the first-level cache. */
@@ -121,7 +121,7 @@ typedef struct GppWarpSource {
 
 typedef struct GppStages {
     /* Optional. False when memory is short. */
-    bool (*prepare_ramp)(GppRowFilter *filter);
+    bool (*prepare_two_tap)(GppRowFilter *filter);
     bool (*prepare_table)(GppRowFilter *filter);
 
     /* Applies the filter's grey window to a source row, which may be `out` itself. `out` has room
@@ -129,12 +129,12 @@ typedef struct GppStages {
     void (*window_row)(const GppRowFilter *filter, const uint8_t *row, uint8_t *out);
 
     /* The horizontal pass. Writes out[row][component][pitch]. */
-    GppRowsFunc ramp_rows;
+    GppRowsFunc two_tap_rows;
     /* The same, but writes out[row / 2][component][pitch][row % 2]. */
     GppRowsFunc table_rows;
 
     /* Optional: both passes at once, for bytes where each result is the mean of two by two. Takes
-     * a ramp's batch and writes out[component][pitch]. */
+     * a two-tap batch and writes out[component][pitch]. */
     GppRowsFunc halve_rows;
 
     /* The vertical pass, over `count` samples and perhaps the rest of their column group. */
@@ -143,8 +143,8 @@ typedef struct GppStages {
     /* The same, last column first. `out` has room for a column group before it. */
     void (*blend_mirrored)(const GppBlend *row, int count, int16_t *out);
 
-    /* From in[n_rows][pitch] to out[GPP_TURN_COLUMNS][GPP_TURN_ROWS]. Both have room for
-     * GPP_TURN_ROWS rows. */
+    /* From in[n_rows][pitch] to out[GPP_TRANSPOSE_COLUMNS][GPP_TRANSPOSE_ROWS]. Both have room for
+     * GPP_TRANSPOSE_ROWS rows. */
     void (*transpose)(const int16_t *in, int pitch, int n_rows, int16_t *out);
 
     /* Blends, converts and maps `count` pixels, and perhaps the rest of their column group. */

@@ -24,7 +24,7 @@ static bool suits_halving(const GppJob *job, const GppSlot *slot, const GppCudaP
 {
     if (slot->filter != GPP_FILTER_LINEAR || slot->tone_map ||
         !gpp_cuda_is_packed(slot->frame->format) || !gpp_axis_halves(&slot->x[0], slot->columns) ||
-        !gpp_axis_halves(&slot->y[0], slot->rows) || slot->turn.transpose || slot->turn.flip_x ||
+        !gpp_axis_halves(&slot->y[0], slot->rows) || slot->flips.transpose || slot->flips.flip_x ||
         !is_cached(plane) || job->target.block.data)
         return false;
 

@@ -210,9 +210,9 @@ void gpp_cuda_describe_slot(const GppSlot *slot, GppCudaSlot *described)
         return;
 
     gpp_cuda_describe_place(slot, described);
-    described->transpose = slot->turn.transpose;
-    described->flip_x = slot->turn.flip_x;
-    described->flip_y = slot->turn.flip_y;
+    described->transpose = slot->flips.transpose;
+    described->flip_x = slot->flips.flip_x;
+    described->flip_y = slot->flips.flip_y;
     described->nearest = slot->filter == GPP_FILTER_NEAREST;
     described->uninterpolated =
         samples_used(slot, &slot->x[0]) == 1 && samples_used(slot, &slot->y[0]) == 1;

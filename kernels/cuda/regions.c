@@ -20,7 +20,7 @@ bool gpp_cuda_regions_are_alike(const GppSlot *a, const GppSlot *b)
 {
     return a->frame->format == b->frame->format && a->filter == b->filter &&
            a->tone_map == b->tone_map && a->has_matrix == b->has_matrix && SAME(a, b, matrix) &&
-           SAME(a, b, turn) && SAME(a, b, component) && SAME(a, b, window) && SAME(a, b, widening);
+           SAME(a, b, flips) && SAME(a, b, component) && SAME(a, b, window) && SAME(a, b, widening);
 }
 
 void gpp_cuda_regions_begin(GppCudaRegionList *list, const GppSlot *first, GppCudaKernel kernel,

@@ -32,7 +32,7 @@ static bool target_suits_runs(const GppVulkanWork *work)
 
 static bool can_halve(const GppVulkanWork *work, const GppSlot *slot)
 {
-    return slot->filter == GPP_FILTER_LINEAR && !slot->turn.flip_x &&
+    return slot->filter == GPP_FILTER_LINEAR && !slot->flips.flip_x &&
            gpp_axis_halves(&slot->x[0], slot->columns) &&
            gpp_axis_halves(&slot->y[0], slot->rows) && !gpp_job_is_composed(work->job) &&
            target_suits_runs(work);

@@ -371,11 +371,11 @@ static gboolean add_area(Planner *planner, GppRect area, GError **error)
     if (!can_be_bound(planner, sources))
         return add_halves(planner, area,
                           slot->filter == GPP_FILTER_WARP ? area.width > area.height
-                                                          : slot->turn.transpose,
+                                                          : slot->flips.transpose,
                           error);
     /* Between source columns, so that no row is filtered twice. */
     if (scratch > planner->scratch_limit && can_be_cut(planner, area))
-        return add_halves(planner, area, !slot->turn.transpose, error);
+        return add_halves(planner, area, !slot->flips.transpose, error);
 
     Batch *batch = &planner->output;
     while (!has_room(planner, batch) ||

@@ -97,7 +97,7 @@ GppVulkanVariant gpp_vulkan_slot_class(const GppSlot *slot, const GppVulkanSourc
         .images = has_images(slot),
         .addresses = has_addresses(slot, source),
         .loader = choose_loader(slot),
-        .transposed = slot->turn.transpose,
+        .transposed = slot->flips.transpose,
         .windowed_bytes = slot->window.factor ? gpp_format_sample_bytes(slot->frame->format) : 0,
         .maps_tones = slot->tone_map != NULL,
     };
@@ -277,7 +277,7 @@ GppVulkanTask gpp_vulkan_task(const GppSlot *slot, const GppEncoding *encoding, 
     task.right = task.left + shown.width;
     task.bottom = task.top + shown.height;
 
-    const GppTurn orientation = slot->turn;
+    const GppFlips orientation = slot->flips;
     const AxisMap across =
         map_axis(slot->place.x - area.x, slot->place.width, task.left, task.right,
                  orientation.transpose ? orientation.flip_y : orientation.flip_x);

@@ -91,7 +91,7 @@ gboolean gpp_engine_region_space(const GppEngine *engine, const GppSource *sourc
         .width = source->visible.width,
         .height = source->visible.height,
         .pixel_aspect = scales ? gpp_source_pixel_aspect(source) : 1,
-        .orientation = gpp_source_direction(source),
+        .orientation = gpp_source_orientation(source),
     };
     return gpp_source_crop(source, &space->bounds, error);
 }
@@ -138,7 +138,7 @@ void gpp_engine_see_pictures(GppEngine *engine, const GppInput *inputs, int n_in
 }
 
 gboolean gpp_engine_demand(const GppEngine *engine, const GppSource *source,
-                           GppDirection orientation, GppDemand *demand, GError **error)
+                           GppOrientation orientation, GppDemand *demand, GError **error)
 {
     const bool scales = engine->role.groups & GPP_GROUP_GEOMETRY;
     GppRegionSpace space;

@@ -74,7 +74,7 @@ void gpp_engine_see_pictures(GppEngine *engine, const GppInput *inputs, int n_in
 
 /* What one source asks of the output, if its picture is oriented that way. */
 gboolean gpp_engine_demand(const GppEngine *engine, const GppSource *source,
-                           GppDirection orientation, GppDemand *demand, GError **error);
+                           GppOrientation orientation, GppDemand *demand, GError **error);
 /* What that many sources ask, whose fastest has that rate. */
 GppDemand gpp_engine_demand_of_many(const GppEngine *engine, int n_sources, int fps_n, int fps_d);
 /* Whether the settings, or the size of the source or its pictures, ask for a new output. */

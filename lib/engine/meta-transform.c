@@ -161,7 +161,7 @@ static bool is_plain_stretch(const Move *move, const GstMeta *meta)
 {
     const GppMapping *m = move->mapping;
     const GppRect origin = origin_of(move, meta);
-    return !origin.x && !origin.y && m->orientation == GPP_DIRECTION_IDENTITY &&
+    return !origin.x && !origin.y && m->orientation == GPP_ORIENTATION_IDENTITY &&
            m->crop.width == move->frame_info.width && m->crop.height == move->frame_info.height &&
            m->scaled.width == move->output_info.width &&
            m->scaled.height == move->output_info.height;

@@ -10,7 +10,7 @@
 typedef struct GppDemand {
     bool video;
     GppSizing sizing;
-    GppExtent source; /* after crop, pixel aspect ratio and turn */
+    GppExtent source; /* after crop, pixel aspect ratio and orientation */
     GppPictures pictures;
     int n_slots;           /* when nobody names a batch size */
     bool sets_batch_size;  /* those go before a config's */

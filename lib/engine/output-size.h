@@ -35,7 +35,7 @@ bool gpp_elastic_size_changes(const GppElasticSize *elastic, const GppPictures *
 typedef struct GppSizeRequest {
     const GppSettings *settings;
     GppSizing sizing;
-    GppExtent source; /* after crop, pixel aspect ratio and turn */
+    GppExtent source; /* after crop, pixel aspect ratio and orientation */
     GppPictures pictures;
 } GppSizeRequest;
 

@@ -38,7 +38,7 @@ void gpp_package_video(GstBuffer *output, const GppOutput *decided, const GppQue
 
 static bool keeps_geometry(const GstVideoInfo *output, const GppFrame *frame, const GppMapping *m)
 {
-    return !gpp_mapping_is_warp(m) && m->orientation == GPP_DIRECTION_IDENTITY &&
+    return !gpp_mapping_is_warp(m) && m->orientation == GPP_ORIENTATION_IDENTITY &&
            frame->width == output->width && frame->height == output->height &&
            m->crop.width == output->width && m->crop.height == output->height &&
            m->scaled.width == output->width && m->scaled.height == output->height;

@@ -33,7 +33,7 @@ static GppExtent grow(GppExtent size, const GppSettings *settings, double aspect
 static GppRect grow_box(GppRect box, const GppSettings *settings, const GppRegionSpace *space)
 {
     double aspect = wanted_aspect(settings, space);
-    if (aspect && gpp_direction_turn(space->orientation).transpose)
+    if (aspect && gpp_orientation_flips(space->orientation).transpose)
         aspect = 1 / aspect;
     const GppExtent size =
         grow((GppExtent){box.width, box.height}, settings, aspect / space->pixel_aspect);

@@ -10,7 +10,7 @@ typedef struct GppRegionSpace {
     GppRect bounds;        /* the source's `crop` */
     int32_t width, height; /* of the visible frame */
     double pixel_aspect;
-    GppDirection orientation;
+    GppOrientation orientation;
     GppExtent output; /* 0 while it is unknown */
 } GppRegionSpace;
 

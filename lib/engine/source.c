@@ -32,9 +32,10 @@ gboolean gpp_source_set_caps(GppSource *source, const GstCaps *caps, GError **er
 }
 
 /* A direction that is set leaves the tag for downstream, unless it is the tag's own. */
-static GppDirection left_for_downstream(const GppSource *source)
+static GppOrientation left_for_downstream(const GppSource *source)
 {
-    return gpp_source_direction(source) == source->tagged ? GPP_DIRECTION_IDENTITY : source->tagged;
+    return gpp_source_orientation(source) == source->tagged ? GPP_ORIENTATION_IDENTITY
+                                                            : source->tagged;
 }
 
 static GstEvent *new_tag_event(const GstTagList *tags, bool upright)
@@ -57,10 +58,10 @@ static GstEvent *handle_tags(GppSource *source, GstEvent *event)
     if (!source->orientation_tags || gst_tag_list_get_scope(tags) == GST_TAG_SCOPE_STREAM ||
         gst_tag_list_get_scope(source->orientation_tags) == GST_TAG_SCOPE_GLOBAL) {
         gst_tag_list_replace(&source->orientation_tags, tags);
-        source->tagged = (GppDirection)method;
+        source->tagged = (GppOrientation)method;
         source->passed_on = left_for_downstream(source);
     }
-    if (left_for_downstream(source) != GPP_DIRECTION_IDENTITY)
+    if (left_for_downstream(source) != GPP_ORIENTATION_IDENTITY)
         return event;
 
     GstEvent *upright = new_tag_event(tags, true);
@@ -75,18 +76,18 @@ GstEvent *gpp_source_handle_event(GppSource *source, GstEvent *event)
         return handle_tags(source, event);
     if (GST_EVENT_TYPE(event) == GST_EVENT_STREAM_START) {
         gst_clear_tag_list(&source->orientation_tags);
-        source->tagged = source->passed_on = GPP_DIRECTION_IDENTITY;
+        source->tagged = source->passed_on = GPP_ORIENTATION_IDENTITY;
     }
     return event;
 }
 
 GstEvent *gpp_source_tag_update(GppSource *source)
 {
-    const GppDirection left = left_for_downstream(source);
+    const GppOrientation left = left_for_downstream(source);
     if (left == source->passed_on)
         return NULL;
     source->passed_on = left;
-    return new_tag_event(source->orientation_tags, left == GPP_DIRECTION_IDENTITY);
+    return new_tag_event(source->orientation_tags, left == GPP_ORIENTATION_IDENTITY);
 }
 
 static gboolean check_window(const GppSource *source, GError **error)
@@ -148,10 +149,10 @@ gboolean gpp_source_see_buffer(GppSource *source, GstBuffer *buffer, GError **er
            check_lens(source, error);
 }
 
-GppDirection gpp_source_direction(const GppSource *source)
+GppOrientation gpp_source_orientation(const GppSource *source)
 {
     const int named = gpp_settings_number(source->settings, GPP_KEY_VIDEO_DIRECTION);
-    return named == GST_VIDEO_ORIENTATION_AUTO ? source->tagged : (GppDirection)named;
+    return named == GST_VIDEO_ORIENTATION_AUTO ? source->tagged : (GppOrientation)named;
 }
 
 double gpp_source_pixel_aspect(const GppSource *source)

@@ -16,8 +16,8 @@ typedef struct GppSource {
 
     /* The stream's latest list with an orientation, whose own scope goes before the global one. */
     GstTagList *orientation_tags;
-    GppDirection tagged;    /* what that list says */
-    GppDirection passed_on; /* what downstream has been told is left to do */
+    GppOrientation tagged;    /* what that list says */
+    GppOrientation passed_on; /* what downstream has been told is left to do */
 } GppSource;
 
 void gpp_source_reset(GppSource *source);
@@ -34,7 +34,7 @@ GstEvent *gpp_source_tag_update(GppSource *source);
 /* Finds the visible part of the next frame, and checks that the properties suit it. */
 gboolean gpp_source_see_buffer(GppSource *source, GstBuffer *buffer, GError **error);
 
-GppDirection gpp_source_direction(const GppSource *source);
+GppOrientation gpp_source_orientation(const GppSource *source);
 double gpp_source_pixel_aspect(const GppSource *source);
 /* Applies what the coded stream states, then `color-matrix`, `color-range`, `tone-map` and
  * `window`. */

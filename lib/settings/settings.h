@@ -3,8 +3,8 @@
 #pragma once
 
 #include "lib/settings/config/deepstream.h"
+#include "lib/settings/config/model-input.h"
 #include "lib/settings/keys.h"
-#include "lib/settings/model.h"
 #include "lib/settings/outlines.h"
 
 typedef struct GppSettings {

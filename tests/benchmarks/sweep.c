@@ -166,17 +166,17 @@ static void sweep_turns(Sweep *sweep)
 {
     static const struct {
         const char *name;
-        GppDirection direction;
+        GppOrientation orientation;
     } turns[] = {
-        {"horiz", GPP_DIRECTION_HORIZ},
-        {"180", GPP_DIRECTION_180},
-        {"90r", GPP_DIRECTION_90R},
+        {"horiz", GPP_ORIENTATION_HORIZ},
+        {"180", GPP_ORIENTATION_180},
+        {"90r", GPP_ORIENTATION_90R},
     };
     static const int bases[] = {BENCH_W2, BENCH_W3};
     for (size_t b = 0; b < G_N_ELEMENTS(bases); b++) {
         for (size_t i = 0; i < G_N_ELEMENTS(turns); i++) {
             BenchWorkload workload = bench_workloads[bases[b]];
-            workload.direction = turns[i].direction;
+            workload.orientation = turns[i].orientation;
             time_case(sweep, bases[b], workload, turns[i].name);
         }
     }

@@ -110,8 +110,8 @@ GppRect bench_workload_picture(const BenchWorkload *workload)
     const GppRect frame = {0, 0, workload->width, workload->height};
     GppRect picture;
     GError *error = NULL;
-    gpp_fit_picture(&scaling, gpp_shown_extent(frame, 1, workload->direction), workload->out_width,
-                    workload->out_height, &picture, &error);
+    gpp_fit_picture(&scaling, gpp_shown_extent(frame, 1, workload->orientation),
+                    workload->out_width, workload->out_height, &picture, &error);
     bench_require(error);
     return picture;
 }
@@ -214,7 +214,7 @@ GppMapping bench_workload_mapping(const BenchWorkload *workload, unsigned serial
         gpp_map_quad(&scaling, &quad, width, height, &mapping, &error);
     } else {
         gpp_map_crop(&scaling, bench_workload_region(workload, serial, index), 1,
-                     workload->direction, width, height, &mapping, &error);
+                     workload->orientation, width, height, &mapping, &error);
     }
     bench_require(error);
     if (workload->shape == BENCH_LENS) {

@@ -20,7 +20,7 @@ typedef struct BenchWorkload {
     int row_padding; /* bytes added to each stride, which is otherwise a multiple of 4 */
     int n_regions;   /* of each frame; 0: the whole frame */
     BenchShape shape;
-    GppDirection direction;
+    GppOrientation orientation;
     /* Anything but SDR in BT.709 is mapped to sRGB. Only our back ends take these. */
     GppTransfer transfer;
     GppPrimaries primaries;

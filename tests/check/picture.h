@@ -3,7 +3,7 @@
  * without GStreamer's help on purpose, so that a wrong description in the library shows. */
 #pragma once
 
-#include "kernels/job.h"
+#include "kernels/shape.h"
 
 typedef enum RefPattern {
     REF_PATTERN_NOISE,
@@ -47,6 +47,14 @@ typedef struct RefPicture {
 /* Both abort on an unknown name. */
 const RefFormat *ref_format_find(const char *name);
 const GppFormat *ref_kernel_format(const char *name);
+
+/* Where the kernels write an unpadded tensor. The caller fills in the block. */
+static inline GppTarget dense_target(int width, int height, GppLayout layout, GppChannelOrder order,
+                                     GppType type)
+{
+    return gpp_shape_target((GppShape){layout, width, height, gpp_order_channels(order), 1, 1},
+                            type);
+}
 
 RefPicture *ref_picture_new(const char *format, int width, int height, RefPattern pattern,
                             uint32_t seed);

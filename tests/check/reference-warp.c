@@ -59,8 +59,8 @@ static void to_picture(const Warped *w, double u, double v, double p[2])
                                {1 - s, t}, {s, 1 - t}, {t, s},         {1 - t, 1 - s}};
     const GppRect crop =
         w->slot->crop.width ? w->slot->crop : (GppRect){0, 0, w->visible.width, w->visible.height};
-    p[0] = crop.x + parts[w->slot->direction][0] * crop.width;
-    p[1] = crop.y + parts[w->slot->direction][1] * crop.height;
+    p[0] = crop.x + parts[w->slot->orientation][0] * crop.width;
+    p[1] = crop.y + parts[w->slot->orientation][1] * crop.height;
 }
 
 void ref_through_lens(const RefLens *lens, double p[2])

@@ -9,10 +9,10 @@ static GppRect source_rect(const RefSlot *slot)
                             : (GppRect){0, 0, slot->picture->width, slot->picture->height};
 }
 
-static bool is_sideways(GppDirection direction)
+static bool is_sideways(GppOrientation orientation)
 {
-    return direction == GPP_DIRECTION_90R || direction == GPP_DIRECTION_90L ||
-           direction == GPP_DIRECTION_UL_LR || direction == GPP_DIRECTION_UR_LL;
+    return orientation == GPP_ORIENTATION_90R || orientation == GPP_ORIENTATION_90L ||
+           orientation == GPP_ORIENTATION_UL_LR || orientation == GPP_ORIENTATION_UR_LL;
 }
 
 static int32_t rounded(double value, GppRounding rounding)
@@ -44,8 +44,8 @@ GppRect ref_scaled_rect(const RefSlot *slot, int width, int height)
     const GppScaling *s = &slot->scaling;
     const GppRect crop = source_rect(slot);
     const double across = crop.width * (slot->pixel_aspect ? slot->pixel_aspect : 1);
-    double w = is_sideways(slot->direction) ? crop.height : across;
-    double h = is_sideways(slot->direction) ? across : crop.height;
+    double w = is_sideways(slot->orientation) ? crop.height : across;
+    double h = is_sideways(slot->orientation) ? across : crop.height;
     if (slot->warp.is_quad) {
         w = fmax(edge_length(&slot->warp, 0, 1), edge_length(&slot->warp, 3, 2));
         h = fmax(edge_length(&slot->warp, 0, 3), edge_length(&slot->warp, 1, 2));
@@ -228,17 +228,17 @@ typedef struct Point {
 } Point;
 
 /* Where output pixel (x, y) lies in the scaled picture before that is turned. */
-static Point unturned(GppDirection direction, GppRect scaled, int x, int y)
+static Point unturned(GppOrientation orientation, GppRect scaled, int x, int y)
 {
     const int left = x - scaled.x, right = scaled.width - 1 - left;
     const int top = y - scaled.y, bottom = scaled.height - 1 - top;
     const Point points[] = {
-        [GPP_DIRECTION_IDENTITY] = {left, top}, [GPP_DIRECTION_90R] = {top, right},
-        [GPP_DIRECTION_180] = {right, bottom},  [GPP_DIRECTION_90L] = {bottom, left},
-        [GPP_DIRECTION_HORIZ] = {right, top},   [GPP_DIRECTION_VERT] = {left, bottom},
-        [GPP_DIRECTION_UL_LR] = {top, left},    [GPP_DIRECTION_UR_LL] = {bottom, right},
+        [GPP_ORIENTATION_IDENTITY] = {left, top}, [GPP_ORIENTATION_90R] = {top, right},
+        [GPP_ORIENTATION_180] = {right, bottom},  [GPP_ORIENTATION_90L] = {bottom, left},
+        [GPP_ORIENTATION_HORIZ] = {right, top},   [GPP_ORIENTATION_VERT] = {left, bottom},
+        [GPP_ORIENTATION_UL_LR] = {top, left},    [GPP_ORIENTATION_UR_LL] = {bottom, right},
     };
-    return points[direction];
+    return points[orientation];
 }
 
 static void draw_picture(const RefSlot *slot, const RefOutput *output, double *levels,
@@ -248,11 +248,11 @@ static void draw_picture(const RefSlot *slot, const RefOutput *output, double *l
     const Point from = {MAX(scaled.x, 0), MAX(scaled.y, 0)};
     const Point to = {MIN(scaled.x + scaled.width, output->width) - 1,
                       MIN(scaled.y + scaled.height, output->height) - 1};
-    const Point a = unturned(slot->direction, scaled, from.x, from.y);
-    const Point b = unturned(slot->direction, scaled, to.x, to.y);
+    const Point a = unturned(slot->orientation, scaled, from.x, from.y);
+    const Point b = unturned(slot->orientation, scaled, to.x, to.y);
     const GppRect wanted = {MIN(a.x, b.x), MIN(a.y, b.y), ABS(a.x - b.x) + 1, ABS(a.y - b.y) + 1};
     const GppRect size =
-        is_sideways(slot->direction) ? (GppRect){0, 0, scaled.height, scaled.width} : scaled;
+        is_sideways(slot->orientation) ? (GppRect){0, 0, scaled.height, scaled.width} : scaled;
     const bool gray = slot->picture->n_components == 1;
     const size_t channels = gpp_order_channels(output->values.order);
 
@@ -261,7 +261,7 @@ static void draw_picture(const RefSlot *slot, const RefOutput *output, double *l
     double *third = gray ? NULL : resample(slot, 2, size, wanted);
     for (int y = from.y; y <= to.y; y++) {
         for (int x = from.x; x <= to.x; x++) {
-            const Point p = unturned(slot->direction, scaled, x, y);
+            const Point p = unturned(slot->orientation, scaled, x, y);
             const size_t i = (size_t)(p.x - wanted.x) * wanted.height + (p.y - wanted.y);
             const double codes[3] = {first[i], (gray ? first : second)[i],
                                      (gray ? first : third)[i]};

@@ -25,7 +25,7 @@ typedef struct RefSlot {
     const RefPicture *picture; /* NULL: nothing but padding */
     GppRect crop;              /* within the picture; all zero: the whole of it */
     double pixel_aspect;       /* 0: square */
-    GppDirection direction;
+    GppOrientation orientation;
     GppScaling scaling; /* beware: a zeroed `method` is nearest */
     RefWarp warp;
 } RefSlot;

@@ -76,7 +76,7 @@ static void take_slot(Input *input, const CaseFrame *frame, CaseSlot *slot)
     slot->crop.height -= take_size(input, slot->crop.height) - 1;
     slot->pixel_aspect = take_size(input, INT32_MAX / 2);
     slot->pixel_aspect /= take_size(input, INT32_MAX / 2);
-    slot->direction = take(input, GPP_DIRECTION_IDENTITY, GPP_DIRECTION_UR_LL);
+    slot->orientation = take(input, GPP_ORIENTATION_IDENTITY, GPP_ORIENTATION_UR_LL);
 }
 
 static void take_scaling(Input *input, GppScaling *scaling)

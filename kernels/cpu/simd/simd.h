@@ -4,10 +4,10 @@
 
 #include "kernels/cpu/stages.h"
 
-bool gpp_simd_prepare_ramp(GppRowFilter *filter);
+bool gpp_simd_prepare_two_tap(GppRowFilter *filter);
 bool gpp_simd_prepare_table(GppRowFilter *filter);
 void gpp_simd_window_row(const GppRowFilter *filter, const uint8_t *row, uint8_t *out);
-void gpp_simd_ramp_rows(const GppRowFilter *filter, const uint8_t *const *rows, int16_t *out);
+void gpp_simd_two_tap_rows(const GppRowFilter *filter, const uint8_t *const *rows, int16_t *out);
 void gpp_simd_table_rows(const GppRowFilter *filter, const uint8_t *const *rows, int16_t *out);
 void gpp_simd_halve_rows(const GppRowFilter *filter, const uint8_t *const *rows, int16_t *out);
 void gpp_simd_table_columns(const GppRowPair *pairs, int n_pairs, int bits, int count,

@@ -3,7 +3,7 @@
 #pragma once
 
 #include "lib/settings/config/deepstream.h"
-#include "lib/settings/model.h"
+#include "lib/settings/config/model-input.h"
 
 /* Overwrites the fields that the file decides. The kind of file is told from its content.
  * `deepstream`, which may be NULL, gets the rest of a DeepStream file, and NULL for other kinds. */

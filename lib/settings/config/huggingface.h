@@ -4,7 +4,7 @@
  * crop and padding into one fit, and huggingface.c reads the rest. */
 #pragma once
 
-#include "lib/settings/model.h"
+#include "lib/settings/config/model-input.h"
 #include "lib/settings/text/section.h"
 
 typedef enum GppHfStep {

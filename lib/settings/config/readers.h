@@ -3,7 +3,7 @@
 #pragma once
 
 #include "lib/settings/config/deepstream.h"
-#include "lib/settings/model.h"
+#include "lib/settings/config/model-input.h"
 #include "lib/settings/text/section.h"
 
 /* A mean and a standard deviation. An absent key keeps what `values` has. */

@@ -241,7 +241,7 @@ GST_START_TEST(test_unpacking_obeys_the_video_meta)
     g_auto(Sample) sample = {0};
     sample_init(&sample, GST_VIDEO_FORMAT_v210, 48, 10);
     RefSlot slot = whole(sample.picture);
-    slot.direction = GPP_DIRECTION_VERT;
+    slot.orientation = GPP_ORIENTATION_VERT;
     rig_set_input(rig, sample.picture, NULL);
     g_autoptr(GstBuffer) flipped = rig_process(rig, with_meta(&sample, 10, (gsize)9 * 128, -128));
     check_plain_tensor(flipped, slot, 48, 10);

@@ -108,9 +108,9 @@ GstEvent *orientation_event(const char *orientation)
     return gst_event_new_tag(gst_tag_list_new(GST_TAG_IMAGE_ORIENTATION, orientation, NULL));
 }
 
-const char *direction_nick(GppDirection direction)
+const char *direction_nick(GppOrientation orientation)
 {
     static const char *const nicks[] = {"identity", "90r",  "180",   "90l",
                                         "horiz",    "vert", "ul-lr", "ur-ll"};
-    return nicks[direction];
+    return nicks[orientation];
 }

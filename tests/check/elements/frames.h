@@ -35,4 +35,4 @@ GstVideoRegionOfInterestMeta *frame_add_region(GstBuffer *frame, const char *lab
 
 GstEvent *orientation_event(const char *orientation);
 /* The value of `video-direction`. */
-const char *direction_nick(GppDirection direction);
+const char *direction_nick(GppOrientation orientation);

@@ -51,7 +51,7 @@ GST_START_TEST(test_undistorted_picture)
     g_remove(path);
     set_properties(rig->element, "crop=6,4,50,40 video-direction=90r region-edge=repeat");
     RefSlot turned = through(lens, part(picture, (GppRect){6, 4, 50, 40}));
-    turned.direction = GPP_DIRECTION_90R;
+    turned.orientation = GPP_ORIENTATION_90R;
     turned.warp.repeats_edge = true;
     rig_check_plain(rig, turned, NULL, 40, 30);
 

@@ -4,10 +4,10 @@
 #include "tests/check/elements/subjects.h"
 
 /* By EXIF's definition of where row 0 and column 0 belong. */
-static const GppDirection exif_directions[] = {
-    [1] = GPP_DIRECTION_IDENTITY, [2] = GPP_DIRECTION_HORIZ, [3] = GPP_DIRECTION_180,
-    [4] = GPP_DIRECTION_VERT,     [5] = GPP_DIRECTION_UL_LR, [6] = GPP_DIRECTION_90R,
-    [7] = GPP_DIRECTION_UR_LL,    [8] = GPP_DIRECTION_90L,
+static const GppOrientation exif_directions[] = {
+    [1] = GPP_ORIENTATION_IDENTITY, [2] = GPP_ORIENTATION_HORIZ, [3] = GPP_ORIENTATION_180,
+    [4] = GPP_ORIENTATION_VERT,     [5] = GPP_ORIENTATION_UL_LR, [6] = GPP_ORIENTATION_90R,
+    [7] = GPP_ORIENTATION_UR_LL,    [8] = GPP_ORIENTATION_90L,
 };
 
 static void make_jpeg(const char *name, int orientation, ExifStyle style)
@@ -29,7 +29,7 @@ GST_START_TEST(test_png)
     g_autoptr(RefPicture) picture = noise("RGB", 32, 16);
     for (int exif = 1; exif <= 8; exif++) {
         RefSlot slot = whole(picture);
-        slot.direction = exif_directions[exif];
+        slot.orientation = exif_directions[exif];
         media_encode("a.png", picture, NULL, "pngenc");
         media_add_exif("a.png", exif, exif % 4);
         g_autoptr(GPtrArray) tensors = media_play("a.png", "decodebin ! gpupreproc");
@@ -139,7 +139,7 @@ GST_START_TEST(test_changed_direction_hands_the_turn_over)
     g_autoptr(RefPicture) picture = noise("RGB", 32, 16);
     g_autoptr(Rig) rig = rig_new("gpuresize ! gpunormalize", NULL);
     RefSlot slot = whole(picture);
-    slot.direction = GPP_DIRECTION_90R;
+    slot.orientation = GPP_ORIENTATION_90R;
     rig_set_input(rig, picture, NULL);
     gst_harness_push_event(rig->harness, orientation_event("rotate-90"));
     for (int i = 0; i < 4; i++) {

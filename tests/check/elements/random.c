@@ -76,7 +76,7 @@ static GstBuffer *process(Rig *rig, const CaseFrame *frame, const RefSlot *slot)
                                   frame->bottom_up};
     g_autofree char *fields = describe_source(slot);
     set_properties(rig->element, "crop=%d,%d,%d,%d video-direction=%s", crop.x, crop.y, crop.width,
-                   crop.height, direction_nick(slot->direction));
+                   crop.height, direction_nick(slot->orientation));
     const GppColor color = slot->picture->color;
     g_autofree char *window = color.window_high > color.window_low
                                   ? g_strdup_printf("%d,%d", color.window_low, color.window_high)
@@ -102,7 +102,7 @@ static void try_preproc(Rig *rig, const Case *c, const CaseFrame *frame, RefSlot
 
 static void try_normalize(Rig *rig, const Case *c, const CaseFrame *frame, RefSlot slot)
 {
-    const bool sideways = gpp_direction_turn(slot.direction).transpose;
+    const bool sideways = gpp_orientation_flips(slot.orientation).transpose;
     const int width = sideways ? slot.crop.height : slot.crop.width;
     const int height = sideways ? slot.crop.width : slot.crop.height;
     set_values(rig->element, c);
@@ -158,7 +158,7 @@ GST_START_TEST(test_random_settings)
         c->name = description;
         trials[__i__].try_case(
             rig, c, frame,
-            (RefSlot){picture, drawn->crop, drawn->pixel_aspect, drawn->direction, c->scaling});
+            (RefSlot){picture, drawn->crop, drawn->pixel_aspect, drawn->orientation, c->scaling});
     }
 }
 GST_END_TEST

@@ -55,7 +55,7 @@ GST_START_TEST(test_passthrough)
     fail_if(passes_through(rig, frame_new_stored(picture, (FrameStorage){.row_padding = 9}), slot));
 
     set_properties(rig->element, "video-direction=180");
-    slot.direction = GPP_DIRECTION_180;
+    slot.orientation = GPP_ORIENTATION_180;
     fail_if(passes_through(rig, frame_new(picture), slot));
     set_properties(rig->element, "video-direction=identity method=bilinear crop=0,0,29,30");
     fail_if(passes_through(rig, frame_new(picture), part(picture, (GppRect){0, 0, 29, 30})));

@@ -156,7 +156,7 @@ GST_START_TEST(test_overhang)
     set_properties(scene.rig->element, "region-edge=%s", __i__ ? "repeat" : "pad");
     g_autoptr(GstBuffer) tensor = scene_process(&scene);
     RefSlot slot = part(scene.picture, (GppRect){50, -6, 20, 30});
-    slot.direction = GPP_DIRECTION_90L;
+    slot.orientation = GPP_ORIENTATION_90L;
     slot.warp = (RefWarp){.is_warp = true, .repeats_edge = __i__};
     check(tensor, 0, slot);
     check_fields(slot_of(tensor, 0), "crop-x=50, crop-y=-6, crop-width=20, crop-height=30");

@@ -216,26 +216,26 @@ static void check_tag_comes_out(Rig *rig, const char *expected)
 GST_START_TEST(test_orientation_tags)
 {
     static const char *const tags[] = {
-        [GPP_DIRECTION_IDENTITY] = "rotate-0",     [GPP_DIRECTION_90R] = "rotate-90",
-        [GPP_DIRECTION_180] = "rotate-180",        [GPP_DIRECTION_90L] = "rotate-270",
-        [GPP_DIRECTION_HORIZ] = "flip-rotate-0",   [GPP_DIRECTION_VERT] = "flip-rotate-180",
-        [GPP_DIRECTION_UL_LR] = "flip-rotate-270", [GPP_DIRECTION_UR_LL] = "flip-rotate-90",
+        [GPP_ORIENTATION_IDENTITY] = "rotate-0",     [GPP_ORIENTATION_90R] = "rotate-90",
+        [GPP_ORIENTATION_180] = "rotate-180",        [GPP_ORIENTATION_90L] = "rotate-270",
+        [GPP_ORIENTATION_HORIZ] = "flip-rotate-0",   [GPP_ORIENTATION_VERT] = "flip-rotate-180",
+        [GPP_ORIENTATION_UL_LR] = "flip-rotate-270", [GPP_ORIENTATION_UR_LL] = "flip-rotate-90",
     };
     g_autoptr(RefPicture) picture = noise("NV12", 30, 20);
     g_autoptr(Rig) rig = rig_new("gpupreproc", NULL);
     RefSlot slot = whole(picture);
     rig_set_input(rig, picture, NULL);
-    for (slot.direction = 0; slot.direction < G_N_ELEMENTS(tags); slot.direction++) {
-        const bool sideways = gpp_direction_turn(slot.direction).transpose;
-        gst_harness_push_event(rig->harness, orientation_event(tags[slot.direction]));
+    for (slot.orientation = 0; slot.orientation < G_N_ELEMENTS(tags); slot.orientation++) {
+        const bool sideways = gpp_orientation_flips(slot.orientation).transpose;
+        gst_harness_push_event(rig->harness, orientation_event(tags[slot.orientation]));
         g_autoptr(GstBuffer) tensor = rig_process(rig, frame_new(picture));
         rig_check_caps(rig, sideways ? "dimensions=20:30:3:1" : "dimensions=30:20:3:1");
         check_plain_tensor(tensor, slot, sideways ? 20 : 30, sideways ? 30 : 20);
-        check_fields(slot_of(tensor, 0), "direction=(string)%s", direction_nick(slot.direction));
+        check_fields(slot_of(tensor, 0), "direction=(string)%s", direction_nick(slot.orientation));
         check_tag_comes_out(rig, "rotate-0");
     }
 
-    slot.direction = GPP_DIRECTION_90R;
+    slot.orientation = GPP_ORIENTATION_90R;
     gst_harness_push_event(rig->harness, orientation_event("rotate-90"));
     gst_harness_push_event(rig->harness,
                            gst_event_new_tag(gst_tag_list_new(GST_TAG_BITRATE, 1000, NULL)));
@@ -263,7 +263,7 @@ GST_START_TEST(test_model_of_the_turned_size)
     g_autoptr(RefPicture) picture = noise("NV12", 30, 20);
     g_autoptr(Rig) rig = rig_new("gpunormalize", TENSOR_CAPS "dimensions=(string)20:30:3:1");
     RefSlot slot = whole(picture);
-    slot.direction = GPP_DIRECTION_90R;
+    slot.orientation = GPP_ORIENTATION_90R;
     rig_set_input(rig, picture, NULL);
     gst_harness_push_event(rig->harness, orientation_event("rotate-90"));
     g_autoptr(GstBuffer) tensor = rig_process(rig, frame_new(picture));

@@ -98,7 +98,7 @@ GST_START_TEST(test_step)
     rig_check_caps(rig, steps[__i__].caps);
 
     RefSlot slot = whole(picture);
-    slot.direction = GPP_DIRECTION_90L;
+    slot.orientation = GPP_ORIENTATION_90L;
     slot.scaling.fit = GPP_FIT_LETTERBOX;
     slot.scaling.blur = steps[__i__].blur;
     GppValues values = gpp_values_default(steps[__i__].order, GPP_TYPE_FLOAT32);

@@ -3,6 +3,7 @@
 
 #include "kernels/plan.h"
 #include "tests/check/faults/driver.h"
+#include "tests/check/picture.h"
 
 enum {
     WIDTH = 3840,
@@ -15,7 +16,7 @@ enum {
 typedef struct Shape {
     int width, height;
     GppMethod method;
-    GppDirection direction;
+    GppOrientation orientation;
     GppPurpose purpose;
 } Shape;
 
@@ -32,12 +33,12 @@ static void check_shape(GppBackendKind kind, const GppFrame *frame, Shape shape)
     g_autoptr(GppBackend) backend = gpp_backend_open(kind, &(GppBackendOptions){-1}, NULL);
     const GppValues values = gpp_values_default(GPP_ORDER_RGB, GPP_TYPE_UINT8);
     const GppScaling scaling = {.method = shape.method};
-    const GppSlotRequest request = {frame,    {0, 0, WIDTH, HEIGHT}, 1,           shape.direction,
+    const GppSlotRequest request = {frame,    {0, 0, WIDTH, HEIGHT}, 1,           shape.orientation,
                                     &scaling, shape.width,           shape.height};
     GppSlot slot;
     GppJob job = {&slot, 1};
     job.target =
-        gpp_plan_tensor(shape.width, shape.height, GPP_LAYOUT_NCHW, values.order, values.type);
+        dense_target(shape.width, shape.height, GPP_LAYOUT_NCHW, values.order, values.type);
     GppTableCache *tables = gpp_table_cache_new();
     g_assert_true(gpp_plan_slot(&request, tables, &slot, &(GppRect){0}, NULL));
     g_assert_true(gpp_plan_encoding(&values, &job.encoding, NULL));
@@ -61,14 +62,14 @@ static void check_shape(GppBackendKind kind, const GppFrame *frame, Shape shape)
 static void test_pageable_4k(gconstpointer kind)
 {
     static const Shape shapes[] = {
-        {1920, 1080, GPP_METHOD_BILINEAR, GPP_DIRECTION_IDENTITY, GPP_PURPOSE_DOWNLOAD},
-        {360, 640, GPP_METHOD_BILINEAR, GPP_DIRECTION_90R, GPP_PURPOSE_DEVICE},
-        {64, 64, GPP_METHOD_NEAREST, GPP_DIRECTION_IDENTITY, GPP_PURPOSE_DOWNLOAD},
-        {224, 224, GPP_METHOD_LANCZOS, GPP_DIRECTION_IDENTITY, GPP_PURPOSE_DOWNLOAD},
-        {1280, 720, GPP_METHOD_AREA, GPP_DIRECTION_IDENTITY, GPP_PURPOSE_DOWNLOAD},
+        {1920, 1080, GPP_METHOD_BILINEAR, GPP_ORIENTATION_IDENTITY, GPP_PURPOSE_DOWNLOAD},
+        {360, 640, GPP_METHOD_BILINEAR, GPP_ORIENTATION_90R, GPP_PURPOSE_DEVICE},
+        {64, 64, GPP_METHOD_NEAREST, GPP_ORIENTATION_IDENTITY, GPP_PURPOSE_DOWNLOAD},
+        {224, 224, GPP_METHOD_LANCZOS, GPP_ORIENTATION_IDENTITY, GPP_PURPOSE_DOWNLOAD},
+        {1280, 720, GPP_METHOD_AREA, GPP_ORIENTATION_IDENTITY, GPP_PURPOSE_DOWNLOAD},
     };
     g_autofree uint8_t *pixels = g_malloc0(FRAME_BYTES);
-    const GppFrame frame = {gpp_format_find("RGB"), WIDTH, HEIGHT,
+    const GppFrame frame = {ref_kernel_format("RGB"), WIDTH, HEIGHT,
                             .plane = {{{.data = pixels, .size = FRAME_BYTES}, 0, WIDTH * 3}}};
     for (size_t i = 0; i < G_N_ELEMENTS(shapes); i++)
         check_shape(GPOINTER_TO_INT(kind), &frame, shapes[i]);

@@ -28,7 +28,7 @@ test_faults = executable('test-faults', fault_sources,
   objects: plugin_objects,
   c_args: '-DSANITIZED=@0@'.format(get_option('b_sanitize') == 'none' ? 0 : 1),
   link_args: fault_link_args,
-  dependencies: [plugin_internals_dep, onnx_model_dep, ffi_dep,
+  dependencies: [plugin_internals_dep, reference_dep, onnx_model_dep, ffi_dep,
     cc.find_library('dl', required: false)])
 
 foreach target, suite : fault_targets

@@ -37,7 +37,7 @@ static void describe_slot(GString *text, int index, const CaseSlot *s)
     else
         g_string_append_printf(text, "  slot %d: frame %d crop=%d,%d,%d,%d aspect=%g %s\n", index,
                                s->frame, s->crop.x, s->crop.y, s->crop.width, s->crop.height,
-                               s->pixel_aspect, directions[s->direction]);
+                               s->pixel_aspect, directions[s->orientation]);
 
     const RefWarp *w = &s->warp;
     if (!w->is_warp)

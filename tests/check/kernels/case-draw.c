@@ -156,12 +156,12 @@ static void draw_content(GRand *rand, CaseFrame *frame)
 }
 
 /* Either an exact ratio to the output, as fast paths want, or any size. */
-static GppRect draw_source_size(GRand *rand, const Case *c, GppDirection direction)
+static GppRect draw_source_size(GRand *rand, const Case *c, GppOrientation orientation)
 {
     static const double ratios[] = {1, 1, 2, 2, 2, 3, 3, 4, 1.5, 0.5};
     GppRect size = {0};
     if (g_rand_boolean(rand)) {
-        const bool transposed = gpp_direction_turn(direction).transpose;
+        const bool transposed = gpp_orientation_flips(orientation).transpose;
         const double across = PICK(rand, ratios);
         const double down = one_in(rand, 5) ? PICK(rand, ratios) : across;
         size.width = (int)ceil((transposed ? c->height : c->width) * across);
@@ -180,7 +180,7 @@ static CaseSlot draw_slot(GRand *rand, int frame)
     CaseSlot slot = {.frame = frame};
     slot.pixel_aspect = one_in(rand, 6) ? PICK(rand, aspects) : 1;
     if (one_in(rand, 3))
-        slot.direction = between(rand, GPP_DIRECTION_90R, GPP_DIRECTION_UR_LL);
+        slot.orientation = between(rand, GPP_ORIENTATION_90R, GPP_ORIENTATION_UR_LL);
     return slot;
 }
 
@@ -189,7 +189,7 @@ static void draw_frame(GRand *rand, Case *c)
 {
     CaseSlot *slot = &c->slots[c->n_slots++];
     *slot = draw_slot(rand, c->n_frames);
-    slot->crop = draw_source_size(rand, c, slot->direction);
+    slot->crop = draw_source_size(rand, c, slot->orientation);
 
     const int margin = one_in(rand, 3) ? 9 : 0;
     slot->crop.x = between(rand, 0, margin);

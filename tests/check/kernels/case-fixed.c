@@ -96,13 +96,13 @@ static void add_every_format(GPtrArray *list, GppScaling filter)
 /* With padding on either axis, and large enough to be cut into parts. */
 static void add_every_turn(GPtrArray *list, GppScaling filter)
 {
-    for (GppDirection direction = 0; direction <= GPP_DIRECTION_UR_LL; direction++) {
+    for (GppOrientation orientation = 0; orientation <= GPP_ORIENTATION_UR_LL; orientation++) {
         const bool wide = list->len / 8 % 2;
         Case *c = add(list, "every turn", ref_formats[list->len % ref_n_kernel_formats].name, 90,
                       131, wide ? 77 : 35, wide ? 35 : 77);
         c->scaling = filter;
         c->scaling.fit = GPP_FIT_LETTERBOX;
-        c->slots[0].direction = direction;
+        c->slots[0].orientation = orientation;
     }
 }
 

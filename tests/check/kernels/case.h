@@ -29,7 +29,7 @@ typedef struct CaseSlot {
     int frame; /* -1: none */
     GppRect crop;
     double pixel_aspect;
-    GppDirection direction;
+    GppOrientation orientation;
     RefWarp warp;
 } CaseSlot;
 

@@ -25,7 +25,7 @@ static void *process(const RefPicture *picture, const GppScaling *scaling, const
     }
 
     const GppSlotRequest request = {&frame,  {0, 0, frame.width, frame.height},
-                                    1,       GPP_DIRECTION_IDENTITY,
+                                    1,       GPP_ORIENTATION_IDENTITY,
                                     scaling, width,
                                     height,  values->order};
     GppTableCache *tables = gpp_table_cache_new();
@@ -33,7 +33,7 @@ static void *process(const RefPicture *picture, const GppScaling *scaling, const
     GppJob job = {&slot, 1};
     g_assert_true(gpp_plan_slot(&request, tables, &slot, &(GppRect){0}, NULL));
     g_assert_true(gpp_plan_encoding(values, &job.encoding, NULL));
-    job.target = gpp_plan_tensor(width, height, GPP_LAYOUT_NHWC, values->order, values->type);
+    job.target = dense_target(width, height, GPP_LAYOUT_NHWC, values->order, values->type);
     job.target.block =
         (GppBlock){.data = g_malloc(job.target.slot_stride), .size = job.target.slot_stride};
 
@@ -303,12 +303,12 @@ static void test_clipping_never_overflows(void)
 static void test_tensors_are_unpadded(void)
 {
     g_assert_cmpuint(
-        gpp_plan_tensor(299, 299, GPP_LAYOUT_NHWC, GPP_ORDER_RGB, GPP_TYPE_UINT8).slot_stride, ==,
+        dense_target(299, 299, GPP_LAYOUT_NHWC, GPP_ORDER_RGB, GPP_TYPE_UINT8).slot_stride, ==,
         268203);
     for (int i = 0; i < 2 * GPP_N_ORDERS * GPP_N_TYPES; i++) {
         const GppLayout layout = i % 2;
         const GppValues values = gpp_values_default(i / 2 % GPP_N_ORDERS, i / 2 / GPP_N_ORDERS);
-        const GppTarget got = gpp_plan_tensor(7, 5, layout, values.order, values.type);
+        const GppTarget got = dense_target(7, 5, layout, values.order, values.type);
         const RefOutput want = ref_tensor(7, 5, layout == GPP_LAYOUT_NHWC, &values);
         g_assert_cmpmem(got.offset, sizeof got.offset, want.offset, sizeof want.offset);
         g_assert_cmpuint(got.pixel_elements * gpp_type_bytes(values.type), ==, want.pixel_stride);

@@ -2,6 +2,7 @@
 /* Where jobs are cut. `test-kernels --part-bytes` checks the pixels. */
 #include "kernels/parts.h"
 #include "kernels/plan.h"
+#include "tests/check/picture.h"
 
 enum {
     WIDTH = 3840,
@@ -19,7 +20,7 @@ typedef struct Work {
     GppSlot slots[MAX_SLOTS];
     GppJob job;
     GppScaling scaling;
-    GppDirection direction;
+    GppOrientation orientation;
 } Work;
 
 /* Bytes are those of the rectangles that the slots read. */
@@ -32,10 +33,9 @@ static Work *work_new(int side, GppMethod method)
 {
     Work *work = g_new0(Work, 1);
     for (int f = 0; f < MAX_SLOTS; f++)
-        work->frames[f] = (GppFrame){gpp_format_find("RGB"), WIDTH, HEIGHT};
+        work->frames[f] = (GppFrame){ref_kernel_format("RGB"), WIDTH, HEIGHT};
     work->job.slots = work->slots;
-    work->job.target =
-        gpp_plan_tensor(side, side, GPP_LAYOUT_NCHW, GPP_ORDER_RGB, GPP_TYPE_FLOAT32);
+    work->job.target = dense_target(side, side, GPP_LAYOUT_NCHW, GPP_ORDER_RGB, GPP_TYPE_FLOAT32);
     work->scaling.method = method;
     return work;
 }
@@ -52,7 +52,7 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(Work, work_free)
 static void add_slot(Work *work, int frame, GppRect crop)
 {
     const int side = work->job.target.width;
-    const GppSlotRequest request = {&work->frames[frame], crop, 1,   work->direction,
+    const GppSlotRequest request = {&work->frames[frame], crop, 1,   work->orientation,
                                     &work->scaling,       side, side};
     GppTableCache *tables = gpp_table_cache_new();
     g_assert_true(
@@ -91,10 +91,10 @@ static Cut cut(const Work *work, int skipped_row_percent)
 static void test_bands(void)
 {
     for (GppMethod method = GPP_METHOD_NEAREST; method <= GPP_METHOD_AREA; method++) {
-        for (GppDirection direction = 0; direction <= GPP_DIRECTION_UR_LL; direction++) {
+        for (GppOrientation orientation = 0; orientation <= GPP_ORIENTATION_UR_LL; orientation++) {
             g_autoptr(Work) work = work_new(1000, method);
             work->scaling.fit = GPP_FIT_LETTERBOX;
-            work->direction = direction;
+            work->orientation = orientation;
             add_slot(work, 0, whole);
             const Cut bands = cut(work, 100);
             g_assert_cmpint(bands.n_parts, <=, 15);

@@ -80,7 +80,7 @@ static void check_nearest(GppTableCache *tables, int origin, int span, int box, 
     const GppFrame frame = {ref_kernel_format("NV12"), origin + span, 1};
     const GppScaling scaling = {.fit_width = box, .method = GPP_METHOD_NEAREST};
     const GppSlotRequest request = {
-        &frame, {origin, 0, span, 1}, 1, GPP_DIRECTION_IDENTITY, &scaling, width, 1};
+        &frame, {origin, 0, span, 1}, 1, GPP_ORIENTATION_IDENTITY, &scaling, width, 1};
     GppSlot slot;
     GppRect scaled;
     g_assert_true(gpp_plan_slot(&request, tables, &slot, &scaled, NULL));

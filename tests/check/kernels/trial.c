@@ -124,7 +124,7 @@ static RefSlot reference_slot(const Trial *trial, int index)
     return (RefSlot){slot->frame < 0 ? NULL : trial->sources[slot->frame].picture,
                      slot->crop,
                      slot->pixel_aspect,
-                     slot->direction,
+                     slot->orientation,
                      trial->c->scaling,
                      slot->warp};
 }
@@ -152,7 +152,7 @@ static gboolean map_slot(const Case *c, const CaseSlot *slot, GppMapping *mappin
     if (slot->warp.is_quad)
         return gpp_map_quad(&c->scaling, &quad, c->width, c->height, mapping, error);
     const gboolean mapped = gpp_map_crop(&c->scaling, slot->crop, slot->pixel_aspect,
-                                         slot->direction, c->width, c->height, mapping, error);
+                                         slot->orientation, c->width, c->height, mapping, error);
     mapping->kind = slot->warp.is_warp ? GPP_MAPPING_OVERHANG : GPP_MAPPING_CROP;
     return mapped;
 }

@@ -2,7 +2,7 @@
 /* A GppModelInput in words, so that a test compares all of it with one string. */
 #pragma once
 
-#include "lib/settings/model.h"
+#include "lib/settings/config/model-input.h"
 
 /* Names only what differs from the default. */
 char *gpp_test_describe_model(const GppModelInput *input);

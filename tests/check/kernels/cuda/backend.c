@@ -4,6 +4,7 @@
 
 #include "kernels/cuda/backend.h"
 #include "kernels/plan.h"
+#include "tests/check/picture.h"
 #include "tests/cuda-call.h"
 
 enum {
@@ -41,7 +42,7 @@ static Work *work_new(Shape shape, int first_row)
     const GppValues values = gpp_values_default(GPP_ORDER_RGB, GPP_TYPE_FLOAT32);
     work->job = (GppJob){work->slots, shape.n_slots};
     work->job.target =
-        gpp_plan_tensor(shape.width, shape.height, GPP_LAYOUT_NCHW, values.order, values.type);
+        dense_target(shape.width, shape.height, GPP_LAYOUT_NCHW, values.order, values.type);
     work->output_bytes = shape.n_slots * work->job.target.slot_stride;
     g_assert_true(gpp_plan_encoding(&values, &work->job.encoding, NULL));
 
@@ -50,10 +51,10 @@ static Work *work_new(Shape shape, int first_row)
     for (int n = 0; n < shape.n_slots; n++) {
         GppFrame *frame = &work->frames[n % shape.n_frames];
         const size_t offset = (size_t)(first_row + n % shape.n_frames) * WIDTH * 3;
-        *frame = (GppFrame){gpp_format_find("RGB"), WIDTH, HEIGHT};
+        *frame = (GppFrame){ref_kernel_format("RGB"), WIDTH, HEIGHT};
         frame->plane[0] = (GppPlane){host_block(pixels + offset, FRAME_BYTES), 0, WIDTH * 3};
         const GppSlotRequest request = {
-            frame,    {0, 0, WIDTH, HEIGHT}, 1,           GPP_DIRECTION_IDENTITY,
+            frame,    {0, 0, WIDTH, HEIGHT}, 1,           GPP_ORIENTATION_IDENTITY,
             &scaling, shape.width,           shape.height};
         GppRect scaled;
         g_assert_true(gpp_plan_slot(&request, tables, &work->slots[n], &scaled, NULL));

@@ -1,4 +1,4 @@
-test('cuda-backend', executable('cuda-backend', 'backend.c', dependencies: kernels_dep),
+test('cuda-backend', executable('cuda-backend', 'backend.c', dependencies: reference_dep),
   suite: 'cuda')
 cuda_cases = executable('cuda-backend-cases', 'cases.c',
   dependencies: kernel_cases_dep)

@@ -42,7 +42,7 @@ static void test_parts(void)
         open_tuned((GppVulkanTuning){GPP_VULKAN_ACCESS_TRANSFER, GPP_VULKAN_ACCESS_TRANSFER});
     backend->part_limit.bytes = 1024;
     g_autofree Case *c = simple_case("NV12", 64, 80, 33, 30);
-    c->slots[0].direction = GPP_DIRECTION_90R;
+    c->slots[0].orientation = GPP_ORIENTATION_90R;
     c->target.backend_memory = true;
     g_assert_cmpuint(check_case(backend, c, gpp_backend_run).output_bytes_copied, ==,
                      3 * 33 * 30 * sizeof(float));
@@ -75,7 +75,7 @@ static void test_fast_shaders(void)
         g_autofree Case *thirds = g_memdup2(c, sizeof *c);
         thirds->width = c->frames[0].width / 3;
         check_case(backend, thirds, gpp_backend_run);
-        thirds->slots[0].direction = GPP_DIRECTION_90R;
+        thirds->slots[0].orientation = GPP_ORIENTATION_90R;
         thirds->scaling.antialias = i % 2;
         if (i < 2 || g_test_thorough())
             check_case(backend, thirds, gpp_backend_run);
@@ -95,7 +95,7 @@ static Case *fast_path_case(const char *format, int source_width, int source_hei
     Case *c = simple_case(format, source_width, source_height, width, height);
     c->n_slots = 3;
     c->slots[1] = c->slots[0];
-    c->slots[1].direction = GPP_DIRECTION_VERT;
+    c->slots[1].orientation = GPP_ORIENTATION_VERT;
     c->slots[2].frame = -1;
     c->scaling.fit = GPP_FIT_LETTERBOX;
     c->frames[0].memory = CASE_MEMORY_BACKEND;
@@ -241,11 +241,11 @@ static void test_small_bindings(void)
                                         GPP_METHOD_LANCZOS};
     g_autoptr(GppBackend) backend = open_tuned((GppVulkanTuning){.binding_bytes = 4096});
     for (size_t i = 0; i < G_N_ELEMENTS(methods); i++) {
-        for (int direction = 0; direction <= GPP_DIRECTION_UR_LL; direction++) {
+        for (int orientation = 0; orientation <= GPP_ORIENTATION_UR_LL; orientation++) {
             g_autofree Case *c = simple_case("NV12", 201, 303, 67, 41);
-            c->frames[0].memory = direction % 3;
-            c->frames[0].bottom_up = direction & 2;
-            c->slots[0].direction = direction;
+            c->frames[0].memory = orientation % 3;
+            c->frames[0].bottom_up = orientation & 2;
+            c->slots[0].orientation = orientation;
             c->scaling = (GppScaling){GPP_FIT_LETTERBOX, .method = methods[i]};
             check_case(backend, c, gpp_backend_run);
         }
@@ -337,14 +337,14 @@ static gboolean run_through_device_memory(GppBackend *backend, const GppJob *job
     for (int i = 0; i < 10; i++)
         g_assert_true(gpp_backend_run(backend, &queued, report, NULL));
 
-    const GppFrame frame = {gpp_format_find("GRAY8"), size, 1,
+    const GppFrame frame = {ref_kernel_format("GRAY8"), size, 1,
                             .plane = {{queued.target.block, guard, size}}};
     const GppSlotRequest request = {&frame, {0, 0, size, 1}, 1, .scaling = &(GppScaling){0}, size,
                                     1,      GPP_ORDER_GRAY};
     const GppValues bytes = gpp_values_default(GPP_ORDER_GRAY, GPP_TYPE_UINT8);
     GppSlot slot;
     GppJob fetch = {&slot, 1,
-                    .target = gpp_plan_tensor(size, 1, GPP_LAYOUT_NCHW, bytes.order, bytes.type)};
+                    .target = dense_target(size, 1, GPP_LAYOUT_NCHW, bytes.order, bytes.type)};
     fetch.target.block = job->target.block;
     fetch.target.offset[0] = guard;
     g_assert_true(gpp_plan_slot(&request, NULL, &slot, &(GppRect){0}, NULL));

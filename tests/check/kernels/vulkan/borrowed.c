@@ -277,7 +277,7 @@ static void test_images(GppBackend **backend, gconstpointer unused)
         }
         g_autofree Case *c = simple_case(format->name, 45, 31, 20, 15);
         c->slots[c->n_slots++] = (CaseSlot){-1};
-        c->slots[c->n_slots++] = (CaseSlot){0, {3, 5, 33, 24}, 1, GPP_DIRECTION_180};
+        c->slots[c->n_slots++] = (CaseSlot){0, {3, 5, 33, 24}, 1, GPP_ORIENTATION_180};
         c->scaling = (GppScaling){GPP_FIT_LETTERBOX,
                                   .method = i % 2 ? GPP_METHOD_LANCZOS : GPP_METHOD_BILINEAR};
         if (i % 2 == 0)

@@ -1,8 +1,8 @@
 /* SPDX-License-Identifier: LGPL-2.1-or-later */
-/* The stages that only a turned picture goes through. */
+/* The stages that only a rotated or mirrored picture goes through. */
 #include "kernels/cpu/simd/vector.h"
 
-G_STATIC_ASSERT((int)GPP_TURN_COLUMNS == LANE_SAMPLES);
+G_STATIC_ASSERT((int)GPP_TRANSPOSE_COLUMNS == LANE_SAMPLES);
 
 void gpp_simd_blend(const GppBlend *row, int count, int16_t *out)
 {
@@ -38,6 +38,6 @@ void gpp_simd_transpose(const int16_t *in, int pitch, int n_rows, int16_t *out)
         vec_transpose32(right, columns + 4);
         VEC_UNROLL
         for (int x = 0; x < LANE_SAMPLES; x++)
-            vec_store(out + x * GPP_TURN_ROWS + y, columns[x]);
+            vec_store(out + x * GPP_TRANSPOSE_ROWS + y, columns[x]);
     }
 }

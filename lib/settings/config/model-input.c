@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: LGPL-2.1-or-later */
-#include "lib/settings/model.h"
+#include "lib/settings/config/model-input.h"
 
 #include <math.h>
 #include <string.h>
