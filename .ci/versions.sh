@@ -34,7 +34,9 @@ test_gstreamer() {
         fi
         build "build-$1" -Doptimization=0 -Ddebug=false -Dcuda="$cuda" -Dcuda-archs=87 \
             -Dvulkan=disabled -Doverlay=enabled
-        PATH=$prefix/bin:$PATH run_tests "build-$1" --no-suite kernels
+        # ONNX Runtime would bring in the system's C++ library, which is too old for these plugins.
+        LD_PRELOAD=$prefix/lib/libstdc++.so.6 PATH=$prefix/bin:$PATH \
+            run_tests "build-$1" --no-suite kernels
     )
 }
 

@@ -32,6 +32,8 @@ if gst-inspect-1.0 --exists v4l2src; then
     grep -q 'absent.* is down' warnings || fail "detect-cameras.sh said: $(cat warnings)"
 fi
 
-/usr/bin/python3 -c 'import gi; gi.require_version("Gst", "1.0")' || skip "Python has no Gst"
+minor=$(/usr/bin/python3 -c 'import gi; gi.require_version("Gst", "1.0")
+from gi.repository import Gst; print(Gst.VERSION_MINOR)') || skip "Python has no Gst"
+[[ $(gst-launch-1.0 --version) == *"GStreamer 1.$minor."* ]] || skip "Python has another GStreamer"
 expect_colours "$example" batched/model.onnx "$clip" "$clip"
 expect_refusal "batch-size=1; export" "$example" "$model/model.onnx" "$clip" "$clip"
