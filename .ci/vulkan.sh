@@ -45,4 +45,5 @@ if dpkg --compare-versions "$(dpkg-query -W -f '${Version}' mesa-vulkan-drivers)
         "$(echo "$mesa"/usr/lib/*/libvulkan_lvp.so)" >"$mesa/lavapipe.json"
     export VK_DRIVER_FILES=$mesa/lavapipe.json
 fi
-run_tests build --suite vulkan --setup vulkan_validation
+# Compiling shaders is most of the time here, so the longest lists of cases get thinner.
+GPP_TEST_CASES=15 GPP_TEST_EVERY=5 run_tests build --suite vulkan --setup vulkan_validation

@@ -29,7 +29,7 @@ run_main_job() {
     local element
     bare "$@" gst-inspect-1.0 gpupreproc | grep Filename
     for element in gpu{src,batch,infer,postproc,overlay}; do
-        bare "$@" gst-inspect-1.0 --exists "$element"
+        bare "$@" gst-inspect-1.0 --exists --atleast-version=0.0 "$element"
     done
     bare "$@" gst-launch-1.0 -q videotestsrc num-buffers=2 ! gpupreproc recipe=clip ! \
         filesink location=tensors
