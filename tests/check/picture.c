@@ -262,3 +262,9 @@ void ref_picture_store(const RefPicture *picture, int plane, uint8_t *row_0, ptr
     for (size_t position = 0; letters[position]; position++)
         store_letter(picture, letters, position, row_0, stride);
 }
+
+GppTarget dense_target(int width, int height, GppLayout layout, GppChannelOrder order, GppType type)
+{
+    return gpp_shape_target((GppShape){layout, width, height, gpp_order_channels(order), 1, 1},
+                            type);
+}

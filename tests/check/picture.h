@@ -49,12 +49,8 @@ const RefFormat *ref_format_find(const char *name);
 const GppFormat *ref_kernel_format(const char *name);
 
 /* Where the kernels write an unpadded tensor. The caller fills in the block. */
-static inline GppTarget dense_target(int width, int height, GppLayout layout, GppChannelOrder order,
-                                     GppType type)
-{
-    return gpp_shape_target((GppShape){layout, width, height, gpp_order_channels(order), 1, 1},
-                            type);
-}
+GppTarget dense_target(int width, int height, GppLayout layout, GppChannelOrder order,
+                       GppType type);
 
 RefPicture *ref_picture_new(const char *format, int width, int height, RefPattern pattern,
                             uint32_t seed);
