@@ -156,6 +156,24 @@ bool gpp_box_clip(GppBox *box, GppRect bounds)
     return true;
 }
 
+static void round_side(double start, double length, int32_t *first, int32_t *count)
+{
+    *first = (int32_t)floor(start + 0.5);
+    *count = (int32_t)floor(start + length + 0.5) - *first;
+    if (*count < 1) {
+        *first = (int32_t)floor(start + length / 2);
+        *count = 1;
+    }
+}
+
+GppRect gpp_box_round(GppBox box)
+{
+    GppRect rect;
+    round_side(box.x, box.width, &rect.x, &rect.width);
+    round_side(box.y, box.height, &rect.y, &rect.height);
+    return rect;
+}
+
 static GppBox map_outline(const GppMapping *mapping, GppBox box,
                           GppPoint (*map)(const GppMapping *, GppPoint))
 {

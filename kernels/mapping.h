@@ -52,3 +52,5 @@ GppPoint gpp_mapping_point_to_slot(const GppMapping *mapping, GppPoint point);
 bool gpp_mapping_box_to_frame(const GppMapping *mapping, GppBox *box);
 bool gpp_mapping_box_to_slot(const GppMapping *mapping, GppBox *box);
 bool gpp_box_clip(GppBox *box, GppRect bounds);
+/* Rounds the edges half up. A box that would shrink to nothing keeps the pixel that it lies in. */
+GppRect gpp_box_round(GppBox box);

@@ -55,15 +55,10 @@ gboolean gpp_read_class(const GppDecoder *decoder, float number, int *label_id, 
 /* The angle is in radians, clockwise on screen. */
 static void add_corners(GArray *points, GppBox box, double angle)
 {
-    static const GppPoint signs[] = {{-1, -1}, {1, -1}, {1, 1}, {-1, 1}};
-    const double cosine = cos(angle), sine = sin(angle);
-    for (int i = 0; i < 4; i++) {
-        const double x = signs[i].x * box.width / 2, y = signs[i].y * box.height / 2;
-        const GppLandmark corner = {{box.x + box.width / 2 + x * cosine - y * sine,
-                                     box.y + box.height / 2 + x * sine + y * cosine},
-                                    1};
-        g_array_append_val(points, corner);
-    }
+    const GppPoint center = {box.x + box.width / 2, box.y + box.height / 2};
+    const GppQuad quad = gpp_quad_of_rotated_box(center, (GppExtent){box.width, box.height}, angle);
+    for (int i = 0; i < 4; i++)
+        g_array_append_vals(points, &(GppLandmark){quad.corner[i], 1}, 1);
 }
 
 /* What a coordinate of 0 and a step of 1 stand for. */

@@ -1,6 +1,6 @@
 /* SPDX-License-Identifier: LGPL-2.1-or-later */
 #include "gst/elements/batch.h"
-#include "gst/elements/elements.h"
+#include "gst/elements/timing.h"
 #include "lib/engine/video-caps.h"
 #include "lib/log.h"
 

@@ -2,7 +2,7 @@
 #include <math.h>
 
 #include "gst/elements/batch.h"
-#include "gst/elements/elements.h"
+#include "gst/elements/timing.h"
 #include "lib/log.h"
 
 enum {
@@ -83,14 +83,10 @@ static bool find_times(const GstSegment *segment, GstClockTime start, GstClockTi
     if (!GST_CLOCK_TIME_IS_VALID(start) || segment->format != GST_FORMAT_TIME)
         return true;
 
-    const bool lasts = duration < GST_CLOCK_TIME_NONE - start;
-    GstClockTime stop = lasts ? start + duration : start;
-    if (!gst_segment_clip(segment, GST_FORMAT_TIME, start, stop, &start, &stop))
+    if (!gpp_segment_running_times(segment, start, duration, &timed->start, &timed->end))
         return false;
-    start = gst_segment_to_running_time(segment, GST_FORMAT_TIME, start);
-    stop = gst_segment_to_running_time(segment, GST_FORMAT_TIME, stop);
-    timed->start = MIN(start, stop);
-    timed->end = lasts ? MAX(start, stop) : GST_CLOCK_TIME_NONE;
+    if (duration >= GST_CLOCK_TIME_NONE - start)
+        timed->end = GST_CLOCK_TIME_NONE;
     return true;
 }
 
@@ -196,17 +192,9 @@ GstFlowReturn gpp_batch_queue_event(GstAggregator *aggregator, GstAggregatorPad 
     if (!GST_EVENT_IS_SERIALIZED(event))
         return gpp_aggregator_class()->sink_event(aggregator, base_pad, event) ? GST_FLOW_OK
                                                                                : GST_FLOW_ERROR;
-    if (type == GST_EVENT_GAP) {
-        GstClockTime start, duration;
-        gst_event_parse_gap(event, &start, &duration);
+    GstClockTime start, duration;
+    if (gpp_event_parse_no_frame(event, &start, &duration))
         return queue_timed(self, pad, event, start, duration);
-    }
-    if (gst_event_has_name(event, GPP_FRAME_LASTS)) {
-        GstClockTime start = GST_CLOCK_TIME_NONE, duration = GST_CLOCK_TIME_NONE;
-        gst_structure_get(gst_event_get_structure(event), "timestamp", G_TYPE_UINT64, &start,
-                          "duration", G_TYPE_UINT64, &duration, NULL);
-        return queue_timed(self, pad, event, start, duration);
-    }
 
     pad->must_ask_latency |= type == GST_EVENT_STREAM_START || type == GST_EVENT_CAPS;
     if (type == GST_EVENT_SEGMENT)

@@ -1,6 +1,6 @@
 /* SPDX-License-Identifier: LGPL-2.1-or-later */
 #include "gst/elements/batch.h"
-#include "gst/elements/elements.h"
+#include "gst/elements/timing.h"
 #include "lib/log.h"
 
 static GstGpuBatchPad *pad_at(const GstGpuBatch *self, guint index)
@@ -99,8 +99,7 @@ static gboolean handle_event(GstGpuBatch *self, GstGpuBatchPad *pad, GstEvent *e
                              GError **error)
 {
     const GstEventType type = GST_EVENT_TYPE(event);
-    if (gst_event_has_name(event, GPP_FRAME_LASTS))
-        return TRUE;
+    GstClockTime time, duration;
     if ((type == GST_EVENT_CAPS || type == GST_EVENT_TAG) && !gpp_batch_pad_refresh(pad, error))
         return FALSE;
     gpp_frame_sender_add_event(self->sender, pad->number, event);
@@ -108,7 +107,7 @@ static gboolean handle_event(GstGpuBatch *self, GstGpuBatchPad *pad, GstEvent *e
         set_caps(self, pad, event);
     else if (type == GST_EVENT_SEGMENT_DONE)
         check_segment_done(self, pad, event);
-    else if (type != GST_EVENT_GAP && type != GST_EVENT_EOS)
+    else if (type != GST_EVENT_EOS && !gpp_event_parse_no_frame(event, &time, &duration))
         gpp_aggregator_class()->sink_event(
             &self->parent, &pad->parent,
             gpp_source_handle_event(&pad->source, gst_event_ref(event)));

@@ -136,22 +136,19 @@ static double number_at(const GValue *array, guint index, double otherwise)
 }
 
 /* NULL if the region has no such parameter. */
-static GArray *read_points(GstVideoRegionOfInterestMeta *roi, const char *name, GppRect visible)
+static GArray *read_points(GstVideoRegionOfInterestMeta *roi, const char *name,
+                           const GstVideoCropMeta *crop)
 {
     const GstStructure *param = gst_video_region_of_interest_meta_get_param(roi, name);
-    const GValue *numbers = param ? gst_structure_get_value(param, "points") : NULL;
-    if (!numbers || !GST_VALUE_HOLDS_ARRAY(numbers))
+    const int count = param ? gpp_param_points(param, &roi->meta, crop, NULL, 0) : 0;
+    if (!count)
         return NULL;
+    GArray *points = g_array_set_size(g_array_new(FALSE, FALSE, sizeof(GppPoint)), count);
+    gpp_param_points(param, &roi->meta, crop, (GppPoint *)points->data, count);
     const GValue *confidences = gst_structure_get_value(param, "confidences");
-    GArray *points = g_array_new(FALSE, FALSE, sizeof(GppPoint));
-    for (guint i = 0; i < gst_value_array_get_size(numbers) / 2; i++) {
-        /* They move with the box, where a crop meta has moved that. */
-        GppPoint point = {number_at(numbers, 2 * i, NAN) + visible.x - (int32_t)roi->x,
-                          number_at(numbers, 2 * i + 1, NAN) + visible.y - (int32_t)roi->y};
+    for (int i = 0; i < count; i++)
         if (number_at(confidences, i, 1) < LEAST_LANDMARK_CONFIDENCE)
-            point.x = NAN;
-        g_array_append_val(points, point);
-    }
+            g_array_index(points, GppPoint, i).x = NAN;
     return points;
 }
 
@@ -169,8 +166,8 @@ static GppFigure figure_of_region(GstVideoRegionOfInterestMeta *roi, const GstVi
     int label_id;
     if (detection && gst_structure_get_int(detection, "label_id", &label_id))
         figure.color = label_id;
-    figure.landmarks = read_points(roi, "landmarks", figure.box);
-    g_autoptr(GArray) quad = read_points(roi, "quad", figure.box);
+    figure.landmarks = read_points(roi, "landmarks", crop);
+    g_autoptr(GArray) quad = read_points(roi, "quad", crop);
     figure.is_quad = quad && quad->len == 4;
     for (int i = 0; figure.is_quad && i < 4; i++)
         figure.quad[i] = g_array_index(quad, GppPoint, i);
@@ -183,7 +180,7 @@ static GppFigure figure_of_detection(const GppDetection *detection, const Option
     add_text(text, options, g_quark_to_string(detection->type), detection->confidence);
     GppFigure figure = {detection->rect, color_of_type(detection->type), finish_text(text),
                         .is_quad = detection->is_oriented};
-    memcpy(figure.quad, detection->corners, sizeof figure.quad);
+    memcpy(figure.quad, detection->quad.corner, sizeof figure.quad);
     return figure;
 }
 

@@ -13,6 +13,7 @@
 #include "gst/elements/elements.h"
 #include "gst/elements/postproc-fan-out.h"
 #include "gst/elements/postproc-model.h"
+#include "gst/elements/timing.h"
 #include "gst/elements/transform.h"
 #include "lib/log.h"
 

@@ -23,6 +23,7 @@ plugin_sources += files(
   'src-location.c',
   'src-queue.c',
   'src-thread.c',
+  'timing.c',
   'transform.c',
   'upstream.c',
 )

@@ -1,7 +1,7 @@
 /* SPDX-License-Identifier: LGPL-2.1-or-later */
 #include "gst/elements/postproc-fan-out.h"
 
-#include "gst/elements/elements.h"
+#include "gst/elements/timing.h"
 
 #define PATIENCE (100 * G_TIME_SPAN_MILLISECOND)
 

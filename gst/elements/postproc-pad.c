@@ -3,7 +3,7 @@
 
 #include <gst/video/video.h>
 
-#include "gst/elements/elements.h"
+#include "gst/elements/timing.h"
 
 G_DEFINE_TYPE(GppPostprocPad, gpp_postproc_pad, GST_TYPE_PAD)
 
@@ -60,15 +60,9 @@ bool gpp_pad_running_times(GstPad *pad, GstClockTime time, GstClockTime duration
                            GstClockTime *start, GstClockTime *end)
 {
     GstSegment segment;
-    GstClockTime stop = GST_CLOCK_TIME_IS_VALID(duration) ? time + duration : time;
-    if (!GST_CLOCK_TIME_IS_VALID(time) || !get_time_segment(pad, &segment) ||
-        !gst_segment_clip(&segment, GST_FORMAT_TIME, time, stop, &time, &stop))
-        return false;
-    time = gst_segment_to_running_time(&segment, GST_FORMAT_TIME, time);
-    stop = gst_segment_to_running_time(&segment, GST_FORMAT_TIME, stop);
-    *start = MIN(time, stop);
-    *end = MAX(time, stop);
-    return GST_CLOCK_TIME_IS_VALID(*end);
+    return GST_CLOCK_TIME_IS_VALID(time) && get_time_segment(pad, &segment) &&
+           gpp_segment_running_times(&segment, time, duration, start, end) &&
+           GST_CLOCK_TIME_IS_VALID(*end);
 }
 
 static void advance(GppPostprocPad *pad, GstClockTime time, GstClockTime duration)
@@ -160,15 +154,6 @@ static void start_segment(GppPostprocPad *pad, GstPad *sink_pad)
     g_clear_pointer(&pad->caught_up_with, g_ptr_array_unref);
 }
 
-/* A second gpubatch would otherwise wait for this camera's next frame, and hold up the others'
- * frames that have to come first. */
-static GstEvent *new_frame_lasts_event(GstClockTime time, GstClockTime duration)
-{
-    return gst_event_new_custom(GST_EVENT_CUSTOM_DOWNSTREAM,
-                                gst_structure_new(GPP_FRAME_LASTS, "timestamp", G_TYPE_UINT64, time,
-                                                  "duration", G_TYPE_UINT64, duration, NULL));
-}
-
 void gpp_postproc_pad_end_batch(GppPostprocPad *pad, GstPad *sink_pad, GstClockTime start,
                                 GstClockTime end)
 {
@@ -177,7 +162,9 @@ void gpp_postproc_pad_end_batch(GppPostprocPad *pad, GstPad *sink_pad, GstClockT
     pad->was_fed = false;
     if (was_fed || GST_PAD_IS_EOS(pad))
         return;
-    /* A slower camera's frame lasts through the batches that it misses. Times may be rounded. */
+    /* A slower camera's frame lasts through the batches that it misses. A second gpubatch
+     * must hear of that, or it would hold up the frames that come before the next. Times may be
+     * rounded. */
     const bool frame_lasts = pad->running_time + GST_MSECOND >= end;
     if (!frame_lasts) {
         start_segment(pad, sink_pad);
@@ -191,7 +178,7 @@ void gpp_postproc_pad_end_batch(GppPostprocPad *pad, GstPad *sink_pad, GstClockT
     if (!GST_CLOCK_TIME_IS_VALID(from) || !GST_CLOCK_TIME_IS_VALID(to))
         return;
     pad->running_time = MAX(pad->running_time, end);
-    gst_pad_push_event(&pad->parent, (frame_lasts ? new_frame_lasts_event : gst_event_new_gap)(
+    gst_pad_push_event(&pad->parent, (frame_lasts ? gpp_event_new_frame_lasts : gst_event_new_gap)(
                                          MIN(from, to), MAX(from, to) - MIN(from, to)));
 }
 

@@ -24,8 +24,8 @@ void gpp_postproc_pad_reset(GppPostprocPad *pad);
 void gpp_postproc_pad_push_waiting(GppPostprocPad *pad);
 /* Sends a GAP of no length, which is enough for a sink to preroll. */
 void gpp_postproc_pad_preroll(GppPostprocPad *pad, GstPad *sink_pad);
-/* After each batch, whose running times these are: a camera that missed it gets a GAP, or
- * GPP_FRAME_LASTS. */
+/* After each batch, whose running times these are: a camera that missed it gets a GAP, or word that
+ * its frame lasts. */
 void gpp_postproc_pad_end_batch(GppPostprocPad *pad, GstPad *sink_pad, GstClockTime start,
                                 GstClockTime end);
 /* Pushes the EOS of the tensors, unless the stream has had its own. */

@@ -6,6 +6,7 @@
 #include "config.h"
 #include "lib/engine/detections.h"
 #include "lib/engine/regions.h"
+#include "lib/meta-structure.h"
 #include "lib/output.h"
 
 #ifdef HAVE_ANALYTICS
@@ -107,25 +108,6 @@ static Parent find_parent(const Target *target, const GppResultRegion *region)
     return (Parent){0};
 }
 
-/* A box that would shrink to nothing keeps the pixel that it lies in. */
-static void round_side(double start, double length, int32_t *first, int32_t *count)
-{
-    *first = (int32_t)floor(start + 0.5);
-    *count = (int32_t)floor(start + length + 0.5) - *first;
-    if (*count < 1) {
-        *first = (int32_t)floor(start + length / 2);
-        *count = 1;
-    }
-}
-
-static GppRect round_box(GppBox box)
-{
-    GppRect rect;
-    round_side(box.x, box.width, &rect.x, &rect.width);
-    round_side(box.y, box.height, &rect.y, &rect.height);
-    return rect;
-}
-
 static Roi *add_roi(Target *target, GQuark type, GppRect rect)
 {
     Roi *roi = gst_buffer_add_video_region_of_interest_meta_id(target->frame, type, rect.x, rect.y,
@@ -137,31 +119,20 @@ static Roi *add_roi(Target *target, GQuark type, GppRect rect)
     return roi;
 }
 
-static void append_double(GValue *array, double number)
-{
-    GValue item = G_VALUE_INIT;
-    g_value_set_double(g_value_init(&item, G_TYPE_DOUBLE), number);
-    gst_value_array_append_and_take_value(array, &item);
-}
-
-static GstStructure *describe_points(const GppResult *result, const GppLandmark *points)
+static GstStructure *describe_points(const GppResult *result, const GppLandmark *landmarks)
 {
     const bool is_pose = result->kind == GPP_RESULT_POSE;
+    const int count = (int)result->n_points;
+    g_autofree GppPoint *points = g_new(GppPoint, count);
+    g_autofree double *confidences = g_new(double, count);
+    for (int i = 0; i < count; i++) {
+        points[i] = landmarks[i].at;
+        confidences[i] = landmarks[i].confidence;
+    }
     GstStructure *param = gst_structure_new_empty(is_pose ? "landmarks" : "quad");
-    GValue numbers = G_VALUE_INIT;
-    gst_value_array_init(&numbers, 2 * result->n_points);
-    for (guint i = 0; i < result->n_points; i++) {
-        append_double(&numbers, points[i].at.x);
-        append_double(&numbers, points[i].at.y);
-    }
-    gst_structure_take_value(param, "points", &numbers);
-    if (is_pose) {
-        GValue confidences = G_VALUE_INIT;
-        gst_value_array_init(&confidences, result->n_points);
-        for (guint i = 0; i < result->n_points; i++)
-            append_double(&confidences, points[i].confidence);
-        gst_structure_take_value(param, "confidences", &confidences);
-    }
+    gpp_structure_set_doubles(param, "points", &points->x, 2 * count);
+    if (is_pose)
+        gpp_structure_set_doubles(param, "confidences", confidences, count);
     return param;
 }
 
@@ -187,8 +158,8 @@ static gboolean add_od_mtd(const Target *target, const GppResult *result, const 
         const double angle = fmod(atan2(b.y - a.y, b.x - a.x) + 2 * G_PI, 2 * G_PI);
         const GppBox box = {(a.x + c.x - width) / 2, (a.y + c.y - height) / 2, width, height};
         const GppRect r = fabs(box.x) + fabs(box.y) + width + height < G_MAXINT32 / 2
-                              ? round_box(box)
-                              : round_box(result->box);
+                              ? gpp_box_round(box)
+                              : gpp_box_round(result->box);
         return gst_analytics_relation_meta_add_oriented_od_mtd(meta, roi->roi_type, r.x - origin.x,
                                                                r.y - origin.y, r.width, r.height,
                                                                (float)angle, result->score, added);
@@ -202,7 +173,7 @@ static gboolean add_od_mtd(const Target *target, const GppResult *result, const 
 
 static void add_detection(Target *target, const GppResult *result, GQuark label, Parent parent)
 {
-    Roi *roi = add_roi(target, label, round_box(result->box));
+    Roi *roi = add_roi(target, label, gpp_box_round(result->box));
     roi->parent_id = parent.roi ? parent.roi->id : parent.detection ? parent.detection->id : -1;
     gst_video_region_of_interest_meta_add_param(
         roi, gst_structure_new("detection", "confidence", G_TYPE_DOUBLE, (double)result->score,
@@ -247,7 +218,7 @@ static Roi *add_twin(Target *target, const GppDetection *detection)
 /* Returns the box of the region that gets it. */
 static GppBox add_class(Target *target, const GppResult *result, GQuark label, Parent parent)
 {
-    const GppRect shown = round_box(result->box);
+    const GppRect shown = gpp_box_round(result->box);
     Roi *roi = parent.roi         ? parent.roi
                : parent.detection ? add_twin(target, parent.detection)
                                   : find_classified(target, shown);

@@ -1,6 +1,6 @@
 /* SPDX-License-Identifier: LGPL-2.1-or-later */
-#include "gst/elements/elements.h"
 #include "gst/elements/src.h"
+#include "gst/elements/timing.h"
 #include "lib/log.h"
 
 #define PICTURES_A_SECOND 30

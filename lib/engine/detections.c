@@ -1,8 +1,6 @@
 /* SPDX-License-Identifier: LGPL-2.1-or-later */
 #include "lib/engine/detections.h"
 
-#include <math.h>
-
 #include "config.h"
 #include "lib/engine/regions.h"
 
@@ -25,7 +23,6 @@ GppDetectionWalk gpp_detections_walk(GstBuffer *buffer)
 static void find_corners(const GppDetectionWalk *walk, const GstAnalyticsODMtd *found,
                          GppDetection *detection)
 {
-    static const GppPoint signs[] = {{-1, -1}, {1, -1}, {1, 1}, {-1, 1}};
     GppRect box = detection->rect;
     float angle = 0;
 #if GST_CHECK_VERSION(1, 26, 0)
@@ -34,13 +31,9 @@ static void find_corners(const GppDetectionWalk *walk, const GstAnalyticsODMtd *
                                                &angle, &confidence);
     box = gpp_meta_rect_in_visible(box, walk->meta, walk->crop_meta);
 #endif
-    const double cosine = cos((double)angle), sine = sin((double)angle);
+    const GppPoint center = {box.x + box.width / 2.0, box.y + box.height / 2.0};
     detection->is_oriented = angle != 0;
-    for (int i = 0; i < 4; i++) {
-        const double x = signs[i].x * box.width / 2, y = signs[i].y * box.height / 2;
-        detection->corners[i] = (GppPoint){box.x + box.width / 2.0 + x * cosine - y * sine,
-                                           box.y + box.height / 2.0 + x * sine + y * cosine};
-    }
+    detection->quad = gpp_quad_of_rotated_box(center, (GppExtent){box.width, box.height}, angle);
 }
 #endif
 

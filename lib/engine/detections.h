@@ -13,7 +13,7 @@ typedef struct GppDetection {
     float confidence;
     GppRect rect; /* upright, and round the whole of an oriented one */
     bool is_oriented;
-    GppPoint corners[4]; /* top left, top right, bottom right, bottom left */
+    GppQuad quad; /* top left, top right, bottom right, bottom left */
 } GppDetection;
 
 typedef struct GppDetectionWalk {

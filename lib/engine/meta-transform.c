@@ -1,8 +1,6 @@
 /* SPDX-License-Identifier: LGPL-2.1-or-later */
 #include "lib/engine/meta-transform.h"
 
-#include <math.h>
-
 #include "config.h"
 #include "lib/engine/regions.h"
 #include "lib/meta-structure.h"
@@ -54,25 +52,12 @@ void gpp_meta_copy(GstBuffer *output, GstMeta *meta, GstBuffer *frame)
     transform(output, meta, frame, _gst_meta_transform_copy, &whole);
 }
 
-static void round_side(double start, double size, int32_t *new_start, int32_t *new_size)
-{
-    *new_start = (int32_t)lround(start);
-    *new_size = (int32_t)lround(start + size) - *new_start;
-    /* A box that shrinks to nothing keeps the pixel that it lies in. */
-    if (!*new_size) {
-        *new_start = (int32_t)floor(start + size / 2);
-        *new_size = 1;
-    }
-}
-
 static bool move_rect(const Move *move, GppRect *rect)
 {
     GppBox box = {rect->x, rect->y, rect->width, rect->height};
     if (rect->width <= 0 || rect->height <= 0 || !gpp_mapping_box_to_slot(move->mapping, &box))
         return false;
-    round_side(box.x, box.width, &rect->x, &rect->width);
-    round_side(box.y, box.height, &rect->y, &rect->height);
-    return gpp_rect_clip(*rect, move->shown, rect);
+    return gpp_rect_clip(gpp_box_round(box), move->shown, rect);
 }
 
 /* A region's landmarks and quad move with it. */

@@ -2,7 +2,6 @@
 #include "lib/engine/regions.h"
 
 #include <math.h>
-#include <string.h>
 
 typedef struct Tile {
     int32_t start, size;
@@ -156,7 +155,7 @@ static bool next_detection(GppRegionWalk *walk, GppRegion *region, GppOutline *o
         identify(region, found.id, GPP_REGION_OF_DETECTION, index);
         outline->kind = found.is_oriented ? GPP_OUTLINE_QUAD : GPP_OUTLINE_BOX;
         outline->box = found.rect;
-        memcpy(outline->quad.corner, found.corners, sizeof found.corners);
+        outline->quad = found.quad;
         return true;
     }
     return false;

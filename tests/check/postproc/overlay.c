@@ -113,10 +113,14 @@ GST_START_TEST(test_quads_and_landmarks)
 
     g_autoptr(GstBuffer) pose =
         draw_one(rig, "face", BOX,
-                 "landmarks, points=(double)<130,140,190,140,1e30,5,nan,nan,7>, "
+                 "landmarks, points=(double)<130,140,190,140,1e30,5,nan,nan>, "
                  "confidences=(double)<0.9,0.1>");
     fail_unless(find_drawing(pose, (GppRect){130, 140, 1, 1}).width);
     check_drawing(pose, (GppRect){140, 110, 70, 60}, "0,0,0,0");
+
+    /* As for regions=meta, an odd number of coordinates is no list of points. */
+    g_autoptr(GstBuffer) odd = draw_one(rig, "face", BOX, "landmarks, points=(double)<130,140,7>");
+    check_drawing(odd, (GppRect){120, 130, 20, 20}, "0,0,0,0");
 }
 GST_END_TEST
 
