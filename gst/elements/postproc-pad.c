@@ -4,6 +4,7 @@
 #include <gst/video/video.h>
 
 #include "gst/elements/timing.h"
+#include "gst/elements/transform.h"
 
 G_DEFINE_TYPE(GppPostprocPad, gpp_postproc_pad, GST_TYPE_PAD)
 
@@ -138,6 +139,7 @@ static void send_default_caps(GstPad *pad)
     }
     if (!gst_structure_has_field(structure, "framerate"))
         gst_structure_set(structure, "framerate", GST_TYPE_FRACTION, 0, 1, NULL);
+    gst_structure_set(structure, GPP_STAND_IN_FIELD, G_TYPE_BOOLEAN, TRUE, NULL);
     caps = gst_caps_fixate(caps);
     gst_pad_push_event(pad, gst_event_new_caps(caps));
 }

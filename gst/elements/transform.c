@@ -248,6 +248,15 @@ static bool ends_run_of_frames(GppTransform *self, GstEvent *event)
     return !gst_segment_is_equal(segment, &current);
 }
 
+/* The size of stand-in caps is no reason to refuse a crop, and so to stop the other cameras. */
+static void make_room_for_crop(GppSource *source)
+{
+    const GppRect crop = source->settings->crop;
+    GppRect *visible = &source->visible;
+    visible->width = (int32_t)CLAMP((int64_t)crop.x + crop.width, visible->width, GPP_MAX_SIDE);
+    visible->height = (int32_t)CLAMP((int64_t)crop.y + crop.height, visible->height, GPP_MAX_SIDE);
+}
+
 static gboolean follow_event(GppTransform *self, GstEvent *event, GError **error)
 {
     const GstEventType type = GST_EVENT_TYPE(event);
@@ -265,7 +274,11 @@ static gboolean follow_event(GppTransform *self, GstEvent *event, GError **error
     if (type != GST_EVENT_CAPS)
         return TRUE;
     gst_event_parse_caps(event, &caps);
-    return gpp_source_set_caps(&self->source, caps, error);
+    if (!gpp_source_set_caps(&self->source, caps, error))
+        return FALSE;
+    if (gst_structure_has_field(gst_caps_get_structure(caps, 0), GPP_STAND_IN_FIELD))
+        make_room_for_crop(&self->source);
+    return TRUE;
 }
 
 static gboolean sink_event(GstBaseTransform *base, GstEvent *event)

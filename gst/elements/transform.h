@@ -9,6 +9,10 @@
 
 #define GPP_TYPE_TRANSFORM (gpp_transform_get_type())
 
+/* A field of the caps that gpupostproc makes up for a camera that has sent none. No frame has them.
+ */
+#define GPP_STAND_IN_FIELD "stand-in"
+
 typedef struct GppTransform {
     GstBaseTransform parent;
     GppClient client;

@@ -127,6 +127,22 @@ GST_START_TEST(test_an_absent_camera_gets_gaps)
 }
 GST_END_TEST
 
+GST_START_TEST(test_an_absent_cameras_crop_stops_nobody)
+{
+    g_autoptr(Pipeline) pipeline =
+        stage_new(BATCH " ! echomodel ! " POST " " CAMERA
+                        " ! b.sink_0" OUT(0) " post.src_1 ! " PRE
+                                             " crop=1000,500,64,64 ! fakesink async=false",
+                  "a", 3);
+    pipeline_play(pipeline);
+    check_frames(pipeline, "out0", "111");
+    g_autoptr(GstMessage) error =
+        gst_bus_pop_filtered(GST_ELEMENT_BUS(pipeline), GST_MESSAGE_ERROR);
+    fail_if(error);
+    fail_unless(gst_pad_has_current_caps(pipeline_child(pipeline, "pre")->srcpads->data));
+}
+GST_END_TEST
+
 static GstPadProbeReturn count_seeks(GstPad *pad, GstPadProbeInfo *info, gpointer count)
 {
     if (GST_EVENT_TYPE(info->data) == GST_EVENT_SEEK)
@@ -225,6 +241,7 @@ void add_camera_tests(TCase *tests)
     tcase_add_test(tests, test_a_second_batch_does_not_wait_for_a_slow_camera);
     tcase_add_test(tests, test_a_slow_second_stage_drops_nothing_of_a_file_beside_a_camera);
     tcase_add_test(tests, test_an_absent_camera_gets_gaps);
+    tcase_add_test(tests, test_an_absent_cameras_crop_stops_nobody);
     tcase_add_loop_test(tests, test_a_seek_goes_upstream_once, 0, 2);
     tcase_add_loop_test(tests, test_sinks_need_no_queues, 0, 2);
     tcase_add_test(tests, test_each_camera_negotiates_with_its_own_sink);
