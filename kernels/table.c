@@ -166,8 +166,8 @@ static bool compute_blurred_weights(const GppResampling *r, const GppTable *tabl
         const int32_t length = window.last - window.first + 1;
         memset(own, 0, length * sizeof *own);
         compute_weights(r, source, window.first, own);
-        const int32_t last = MIN(j + r->blur_radius, r->count - 1);
-        for (int32_t i = MAX(j - r->blur_radius, 0); i <= last; i++) {
+        const int32_t end = MIN(j + r->blur_radius + 1, r->count);
+        for (int32_t i = MAX(j - r->blur_radius, 0); i < end; i++) {
             double *row = exact + (size_t)i * table->taps + (window.first - table->start[i]);
             for (int32_t t = 0; t < length; t++)
                 row[t] += gaussian[ABS(i - j)] * own[t];

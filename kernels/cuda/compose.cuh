@@ -345,7 +345,7 @@ GPP_DEVICE void run_composed_block(const GppCudaOutput &output, const GppCudaSlo
         slot.samples_plane_bytes,
         picture_area(slot)};
     const Area drawn = turned ? Area{b.stored, a.stored} : Area{a.stored, b.stored};
-    if (!pads && output.composition.stores_pairs && is_whole_quads(output, drawn)) {
+    if (!pads && output.composition.stores_quads && is_whole_quads(output, drawn)) {
         with_encoder(output,
                      [&](auto encode) { store_quads(output, slot.offset, view, drawn, encode); });
         return;

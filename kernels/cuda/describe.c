@@ -34,7 +34,7 @@ static GppCudaEncoder encoder_of(GppType type)
     g_assert_not_reached();
 }
 
-static bool stores_pairs(const GppTarget *target, const GppEncoding *encoding)
+static bool stores_quads(const GppTarget *target, const GppEncoding *encoding)
 {
     const int32_t size = target->patches.size;
     const uint64_t first = target->block.handle + target->offset[0];
@@ -50,7 +50,7 @@ static GppCudaComposition describe_composition(const GppTarget *target, const Gp
         .is_yuv = encoding->order == GPP_ORDER_YUV,
         .is_gradient = encoding->order == GPP_ORDER_GRADIENT,
         .chroma_step = target->chroma_step,
-        .stores_pairs = stores_pairs(target, encoding),
+        .stores_quads = stores_quads(target, encoding),
         .chroma_stride = (int32_t)target->chroma_stride,
         .patches = target->patches,
         .to_yuv = encoding->to_yuv,

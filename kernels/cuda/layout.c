@@ -260,7 +260,7 @@ static bool draws_canvas_at_once(const GppCudaOutput *output, const GppCudaSlot 
 static void share_resampled_rows(const GppSlot *slot, const GppCudaOutput *output,
                                  GppCudaSlot *tiled)
 {
-    if (!output->composition.stores_pairs || slot->has_matrix || slot->tone_map || tiled->gray ||
+    if (!output->composition.stores_quads || slot->has_matrix || slot->tone_map || tiled->gray ||
         tiled->yuv)
         return;
     tiled->samples_at = tiled->component[0].resampled_at;

@@ -188,7 +188,7 @@ typedef struct GppCudaSlot {
 /* See kernels/compose.h. All 0 for other outputs. */
 typedef struct GppCudaComposition {
     uint8_t is_composed, is_yuv, is_gradient, chroma_step;
-    uint8_t stores_pairs; /* patches of plain colours, in which two elements make an aligned word */
+    uint8_t stores_quads; /* patches of plain colours, in which four elements are stored at once */
     int32_t chroma_stride;
     GppPatchGrid patches;
     GppYuvMatrix to_yuv;
