@@ -47,8 +47,8 @@ GPP_DEVICE GppCudaOutput canvas_as_output(const GppCudaOutput &output, const Gpp
     const int corner = slot.samples_at - offset_of(slot.in_slot, x.first, y.first);
 #pragma unroll
     for (int c = 0; c < 3; c++) {
-        canvas.channel[c] =
-            (uint64_t)shared_memory + (corner + c * slot.samples_plane_bytes - slot.offset);
+        canvas.channel[c] = (uint64_t)shared_memory +
+                            (corner + c * slot.samples_plane_bytes - repeated_offset(slot));
         canvas.pad_color[c] = output.pad_color[c];
         canvas.padding[c][0] = (uint32_t)GPP_PADDING_MARK;
     }
@@ -346,8 +346,9 @@ GPP_DEVICE void run_composed_block(const GppCudaOutput &output, const GppCudaSlo
         picture_area(slot)};
     const Area drawn = turned ? Area{b.stored, a.stored} : Area{a.stored, b.stored};
     if (!pads && output.composition.stores_quads && is_whole_quads(output, drawn)) {
-        with_encoder(output,
-                     [&](auto encode) { store_quads(output, slot.offset, view, drawn, encode); });
+        with_encoder(output, [&](auto encode) {
+            store_quads(output, repeated_offset(slot), view, drawn, encode);
+        });
         return;
     }
 
@@ -361,9 +362,10 @@ GPP_DEVICE void run_composed_block(const GppCudaOutput &output, const GppCudaSlo
         const Area area = pads ? padding_area(output, stored, rows, side) : stored;
         if (area.x.first >= area.x.end || area.y.first >= area.y.end)
             continue;
-        with_encoder(output,
-                     [&](auto encode) { store_channels(output, slot.offset, view, area, encode); });
+        with_encoder(output, [&](auto encode) {
+            store_channels(output, repeated_offset(slot), view, area, encode);
+        });
         if (output.composition.chroma_step)
-            store_chroma(output, slot.offset, view, area);
+            store_chroma(output, repeated_offset(slot), view, area);
     }
 }

@@ -190,10 +190,16 @@ GPP_KERNEL(4) gpp_warp_regions(const __grid_constant__ GppCudaRegions job)
     run_warped_region<warp_tile>(job);
 }
 
-GPP_KERNEL(7) gpp_composed_two_tap_batch(const __grid_constant__ GppCudaBatch job)
+GPP_KERNEL(6) gpp_composed_two_tap_batch(const __grid_constant__ GppCudaBatch job)
 {
     const SlotAndFrame &loaded = load_slot(job);
     run_composed_block<two_tap_tile>(job.output, loaded.slot, loaded.frame);
+}
+
+GPP_KERNEL(LESS_ON_BLACKWELL(5))
+gpp_composed_table_single(const __grid_constant__ GppCudaSingle job)
+{
+    run_composed_block<any_table_tile>(job.output, job.slot, job.frames[blockIdx.z]);
 }
 
 GPP_KERNEL(LESS_ON_BLACKWELL(5)) gpp_composed_table_batch(const __grid_constant__ GppCudaBatch job)

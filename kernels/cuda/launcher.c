@@ -32,7 +32,8 @@ static const struct {
     [GPP_CUDA_PLAIN_WARP] = {"warp", "gpp_plain_warp_single", "gpp_plain_warp_regions", true},
     [GPP_CUDA_WARP] = {"warp", NULL, "gpp_warp_regions", true},
     [GPP_CUDA_COMPOSED_TWO_TAP] = {"composed two-tap", NULL, "gpp_composed_two_tap_batch"},
-    [GPP_CUDA_COMPOSED_TABLE] = {"composed table", NULL, "gpp_composed_table_batch"},
+    [GPP_CUDA_COMPOSED_TABLE] = {"composed table", "gpp_composed_table_single",
+                                 "gpp_composed_table_batch"},
     [GPP_CUDA_COMPOSED_WARP] = {"composed warp", NULL, "gpp_composed_warp_regions", true},
 };
 
