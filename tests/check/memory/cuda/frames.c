@@ -253,7 +253,10 @@ GST_START_TEST(gpuresize_writes_in_the_frames_context)
     g_autoptr(Rig) rig = rig_new("gpuresize width=51 height=33 backend=auto", caps);
     set_input_in(rig->harness, CUDA_MEMORY, picture);
     g_autoptr(GstBuffer) video = rig_process(rig, produce(producer, picture, true));
-    assert_equals_int(calls_to(ANY_COPY), 0);
+    /* The kernel that writes YUV reads its slot's description from device memory. */
+    const bool yuv = GST_VIDEO_FORMAT_INFO_IS_YUV(
+        gst_video_format_get_info(gst_video_format_from_string(output_formats[__i__])));
+    assert_equals_int(calls_to(ANY_COPY), yuv);
     check_routes(rig->element, "cuda", "cuda");
     assert_equals_pointer(context_of(video), shared_context());
     check_answers_with(rig->harness->sinkpad, shared_context());
