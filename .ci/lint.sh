@@ -13,14 +13,18 @@ git ls-files -z '*.py' ':!tests' | xargs -0 -n1 "$tools/mypy"
 
 # tidy BUILD_FOLDER: the files that it compiles and no earlier folder did. The analyzer's usual
 # depth takes too long.
-checked=$(mktemp)
-trap 'rm -f "$checked"' EXIT
+work=$(mktemp -d)
+trap 'rm -rf "$work"' EXIT
+checked=$work/checked
+touch "$checked"
 tidy() {
     local files
+    # Clang refuses this option of GCC's.
+    sed 's/ -mstringop-strategy=[a-z]*//' "$1/compile_commands.json" >"$work/compile_commands.json"
     files=$(sed -n 's|^ *"file": "\.\./\(.*\)",\{0,1\}$|\1|p' "$1/compile_commands.json" |
         sort -u | comm -23 - <(sort "$checked"))
     echo "$files" | tee -a "$checked" |
-        xargs -r -n4 -P"$(nproc)" clang-tidy --quiet -p "$1" \
+        xargs -r -n4 -P"$(nproc)" clang-tidy --quiet -p "$work" \
             --extra-arg=-Wno-unknown-warning-option --extra-arg=-fno-caret-diagnostics \
             --extra-arg={-Xclang,-analyzer-config,-Xclang,max-nodes=15000} "${@:2}"
 }
