@@ -227,22 +227,12 @@ static gboolean plan_crop(const GppSlotRequest *request, GppTableCache *tables, 
     return plan_axes(request, x, y, tables, slot, error);
 }
 
-gboolean gpp_plan_slot(const GppSlotRequest *given, GppTableCache *tables, GppSlot *slot,
-                       GppRect *scaled, GError **error)
+gboolean gpp_plan_slot(const GppSlotRequest *request, GppTableCache *tables, GppSlot *slot,
+                       GError **error)
 {
-    GppSlotRequest mapped = *given, *request = &mapped;
-    GppMapping mapping;
-    *slot = (GppSlot){0};
-    if (!request->mapping) {
-        if (!gpp_map_crop(request->scaling, request->crop, request->pixel_aspect,
-                          request->orientation, request->width, request->height, &mapping, error))
-            return FALSE;
-        request->mapping = &mapping;
-    }
-    *scaled = request->mapping->scaled;
-
-    slot->frame = request->frame;
-    gpp_rect_clip(*scaled, (GppRect){0, 0, request->width, request->height}, &slot->place);
+    *slot = (GppSlot){.frame = request->frame};
+    gpp_rect_clip(request->mapping->scaled, (GppRect){0, 0, request->width, request->height},
+                  &slot->place);
     plan_color(request->frame, request->order == GPP_ORDER_BGR, slot);
     if (gpp_mapping_is_warp(request->mapping) ? gpp_plan_warp(request, tables, slot, error)
                                               : plan_crop(request, tables, slot, error))

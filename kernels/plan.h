@@ -8,23 +8,17 @@
 
 typedef struct GppSlotRequest {
     const GppFrame *frame; /* its planes are not read, and may change while the slot lives */
-    GppRect crop;          /* within the frame, and not empty */
-    double pixel_aspect;
-    GppOrientation orientation;
+    GppRect visible;       /* its part in which the mapping counts */
+    const GppMapping *mapping;
     const GppScaling *scaling;
     int32_t width, height; /* of the output */
     GppChannelOrder order;
-
-    /* With a mapping, that says all that `crop`, `pixel_aspect` and `orientation` would. */
-    const GppMapping *mapping;
-    GppRect visible;   /* the part of the frame in which the mapping counts */
-    bool repeats_edge; /* a warp's points outside that part; else they are padding */
+    bool repeats_edge; /* a warp's points outside the visible part; else they are padding */
 } GppSlotRequest;
 
-/* `scaled` gets the whole scaled picture's size and offset. Release the slot with
- * gpp_slot_clear(); a failure leaves it cleared. */
-gboolean gpp_plan_slot(const GppSlotRequest *given, GppTableCache *tables, GppSlot *slot,
-                       GppRect *scaled, GError **error);
+/* Release the slot with gpp_slot_clear(); a failure leaves it cleared. */
+gboolean gpp_plan_slot(const GppSlotRequest *request, GppTableCache *tables, GppSlot *slot,
+                       GError **error);
 /* Its part for a warp, once the slot has its frame and place. */
 gboolean gpp_plan_warp(const GppSlotRequest *request, GppTableCache *tables, GppSlot *slot,
                        GError **error);

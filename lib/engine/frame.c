@@ -138,7 +138,7 @@ static gboolean plan_slot(GppEngine *engine, const GppAssignment *assigned, GppS
         .height = model->height,
         .order = model->values.order,
     };
-    return gpp_plan_slot(&request, engine->tables, slot, &mapping->scaled, error);
+    return gpp_plan_slot(&request, engine->tables, slot, error);
 }
 
 /* Planning a slot costs less than finding out whether it has changed, so every frame is planned. */

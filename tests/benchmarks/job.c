@@ -59,10 +59,9 @@ void bench_job_plan(BenchJob *job, unsigned serial)
             .mapping = &mapping,
             .visible = {0, 0, workload->width, workload->height},
         };
-        GppRect scaled;
         GError *error = NULL;
         gpp_slot_clear(&job->slots[i]);
-        gpp_plan_slot(&request, job->tables, &job->slots[i], &scaled, &error);
+        gpp_plan_slot(&request, job->tables, &job->slots[i], &error);
         bench_require(error);
     }
 }

@@ -268,3 +268,14 @@ GppTarget dense_target(int width, int height, GppLayout layout, GppChannelOrder 
     return gpp_shape_target((GppShape){layout, width, height, gpp_order_channels(order), 1, 1},
                             type);
 }
+
+GppRect plan_crop(GppSlotRequest request, GppRect crop, GppOrientation orientation,
+                  GppTableCache *tables, GppSlot *slot)
+{
+    GppMapping mapping;
+    request.mapping = &mapping;
+    g_assert_true(gpp_map_crop(request.scaling, crop, 1, orientation, request.width, request.height,
+                               &mapping, NULL));
+    g_assert_true(gpp_plan_slot(&request, tables, slot, NULL));
+    return mapping.scaled;
+}

@@ -3,7 +3,7 @@
  * without GStreamer's help on purpose, so that a wrong description in the library shows. */
 #pragma once
 
-#include "kernels/shape.h"
+#include "kernels/plan.h"
 
 typedef enum RefPattern {
     REF_PATTERN_NOISE,
@@ -51,6 +51,9 @@ const GppFormat *ref_kernel_format(const char *name);
 /* Where the kernels write an unpadded tensor. The caller fills in the block. */
 GppTarget dense_target(int width, int height, GppLayout layout, GppChannelOrder order,
                        GppType type);
+/* Plans a rectangle of square pixels, and returns where the scaled picture lies. */
+GppRect plan_crop(GppSlotRequest request, GppRect crop, GppOrientation orientation,
+                  GppTableCache *tables, GppSlot *slot);
 
 RefPicture *ref_picture_new(const char *format, int width, int height, RefPattern pattern,
                             uint32_t seed);

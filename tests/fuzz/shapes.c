@@ -33,7 +33,7 @@ static void plan(const GppMapping *mapping)
                                     .height = 8};
     GppTableCache *tables = gpp_table_cache_new();
     GppSlot slot;
-    g_assert_true(gpp_plan_slot(&request, tables, &slot, &(GppRect){0}, NULL));
+    g_assert_true(gpp_plan_slot(&request, tables, &slot, NULL));
     for (int i = 0; i < 4; i++) {
         const GppAxis *axis = i % 2 ? &slot.y[i / 2] : &slot.x[i / 2];
         g_assert_true(axis->first >= 0 && axis->n_samples > 0 &&

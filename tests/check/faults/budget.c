@@ -33,14 +33,13 @@ static void check_shape(GppBackendKind kind, const GppFrame *frame, Shape shape)
     g_autoptr(GppBackend) backend = gpp_backend_open(kind, &(GppBackendOptions){-1}, NULL);
     const GppValues values = gpp_values_default(GPP_ORDER_RGB, GPP_TYPE_UINT8);
     const GppScaling scaling = {.method = shape.method};
-    const GppSlotRequest request = {frame,    {0, 0, WIDTH, HEIGHT}, 1,           shape.orientation,
-                                    &scaling, shape.width,           shape.height};
+    const GppSlotRequest request = {frame, .scaling = &scaling, shape.width, shape.height};
     GppSlot slot;
     GppJob job = {&slot, 1};
     job.target =
         dense_target(shape.width, shape.height, GPP_LAYOUT_NCHW, values.order, values.type);
     GppTableCache *tables = gpp_table_cache_new();
-    g_assert_true(gpp_plan_slot(&request, tables, &slot, &(GppRect){0}, NULL));
+    plan_crop(request, (GppRect){0, 0, WIDTH, HEIGHT}, shape.orientation, tables, &slot);
     g_assert_true(gpp_plan_encoding(&values, &job.encoding, NULL));
     g_assert_true(
         gpp_backend_alloc(backend, job.target.slot_stride, shape.purpose, &job.target.block, NULL));

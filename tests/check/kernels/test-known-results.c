@@ -24,14 +24,12 @@ static void *process(const RefPicture *picture, const GppScaling *scaling, const
         g_ptr_array_add(planes, frame.plane[p].block.data);
     }
 
-    const GppSlotRequest request = {&frame,  {0, 0, frame.width, frame.height},
-                                    1,       GPP_ORIENTATION_IDENTITY,
-                                    scaling, width,
-                                    height,  values->order};
+    const GppSlotRequest request = {&frame, .scaling = scaling, width, height, values->order};
     GppTableCache *tables = gpp_table_cache_new();
     GppSlot slot;
     GppJob job = {&slot, 1};
-    g_assert_true(gpp_plan_slot(&request, tables, &slot, &(GppRect){0}, NULL));
+    plan_crop(request, (GppRect){0, 0, frame.width, frame.height}, GPP_ORIENTATION_IDENTITY, tables,
+              &slot);
     g_assert_true(gpp_plan_encoding(values, &job.encoding, NULL));
     job.target = dense_target(width, height, GPP_LAYOUT_NHWC, values->order, values->type);
     job.target.block =
@@ -262,7 +260,6 @@ static void test_worst_input_for_rounded_weights(void)
 static void assert_placed(GppScaling scaling, int source_width, int source_height, int side,
                           GppRect expected)
 {
-    GppRect scaled;
     g_assert_true(gpp_fit_picture(&scaling, (GppExtent){source_width, source_height}, side, side,
                                   &scaled, NULL));
     g_assert_cmpmem(&scaled, sizeof scaled, &expected, sizeof expected);

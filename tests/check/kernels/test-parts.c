@@ -52,11 +52,9 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(Work, work_free)
 static void add_slot(Work *work, int frame, GppRect crop)
 {
     const int side = work->job.target.width;
-    const GppSlotRequest request = {&work->frames[frame], crop, 1,   work->orientation,
-                                    &work->scaling,       side, side};
+    const GppSlotRequest request = {&work->frames[frame], .scaling = &work->scaling, side, side};
     GppTableCache *tables = gpp_table_cache_new();
-    g_assert_true(
-        gpp_plan_slot(&request, tables, &work->slots[work->job.n_slots++], &(GppRect){0}, NULL));
+    plan_crop(request, crop, work->orientation, tables, &work->slots[work->job.n_slots++]);
     gpp_table_cache_free(tables);
 }
 

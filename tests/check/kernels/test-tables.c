@@ -79,11 +79,10 @@ static void check_nearest(GppTableCache *tables, int origin, int span, int box, 
 {
     const GppFrame frame = {ref_kernel_format("NV12"), origin + span, 1};
     const GppScaling scaling = {.fit_width = box, .method = GPP_METHOD_NEAREST};
-    const GppSlotRequest request = {
-        &frame, {origin, 0, span, 1}, 1, GPP_ORIENTATION_IDENTITY, &scaling, width, 1};
+    const GppSlotRequest request = {&frame, .scaling = &scaling, width, 1};
     GppSlot slot;
-    GppRect scaled;
-    g_assert_true(gpp_plan_slot(&request, tables, &slot, &scaled, NULL));
+    const GppRect scaled =
+        plan_crop(request, (GppRect){origin, 0, span, 1}, GPP_ORIENTATION_IDENTITY, tables, &slot);
     for (int32_t i = 0; i < width; i++) {
         const int64_t pixel = origin + (2LL * (i - scaled.x) + 1) * span / (2LL * box);
         g_assert_cmpint(picked_sample(&slot.x[0], i), ==, pixel);

@@ -176,7 +176,8 @@ gboolean trial_plan(Trial *trial, GppTableCache *tables, GError **error)
         request.mapping = &mapping;
         request.visible = slot->warp.visible;
         request.repeats_edge = slot->warp.repeats_edge;
-        if (!gpp_plan_slot(&request, tables, &trial->slots[i], &trial->scaled[i], error))
+        trial->scaled[i] = mapping.scaled;
+        if (!gpp_plan_slot(&request, tables, &trial->slots[i], error))
             return FALSE;
     }
     return gpp_plan_encoding(&c->values, &trial->encoding, error);

@@ -53,11 +53,9 @@ static Work *work_new(Shape shape, int first_row)
         const size_t offset = (size_t)(first_row + n % shape.n_frames) * WIDTH * 3;
         *frame = (GppFrame){ref_kernel_format("RGB"), WIDTH, HEIGHT};
         frame->plane[0] = (GppPlane){host_block(pixels + offset, FRAME_BYTES), 0, WIDTH * 3};
-        const GppSlotRequest request = {
-            frame,    {0, 0, WIDTH, HEIGHT}, 1,           GPP_ORIENTATION_IDENTITY,
-            &scaling, shape.width,           shape.height};
-        GppRect scaled;
-        g_assert_true(gpp_plan_slot(&request, tables, &work->slots[n], &scaled, NULL));
+        const GppSlotRequest request = {frame, .scaling = &scaling, shape.width, shape.height};
+        plan_crop(request, (GppRect){0, 0, WIDTH, HEIGHT}, GPP_ORIENTATION_IDENTITY, tables,
+                  &work->slots[n]);
     }
     gpp_table_cache_free(tables);
     return work;

@@ -339,15 +339,14 @@ static gboolean run_through_device_memory(GppBackend *backend, const GppJob *job
 
     const GppFrame frame = {ref_kernel_format("GRAY8"), size, 1,
                             .plane = {{queued.target.block, guard, size}}};
-    const GppSlotRequest request = {&frame, {0, 0, size, 1}, 1, .scaling = &(GppScaling){0}, size,
-                                    1,      GPP_ORDER_GRAY};
+    const GppSlotRequest request = {&frame, .scaling = &(GppScaling){0}, size, 1, GPP_ORDER_GRAY};
     const GppValues bytes = gpp_values_default(GPP_ORDER_GRAY, GPP_TYPE_UINT8);
     GppSlot slot;
     GppJob fetch = {&slot, 1,
                     .target = dense_target(size, 1, GPP_LAYOUT_NCHW, bytes.order, bytes.type)};
     fetch.target.block = job->target.block;
     fetch.target.offset[0] = guard;
-    g_assert_true(gpp_plan_slot(&request, NULL, &slot, &(GppRect){0}, NULL));
+    plan_crop(request, (GppRect){0, 0, size, 1}, GPP_ORIENTATION_IDENTITY, NULL, &slot);
     g_assert_true(gpp_plan_encoding(&bytes, &fetch.encoding, NULL));
 
     g_autoptr(GppBackend) reader = open_tuned((GppVulkanTuning){0});
