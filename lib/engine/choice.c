@@ -160,10 +160,13 @@ static guint gpus_for_speed(GppMemory *context, const GppChoice *choice)
     for (int i = 0; i < choice->n_sources; i++)
         moving |= choice->sources[i]->video.info.fps_n > 0;
 
-    const double saving = estimate.cpu - estimate.gpu;
+    const bool repays_start = moving && estimate.cpu - estimate.gpu >= LEAST_SAVING;
+    /* A GPU that runs already has no start to repay. The margin is then too small for an estimate
+     * of the CPU, whose speed varies twofold with the machine's load. */
+    const bool is_faster = (double)choice->time_on_cpu / GST_USECOND > estimate.gpu;
     guint gpus = 0;
     for (GppBackendKind kind = GPP_BACKEND_CUDA; kind <= GPP_BACKEND_VULKAN; kind++)
-        if (gpp_backend_is_in_use(kind) ? saving > 0 : moving && saving >= LEAST_SAVING)
+        if (repays_start || (is_faster && gpp_backend_is_in_use(kind)))
             gpus |= GPP_BACKEND_BIT(kind);
     GST_INFO_OBJECT(context->element,
                     "backend=auto expects %.0f us a buffer on the CPU and %.0f us on a GPU, so %s",

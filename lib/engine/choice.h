@@ -12,6 +12,7 @@ typedef struct GppChoice {
     int n_sources;
     GstBuffer *const *frames; /* of the first sources */
     int n_frames;
+    GstClockTime time_on_cpu; /* that a job has been seen to take; 0 before that is known */
 } GppChoice;
 
 /* Returns a reference to the context's back end if that is still the right one. `failed` has a bit

@@ -7,7 +7,9 @@
 #include "lib/settings/describe.h"
 
 enum {
-    DEFAULT_BATCH_SIZE = 8
+    DEFAULT_BATCH_SIZE = 8,
+    /* The first few start threads and touch new buffers. */
+    N_TIMED_JOBS = 12,
 };
 
 void gpp_engine_init(GppEngine *engine, GppRole role, GstElement *element)
@@ -290,6 +292,9 @@ void gpp_engine_set_output(GppEngine *engine, GppOutput *output, const GppDemand
         engine->failed_backends = 0;
     }
     engine->backend_settled = false;
+    if (!engine->memory.backend || output->product.size != engine->output.product.size ||
+        demand->source.width != engine->negotiated_source.width)
+        engine->n_jobs_timed = 0;
 
     gpp_output_clear(&engine->output);
     engine->output = *output;
@@ -326,9 +331,13 @@ gboolean gpp_engine_choose_backend(GppEngine *engine, GError **error)
             g_ptr_array_add(sources, source);
     }
 
-    const GppChoice choice = {engine->negotiated_settings, &engine->output,
-                              (gpointer)sources->pdata,    (int)sources->len,
-                              (gpointer)frames->pdata,     (int)frames->len};
+    const GppChoice choice = {engine->negotiated_settings,
+                              &engine->output,
+                              (gpointer)sources->pdata,
+                              (int)sources->len,
+                              (gpointer)frames->pdata,
+                              (int)frames->len,
+                              engine->n_jobs_timed == N_TIMED_JOBS ? engine->shortest_job : 0};
     g_autoptr(GppBackend) backend =
         gpp_choose_backend(&engine->memory, &choice, &engine->failed_backends, error);
     if (!backend)
@@ -341,4 +350,13 @@ gboolean gpp_engine_choose_backend(GppEngine *engine, GError **error)
     }
     engine->backend_settled = frames->len > 0;
     return TRUE;
+}
+
+void gpp_engine_note_job_time(GppEngine *engine, GstClockTime time)
+{
+    if (engine->memory.backend->kind != GPP_BACKEND_CPU || engine->n_jobs_timed == N_TIMED_JOBS)
+        return;
+    engine->shortest_job = engine->n_jobs_timed ? MIN(engine->shortest_job, time) : time;
+    if (++engine->n_jobs_timed == N_TIMED_JOBS)
+        engine->backend_settled = false;
 }

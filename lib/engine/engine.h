@@ -39,8 +39,10 @@ typedef struct GppEngine {
     const char *latest_warning;
 
     bool backend_settled;
-    guint failed_backends;  /* which `auto` need not try again */
-    guint backends_adopted; /* lets a client notice a change */
+    int n_jobs_timed;          /* on the CPU, for `auto` */
+    GstClockTime shortest_job; /* of those */
+    guint failed_backends;     /* which `auto` need not try again */
+    guint backends_adopted;    /* lets a client notice a change */
 
     GppGatherer gatherer;
     GppMemory memory;
@@ -91,6 +93,9 @@ void gpp_engine_set_output(GppEngine *engine, GppOutput *output, const GppDemand
 /* Chooses the back end now, so that upstream can be offered its memory. The first frames choose
  * again. */
 gboolean gpp_engine_choose_backend(GppEngine *engine, GError **error);
+
+/* After its first jobs on the CPU, the engine chooses once more by their time. */
+void gpp_engine_note_job_time(GppEngine *engine, GstClockTime time);
 
 /* Frames that are pushed before one pull share outputs. */
 gboolean gpp_engine_push(GppEngine *engine, const GppInput *input, GppIntake *intake,

@@ -301,6 +301,7 @@ GstFlowReturn gpp_engine_pull(GppEngine *engine, GstBuffer **output, GError **er
             flow = begin_next_clip(engine, &next_clip, &tally, error);
         tally.processing_time = gst_util_get_timestamp() - start;
         gpp_stats_add(&engine->stats, &tally);
+        gpp_engine_note_job_time(engine, tally.processing_time);
         if (flow == GST_FLOW_OK && gathered.completes) {
             *output = package(engine, &gathered);
             engine->buffer = g_steal_pointer(&next_clip);

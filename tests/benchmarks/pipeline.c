@@ -6,7 +6,8 @@
 #include "tests/benchmarks/input.h"
 
 enum {
-    QUEUED_SUBMISSIONS = 256
+    QUEUED_SUBMISSIONS = 256,
+    FRAMES_TO_CHOOSE = 16,
 };
 
 typedef struct Runner {
@@ -75,6 +76,8 @@ static gboolean gather_frames(Runner *runner, bool to_check, GError **error)
 }
 
 /* Only a first frame shows that the elements can negotiate and run. */
+static gboolean time_run(Runner *runner, int submissions, double *micros, GError **error);
+
 static gboolean start(Runner *runner, const BenchPipeline *pipeline, GError **error)
 {
     runner->feed = bench_feed_new(pipeline->workload, pipeline->memory, error);
@@ -88,8 +91,12 @@ static gboolean start(Runner *runner, const BenchPipeline *pipeline, GError **er
         !gather_frames(runner, true, error))
         return FALSE;
     runner->first_output = bench_rig_process(runner->rig, runner->frames, error);
+    if (!runner->first_output || !bench_feed_connect(runner->feed, runner->rig, error))
+        return FALSE;
     /* The first frames may choose another back end, which then asks upstream for its own pool. */
-    return runner->first_output && bench_feed_connect(runner->feed, runner->rig, error);
+    double micros;
+    return !runner->active_backend || (time_run(runner, FRAMES_TO_CHOOSE, &micros, error) &&
+                                       bench_feed_connect(runner->feed, runner->rig, error));
 }
 
 /* Video may have padded rows, and the checks take none. */

@@ -65,6 +65,21 @@ GST_START_TEST(test_same_bytes_as_one_cpu_thread)
 }
 GST_END_TEST
 
+/* Whether it goes on with the CPU, or moves to the GPU that these tests keep running. */
+GST_START_TEST(test_auto_chooses_again_with_the_same_bytes)
+{
+    g_autoptr(RefPicture) picture = noise("NV12", 640, 360);
+    g_autoptr(Rig) rig = rig_new("gpupreproc width=320 height=320 method=lanczos", NULL);
+    rig->any_backend = true;
+    set_properties(rig->element, "backend=auto n-threads=1");
+    g_autoptr(GstBuffer) first = rig_convert(rig, picture, "framerate=0/1");
+    for (int i = 0; i < 16; i++) {
+        g_autoptr(GstBuffer) later = rig_process(rig, frame_new(picture));
+        check_same_bytes(later, first);
+    }
+}
+GST_END_TEST
+
 GST_START_TEST(test_stats)
 {
     g_autoptr(RefPicture) picture = noise("NV12", 64, 48);
@@ -97,5 +112,6 @@ void add_execution_tests(TCase *tests)
     }
     tcase_add_test(tests, test_named_backend_never_falls_back);
     tcase_add_test(tests, test_same_bytes_as_one_cpu_thread);
+    tcase_add_test(tests, test_auto_chooses_again_with_the_same_bytes);
     tcase_add_test(tests, test_stats);
 }
