@@ -260,6 +260,7 @@ static void test_worst_input_for_rounded_weights(void)
 static void assert_placed(GppScaling scaling, int source_width, int source_height, int side,
                           GppRect expected)
 {
+    GppRect scaled;
     g_assert_true(gpp_fit_picture(&scaling, (GppExtent){source_width, source_height}, side, side,
                                   &scaled, NULL));
     g_assert_cmpmem(&scaled, sizeof scaled, &expected, sizeof expected);
