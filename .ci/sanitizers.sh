@@ -19,7 +19,8 @@ for name in coreelements app 'video*scale' video{testsrc,filter,crop,rate,parser
 done
 # Tests link kernels of their own beside the library's, which is fine while the two agree in size.
 # ONNX Runtime throws exceptions, for which AddressSanitizer must find the C++ library at the start.
-GST_REGISTRY_FORK=no GST_PLUGIN_SYSTEM_PATH=$plugins ASAN_OPTIONS=detect_odr_violation=1 \
+GST_REGISTRY=$plugins.bin GST_REGISTRY_FORK=no GST_PLUGIN_SYSTEM_PATH=$plugins \
+    ASAN_OPTIONS=detect_odr_violation=1 \
     UBSAN_OPTIONS=halt_on_error=1:print_stacktrace=1 LSAN_OPTIONS=suppressions=$PWD/.ci/leaks.supp \
     LD_PRELOAD=libstdc++.so.6 run_tests build-sanitize --suite={cpu,settings,library,overlay,fuzz}
 
@@ -27,7 +28,7 @@ run_tests build --suite cpu --no-suite kernels --setup leak_tracer
 
 targets=(tests/check/kernels/test-{kernels,workers,release-queue})
 build build-threads "${common[@]}" -Db_sanitize=thread -Dcuda=disabled
-export TSAN_OPTIONS=halt_on_error=1
+export TSAN_OPTIONS=halt_on_error=1:die_after_fork=0
 build-threads/tests/check/kernels/test-kernels --backend cpu --cases 200
 build-threads/tests/check/kernels/test-workers
 build-threads/tests/check/kernels/test-release-queue

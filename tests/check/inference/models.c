@@ -149,9 +149,10 @@ static void test_patches_and_their_grid(void)
     add_echo(model, "image_grid_thw");
     add_echo(model, "shape");
     g_autoptr(Stage) stage = stage_new(model, "clip-length=3");
-    for (int i = 0; i < 2; i++)
-        g_assert_cmpint(gst_harness_push(stage->harness, stage_frame(stage, 80, 30, 0)), ==,
-                        GST_FLOW_OK);
+    for (int i = 0; i < 2; i++) {
+        GstBuffer *frame = stage_frame(stage, 80, 30, 0);
+        g_assert_cmpint(gst_harness_push(stage->harness, frame), ==, GST_FLOW_OK);
+    }
     g_autoptr(GstBuffer) outputs = stage_run(stage, stage_frame(stage, 80, 30, ORANGE));
     check_caps(stage->preproc, "layout=patches, dimensions=(string)1176:24");
     CHECK_FLOATS(outputs, 0, 2, 2, 6);
