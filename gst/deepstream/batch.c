@@ -47,12 +47,14 @@ static void free_frame(gpointer data)
 void gpp_ds_batch_init(GppDsBatch *batch)
 {
     *batch = (GppDsBatch){.frames = g_ptr_array_new_with_free_func(free_frame),
+                          .muxer_watch = gpp_ds_muxer_watch_new(),
                           .cameras = g_hash_table_new_full(NULL, NULL, NULL, free_camera)};
 }
 
 void gpp_ds_batch_clear(GppDsBatch *batch)
 {
     g_ptr_array_unref(batch->frames);
+    gpp_ds_muxer_watch_free(batch->muxer_watch);
     g_hash_table_unref(batch->cameras);
     gst_clear_caps(&batch->caps);
 }
@@ -96,24 +98,26 @@ void gpp_ds_batch_see_event(GppDsBatch *batch, GstEvent *event)
 
 /* A descriptor that shows one frame of a batch. Only the SDK's header knows for certain how far
  * apart a batch's frames are. */
-static GstBuffer *new_single_surface(const NvBufSurface *whole, const NvDsFrameMeta *meta)
+static NvBufSurface *new_single_surface(const NvBufSurface *whole, const NvDsFrameMeta *meta)
 {
     NvBufSurface *single = g_memdup2(whole, sizeof *whole);
     single->batchSize = single->numFilled = 1;
     single->surfaceList += meta->batch_id;
-    GstBuffer *buffer = gst_buffer_new_wrapped(single, sizeof *single);
-    GST_BUFFER_PTS(buffer) = meta->buf_pts;
-    return buffer;
+    return single;
 }
 
 /* The newer muxer mixes sizes, under the caps of one of its sources. */
-static gboolean describe_source(const GppDsBatch *batch, GppSource *source,
-                                const NvBufSurfaceParams *stored, GError **error)
+static gboolean describe_source(const GppDsBatch *batch, GppDsFrame *frame,
+                                const NvBufSurface *single, GError **error)
 {
+    GppSource *source = &frame->source;
+    const GppDsColor color =
+        gpp_ds_muxer_watch_take(batch->muxer_watch, frame->meta, (const GppNvmmSurface *)single);
+    const NvBufSurfaceParams *stored = single->surfaceList;
     const int width = (int)MIN(stored->width, G_MAXINT),
               height = (int)MIN(stored->height, G_MAXINT);
     if (source->video.format && source->video.info.width == width &&
-        source->video.info.height == height)
+        source->video.info.height == height && !memcmp(&color, &frame->color, sizeof color))
         return TRUE;
 
     g_autoptr(GstCaps) caps = gst_caps_copy(batch->caps);
@@ -126,6 +130,12 @@ static gboolean describe_source(const GppDsBatch *batch, GppSource *source,
         gst_structure_remove_fields(fields, "pixel-aspect-ratio", "colorimetry", "chroma-site",
                                     NULL);
     gst_structure_set(fields, "width", G_TYPE_INT, width, "height", G_TYPE_INT, height, NULL);
+    if (color.colorimetry)
+        gst_structure_set(fields, "colorimetry", G_TYPE_STRING, color.colorimetry, NULL);
+    if (color.stream_colorimetry)
+        gst_structure_set(fields, GPP_STREAM_COLORIMETRY, G_TYPE_STRING, color.stream_colorimetry,
+                          NULL);
+    frame->color = color;
     return gpp_source_set_caps(source, caps, error);
 }
 
@@ -235,8 +245,10 @@ static gboolean add_frame(GppDsBatch *batch, NvDsFrameMeta *meta, const NvBufSur
 
     GppDsFrame *frame = take_frame(batch, settings);
     frame->meta = meta;
-    frame->surface = new_single_surface(whole, meta);
-    if (!describe_source(batch, &frame->source, &whole->surfaceList[meta->batch_id], error) ||
+    NvBufSurface *single = new_single_surface(whole, meta);
+    frame->surface = gst_buffer_new_wrapped(single, sizeof *single);
+    GST_BUFFER_PTS(frame->surface) = meta->buf_pts;
+    if (!describe_source(batch, frame, single, error) ||
         !gpp_source_see_buffer(&frame->source, frame->surface, error))
         return FALSE;
     frame->source.n_frames = camera_of(batch, meta->source_id)->n_frames++;

@@ -4,6 +4,7 @@
 
 #include <gstnvdsmeta.h>
 
+#include "gst/deepstream/muxer.h"
 #include "lib/engine/gather.h"
 
 /* A frame of the batch that is to be processed. */
@@ -13,6 +14,7 @@ typedef struct GppDsFrame {
     /* It belongs to this place in the batch, not to a camera: a batch may have two frames of one
      * camera, and even in two sizes. */
     GppSource source;
+    GppDsColor color;   /* that `source` was given */
     GArray *regions;    /* of GppRegion */
     bool has_regions;   /* or else the settings choose them */
     GPtrArray *objects; /* of NvDsObjectMeta, by region id; empty unless the regions are objects */
@@ -26,6 +28,7 @@ typedef struct GppDsBatch {
     int64_t most_slots; /* that they can fill */
 
     GstCaps *caps;
+    GppDsMuxerWatch *muxer_watch;
     guint64 number;
     GHashTable *cameras; /* by source id */
 } GppDsBatch;

@@ -310,7 +310,10 @@ static GstFlowReturn transform_ip(GstBaseTransform *base, GstBuffer *buffer)
 
 static gboolean set_caps(GstBaseTransform *base, GstCaps *input, GstCaps *output)
 {
-    gpp_ds_batch_set_caps(&GST_GPU_DS_PREPROC(base)->batch, input);
+    GppDsBatch *batch = &GST_GPU_DS_PREPROC(base)->batch;
+    gpp_ds_batch_set_caps(batch, input);
+    /* For a muxer that was linked after the start. */
+    gpp_ds_muxer_watch_upstream(batch->muxer_watch, base->sinkpad);
     return TRUE;
 }
 
@@ -338,6 +341,7 @@ static gboolean start(GstBaseTransform *base)
     GError *error = NULL;
     if (!gpp_client_start(&self->client))
         return FALSE;
+    gpp_ds_muxer_watch_upstream(self->batch.muxer_watch, base->sinkpad);
     if (negotiate(self, 1, &error))
         return TRUE;
     gpp_post_error(self, error);

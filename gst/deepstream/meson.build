@@ -2,8 +2,9 @@
 # moves its structs between releases, so this one is built against the installed headers.
 deepstream_option = get_option('deepstream')
 deepstream_root = get_option('deepstream-root')
-deepstream_sources = files('batch.c', 'gpudspreproc.c', 'tensor-meta.cpp', '../elements/client.c')
-deepstream_deps = [gst_base_dep, engine_dep]
+deepstream_sources = files('batch.c', 'gpudspreproc.c', 'muxer.c', 'tensor-meta.cpp',
+  '../elements/client.c') + upstream_sources
+deepstream_deps = [gst_base_dep, engine_dep, upstream_deps]
 deepstream_options = ['cpp_std=c++17']
 
 fs = import('fs')

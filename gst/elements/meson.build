@@ -5,8 +5,6 @@ plugin_sources += files(
   'batch-pad.c',
   'batch-schedule.c',
   'client.c',
-  'codec-data.c',
-  'exif.c',
   'frame-queue.c',
   'frame-sender.c',
   'gpubatch.c',
@@ -25,12 +23,15 @@ plugin_sources += files(
   'src-thread.c',
   'timing.c',
   'transform.c',
-  'upstream.c',
 )
 
+# gpudspreproc is built with these too.
+upstream_sources = files('codec-data.c', 'exif.c', 'upstream.c')
 codecparsers_dep = dependency('gstreamer-codecparsers-1.0', version: gst_version, required: false)
 config.set('HAVE_CODECPARSERS', codecparsers_dep.found())
-plugin_deps += [dependency('gstreamer-tag-1.0', version: gst_version), codecparsers_dep]
+upstream_deps = [dependency('gstreamer-tag-1.0', version: gst_version), codecparsers_dep]
+plugin_sources += upstream_sources
+plugin_deps += upstream_deps
 
 pango_dep = dependency('pangocairo', version: '>= 1.44', required: get_option('overlay'))
 config.set('HAVE_OVERLAY', pango_dep.found())

@@ -8,6 +8,7 @@
  * does nothing where an element has been fixed. */
 #include "gst/elements/upstream.h"
 
+#include <gst/base/gstbasetransform.h>
 #include <stdbool.h>
 #include <string.h>
 
@@ -219,15 +220,22 @@ static GstVideoColorimetry picture_colorimetry(GstVideoColorimetry decoded, bool
     return decoded;
 }
 
+/* What is inside a bin has hops of its own. */
+static bool may_convert_surfaces(GstElement *element)
+{
+    GstElementFactory *factory = element ? gst_element_get_factory(element) : NULL;
+    if (!factory || GST_IS_BIN(element) || !g_str_has_prefix(GST_OBJECT_NAME(factory), "nv"))
+        return false;
+    return !GST_IS_BASE_TRANSFORM(element) ||
+           !gst_base_transform_is_passthrough(GST_BASE_TRANSFORM(element));
+}
+
 /* NVIDIA's other elements may convert a surface, and then only its own format tells. */
 static bool are_decoders_surfaces(const Path *path, const GstCaps *caps)
 {
-    for (int i = 0; i < path->n_raw - 1; i++) {
-        GstElement *element = path->hops[i].element;
-        GstElementFactory *factory = element ? gst_element_get_factory(element) : NULL;
-        if (factory && g_str_has_prefix(GST_OBJECT_NAME(factory), "nv"))
+    for (int i = 0; i < path->n_raw - 1; i++)
+        if (may_convert_surfaces(path->hops[i].element))
             return false;
-    }
     return gst_caps_features_contains(gst_caps_get_features(caps, 0), "memory:NVMM");
 }
 
@@ -494,4 +502,24 @@ void gpp_upstream_watch(GstPad *pad)
                       GST_PAD_PROBE_TYPE_EVENT_DOWNSTREAM | GST_PAD_PROBE_TYPE_BUFFER |
                           GST_PAD_PROBE_TYPE_BUFFER_LIST,
                       probe, watch, watch_free);
+}
+
+/* With no probe */
+
+GstCaps *gpp_upstream_caps(GstPad *pad)
+{
+    g_autofree char *stream_id = gst_pad_get_stream_id(pad);
+    g_autoptr(GstCaps) caps = gst_pad_get_current_caps(pad);
+    return caps ? correct_caps(pad, &(Watch){stream_id, caps}) : NULL;
+}
+
+GstElement *gpp_upstream_element(GstPad *pad, const char *factory)
+{
+    g_autofree char *stream_id = gst_pad_get_stream_id(pad);
+    g_auto(Path) path;
+    path_trace(&path, pad, &(Watch){stream_id});
+    for (int i = 0; i < path.n_hops; i++)
+        if (is_made_by(&path.hops[i], factory))
+            return gst_object_ref(path.hops[i].element);
+    return NULL;
 }

@@ -9,6 +9,7 @@
 #include <math.h>
 
 #include "tests/check/deepstream/batches.h"
+#include "tests/check/deepstream/colors.h"
 #include "tests/check/deepstream/nvinfer.h"
 #include "tests/check/elements/rig.h"
 
@@ -529,6 +530,7 @@ static Suite *new_suite(void)
     tcase_add_test(tests, faulty_batches_are_errors);
     if (primary_context)
         tcase_add_test(tests, only_cuda_writes_for_nvinfer);
+    suite_add_tcase(suite, color_tests());
     return suite;
 }
 

@@ -16,7 +16,7 @@ if have_deepstream
 endif
 foreach name, build : deepstream_builds
   test('deepstream-' + name,
-    executable('test-deepstream-' + name, 'batches.c', 'gpudspreproc.c', 'nvinfer.cpp',
+    executable('test-deepstream-' + name, 'batches.c', 'colors.c', 'gpudspreproc.c', 'nvinfer.cpp',
       dependencies: [element_rig_dep, build[1]],
       override_options: deepstream_options),
     args: build[0], env: element_env, depends: plugin, suite: 'cpu', timeout: 120)

@@ -42,7 +42,8 @@ struct NvDsBatchMeta {
 };
 
 typedef struct NvDsFrameMeta {
-    guint batch_id; /* its surface's place in the batch, which need not be its own in the list */
+    guint batch_id;  /* its surface's place in the batch, which need not be its own in the list */
+    guint pad_index; /* of the muxer's sink pad */
     guint source_id;
     guint64 buf_pts;
     GList *obj_meta_list, *display_meta_list;
