@@ -32,8 +32,6 @@ subdir('cuda')
 subdir('vulkan')
 
 kernels_lib = static_library('gppkernels', kernel_sources,
-  # gcc would clear and copy each slot with `rep`, which takes longer to start than libc to finish.
-  c_args: cc.get_supported_arguments('-mstringop-strategy=libcall'),
   include_directories: root_include,
   dependencies: kernel_deps,
   link_with: kernel_libs)

@@ -2,6 +2,7 @@
 #include "kernels/plan.h"
 
 #include <math.h>
+#include <string.h>
 
 /* Rounded up, so that white reaches the clamp and comes out exact. */
 static int32_t luma_coefficient(double gain)
@@ -227,10 +228,18 @@ static gboolean plan_crop(const GppSlotRequest *request, GppTableCache *tables, 
     return plan_axes(request, x, y, tables, slot, error);
 }
 
+/* gcc would use `rep stos`, which takes longer to start than the library's memset() to finish. */
+static void zero_slot(GppSlot *slot)
+{
+    static void *(*volatile const fill)(void *, int, size_t) = memset;
+    fill(slot, 0, sizeof *slot);
+}
+
 gboolean gpp_plan_slot(const GppSlotRequest *request, GppTableCache *tables, GppSlot *slot,
                        GError **error)
 {
-    *slot = (GppSlot){.frame = request->frame};
+    zero_slot(slot);
+    slot->frame = request->frame;
     gpp_rect_clip(request->mapping->scaled, (GppRect){0, 0, request->width, request->height},
                   &slot->place);
     plan_color(request->frame, request->order == GPP_ORDER_BGR, slot);
@@ -248,7 +257,7 @@ void gpp_slot_clear(GppSlot *slot)
         gpp_table_unref(slot->y[i].table);
     }
     gpp_mesh_unref(slot->mesh);
-    *slot = (GppSlot){0};
+    zero_slot(slot);
 }
 
 GppSpan gpp_axis_reads(const GppAxis *axis, int32_t from, int32_t to)
