@@ -106,6 +106,12 @@ static GppCudaKernel choose_two_tap(const GppJob *job, bool has_regions, const G
                                                      : GPP_CUDA_CACHED_COMPONENTS;
 }
 
+static GppCudaKernel choose_table(const GppFormat *format)
+{
+    return format->family == GPP_FAMILY_YUV && format->n_planes > 1 ? GPP_CUDA_PLANAR_TABLE
+                                                                    : GPP_CUDA_TABLE;
+}
+
 static GppCudaKernel choose_warp(const GppSlot *slot, GppCudaReader reader)
 {
     const bool is_plain = is_interleaved(reader) && !slot->tone_map && slot->warp.samples == 1 &&
@@ -129,7 +135,7 @@ static GppCudaChoice choose(const GppJob *job, bool has_regions, const GppSlot *
     if (slot->filter == GPP_FILTER_WARP)
         return (GppCudaChoice){choose_warp(slot, reader), reader};
     if (slot->filter == GPP_FILTER_TABLE)
-        return (GppCudaChoice){GPP_CUDA_TABLE, reader};
+        return (GppCudaChoice){choose_table(slot->frame->format), reader};
     return (GppCudaChoice){choose_two_tap(job, has_regions, slot, frame, reader), reader};
 }
 

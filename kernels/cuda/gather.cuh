@@ -69,7 +69,7 @@ struct PackedReader {
                 (const uint32_t *)step_address(address & ~3ull, row, planes.stride[0]);
 #pragma unroll
             for (int i = 0; i < 3; i++)
-                words[next][i] = !i || end > 4 * i ? __ldg(stored + i) : 0;
+                words[next][i] = !i || end > 4 * i ? __ldca(stored + i) : 0;
         }
     }
 
@@ -95,8 +95,8 @@ struct SemiPlanarReader {
 #pragma unroll
         for (int next = 0; next < 2; next++) {
             const T *left = planes.at<T>(i, taps.x[i].index * sizeof(T), taps.y[i], next);
-            stored[next][0] = __ldg(left);
-            stored[next][1] = taps.x[i].weight ? __ldg(left + 1) : 0;
+            stored[next][0] = __ldca(left);
+            stored[next][1] = taps.x[i].weight ? __ldca(left + 1) : 0;
         }
     }
 
@@ -138,8 +138,8 @@ template <typename Stored> struct ComponentReader {
             const int right = left + (x.weight ? step : 0);
 #pragma unroll
             for (int next = 0; next < 2; next++) {
-                stored[c][next][0] = __ldg(planes.at<Stored>(c, left, y, next));
-                stored[c][next][1] = __ldg(planes.at<Stored>(c, right, y, next));
+                stored[c][next][0] = __ldca(planes.at<Stored>(c, left, y, next));
+                stored[c][next][1] = __ldca(planes.at<Stored>(c, right, y, next));
             }
         }
     }
@@ -160,6 +160,8 @@ template <typename Reader, int N>
 GPP_DEVICE void gather(const GppCudaSlot &slot, const Pitched &planes, const PointTaps (&taps)[N],
                        int32_t (&pixels)[N][3])
 {
+    /* Loads through the read-only path could be moved above this, so readers do not use it. */
+    await_earlier_kernels();
     Reader readers[N];
 #pragma unroll
     for (int i = 0; i < N; i++)

@@ -10,11 +10,18 @@
 #define GPP_KERNEL(blocks_per_multiprocessor) \
     extern "C" __global__ void __launch_bounds__(GPP_CUDA_THREADS, blocks_per_multiprocessor)
 
-/* Blackwell's code for two kernels needs more registers, and would spill them. */
+/* Blackwell's code for some kernels needs more registers, and would spill them. */
 #if __CUDA_ARCH__ >= 1000
 #define LESS_ON_BLACKWELL(blocks) ((blocks)-1)
 #else
 #define LESS_ON_BLACKWELL(blocks) (blocks)
+#endif
+
+/* So does Turing's, whose multiprocessors also hold only eight blocks. */
+#if __CUDA_ARCH__ < 800
+#define LESS_ON_TURING(blocks) ((blocks)-1)
+#else
+#define LESS_ON_TURING(blocks) (blocks)
 #endif
 
 struct SlotAndFrame {
@@ -44,13 +51,14 @@ GPP_DEVICE const SlotAndFrame &load_slot(const GppCudaBatch &job)
     return loaded;
 }
 
+template <bool LUMA_FIRST>
 GPP_DEVICE void any_table_tile(const GppCudaOutput &output, const GppCudaSlot &slot, Tile tile,
                                const GppCudaFrame &frame)
 {
-    if (__builtin_expect(slot.untiled, 0))
+    if (slot.untiled)
         untiled_pixel(output, slot, tile, frame);
     else
-        table_tile(output, slot, tile, frame);
+        table_tile<LUMA_FIRST>(output, slot, tile, frame);
 }
 
 /* The copy costs nothing: its fields stay where they are, among the parameters. */
@@ -79,14 +87,32 @@ GPP_DEVICE GppCudaSlot slot_of_region(const GppCudaRegions &job, const GppCudaRe
     return slot;
 }
 
-/* `compute_tile` takes the output, the slot, the tile and the `sources`. */
-template <auto compute_tile, typename... Sources>
+/* Parameters are new in every launch, so each line of them misses the caches when it is first
+ * read. Here the warps miss on all lines at once, and not one after another. Kernels that gather
+ * lose by this. */
+GPP_DEVICE void prefetch_parameters(const GppCudaSingle &job)
+{
+    constexpr int LINE_WORDS = 32, LAST = offsetof(GppCudaSingle, frames[1]) / sizeof(uint32_t) - 1;
+    uint32_t any = 0;
+#pragma unroll
+    for (int at = LINE_WORDS; at < LAST; at += WARPS * LINE_WORDS)
+        any |= ((const uint32_t *)&job)[min(at + (int)(threadIdx.x / 32) * LINE_WORDS, LAST)];
+    /* Never true, but the loads need a use. */
+    if (any & blockIdx.z / GPP_CUDA_INLINE_FRAMES)
+        __trap();
+}
+
+/* `compute_tile` takes the output, the slot, the tile and the `sources`. One that reads frames only
+ * by gather() waits there, once it has found its taps. */
+template <auto compute_tile, bool ONLY_GATHERS = false, typename... Sources>
 GPP_DEVICE void run_block(const GppCudaOutput &output, const GppCudaSlot &slot,
                           const Sources &...sources)
 {
     __builtin_assume(output.encoder != GPP_CUDA_SAMPLES);
-    await_earlier_kernels();
-    if (blockIdx.y >= slot.tiles_down)
+    const bool pads = blockIdx.y >= slot.tiles_down;
+    if (pads || !ONLY_GATHERS)
+        await_earlier_kernels();
+    if (pads)
         pad_rows(output, slot);
     else if (blockIdx.x < slot.tiles_across)
         compute_tile(output, slot, block_tile(slot), sources...);
@@ -101,18 +127,20 @@ template <auto compute_tile> GPP_DEVICE void run_upright_region(const GppCudaReg
         slot.x[i].ramp = upright.x[i];
         slot.y[i].ramp = upright.y[i];
     }
-    run_block<compute_tile>(job.output, slot, job.pool.frames[upright.region.frame]);
+    run_block<compute_tile, true>(job.output, slot, job.pool.frames[upright.region.frame]);
 }
 
-template <auto compute_tile> GPP_DEVICE void run_warped_region(const GppCudaRegions &job)
+template <auto compute_tile, bool ONLY_GATHERS>
+GPP_DEVICE void run_warped_region(const GppCudaRegions &job)
 {
     const GppCudaWarpedRegion &warped = job.pool.warped[blockIdx.z];
-    run_block<compute_tile>(job.output, slot_of_region(job, warped.region),
-                            job.pool.frames[warped.region.frame], warped.warp);
+    run_block<compute_tile, ONLY_GATHERS>(job.output, slot_of_region(job, warped.region),
+                                          job.pool.frames[warped.region.frame], warped.warp);
 }
 
 GPP_KERNEL(8) gpp_halving_single(const __grid_constant__ GppCudaSingle job)
 {
+    prefetch_parameters(job);
     run_block<halving_tile<true>>(job.output, job.slot, job.frames[blockIdx.z]);
 }
 
@@ -135,30 +163,31 @@ GPP_KERNEL(8) gpp_unaligned_halving_batch(const __grid_constant__ GppCudaBatch j
 
 GPP_KERNEL(7) gpp_cached_interleaved_single(const __grid_constant__ GppCudaSingle job)
 {
-    run_block<cached_interleaved_tile>(job.output, job.slot, job.frames[blockIdx.z]);
+    run_block<cached_interleaved_tile, true>(job.output, job.slot, job.frames[blockIdx.z]);
 }
 
-GPP_KERNEL(7) gpp_cached_interleaved_regions(const __grid_constant__ GppCudaRegions job)
+GPP_KERNEL(LESS_ON_TURING(7))
+gpp_cached_interleaved_regions(const __grid_constant__ GppCudaRegions job)
 {
     run_upright_region<cached_interleaved_tile>(job);
 }
 
 GPP_KERNEL(5) gpp_cached_components_single(const __grid_constant__ GppCudaSingle job)
 {
-    run_block<cached_components_tile>(job.output, job.slot, job.frames[blockIdx.z]);
+    run_block<cached_components_tile, true>(job.output, job.slot, job.frames[blockIdx.z]);
 }
 
-GPP_KERNEL(5) gpp_cached_components_regions(const __grid_constant__ GppCudaRegions job)
+GPP_KERNEL(4) gpp_cached_components_regions(const __grid_constant__ GppCudaRegions job)
 {
     run_upright_region<cached_components_tile>(job);
 }
 
-GPP_KERNEL(9) gpp_two_tap_single(const __grid_constant__ GppCudaSingle job)
+GPP_KERNEL(LESS_ON_TURING(9)) gpp_two_tap_single(const __grid_constant__ GppCudaSingle job)
 {
     run_block<two_tap_tile>(job.output, job.slot, job.frames[blockIdx.z]);
 }
 
-GPP_KERNEL(9) gpp_two_tap_batch(const __grid_constant__ GppCudaBatch job)
+GPP_KERNEL(LESS_ON_TURING(9)) gpp_two_tap_batch(const __grid_constant__ GppCudaBatch job)
 {
     const SlotAndFrame &loaded = load_slot(job);
     run_block<two_tap_tile>(job.output, loaded.slot, loaded.frame);
@@ -166,28 +195,41 @@ GPP_KERNEL(9) gpp_two_tap_batch(const __grid_constant__ GppCudaBatch job)
 
 GPP_KERNEL(5) gpp_table_single(const __grid_constant__ GppCudaSingle job)
 {
-    run_block<any_table_tile>(job.output, job.slot, job.frames[blockIdx.z]);
+    prefetch_parameters(job);
+    run_block<any_table_tile<false>>(job.output, job.slot, job.frames[blockIdx.z]);
 }
 
 GPP_KERNEL(LESS_ON_BLACKWELL(5)) gpp_table_batch(const __grid_constant__ GppCudaBatch job)
 {
     const SlotAndFrame &loaded = load_slot(job);
-    run_block<any_table_tile>(job.output, loaded.slot, loaded.frame);
+    run_block<any_table_tile<false>>(job.output, loaded.slot, loaded.frame);
+}
+
+GPP_KERNEL(4) gpp_planar_table_single(const __grid_constant__ GppCudaSingle job)
+{
+    prefetch_parameters(job);
+    run_block<any_table_tile<true>>(job.output, job.slot, job.frames[blockIdx.z]);
+}
+
+GPP_KERNEL(4) gpp_planar_table_batch(const __grid_constant__ GppCudaBatch job)
+{
+    const SlotAndFrame &loaded = load_slot(job);
+    run_block<any_table_tile<true>>(job.output, loaded.slot, loaded.frame);
 }
 
 GPP_KERNEL(7) gpp_plain_warp_single(const __grid_constant__ GppCudaSingle job)
 {
-    run_block<plain_warp_tile>(job.output, job.slot, job.frames[blockIdx.z], job.warp);
+    run_block<plain_warp_tile, true>(job.output, job.slot, job.frames[blockIdx.z], job.warp);
 }
 
 GPP_KERNEL(7) gpp_plain_warp_regions(const __grid_constant__ GppCudaRegions job)
 {
-    run_warped_region<plain_warp_tile>(job);
+    run_warped_region<plain_warp_tile, true>(job);
 }
 
 GPP_KERNEL(4) gpp_warp_regions(const __grid_constant__ GppCudaRegions job)
 {
-    run_warped_region<warp_tile>(job);
+    run_warped_region<warp_tile, false>(job);
 }
 
 GPP_KERNEL(6) gpp_composed_two_tap_batch(const __grid_constant__ GppCudaBatch job)
@@ -199,13 +241,13 @@ GPP_KERNEL(6) gpp_composed_two_tap_batch(const __grid_constant__ GppCudaBatch jo
 GPP_KERNEL(LESS_ON_BLACKWELL(5))
 gpp_composed_table_single(const __grid_constant__ GppCudaSingle job)
 {
-    run_composed_block<any_table_tile>(job.output, job.slot, job.frames[blockIdx.z]);
+    run_composed_block<any_table_tile<false>>(job.output, job.slot, job.frames[blockIdx.z]);
 }
 
 GPP_KERNEL(LESS_ON_BLACKWELL(5)) gpp_composed_table_batch(const __grid_constant__ GppCudaBatch job)
 {
     const SlotAndFrame &loaded = load_slot(job);
-    run_composed_block<any_table_tile>(job.output, loaded.slot, loaded.frame);
+    run_composed_block<any_table_tile<false>>(job.output, loaded.slot, loaded.frame);
 }
 
 GPP_KERNEL(3) gpp_composed_warp_regions(const __grid_constant__ GppCudaRegions job)

@@ -29,6 +29,7 @@ static const struct {
                                     "gpp_cached_components_regions", true},
     [GPP_CUDA_TWO_TAP] = {"two-tap", "gpp_two_tap_single", "gpp_two_tap_batch"},
     [GPP_CUDA_TABLE] = {"table", "gpp_table_single", "gpp_table_batch"},
+    [GPP_CUDA_PLANAR_TABLE] = {"table", "gpp_planar_table_single", "gpp_planar_table_batch"},
     [GPP_CUDA_PLAIN_WARP] = {"warp", "gpp_plain_warp_single", "gpp_plain_warp_regions", true},
     [GPP_CUDA_WARP] = {"warp", NULL, "gpp_warp_regions", true},
     [GPP_CUDA_COMPOSED_TWO_TAP] = {"composed two-tap", NULL, "gpp_composed_two_tap_batch"},

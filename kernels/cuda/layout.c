@@ -271,7 +271,6 @@ static void share_resampled_rows(const GppSlot *slot, const GppCudaOutput *outpu
 GppCudaTableLayout gpp_cuda_lay_out_table(const GppSlot *slot, const GppCudaOutput *output,
                                           int budget, GppCudaSlot *tiled)
 {
-    tiled->luma_first = tiled->yuv && tiled->n_planes > 1 && !output->composition.is_composed;
     const int used = gpp_cuda_lay_out_stores(output, 0, tiled);
     const int pitch = set_table_pitches(slot, tiled);
     const int rows[2] = {table_rows(slot->y[0].table, tiled), table_rows(slot->y[1].table, tiled)};

@@ -27,6 +27,7 @@ typedef enum GppCudaKernel {
     GPP_CUDA_CACHED_COMPONENTS,
     GPP_CUDA_TWO_TAP,
     GPP_CUDA_TABLE,
+    GPP_CUDA_PLANAR_TABLE, /* for YUV whose luma has a plane of its own */
     GPP_CUDA_PLAIN_WARP,
     GPP_CUDA_WARP,
     GPP_CUDA_COMPOSED_TWO_TAP,

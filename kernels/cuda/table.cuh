@@ -87,24 +87,24 @@ GPP_DEVICE void read_resampled(const GppCudaSlot &slot, int y, RowGroup &pixels)
     }
 }
 
+template <bool LUMA_FIRST>
 GPP_DEVICE void table_tile(const GppCudaOutput &output, const GppCudaSlot &slot, Tile tile,
                            const GppCudaFrame &frame)
 {
     load_windows(slot, tile);
-    /* A composed output has no registers to spare for this. */
-    const bool luma_first = output.encoder != GPP_CUDA_SAMPLES && slot.luma_first;
-    if (luma_first) {
+    __builtin_assume(!LUMA_FIRST || slot.yuv);
+    if (LUMA_FIRST) {
         filter_across<true>(slot, frame, slot.lanes, tile);
         filter_down<0, 1>(slot, tile);
     }
 #pragma unroll 1
-    for (int i = luma_first; i < slot.n_lane_sets; i += slot.strip[slot.lanes[i].plane].n_lane_sets)
+    for (int i = LUMA_FIRST; i < slot.n_lane_sets; i += slot.strip[slot.lanes[i].plane].n_lane_sets)
         filter_across<false>(slot, frame, &slot.lanes[i], tile);
 
     if (!slot.yuv && !slot.gray) {
         filter_down<0, 3>(slot, tile);
     } else {
-        if (!luma_first)
+        if (!LUMA_FIRST)
             filter_down<0, 1>(slot, tile);
         if (slot.yuv)
             filter_down<1, 2>(slot, tile);

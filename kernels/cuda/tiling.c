@@ -159,6 +159,7 @@ static int choose_tiles(const GppSlot *slot, GppCudaKernel kernel, const GppCuda
     case GPP_CUDA_COMPOSED_TWO_TAP:
         return tile_two_tap(output, (int)(multiprocessors * TWO_TAP_TILES_WANTED), tiled);
     default:
+        tiled->luma_first = kernel == GPP_CUDA_PLANAR_TABLE;
         return tile_table(slot, output, (int)(multiprocessors * TABLE_TILES_WANTED), tiled);
     }
 }
