@@ -202,9 +202,22 @@ static GstBufferPool *new_video_pool(GppMemory *context, GError **error)
     return gpp_pool_configure(pool, config, &context->product, context->product.size, error);
 }
 
+/* At an odd height GStreamer 1.22 starts I420's V in the middle of a row, where its downloads and
+ * textures do not find it. */
+static bool has_split_row(const GstVideoInfo *info)
+{
+    return GST_VIDEO_INFO_FORMAT(info) == GST_VIDEO_FORMAT_I420 &&
+           (info->offset[2] - info->offset[1]) % (gsize)info->stride[1];
+}
+
 static gboolean begin_frame(GppMemory *context, GppWrite *write, GError **error)
 {
     GppGstCudaMemory *memory = (GppGstCudaMemory *)gst_buffer_peek_memory(write->output, 0);
+    if (has_split_row(&memory->info))
+        return gpp_fail(error, GPP_ERROR_NEGOTIATION,
+                        "This GStreamer's CUDA memory cannot hold I420 with %d rows; use an even "
+                        "height, or NV12",
+                        memory->info.height);
     GstMapInfo *map = &write->map;
     /* Whatever the CPU last wrote there need not be uploaded first. */
     GST_MEMORY_FLAG_UNSET(memory, GPP_GST_CUDA_NEEDS_UPLOAD);

@@ -250,7 +250,7 @@ GST_START_TEST(gpuresize_writes_in_the_frames_context)
         g_strconcat("video/x-raw(" CUDA_MEMORY "), format=", output_formats[__i__], NULL);
     g_autoptr(RefPicture) picture = numbered_noise("NV12", 0);
     g_autoptr(Producer) producer = producer_new(shared_context(), "NV12", 0);
-    g_autoptr(Rig) rig = rig_new("gpuresize width=51 height=33 backend=auto", caps);
+    g_autoptr(Rig) rig = rig_new("gpuresize width=51 height=34 backend=auto", caps);
     set_input_in(rig->harness, CUDA_MEMORY, picture);
     g_autoptr(GstBuffer) video = rig_process(rig, produce(producer, picture, true));
     /* The kernel that writes YUV reads its slot's description from device memory. */
@@ -261,6 +261,24 @@ GST_START_TEST(gpuresize_writes_in_the_frames_context)
     assert_equals_pointer(context_of(video), shared_context());
     check_answers_with(rig->harness->sinkpad, shared_context());
     rig_check_video(rig, video, whole(picture));
+}
+GST_END_TEST
+
+/* Some releases of GStreamer lay such I420 out wrongly. */
+GST_START_TEST(odd_heights_are_right_or_refused)
+{
+    const char *format = __i__ ? "I420" : "NV12";
+    g_autofree char *caps = g_strconcat("video/x-raw(" CUDA_MEMORY "), format=", format, NULL);
+    g_autoptr(RefPicture) picture = numbered_noise("NV12", 0);
+    g_autoptr(Rig) rig = rig_new("gpuresize width=51 height=33", caps);
+    rig_set_input(rig, picture, NULL);
+    if (gst_harness_push(rig->harness, frame_new(picture)) == GST_FLOW_OK) {
+        g_autoptr(GstBuffer) video = gst_harness_pull(rig->harness);
+        rig_check_video(rig, video, whole(picture));
+    } else {
+        rig_check_error(rig, "I420|33 rows|NV12");
+        assert_equals_string(format, "I420");
+    }
 }
 GST_END_TEST
 
@@ -373,6 +391,7 @@ void add_frame_tests(TCase *tests)
     tcase_add_test(tests, frames_do_not_override_device);
     tcase_add_loop_test(tests, gpuresize_writes_in_the_frames_context, 0,
                         G_N_ELEMENTS(output_formats));
+    tcase_add_loop_test(tests, odd_heights_are_right_or_refused, 0, 2);
     tcase_add_loop_test(tests, gpuresize_takes_or_offers_a_context, 0, 2);
     tcase_add_test(tests, gpuresize_waits_for_reads_of_its_last_frame);
     tcase_add_test(tests, tiles_are_read_in_place);
