@@ -46,6 +46,10 @@ class Tensor:
     def to_dlpack(self, stream):
         return call(library.gst_gpu_preproc_tensor_to_dlpack, self.address, stream, None)
 
+    def to_dlpack_versioned(self, stream):
+        export = library.gst_gpu_preproc_tensor_to_dlpack_versioned
+        return call(export, self.address, stream, None)
+
 
 def pull_tensors(sink):
     while sample := call(app.gst_app_sink_try_pull_sample, sink, c_uint64(TIMEOUT_NS)):
@@ -70,6 +74,6 @@ def play(elements):
 
 
 call(app.gst_init, None, None)
-gi_module = SimpleNamespace(get_introspection_module=lambda name: SimpleNamespace(Tensor=Tensor))
+gi_module = SimpleNamespace(get_introspection_module=lambda name: mock.MagicMock(Tensor=Tensor))
 with mock.patch.dict(sys.modules, {"gi": SimpleNamespace(), "gi.module": gi_module}):
     overrides = runpy.run_path(str(OVERRIDES))
