@@ -46,17 +46,27 @@ static void check_white(GstGpuPreprocTensor *tensor)
         g_assert_cmpint(data[i], ==, 255);
 }
 
-static int count_our_threads(void)
+/* The threads whose line in /proc matches. It starts "id (name) state ". */
+static int count_threads(const char *pattern)
 {
     g_autoptr(GDir) tasks = g_dir_open("/proc/self/task", 0, NULL);
     int count = 0;
     for (const char *task; (task = g_dir_read_name(tasks));) {
-        g_autofree char *path = g_build_filename("/proc/self/task", task, "comm", NULL),
-                        *name = NULL;
-        if (g_file_get_contents(path, &name, NULL, NULL))
-            count += g_str_equal(name, "gpupreproc\n") || g_str_equal(name, "gpp-release\n");
+        g_autofree char *path = g_build_filename("/proc/self/task", task, "stat", NULL),
+                        *line = NULL;
+        if (g_file_get_contents(path, &line, NULL, NULL))
+            count += g_regex_match_simple(pattern, line, 0, 0);
     }
     return count;
+}
+
+static void wait_for_threads(const char *pattern, int count)
+{
+    const gint64 deadline = g_get_monotonic_time() + 30 * G_USEC_PER_SEC;
+    while (count_threads(pattern) != count) {
+        g_assert_cmpint(g_get_monotonic_time(), <, deadline);
+        g_usleep(1000);
+    }
 }
 
 static void test_kept_tensors_keep_no_threads(gconstpointer caps)
@@ -65,10 +75,7 @@ static void test_kept_tensors_keep_no_threads(gconstpointer caps)
     for (int i = 0; i < N_KEPT; i++)
         g_ptr_array_add(kept, tensor_of_stopped_pipeline(caps));
     /* A thread that has been joined may be listed for a moment longer. */
-    const gint64 deadline = g_get_monotonic_time() + 10 * G_USEC_PER_SEC;
-    while (count_our_threads() && g_get_monotonic_time() < deadline)
-        g_usleep(1000);
-    g_assert_cmpint(count_our_threads(), ==, 0);
+    wait_for_threads("\\((gpupreproc|gpp-release)\\)", 0);
     for (guint i = 0; i < kept->len; i++)
         check_white(kept->pdata[i]);
 }
@@ -87,6 +94,9 @@ static void test_drop_in_another_thread(gconstpointer caps)
 static void test_drop_in_forked_child(gconstpointer caps)
 {
     g_autoptr(GstGpuPreprocTensor) tensor = tensor_of_stopped_pipeline(caps);
+    /* A streaming thread frees its task after the pipeline has stopped. A child that is forked
+     * meanwhile inherits GObject's locks, held for ever. So only this thread may be awake. */
+    wait_for_threads("\\) [RD] ", 1);
     const pid_t child = fork();
     if (!child) {
         alarm(60);
