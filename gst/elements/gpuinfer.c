@@ -17,6 +17,7 @@
 #include "config.h"
 #include "gst/elements/client.h"
 #include "gst/elements/elements.h"
+#include "gst/elements/properties.h"
 #include "gst/inference/latency.h"
 #include "gst/inference/outputs.h"
 #include "kernels/workers.h"
@@ -28,6 +29,7 @@
 #endif
 
 #define CUDA_TENSOR "memory:CUDATensor"
+#define FIELD(name) offsetof(GstGpuInfer, name)
 
 typedef struct Stats {
     guint64 frames, slots, bytes_copied, processing_time;
@@ -56,17 +58,6 @@ typedef struct GstGpuInfer {
 } GstGpuInfer;
 
 typedef GstElementClass GstGpuInferClass;
-
-enum {
-    PROP_MODEL = 1,
-    PROP_PROVIDER,
-    PROP_PROVIDER_OPTIONS,
-    PROP_DEVICE,
-    PROP_N_THREADS,
-    PROP_RUNTIME,
-    PROP_ACTIVE_PROVIDER,
-    PROP_STATS,
-};
 
 GType gst_gpu_infer_get_type(void);
 G_DEFINE_TYPE(GstGpuInfer, gst_gpu_infer, GST_TYPE_ELEMENT)
@@ -477,38 +468,6 @@ static gboolean src_event(GstPad *pad, GstObject *parent, GstEvent *event)
     return gst_pad_event_default(pad, parent, event);
 }
 
-static void set_property(GObject *object, guint id, const GValue *value, GParamSpec *spec)
-{
-    GppInferSettings *properties = &((GstGpuInfer *)object)->properties;
-    GST_OBJECT_LOCK(object);
-    switch (id) {
-    case PROP_MODEL:
-        g_free(properties->model);
-        properties->model = g_value_dup_string(value);
-        break;
-    case PROP_PROVIDER:
-        properties->provider = g_value_get_enum(value);
-        break;
-    case PROP_PROVIDER_OPTIONS:
-        gst_clear_structure(&properties->provider_options);
-        properties->provider_options = g_value_dup_boxed(value);
-        break;
-    case PROP_DEVICE:
-        properties->device = g_value_get_int(value);
-        break;
-    case PROP_N_THREADS:
-        properties->n_threads = g_value_get_int(value);
-        break;
-    case PROP_RUNTIME:
-        g_free(properties->runtime);
-        properties->runtime = g_value_dup_string(value);
-        break;
-    default:
-        G_OBJECT_WARN_INVALID_PROPERTY_ID(object, id, spec);
-    }
-    GST_OBJECT_UNLOCK(object);
-}
-
 static GstStructure *describe_stats(const Stats *stats)
 {
     return gst_structure_new("gpupreproc-stats", "frames", G_TYPE_UINT64, stats->frames, "slots",
@@ -520,36 +479,12 @@ static GstStructure *describe_stats(const Stats *stats)
 
 static void get_property(GObject *object, guint id, GValue *value, GParamSpec *spec)
 {
-    const GstGpuInfer *self = (GstGpuInfer *)object;
-    GST_OBJECT_LOCK(object);
-    switch (id) {
-    case PROP_MODEL:
-        g_value_set_string(value, self->properties.model);
-        break;
-    case PROP_PROVIDER:
-        g_value_set_enum(value, self->properties.provider);
-        break;
-    case PROP_PROVIDER_OPTIONS:
-        g_value_set_boxed(value, self->properties.provider_options);
-        break;
-    case PROP_DEVICE:
-        g_value_set_int(value, self->properties.device);
-        break;
-    case PROP_N_THREADS:
-        g_value_set_int(value, self->properties.n_threads);
-        break;
-    case PROP_RUNTIME:
-        g_value_set_string(value, self->properties.runtime);
-        break;
-    case PROP_ACTIVE_PROVIDER:
-        g_value_set_string(value, self->active_provider);
-        break;
-    case PROP_STATS:
-        g_value_take_boxed(value, describe_stats(&self->stats));
-        break;
-    default:
-        G_OBJECT_WARN_INVALID_PROPERTY_ID(object, id, spec);
+    if (id != FIELD(stats)) {
+        gpp_get_field_property(object, id, value, spec);
+        return;
     }
+    GST_OBJECT_LOCK(object);
+    g_value_take_boxed(value, describe_stats(&((GstGpuInfer *)object)->stats));
     GST_OBJECT_UNLOCK(object);
 }
 
@@ -563,46 +498,46 @@ static void install_properties(GObjectClass *klass)
 {
     const GParamFlags readable = G_PARAM_READABLE | G_PARAM_STATIC_STRINGS;
     const GParamFlags settable = readable | G_PARAM_WRITABLE | GST_PARAM_MUTABLE_READY;
-    GParamSpec *specs[] = {
-        [PROP_MODEL] =
-            g_param_spec_string("model", "Model", "Path of the ONNX file", NULL, settable),
-        [PROP_PROVIDER] = g_param_spec_enum(
-            "provider", "Provider", "What runs the model; a named one runs or fails",
-            gpp_provider_kind_get_type(), GPP_PROVIDER_AUTO, settable),
-        [PROP_PROVIDER_OPTIONS] = g_param_spec_boxed(
-            "provider-options", "Provider options",
-            "ONNX Runtime's options for the provider, such as \"options,trt_fp16_enable=true\"",
-            GST_TYPE_STRUCTURE, settable),
-        [PROP_DEVICE] = g_param_spec_int("device", "Device",
-                                         "Number of the GPU; -1: the tensor's, else the largest",
-                                         -1, G_MAXINT, -1, settable),
-        [PROP_N_THREADS] = g_param_spec_int("n-threads", "Threads",
-                                            "CPU threads of the model; 0: one for each core", 0,
-                                            GPP_MAX_THREADS, 0, settable),
-        [PROP_RUNTIME] = g_param_spec_string(
-            "runtime", "Runtime",
-            "Path of ONNX Runtime's library, or of its folder; unset: GPUPREPROC_ONNXRUNTIME, else "
-            "an installed one",
-            NULL, settable),
-        [PROP_ACTIVE_PROVIDER] =
-            g_param_spec_string("active-provider", "Active provider",
-                                "The provider in use, from PAUSED on", NULL, readable),
-        [PROP_STATS] = g_param_spec_boxed(
-            "stats", "Statistics", "frames, slots, bytes-copied, processing-time and input-route",
-            GST_TYPE_STRUCTURE, readable),
+    const GppFieldProperty properties[] = {
+        {FIELD(properties.model),
+         g_param_spec_string("model", "Model", "Path of the ONNX file", NULL, settable)},
+        {FIELD(properties.provider),
+         g_param_spec_enum("provider", "Provider", "What runs the model; a named one runs or fails",
+                           gpp_provider_kind_get_type(), GPP_PROVIDER_AUTO, settable)},
+        {FIELD(properties.provider_options),
+         g_param_spec_boxed(
+             "provider-options", "Provider options",
+             "ONNX Runtime's options for the provider, such as \"options,trt_fp16_enable=true\"",
+             GST_TYPE_STRUCTURE, settable)},
+        {FIELD(properties.device),
+         g_param_spec_int("device", "Device",
+                          "Number of the GPU; -1: the tensor's, else the largest", -1, G_MAXINT, -1,
+                          settable)},
+        {FIELD(properties.n_threads),
+         g_param_spec_int("n-threads", "Threads", "CPU threads of the model; 0: one for each core",
+                          0, GPP_MAX_THREADS, 0, settable)},
+        {FIELD(properties.runtime),
+         g_param_spec_string("runtime", "Runtime",
+                             "Path of ONNX Runtime's library, or of its folder; unset: "
+                             "GPUPREPROC_ONNXRUNTIME, else "
+                             "an installed one",
+                             NULL, settable)},
+        {FIELD(active_provider),
+         g_param_spec_string("active-provider", "Active provider",
+                             "The provider in use, from PAUSED on", NULL, readable)},
+        {FIELD(stats),
+         g_param_spec_boxed("stats", "Statistics",
+                            "frames, slots, bytes-copied, processing-time and input-route",
+                            GST_TYPE_STRUCTURE, readable)},
     };
-    g_object_class_install_properties(klass, G_N_ELEMENTS(specs), specs);
-    gst_type_mark_as_plugin_api(gpp_provider_kind_get_type(), 0);
+    gpp_install_field_properties(klass, properties, G_N_ELEMENTS(properties));
+    klass->get_property = get_property;
 }
 
 static void gst_gpu_infer_class_init(GstGpuInferClass *klass)
 {
-    GObjectClass *object_class = G_OBJECT_CLASS(klass);
-    object_class->set_property = set_property;
-    object_class->get_property = get_property;
-    object_class->finalize = finalize;
-    install_properties(object_class);
-
+    install_properties(G_OBJECT_CLASS(klass));
+    G_OBJECT_CLASS(klass)->finalize = finalize;
     klass->change_state = change_state;
     gst_element_class_add_static_pad_template(klass, &sink_template);
     gst_element_class_add_static_pad_template(klass, &src_template);

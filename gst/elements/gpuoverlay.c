@@ -14,6 +14,7 @@
 
 #include "gst/elements/canvas.h"
 #include "gst/elements/elements.h"
+#include "gst/elements/properties.h"
 #include "gst/elements/upstream.h"
 #include "lib/engine/detections.h"
 #include "lib/engine/regions.h"
@@ -25,13 +26,7 @@
 #define SYSTEM_CAPS GST_VIDEO_CAPS_MAKE(GST_VIDEO_OVERLAY_COMPOSITION_BLEND_FORMATS)
 #define TEMPLATE_CAPS SYSTEM_CAPS "; video/x-raw(ANY)"
 #define GPU_OVERLAY(object) ((GstGpuOverlay *)(object))
-
-enum {
-    PROP_FONT_DESC = 1,
-    PROP_LINE_WIDTH,
-    PROP_SHOW_LABELS,
-    PROP_SHOW_SCORES,
-};
+#define FIELD(name) offsetof(GstGpuOverlay, options.name)
 
 typedef struct Options {
     char *font;
@@ -55,36 +50,6 @@ GType gst_gpu_overlay_get_type(void);
 G_DEFINE_TYPE(GstGpuOverlay, gst_gpu_overlay, GST_TYPE_BASE_TRANSFORM)
 GST_ELEMENT_REGISTER_DEFINE(gpuoverlay, "gpuoverlay", GST_RANK_NONE, gst_gpu_overlay_get_type());
 #define parent_class gst_gpu_overlay_parent_class
-
-static void set_property(GObject *object, guint id, const GValue *value, GParamSpec *spec)
-{
-    Options *options = &GPU_OVERLAY(object)->options;
-    GST_OBJECT_LOCK(object);
-    if (id == PROP_FONT_DESC) {
-        g_free(options->font);
-        options->font = g_value_dup_string(value);
-    } else if (id == PROP_LINE_WIDTH) {
-        options->line_width = g_value_get_int(value);
-    } else {
-        *(id == PROP_SHOW_LABELS ? &options->show_labels : &options->show_scores) =
-            g_value_get_boolean(value);
-    }
-    GST_OBJECT_UNLOCK(object);
-}
-
-static void get_property(GObject *object, guint id, GValue *value, GParamSpec *spec)
-{
-    const Options *options = &GPU_OVERLAY(object)->options;
-    GST_OBJECT_LOCK(object);
-    if (id == PROP_FONT_DESC)
-        g_value_set_string(value, options->font);
-    else if (id == PROP_LINE_WIDTH)
-        g_value_set_int(value, options->line_width);
-    else
-        g_value_set_boolean(value,
-                            id == PROP_SHOW_LABELS ? options->show_labels : options->show_scores);
-    GST_OBJECT_UNLOCK(object);
-}
 
 static void add_text(GString *text, const Options *options, const char *label, double score)
 {
@@ -393,25 +358,21 @@ static void install_properties(GObjectClass *klass)
 {
     const GParamFlags flags =
         G_PARAM_READWRITE | G_PARAM_CONSTRUCT | G_PARAM_STATIC_STRINGS | GST_PARAM_MUTABLE_PLAYING;
-    klass->set_property = set_property;
-    klass->get_property = get_property;
-    g_object_class_install_property(
-        klass, PROP_FONT_DESC,
-        g_param_spec_string("font-desc", "Font",
-                            "Pango font, such as \"Sans Bold 14\"; with no size, that follows the "
-                            "frame's",
-                            DEFAULT_FONT, flags));
-    g_object_class_install_property(klass, PROP_LINE_WIDTH,
-                                    g_param_spec_int("line-width", "Line width",
-                                                     "In pixels; 0 follows the frame's size", 0,
-                                                     256, 0, flags));
-    g_object_class_install_property(klass, PROP_SHOW_LABELS,
-                                    g_param_spec_boolean("show-labels", "Show labels",
-                                                         "Draw each region's label", TRUE, flags));
-    g_object_class_install_property(klass, PROP_SHOW_SCORES,
-                                    g_param_spec_boolean("show-scores", "Show scores",
-                                                         "Add its score to each label", TRUE,
-                                                         flags));
+    const GppFieldProperty properties[] = {
+        {FIELD(font),
+         g_param_spec_string("font-desc", "Font",
+                             "Pango font, such as \"Sans Bold 14\"; with no size, that follows the "
+                             "frame's",
+                             DEFAULT_FONT, flags)},
+        {FIELD(line_width),
+         g_param_spec_int("line-width", "Line width", "In pixels; 0 follows the frame's size", 0,
+                          256, 0, flags)},
+        {FIELD(show_labels), g_param_spec_boolean("show-labels", "Show labels",
+                                                  "Draw each region's label", TRUE, flags)},
+        {FIELD(show_scores), g_param_spec_boolean("show-scores", "Show scores",
+                                                  "Add its score to each label", TRUE, flags)},
+    };
+    gpp_install_field_properties(klass, properties, G_N_ELEMENTS(properties));
 }
 
 static void gst_gpu_overlay_class_init(GstGpuOverlayClass *klass)

@@ -11,50 +11,11 @@
  * ]|
  */
 #include "gst/elements/elements.h"
-#include "gst/elements/postproc-fan-out.h"
-#include "gst/elements/postproc-model.h"
-#include "gst/elements/timing.h"
-#include "gst/elements/transform.h"
+#include "gst/elements/postproc.h"
+#include "gst/elements/properties.h"
 #include "lib/log.h"
 
-#define GPU_POSTPROC(object) ((GstGpuPostproc *)(object))
-
-enum {
-    PROP_DECODER = 1,
-    PROP_LABELS,
-    PROP_THRESHOLD,
-    PROP_IOU,
-    PROP_MAX_RESULTS,
-    PROP_POST_MESSAGES,
-};
-
-typedef struct Options {
-    double threshold, iou;
-    int max_results;
-    bool post_messages;
-} Options;
-
-typedef struct GstGpuPostproc {
-    GstElement parent;
-    GstPad *sink_pad;
-    GppPostprocPad *src_pad;
-    GppFrameQueue *queue;
-    GThreadPool *pool;
-
-    /* Under the object lock. */
-    Options options;
-    GppDecoderChoice choice;
-    char *labels_path;
-    bool reader_is_stale;
-    guint32 latest_seek;
-    gboolean seek_result;
-
-    /* Under the sink pad's stream lock. */
-    GppModelReader reader;
-    GstFlowReturn failure;
-    bool has_checked_upstream;
-    GstClockTime batch_start, batch_end; /* running times of the tensors since the latest mark */
-} GstGpuPostproc;
+#define FIELD(name) offsetof(GstGpuPostproc, name)
 
 typedef GstElementClass GstGpuPostprocClass;
 
@@ -91,68 +52,21 @@ static GType decoder_type(void)
 
 static void set_property(GObject *object, guint id, const GValue *value, GParamSpec *spec)
 {
-    GstGpuPostproc *self = GPU_POSTPROC(object);
-    GST_OBJECT_LOCK(self);
-    switch (id) {
-    case PROP_DECODER:
-        self->choice = g_value_get_enum(value);
-        break;
-    case PROP_LABELS:
-        g_free(self->labels_path);
-        self->labels_path = g_value_dup_string(value);
-        break;
-    case PROP_THRESHOLD:
-        self->options.threshold = g_value_get_double(value);
-        break;
-    case PROP_IOU:
-        self->options.iou = g_value_get_double(value);
-        break;
-    case PROP_MAX_RESULTS:
-        self->options.max_results = g_value_get_int(value);
-        break;
-    default:
-        self->options.post_messages = g_value_get_boolean(value);
-    }
-    self->reader_is_stale |= id == PROP_DECODER || id == PROP_LABELS;
-    GST_OBJECT_UNLOCK(self);
+    gpp_set_field_property(object, id, value, spec);
+    if (id == FIELD(choice) || id == FIELD(labels_path))
+        GPU_POSTPROC(object)->reader_is_stale = true;
 }
 
-static void get_property(GObject *object, guint id, GValue *value, GParamSpec *spec)
-{
-    GstGpuPostproc *self = GPU_POSTPROC(object);
-    GST_OBJECT_LOCK(self);
-    switch (id) {
-    case PROP_DECODER:
-        g_value_set_enum(value, self->choice);
-        break;
-    case PROP_LABELS:
-        g_value_set_string(value, self->labels_path);
-        break;
-    case PROP_THRESHOLD:
-        g_value_set_double(value, self->options.threshold);
-        break;
-    case PROP_IOU:
-        g_value_set_double(value, self->options.iou);
-        break;
-    case PROP_MAX_RESULTS:
-        g_value_set_int(value, self->options.max_results);
-        break;
-    default:
-        g_value_set_boolean(value, self->options.post_messages);
-    }
-    GST_OBJECT_UNLOCK(self);
-}
-
-static Options get_options(GstGpuPostproc *self)
+static GppPostprocOptions get_options(GstGpuPostproc *self)
 {
     GST_OBJECT_LOCK(self);
-    const Options options = self->options;
+    const GppPostprocOptions options = self->options;
     GST_OBJECT_UNLOCK(self);
     return options;
 }
 
 /* The properties take any number, since GLib would only warn of a bad one and keep the default. */
-static gboolean check_options(Options options, GError **error)
+static gboolean check_options(GppPostprocOptions options, GError **error)
 {
     const bool bad_iou = !(options.iou >= 0 && options.iou <= 1);
     if (bad_iou || !(options.threshold >= 0 && options.threshold <= 1))
@@ -166,11 +80,10 @@ static gboolean check_options(Options options, GError **error)
 
 static gboolean follow_properties(GstGpuPostproc *self, GError **error)
 {
+    const bool is_stale = atomic_exchange(&self->reader_is_stale, false);
     GST_OBJECT_LOCK(self);
-    const bool is_stale = self->reader_is_stale;
     const GppDecoderChoice choice = self->choice;
     g_autofree char *labels_path = is_stale ? g_strdup(self->labels_path) : NULL;
-    self->reader_is_stale = false;
     GST_OBJECT_UNLOCK(self);
     return (!is_stale || gpp_model_reader_configure(&self->reader, choice, labels_path, error)) &&
            check_options(get_options(self), error);
@@ -236,7 +149,7 @@ static GstFlowReturn combine_flows(const GPtrArray *pads)
 static void finish_frame(GstGpuPostproc *self, GppFrameItem *item)
 {
     GppFrameResults *results = g_steal_pointer(&item->results);
-    const Options options = get_options(self);
+    const GppPostprocOptions options = get_options(self);
     gpp_results_suppress(&results->results, options.iou, MAX(options.max_results, 0));
     item->frame = gpp_frame_results_attach(results, item->frame, item->stream,
                                            options.post_messages ? &self->parent : NULL);
@@ -420,15 +333,6 @@ static gboolean sink_event(GstPad *pad, GstObject *parent, GstEvent *taken)
     return TRUE;
 }
 
-/* Our own queries are between the elements of one stage, and must not reach the next. */
-static bool is_within_stage(GstQuery *query)
-{
-    const GstStructure *structure = gst_query_get_structure(query);
-    return gpp_query_is_model_info(query) ||
-           (GST_QUERY_TYPE(query) == GST_QUERY_CUSTOM && structure &&
-            g_str_has_prefix(gst_structure_get_name(structure), "gpupreproc-"));
-}
-
 static gboolean sink_query(GstPad *pad, GstObject *parent, GstQuery *query)
 {
     gpp_answer_frame_peers(query, GST_PAD_SRC, GPU_POSTPROC(parent)->queue);
@@ -436,80 +340,7 @@ static gboolean sink_query(GstPad *pad, GstObject *parent, GstQuery *query)
     if (GST_QUERY_IS_SERIALIZED(query))
         return GST_QUERY_TYPE(query) == GST_QUERY_ALLOCATION ||
                GST_QUERY_TYPE(query) == GST_QUERY_DRAIN;
-    return !is_within_stage(query) && gst_pad_query_default(pad, parent, query);
-}
-
-/* Each sink of a pipeline sends the same seek. */
-static gboolean seek_once(GstGpuPostproc *self, GstEvent *event)
-{
-    const guint32 seqnum = gst_event_get_seqnum(event);
-    GST_OBJECT_LOCK(self);
-    const bool is_repeat = self->latest_seek == seqnum;
-    gboolean result = self->seek_result |= !is_repeat;
-    self->latest_seek = seqnum;
-    GST_OBJECT_UNLOCK(self);
-    if (is_repeat) {
-        gst_event_unref(event);
-        return result;
-    }
-    result = gst_pad_push_event(self->sink_pad, event);
-    GST_OBJECT_LOCK(self);
-    self->seek_result = result;
-    GST_OBJECT_UNLOCK(self);
-    return result;
-}
-
-static gboolean src_event(GstPad *pad, GstObject *parent, GstEvent *event)
-{
-    GstGpuPostproc *self = GPU_POSTPROC(parent);
-    const GstEventType type = GST_EVENT_TYPE(event);
-    if (type == GST_EVENT_SEEK && GPP_POSTPROC_PAD(pad) != self->src_pad)
-        return seek_once(self, event);
-    /* These are about one stream's frames, and are nothing to the model or to other cameras. */
-    if (type == GST_EVENT_QOS || type == GST_EVENT_NAVIGATION || type == GST_EVENT_RECONFIGURE ||
-        type == GST_EVENT_CUSTOM_UPSTREAM) {
-        g_autoptr(GstPad) input =
-            gpp_frame_queue_get_input(self->queue, GPP_POSTPROC_PAD(pad)->stream);
-        if (input)
-            return gst_pad_push_event(input, event);
-    }
-    return gst_pad_push_event(self->sink_pad, event);
-}
-
-/* A sink would hold each frame for that long, and a camera has too few buffers for it. */
-static void deduct_clip_latency(GstQuery *query, GstPad *input)
-{
-    g_autoptr(GstElement) first = gst_pad_get_parent_element(input);
-    gboolean live;
-    GstClockTime least, most;
-    gst_query_parse_latency(query, &live, &least, &most);
-    const GstClockTime clip = MIN(gpp_transform_get_clip_latency(first), least);
-    gst_query_set_latency(query, live, least - clip,
-                          GST_CLOCK_TIME_IS_VALID(most) ? most - MIN(clip, most) : most);
-}
-
-static gboolean src_query(GstPad *pad, GstObject *parent, GstQuery *query)
-{
-    g_autoptr(GstPad) input =
-        gpp_frame_queue_get_input(GPU_POSTPROC(parent)->queue, GPP_POSTPROC_PAD(pad)->stream);
-    if (is_within_stage(query))
-        return input &&
-               gst_structure_has_name(gst_query_get_structure(query), GPP_NOT_LIVE_QUERY) &&
-               !gpp_peer_is_live(input);
-    if (GST_QUERY_TYPE(query) != GST_QUERY_CAPS) {
-        const gboolean answered = gst_pad_query_default(pad, parent, query);
-        if (answered && input && GST_QUERY_TYPE(query) == GST_QUERY_LATENCY)
-            deduct_clip_latency(query, input);
-        return answered;
-    }
-    GstCaps *filter;
-    gst_query_parse_caps(query, &filter);
-    g_autoptr(GstCaps) ours = gst_pad_get_pad_template_caps(input ? input : pad);
-    g_autoptr(GstCaps) offered =
-        input ? gst_pad_peer_query_caps(input, filter) : gst_caps_ref(filter ? filter : ours);
-    g_autoptr(GstCaps) caps = gst_caps_intersect_full(offered, ours, GST_CAPS_INTERSECT_FIRST);
-    gst_query_set_caps_result(query, caps);
-    return TRUE;
+    return !gpp_query_is_within_stage(query) && gst_pad_query_default(pad, parent, query);
 }
 
 static GppPostprocPad *add_src_pad(GstGpuPostproc *self, GstPadTemplate *template, const char *name,
@@ -518,8 +349,8 @@ static GppPostprocPad *add_src_pad(GstGpuPostproc *self, GstPadTemplate *templat
     GppPostprocPad *pad = g_object_new(GPP_TYPE_POSTPROC_PAD, "name", name, "direction",
                                        GST_PAD_SRC, "template", template, NULL);
     pad->stream = stream;
-    gst_pad_set_event_function(GST_PAD(pad), src_event);
-    gst_pad_set_query_function(GST_PAD(pad), src_query);
+    gst_pad_set_event_function(GST_PAD(pad), gpp_postproc_src_event);
+    gst_pad_set_query_function(GST_PAD(pad), gpp_postproc_src_query);
     return gst_element_add_pad(&self->parent, GST_PAD(pad)) ? pad : NULL;
 }
 
@@ -553,8 +384,8 @@ static GstStateChangeReturn change_state(GstElement *element, GstStateChange tra
     GstGpuPostproc *self = GPU_POSTPROC(element);
     GError *error = NULL;
     if (transition == GST_STATE_CHANGE_READY_TO_PAUSED) {
-        GST_OBJECT_LOCK(self);
         self->reader_is_stale = true;
+        GST_OBJECT_LOCK(self);
         self->latest_seek = GST_SEQNUM_INVALID;
         GST_OBJECT_UNLOCK(self);
         if (!follow_properties(self, &error)) {
@@ -591,30 +422,30 @@ static void install_properties(GObjectClass *klass)
 {
     const GParamFlags flags =
         G_PARAM_READWRITE | G_PARAM_CONSTRUCT | G_PARAM_STATIC_STRINGS | GST_PARAM_MUTABLE_PLAYING;
-    GParamSpec *specs[] = {
-        [PROP_DECODER] = g_param_spec_enum("decoder", "Decoder", "How to read the model's outputs",
-                                           decoder_type(), GPP_DECODER_AUTO, flags),
-        [PROP_LABELS] = g_param_spec_string(
-            "labels", "Labels", "A file with one name a line; unset, the model's own", NULL, flags),
-        [PROP_THRESHOLD] = g_param_spec_double("threshold", "Threshold",
-                                               "The score, 0 to 1, that a result must be above",
-                                               -G_MAXDOUBLE, G_MAXDOUBLE, 0.25, flags),
-        [PROP_IOU] = g_param_spec_double(
-            "iou", "IoU",
-            "The overlap, 0 to 1, above which the worse of two boxes of a class is dropped",
-            -G_MAXDOUBLE, G_MAXDOUBLE, 0.7, flags),
-        [PROP_MAX_RESULTS] = g_param_spec_int("max-results", "Most results",
-                                              "The most results for each frame, from 1", G_MININT,
-                                              G_MAXINT, 300, flags),
-        [PROP_POST_MESSAGES] =
-            g_param_spec_boolean("post-messages", "Post messages",
-                                 "Post a gpupreproc-result message for each result", FALSE, flags),
+    const GppFieldProperty properties[] = {
+        {FIELD(choice), g_param_spec_enum("decoder", "Decoder", "How to read the model's outputs",
+                                          decoder_type(), GPP_DECODER_AUTO, flags)},
+        {FIELD(labels_path),
+         g_param_spec_string("labels", "Labels",
+                             "A file with one name a line; unset, the model's own", NULL, flags)},
+        {FIELD(options.threshold),
+         g_param_spec_double("threshold", "Threshold",
+                             "The score, 0 to 1, that a result must be above", -G_MAXDOUBLE,
+                             G_MAXDOUBLE, 0.25, flags)},
+        {FIELD(options.iou),
+         g_param_spec_double(
+             "iou", "IoU",
+             "The overlap, 0 to 1, above which the worse of two boxes of a class is dropped",
+             -G_MAXDOUBLE, G_MAXDOUBLE, 0.7, flags)},
+        {FIELD(options.max_results),
+         g_param_spec_int("max-results", "Most results", "The most results for each frame, from 1",
+                          G_MININT, G_MAXINT, 300, flags)},
+        {FIELD(options.post_messages),
+         g_param_spec_boolean("post-messages", "Post messages",
+                              "Post a gpupreproc-result message for each result", FALSE, flags)},
     };
+    gpp_install_field_properties(klass, properties, G_N_ELEMENTS(properties));
     klass->set_property = set_property;
-    klass->get_property = get_property;
-    for (guint id = PROP_DECODER; id < G_N_ELEMENTS(specs); id++)
-        g_object_class_install_property(klass, id, specs[id]);
-    gst_type_mark_as_plugin_api(decoder_type(), 0);
 }
 
 static void gst_gpu_postproc_class_init(GstGpuPostprocClass *klass)

@@ -10,6 +10,7 @@
  * ]|
  */
 #include "gst/elements/elements.h"
+#include "gst/elements/properties.h"
 #include "gst/elements/src.h"
 #include "lib/log.h"
 
@@ -17,14 +18,8 @@
 #define DEFAULT_LATENCY (200 * GST_MSECOND)
 #define LONGEST_TIME (3600 * GST_SECOND)
 #define GPU_SRC(object) ((GstGpuSrc *)(object))
-
-enum {
-    PROP_URI = 1,
-    PROP_TIMEOUT,
-    PROP_LATENCY,
-    PROP_LIVE,
-    PROP_STATS,
-};
+#define FIELD(name) offsetof(GstGpuSrc, name)
+#define PROP_STATS FIELD(frames)
 
 typedef GstBinClass GstGpuSrcClass;
 
@@ -174,43 +169,21 @@ static gboolean send_event(GstElement *element, GstEvent *event)
     return TRUE;
 }
 
-static void set_property(GObject *object, guint id, const GValue *value, GParamSpec *spec)
-{
-    GstGpuSrc *self = GPU_SRC(object);
-    GST_OBJECT_LOCK(self);
-    if (id == PROP_URI) {
-        g_free(self->uri);
-        self->uri = g_value_dup_string(value);
-    } else if (id == PROP_TIMEOUT) {
-        self->timeout = g_value_get_uint64(value);
-    } else if (id == PROP_LATENCY) {
-        self->latency = g_value_get_uint64(value);
-    } else if (id == PROP_LIVE) {
-        self->treat_as_live = g_value_get_boolean(value);
-    }
-    GST_OBJECT_UNLOCK(self);
-}
-
 static void get_property(GObject *object, guint id, GValue *value, GParamSpec *spec)
 {
     GstGpuSrc *self = GPU_SRC(object);
-    GST_OBJECT_LOCK(self);
-    /* Notifications and pipeline graphs read the URI through here. */
-    if (id == PROP_URI)
-        g_value_take_string(value, gpp_hide_in_uri(self->uri));
-    else if (id == PROP_TIMEOUT)
-        g_value_set_uint64(value, self->timeout);
-    else if (id == PROP_LATENCY)
-        g_value_set_uint64(value, self->latency);
-    else if (id == PROP_LIVE)
-        g_value_set_boolean(value, self->treat_as_live);
-    else if (id == PROP_STATS)
+    if (id == PROP_STATS) {
         g_value_take_boxed(
             value, gst_structure_new("stats", "frames", G_TYPE_UINT64, (guint64)self->frames,
                                      "dropped", G_TYPE_UINT64, (guint64)self->flow.dropped,
                                      "outages", G_TYPE_UINT64, (guint64)self->outages, "skipped",
                                      G_TYPE_UINT64, (guint64)self->skipped, NULL));
-    GST_OBJECT_UNLOCK(self);
+        return;
+    }
+    gpp_get_field_property(object, id, value, spec);
+    /* Notifications and pipeline graphs read the URI through here. */
+    if (id == FIELD(uri))
+        g_value_take_string(value, gpp_hide_in_uri(g_value_get_string(value)));
 }
 
 static void finalize(GObject *object)
@@ -227,43 +200,39 @@ static void finalize(GObject *object)
 static void install_properties(GObjectClass *klass)
 {
     const GParamFlags flags = G_PARAM_READWRITE | G_PARAM_STATIC_STRINGS | GST_PARAM_MUTABLE_READY;
-    g_object_class_install_property(
-        klass, PROP_URI,
-        g_param_spec_string("uri", "URI",
-                            "A URI, a file, a folder of pictures or /dev/videoN. Credentials read "
-                            "back as ***",
-                            NULL, flags));
-    g_object_class_install_property(
-        klass, PROP_TIMEOUT,
-        g_param_spec_uint64("timeout", "Timeout",
-                            "A live source that sends nothing for so many nanoseconds is opened "
-                            "again; 0 waits for ever",
-                            0, LONGEST_TIME, DEFAULT_TIMEOUT, flags));
-    g_object_class_install_property(
-        klass, PROP_LATENCY,
-        g_param_spec_uint64("latency", "Latency",
-                            "Nanoseconds by which an RTSP camera's packets may be late", 0,
-                            LONGEST_TIME, DEFAULT_LATENCY, flags));
-    g_object_class_install_property(
-        klass, PROP_LIVE,
-        g_param_spec_boolean("live", "Live",
-                             "Treat the source as live although its URI does not say so, as with "
-                             "a camera behind HTTP",
-                             FALSE, flags));
-    g_object_class_install_property(
-        klass, PROP_STATS,
-        g_param_spec_boxed("stats", "Statistics",
-                           "Totals: frames, dropped frames, outages and skipped pictures",
-                           GST_TYPE_STRUCTURE, G_PARAM_READABLE | G_PARAM_STATIC_STRINGS));
+    const GppFieldProperty properties[] = {
+        {FIELD(uri),
+         g_param_spec_string("uri", "URI",
+                             "A URI, a file, a folder of pictures or /dev/videoN. Credentials read "
+                             "back as ***",
+                             NULL, flags)},
+        {FIELD(timeout),
+         g_param_spec_uint64("timeout", "Timeout",
+                             "A live source that sends nothing for so many nanoseconds is opened "
+                             "again; 0 waits for ever",
+                             0, LONGEST_TIME, DEFAULT_TIMEOUT, flags)},
+        {FIELD(latency),
+         g_param_spec_uint64("latency", "Latency",
+                             "Nanoseconds by which an RTSP camera's packets may be late", 0,
+                             LONGEST_TIME, DEFAULT_LATENCY, flags)},
+        {FIELD(treat_as_live),
+         g_param_spec_boolean("live", "Live",
+                              "Treat the source as live although its URI does not say so, as with "
+                              "a camera behind HTTP",
+                              FALSE, flags)},
+        {PROP_STATS,
+         g_param_spec_boxed("stats", "Statistics",
+                            "Totals: frames, dropped frames, outages and skipped pictures",
+                            GST_TYPE_STRUCTURE, G_PARAM_READABLE | G_PARAM_STATIC_STRINGS)},
+    };
+    gpp_install_field_properties(klass, properties, G_N_ELEMENTS(properties));
+    klass->get_property = get_property;
 }
 
 static void gst_gpu_src_class_init(GstGpuSrcClass *klass)
 {
-    GObjectClass *object_class = G_OBJECT_CLASS(klass);
-    object_class->set_property = set_property;
-    object_class->get_property = get_property;
-    object_class->finalize = finalize;
-    install_properties(object_class);
+    install_properties(G_OBJECT_CLASS(klass));
+    G_OBJECT_CLASS(klass)->finalize = finalize;
 
     GstElementClass *element_class = GST_ELEMENT_CLASS(klass);
     element_class->change_state = change_state;

@@ -17,6 +17,8 @@ plugin_sources += files(
   'postproc-model.c',
   'postproc-pad.c',
   'postproc-results.c',
+  'postproc-upstream.c',
+  'properties.c',
   'src-connection.c',
   'src-location.c',
   'src-queue.c',
