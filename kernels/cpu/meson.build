@@ -7,7 +7,8 @@ if host_machine.cpu_family() in simd_args and host_machine.endian() == 'little'
   config.set('HAVE_SIMD', 1)
   kernel_libs += static_library('gppsimd',
     'simd/compose.c', 'simd/orient.c', 'simd/table-columns.c', 'simd/table-rows.c',
-    'simd/tones.c', 'simd/two-tap.c', 'simd/warp.c', 'simd/write.c',
+    'simd/tones.c', 'simd/two-tap.c', 'simd/warp.c', 'simd/warp-cubic.c',
+    'simd/warp-linear.c', 'simd/write.c',
     # Tracking variables through the unrolled loops takes a third of a sanitizer build's time.
     c_args: [simd_args[host_machine.cpu_family()],
       cc.get_supported_arguments('-fno-var-tracking')],
