@@ -86,7 +86,7 @@ typedef struct GppWriter {
 /* A tone map's curves at every index. One load costs a CPU less than a segment's arithmetic. */
 typedef struct GppToneLookup {
     int32_t to_light[GPP_WHITE + 1];
-    uint16_t gain[GPP_LIGHT_INDICES];
+    int32_t gain[GPP_LIGHT_INDICES];
     int16_t to_srgb[GPP_LIGHT_INDICES];
 } GppToneLookup;
 

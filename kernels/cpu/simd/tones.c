@@ -29,20 +29,18 @@ VEC_INLINE Ints light_index(Ints light)
     return ((Ints)value - GPP_INDEX_ORIGIN) >> GPP_INDEX_SHIFT;
 }
 
-/* Sets out[i] to table[indices[i]], for whole vectors. Plain loads do this at least as fast as
- * AVX2's gathers, which AMD's and many of Intel's processors run in microcode, and NEON has none.
- * The empty statement keeps the compiler from making gathers of them after all. */
-#define LOOK_UP(out, table, indices, count)                      \
-    for (int first = 0; first < (count); first += VEC_SAMPLES) { \
-        VEC_UNROLL                                               \
-        for (int i = 0; i < VEC_SAMPLES; i++) {                  \
-            size_t index = (indices)[first + i];                 \
-            __asm__("" : "+r"(index));                           \
-            (out)[first + i] = (table)[index];                   \
-        }                                                        \
-    }
+/* A vector of this type, of table[indices[i]]. Plain loads do this at least as fast as AVX2's
+ * gathers, which AMD's and many of Intel's processors run in microcode, and NEON has none. */
+#define LOOK_UP(Type, table, indices)                               \
+    ({                                                              \
+        Type found = {0};                                           \
+        VEC_UNROLL                                                  \
+        for (size_t i = 0; i < sizeof found / sizeof found[0]; i++) \
+            found[i] = (table)[(indices)[i]];                       \
+        found;                                                      \
+    })
 
-typedef uint32_t Row[GPP_TONE_COLUMNS];
+typedef int32_t Row[GPP_TONE_COLUMNS];
 
 VEC_INLINE void to_colors(const GppMatrix *yuv_matrix, const GppBlend row[3], int count,
                           int16_t colors[3][GPP_TONE_COLUMNS])
@@ -62,60 +60,65 @@ VEC_INLINE void to_colors(const GppMatrix *yuv_matrix, const GppBlend row[3], in
     }
 }
 
-VEC_INLINE void find_gains(const GppToneMapper *mapper, Row light[3], int count, Row gains)
+/* Gives the indices into `to_srgb`. HLG still lacks its gain: it gives the light itself, and the
+ * indices into `gain`. */
+VEC_INLINE void to_light(const GppToneMapper *mapper, const int16_t *const colors[3], int count,
+                         Row light[3], Row gain_indices, const bool hlg)
 {
-    int32_t weight[3];
+    int32_t weight[3], gamut[3][2];
     memcpy(weight, mapper->map->luminance, sizeof weight);
+    memcpy(gamut, mapper->map->gamut, sizeof gamut);
+    const int32_t *table = mapper->lookup->to_light;
     for (int x = 0; x < count; x += VEC_FLOATS) {
-        Ints luminance = {0};
+        Ints own[3], luminance = {0};
         VEC_UNROLL
-        for (int c = 0; c < 3; c++)
-            luminance += (Ints)vec_load(light[c] + x) * weight[c];
-        vec_store(gains + x, (Vec)light_index(luminance >> GPP_GAIN_BITS));
-    }
-    const uint16_t *table = mapper->lookup->gain;
-    LOOK_UP(gains, table, gains, count);
-}
-
-/* Replaces the light by its index into `to_srgb`. Only HLG has gains. */
-VEC_INLINE void to_indices(const GppToneMap *map, Row light[3], const uint32_t *gains, int count)
-{
-    int32_t gamut[3][2];
-    memcpy(gamut, map->gamut, sizeof gamut);
-    for (int x = 0; x < count; x += VEC_FLOATS) {
-        const Ints own[3] = {(Ints)vec_load(light[0] + x), (Ints)vec_load(light[1] + x),
-                             (Ints)vec_load(light[2] + x)};
+        for (int c = 0; c < 3; c++) {
+            own[c] = LOOK_UP(Ints, table, colors[c] + x);
+            luminance += own[c] * weight[c];
+        }
+        if (hlg)
+            vec_store(gain_indices + x, (Vec)light_index(luminance >> GPP_GAIN_BITS));
         /* A channel's lead over the one after the next is minus that one's lead over its next. */
         const Ints lead[3] = {own[0] - own[1], own[1] - own[2], own[2] - own[0]};
         VEC_UNROLL
         for (int c = 0; c < 3; c++) {
             const Ints leads = lead[c] * gamut[c][0] - lead[(c + 2) % 3] * gamut[c][1];
             const Ints mixed = own[c] + ((leads + (1 << (GPP_GAMUT_BITS - 1))) >> GPP_GAMUT_BITS);
-            UnsignedInts shown = (UnsignedInts)vec_max32((Vec)mixed, vec_splat32(0));
-            if (gains)
-                shown = shown * (UnsignedInts)vec_load(gains + x) >> GPP_GAIN_BITS;
+            const Vec clipped = vec_max32((Vec)mixed, vec_splat32(0));
+            vec_store(light[c] + x, hlg ? clipped : (Vec)light_index((Ints)clipped));
+        }
+    }
+}
+
+VEC_INLINE void apply_gains(const int32_t *table, const Row gain_indices, int count, Row light[3])
+{
+    for (int x = 0; x < count; x += VEC_FLOATS) {
+        const UnsignedInts gain = (UnsignedInts)LOOK_UP(Ints, table, gain_indices + x);
+        VEC_UNROLL
+        for (int c = 0; c < 3; c++) {
+            const UnsignedInts shown = (UnsignedInts)vec_load(light[c] + x) * gain >> GPP_GAIN_BITS;
             vec_store(light[c] + x, (Vec)light_index((Ints)shown));
         }
     }
 }
 
-/* Vector arithmetic and lookups take turns, and meet in rows that stay in the first-level cache. */
+/* Each loop begins with its lookups, whose indices the one before left in the first-level cache. */
 void gpp_simd_map_tones(const GppToneMapper *mapper, const GppBlend row[3], int count,
                         int16_t out[3][GPP_TONE_COLUMNS])
 {
-    _Alignas(GPP_CACHE_LINE) Row light[3], gains;
+    _Alignas(GPP_CACHE_LINE) Row light[3], gain_indices;
     const GppToneLookup *lookup = mapper->lookup;
     count = gpp_round_up(count, VEC_SAMPLES);
 
     to_colors(mapper->matrix, row, count, out);
-    for (int c = 0; c < 3; c++)
-        LOOK_UP(light[c], lookup->to_light, out[c], count);
+    const int16_t *const colors[] = {out[0], out[1], out[2]};
     if (mapper->map->transfer == GPP_TRANSFER_HLG) {
-        find_gains(mapper, light, count, gains);
-        to_indices(mapper->map, light, gains, count);
+        to_light(mapper, colors, count, light, gain_indices, true);
+        apply_gains(lookup->gain, gain_indices, count, light);
     } else {
-        to_indices(mapper->map, light, NULL, count);
+        to_light(mapper, colors, count, light, NULL, false);
     }
     for (int c = 0; c < 3; c++)
-        LOOK_UP(out[c], lookup->to_srgb, light[c], count);
+        for (int x = 0; x < count; x += VEC_SAMPLES)
+            vec_store(out[c] + x, (Vec)LOOK_UP(Words, lookup->to_srgb, light[c] + x));
 }
