@@ -38,6 +38,20 @@ static void place_affine(const GppWarp *warp, int32_t column, int32_t row, int c
     }
 }
 
+/* The numbers of a row of cells, with x and y in turn as in the mesh. */
+typedef struct Cells {
+    int32_t starts[2 * (GPP_WARP_COLUMNS + 2)], steps[2 * (GPP_WARP_COLUMNS + 1)];
+    int count;
+} Cells;
+
+/* The cells between the first and the last, which are whole. */
+VEC_INLINE void store_inner_cells(const Cells *cells, int axis, int length, const int stored,
+                                  int32_t *out)
+{
+    for (int i = 2 + axis; i < 2 * (cells->count - 1); i += 2, out += length)
+        store_run((GppRun){cells->starts[i], cells->steps[i]}, 0, stored, out);
+}
+
 static void place_on_mesh(const GppMesh *mesh, int32_t column, int32_t row, int count,
                           Points *points)
 {
@@ -45,25 +59,33 @@ static void place_on_mesh(const GppMesh *mesh, int32_t column, int32_t row, int 
     const int n_cells = (skip + count + length - 1) >> bits;
     const int32_t *upper = mesh->nodes[(row >> bits) * mesh->columns + (column >> bits)];
     const int32_t *lower = upper + 2 * mesh->columns;
-    int32_t starts[2 * (GPP_WARP_COLUMNS + 2)];
+    Cells cells;
+    cells.count = n_cells;
     for (int i = 0; i < 2 * (n_cells + 1); i++)
-        starts[i] = gpp_mesh_start(upper[i], lower[i], row, bits);
+        cells.starts[i] = gpp_mesh_start(upper[i], lower[i], row, bits);
+    for (int i = 0; i < 2 * n_cells; i++)
+        cells.steps[i] = gpp_run_between(cells.starts[i], cells.starts[i + 2], bits).step;
 
     for (int axis = 0; axis < 2; axis++) {
-        const int32_t *start = starts + axis;
         int32_t *out = points->position[axis];
-        int32_t lowest = MIN(start[0], start[2]), highest = MAX(start[0], start[2]);
-        store_run(gpp_run_between(start[0], start[2], bits), skip, MIN(length - skip, count), out);
-        for (int i = length - skip; i < count; i += length) {
-            start += 2;
-            lowest = MIN(lowest, start[2]);
-            highest = MAX(highest, start[2]);
-            /* A constant count leaves no loop for the small cells, which are the many. */
-            if (length <= VEC_FLOATS)
-                store_run(gpp_run_between(start[0], start[2], bits), 0, VEC_FLOATS, out + i);
-            else
-                store_run(gpp_run_between(start[0], start[2], bits), 0, MIN(length, count - i),
-                          out + i);
+        const int last = 2 * (n_cells - 1) + axis, last_from = (n_cells - 1) * length - skip;
+        store_run((GppRun){cells.starts[axis], cells.steps[axis]}, skip, MIN(length - skip, count),
+                  out);
+        /* A constant count leaves no loop for the small cells, which are the many. */
+        if (length <= VEC_FLOATS)
+            store_inner_cells(&cells, axis, length, VEC_FLOATS, out + length - skip);
+        else if (length == VEC_SAMPLES)
+            store_inner_cells(&cells, axis, length, VEC_SAMPLES, out + length - skip);
+        else
+            store_inner_cells(&cells, axis, length, length, out + length - skip);
+        if (n_cells > 1)
+            store_run((GppRun){cells.starts[last], cells.steps[last]}, 0, count - last_from,
+                      out + last_from);
+
+        int32_t lowest = INT32_MAX, highest = INT32_MIN;
+        for (int cell = 0; cell <= n_cells; cell++) {
+            lowest = MIN(lowest, cells.starts[2 * cell + axis]);
+            highest = MAX(highest, cells.starts[2 * cell + axis]);
         }
         const int middle = n_cells / 2 * 2 + axis;
         points->lowest[axis] = lowest;
