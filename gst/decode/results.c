@@ -112,14 +112,20 @@ static bool result_to_frame(const GppResults *results, GppResult *result, const 
 
 void gpp_results_to_frame(GppResults *results, guint first, const GppResultSlot *slot)
 {
+    GppMapping without_lens = *slot->mapping;
+    without_lens.lens = NULL;
+    GppResultSlot unbent = *slot;
+    unbent.mapping = &without_lens;
     GppBox view = {0, 0, slot->width, slot->height};
-    const bool shows_frame = box_to_frame(slot, &view);
+    const bool shows_frame = box_to_frame(&unbent, &view);
     guint n_kept = first;
     for (guint i = first; shows_frame && i < results->list->len; i++) {
         GppResult result = *gpp_results_at(results, i);
         result.slot = slot->number;
         result.view = view;
-        result.in_tile = slot->is_tile;
+        result.part = result.box;
+        result.in_tile = slot->is_tile && box_to_frame(&unbent, &result.part);
+        result.is_bent = slot->mapping->lens;
         if (result_to_frame(results, &result, slot))
             *gpp_results_at(results, n_kept++) = result;
     }
@@ -132,27 +138,56 @@ static bool boxes_overlap(GppBox a, GppBox b, double iou)
     return shared > iou * (area(a) + area(b) - shared);
 }
 
-/* Tiles that cut an object see different parts of it, but agree where they overlap. */
+typedef struct Sides {
+    bool left, top, right, bottom;
+} Sides;
+
+static Sides cut_sides(const GppResult *result)
+{
+    const GppBox box = result->part, view = result->view;
+    const double margin_x = CUT_MARGIN * view.width, margin_y = CUT_MARGIN * view.height;
+    return (Sides){box.x<view.x + margin_x,
+                         box.y<view.y + margin_y, box.x + box.width> view.x + view.width - margin_x,
+                         box.y + box.height>
+                       view.y +
+                   view.height - margin_y};
+}
+
+/* Tiles that cut an object see different parts of it, but agree where they overlap. Both parts
+ * count as longer across a cut, or a pixel's error would keep a sliver from ever agreeing. */
 static bool are_parts_of_one(const GppResult *a, const GppResult *b, double iou)
 {
     if (a->slot == b->slot || !a->in_tile || !b->in_tile)
         return false;
     const GppBox shared = intersect(a->view, b->view);
-    return boxes_overlap(intersect(a->box, shared), intersect(b->box, shared), iou);
+    GppBox parts[] = {intersect(a->part, shared), intersect(b->part, shared)};
+    if (!(area(intersect(parts[0], parts[1])) > 0))
+        return false;
+    const Sides of_a = cut_sides(a), of_b = cut_sides(b);
+    for (int i = 0; i < 2; i++) {
+        if (of_a.left || of_a.right || of_b.left || of_b.right)
+            parts[i].width += CUT_MARGIN * MIN(a->view.width, b->view.width);
+        if (of_a.top || of_a.bottom || of_b.top || of_b.bottom)
+            parts[i].height += CUT_MARGIN * MIN(a->view.height, b->view.height);
+    }
+    return boxes_overlap(parts[0], parts[1], iou);
 }
 
-/* Takes the other box's word for each side on which the tile cuts the kept one. */
+/* Takes the other box's word for each side on which the tile cuts the kept one. Through a lens, a
+ * longer box bulges on its other sides too. */
 static void join_parts(GppResult *kept, const GppResult *other)
 {
-    const GppBox box = kept->box, view = kept->view, both = unite(box, other->box);
-    const double margin_x = CUT_MARGIN * view.width, margin_y = CUT_MARGIN * view.height;
-    const GppBox left = box.x < view.x + margin_x ? both : box;
-    const GppBox top = box.y < view.y + margin_y ? both : box;
-    const GppBox right = box.x + box.width > view.x + view.width - margin_x ? both : box;
-    const GppBox bottom = box.y + box.height > view.y + view.height - margin_y ? both : box;
-    kept->box = box_between(left.x, top.y, right.x + right.width, bottom.y + bottom.height);
+    const Sides cut = cut_sides(kept);
+    const GppBox part = kept->part, both = unite(part, other->part);
+    const GppBox right = cut.right ? both : part, bottom = cut.bottom ? both : part;
+    kept->part = box_between(cut.left ? both.x : part.x, cut.top ? both.y : part.y,
+                             right.x + right.width, bottom.y + bottom.height);
+    if (!kept->is_bent)
+        kept->box = kept->part;
+    else if (cut.left || cut.top || cut.right || cut.bottom)
+        kept->box = unite(kept->box, other->box);
     kept->unclipped = unite(kept->unclipped, kept->box);
-    kept->view = unite(view, other->view);
+    kept->view = unite(kept->view, other->view);
 }
 
 static bool can_be_duplicates(const GppResult *a, const GppResult *b)

@@ -29,8 +29,10 @@ typedef struct GppResult {
     /* Set on the way to the frame. */
     guint slot;       /* the caller's number for it */
     GppBox unclipped; /* the box, before it was clipped to the picture */
-    GppBox view;      /* what the slot shows of the frame */
-    bool in_tile;
+    /* Tiles are upright only before a lens bends them, so these two are in that picture. */
+    GppBox part; /* the box */
+    GppBox view; /* what the slot shows */
+    bool in_tile, is_bent;
 } GppResult;
 
 typedef struct GppResults {

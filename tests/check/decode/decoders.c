@@ -273,19 +273,32 @@ static void test_every_half(void)
                   -1.5f);
 }
 
-/* Tiles of 400 with an overlap of 160 cover a frame of 640 by 400. Boxes are in the frame. */
-static void check_tiles(GppBox left, GppBox right, const char *expected)
+/* A radius r, in focal lengths, becomes r - r^3 / 10. So the middle of a side goes furthest. */
+static const GppLens barrel = {.width = 400,
+                               .height = 400,
+                               .focal_length = {200, 200},
+                               .center = {199.5, 199.5},
+                               .terms = {-0.1},
+                               .to_ray = {{{0.005, 0, -0.9975}, {0, 0.005, -0.9975}, {0, 0, 1}}}};
+
+/* Tiles of 5/8 of the width overlap by a quarter of it. Boxes are in the undistorted picture. */
+static void check_tiles_of(int width, const GppLens *lens, GppBox left, GppBox right,
+                           const char *expected)
 {
+    const int side = width * 5 / 8;
     g_auto(GppResults) results;
     gpp_results_init(&results);
     for (guint tile = 0; tile < 2; tile++) {
-        const GppMapping mapping = {{240 * (int)tile, 0, 400, 400}, {0, 0, 400, 400}};
+        const GppMapping mapping = {{(width - side) * (int)tile, 0, side, 400},
+                                    {0, 0, side, 400},
+                                    .lens = lens,
+                                    .frame_size = {width, 400}};
         GppResult result = {
             .score = tile ? 0.8f : 0.9f, .box = tile ? right : left, .is_final = true};
         result.box.x -= mapping.crop.x;
         g_array_append_val(results.list, result);
         gpp_results_to_frame(&results, tile,
-                             &(GppResultSlot){tile, &mapping, 400, 400, 640, 400, true});
+                             &(GppResultSlot){tile, &mapping, side, 400, width, 400, true});
     }
     gpp_results_suppress(&results, 0.7, 300);
     g_autoptr(GString) got = g_string_new(NULL);
@@ -295,6 +308,11 @@ static void check_tiles(GppBox left, GppBox right, const char *expected)
     g_assert_cmpstr(got->str, ==, expected);
 }
 
+static void check_tiles(GppBox left, GppBox right, const char *expected)
+{
+    check_tiles_of(640, NULL, left, right, expected);
+}
+
 static void test_tiles(void)
 {
     check_tiles((GppBox){300, 50, 50, 50}, (GppBox){302, 50, 50, 50}, "300+50 ");
@@ -302,6 +320,10 @@ static void test_tiles(void)
     check_tiles((GppBox){100, 50, 299, 50}, (GppBox){241, 50, 300, 50}, "100+441 ");
     check_tiles((GppBox){300, 50, 50, 50}, (GppBox){330, 50, 50, 50}, "300+50 330+50 ");
     check_tiles((GppBox){10, 50, 50, 50}, (GppBox){500, 50, 50, 50}, "10+50 500+50 ");
+    check_tiles((GppBox){398, 50, 2, 50}, (GppBox){396, 50, 100, 50}, "398+98 ");
+    check_tiles((GppBox){398, 50, 2, 50}, (GppBox){360, 50, 100, 50}, "398+2 360+100 ");
+    check_tiles_of(400, &barrel, (GppBox){248, 0, 2, 40}, (GppBox){248, 0, 52, 40}, "243+48 ");
+    check_tiles_of(400, &barrel, (GppBox){100, 0, 52, 40}, (GppBox){150, 0, 2, 40}, "109+48 ");
 }
 
 /* The result as "x,y,w,h", and then its points as "x,y:confidence", in a frame of 400 by 400. */
@@ -347,17 +369,10 @@ static void test_warps(void)
                  "125,100,75,50 200,150:1 200,300:0");
 }
 
-/* A radius r, in focal lengths, becomes r - r^3 / 10. So the middle of a side goes furthest. */
 static void test_lens(void)
 {
-    const GppLens lens = {.width = 400,
-                          .height = 400,
-                          .focal_length = {200, 200},
-                          .center = {199.5, 199.5},
-                          .terms = {-0.1},
-                          .to_ray = {{{0.005, 0, -0.9975}, {0, 0.005, -0.9975}, {0, 0, 1}}}};
     const GppMapping mapping = {
-        {0, 0, 400, 400}, {0, 0, 100, 100}, .lens = &lens, .frame_size = {400, 400}};
+        {0, 0, 400, 400}, {0, 0, 100, 100}, .lens = &barrel, .frame_size = {400, 400}};
     check_mapped(&mapping, GPP_RESULT_CLASS, (GppBox){0}, NULL, 0, "20,20,360,360");
     check_mapped(&mapping, GPP_RESULT_POSE, (GppBox){50, 0, 50, 100},
                  (GppLandmark[]){{{100, 100}, 1}}, 1, "200,20,180,360 360,360:1");
