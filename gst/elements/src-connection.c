@@ -26,6 +26,8 @@ static void gpp_connection_class_init(GppConnectionClass *klass)
 
 static void gpp_connection_init(GppConnection *self)
 {
+    self->pad = gst_ghost_pad_new_no_target("src", GST_PAD_SRC);
+    gst_element_add_pad(GST_ELEMENT(self), self->pad);
 }
 
 static bool is_made_by(GstElement *element, const char *name)
@@ -85,6 +87,20 @@ static void configure_rtsp(GppConnection *self, const GppLocation *location)
         gst_util_set_object_arg(G_OBJECT(self->source), "protocols", "tcp");
     g_signal_connect(self->source, "select-stream", G_CALLBACK(on_select_stream), self);
     g_signal_connect(self->source, "before-send", G_CALLBACK(on_before_send), self);
+}
+
+/* decodebin would pull small blocks, whatever the source's size for them. */
+static GstPadProbeReturn refuse_pulling(GstPad *pad, GstPadProbeInfo *info, gpointer unused)
+{
+    return GST_QUERY_TYPE(info->data) == GST_QUERY_SCHEDULING ? GST_PAD_PROBE_DROP
+                                                              : GST_PAD_PROBE_OK;
+}
+
+static void read_in_one_block(GstElement *source)
+{
+    g_object_set(source, "blocksize", G_MAXINT, NULL);
+    gst_pad_add_probe(source->srcpads->data, GST_PAD_PROBE_TYPE_QUERY_UPSTREAM, refuse_pulling,
+                      NULL, NULL);
 }
 
 static void on_source_pad(GstElement *source, GstPad *pad, GppConnection *self)
@@ -206,13 +222,38 @@ static GstElement *add_child(GppConnection *self, GstElement *child, GError **er
     return child;
 }
 
+static GstPadProbeReturn stamp_picture(GstPad *pad, GstPadProbeInfo *info, gpointer unused)
+{
+    GstBuffer *frame = info->data = gst_buffer_make_writable(info->data);
+    GST_BUFFER_PTS(frame) = 0;
+    return GST_PAD_PROBE_OK;
+}
+
+/* decodebin takes jpegdec, which garbles 4:1:1, refuses CMYK, halves the chroma of 4:4:4, and gives
+ * a phone's depth or gain map as a second frame. Returns false if there is no other decoder. */
+static bool add_jpeg_decoder(GppConnection *self)
+{
+    if (!(self->decoder = gst_element_factory_make("gdkpixbufdec", "decoder")))
+        return false;
+    GstPad *output = self->decoder->srcpads->data;
+    gst_bin_add(GST_BIN(self), self->decoder);
+    gst_element_link(self->source, self->decoder);
+    gst_pad_add_probe(output, GST_PAD_PROBE_TYPE_BUFFER, stamp_picture, NULL, NULL);
+    on_decoded_pad(self->decoder, output, self);
+    return true;
+}
+
 static gboolean build(GppConnection *self, const GppLocation *location, GError **error)
 {
     if (!(self->source = gpp_location_make_source(location, error)))
         return FALSE;
     if (is_made_by(self->source, "rtspsrc"))
         configure_rtsp(self, location);
+    if (location->picture != GPP_PICTURE_OTHER)
+        read_in_one_block(self->source);
     gst_bin_add(GST_BIN(self), self->source);
+    if (location->picture == GPP_PICTURE_JPEG && !self->live && add_jpeg_decoder(self))
+        return TRUE;
     if (!(self->decoder = add_child(self, gst_element_factory_make("decodebin", "decoder"), error)))
         return FALSE;
     if ((!location->path || self->live) &&
@@ -232,9 +273,7 @@ static gboolean build(GppConnection *self, const GppLocation *location, GError *
         gst_element_link(self->source, self->decoder);
     else
         g_signal_connect(self->source, "pad-added", G_CALLBACK(on_source_pad), self);
-
-    self->pad = gst_ghost_pad_new_no_target("src", GST_PAD_SRC);
-    return gst_element_add_pad(GST_ELEMENT(self), self->pad);
+    return TRUE;
 }
 
 GppConnection *gpp_connection_new(const GppLocation *location, const GppConnectionOptions *options,

@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: LGPL-2.1-or-later */
-/* One opening of a location: a bin of its source, decodebin and, when it is live, a queue. It is
+/* One opening of a location: a bin of its source, a decoder and, when it is live, a queue. It is
  * thrown away after an outage, and after each picture of a folder. */
 #pragma once
 

@@ -4,6 +4,7 @@
 #include <errno.h>
 #include <glib/gstdio.h>
 #include <gst/base/gstbasesrc.h>
+#include <stdio.h>
 #include <string.h>
 
 #define HIDDEN "***"
@@ -107,6 +108,27 @@ static gboolean read_uri(GppLocation *location, const char *text, GError **error
     return TRUE;
 }
 
+bool gpp_is_named_like_a_picture(const char *path)
+{
+    return g_regex_match_simple(
+        "\\.(jpe?g|jfif|png|bmp|gif|tiff?|webp|p[bgnp]m|jp2|jxl|hei[cf]|avif)$", path,
+        G_REGEX_CASELESS | G_REGEX_RAW, 0);
+}
+
+/* A name alone may be wrong, and a stream of Motion JPEG begins as a picture does. */
+static GppPictureKind identify_picture(const char *path)
+{
+    char start[2] = {0};
+    FILE *file = gpp_is_named_like_a_picture(path) ? fopen(path, "rbe") : NULL;
+    const bool was_read = file && fread(start, sizeof start, 1, file) == 1;
+    g_clear_pointer(&file, fclose);
+    if (was_read && !memcmp(start, "\xff\xd8", 2))
+        return GPP_PICTURE_JPEG;
+    return !memcmp(start, "BM", 2) || !memcmp(start, "II", 2) || !memcmp(start, "MM", 2)
+               ? GPP_PICTURE_UNPARSED
+               : GPP_PICTURE_OTHER;
+}
+
 static gboolean read_path(GppLocation *location, const char *path, GError **error)
 {
     /* A camera that is unplugged has no device file, and is still a camera. */
@@ -129,6 +151,7 @@ static gboolean read_path(GppLocation *location, const char *path, GError **erro
         return FALSE;
     }
     location->is_folder = S_ISDIR(status.st_mode);
+    location->picture = S_ISREG(status.st_mode) ? identify_picture(path) : GPP_PICTURE_OTHER;
     location->uri = gst_filename_to_uri(path, error);
     return location->uri != NULL;
 }

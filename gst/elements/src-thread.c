@@ -321,13 +321,6 @@ static void run_file_or_camera(GstGpuSrc *self, GppConnectionOptions *options)
     }
 }
 
-static bool is_named_like_a_picture(const char *path)
-{
-    return g_regex_match_simple(
-        "\\.(jpe?g|jfif|png|bmp|gif|tiff?|webp|p[bgnp]m|jp2|jxl|hei[cf]|avif)$", path,
-        G_REGEX_CASELESS | G_REGEX_RAW, 0);
-}
-
 /* Returns false if downstream wants no more. */
 static bool run_picture(GstGpuSrc *self, const char *path, GppConnectionOptions *options)
 {
@@ -347,7 +340,7 @@ static bool run_picture(GstGpuSrc *self, const char *path, GppConnectionOptions 
         return flow == GST_FLOW_OK;
     }
     /* Labels and notes often lie beside pictures, and are no cause for alarm. */
-    if (!must_finish(self) && is_named_like_a_picture(path)) {
+    if (!must_finish(self) && gpp_is_named_like_a_picture(path)) {
         g_autofree char *preface = g_strdup_printf("%s is skipped", name);
         if (!failure)
             failure = new_failure(self, g_error_new(GST_STREAM_ERROR, GST_STREAM_ERROR_DECODE,

@@ -172,6 +172,53 @@ static void test_errors(Folder *folder, gconstpointer unused)
     check_error(sound, "no video");
 }
 
+/* The file is one frame of 64 by 32 at time 0, red on the left and blue on the right. */
+static void check_red_and_blue(const char *path)
+{
+    g_autoptr(Watched) reader = start_reading(
+        "gpusrc name=source ! videoconvert ! video/x-raw,format=RGB ! appsink name=sink", path);
+    g_autoptr(GstSample) sample = pull(reader);
+    GstBuffer *frame = gst_sample_get_buffer(sample);
+    guint8 rgb[32][64][3];
+    g_assert_cmpuint(gst_buffer_extract(frame, 0, rgb, sizeof rgb), ==, sizeof rgb);
+    for (int y = 0; y < 32; y++) {
+        g_assert_cmpint(rgb[y][8][0] - rgb[y][8][2], >, 200);
+        g_assert_cmpint(rgb[y][56][2] - rgb[y][56][0], >, 200);
+    }
+    g_assert_cmpuint(GST_BUFFER_PTS(frame), ==, 0);
+    g_assert_null(pull(reader));
+}
+
+#define RED_AND_BLUE(format, count)                                       \
+    "videotestsrc pattern=red num-buffers=" count                         \
+    " ! video/x-raw,width=32,height=32 ! videobox right=-32 fill=blue ! " \
+    "videoconvert ! video/x-raw,format=" format
+
+/* Phones append a second picture, such as a gain map. */
+static void test_jpeg_of_any_kind(Folder *folder, gconstpointer unused)
+{
+    if (!require_elements("videobox jpegenc gdkpixbufdec"))
+        return;
+    g_autofree char *narrow_chroma =
+        write_media(folder, "411.jpg", RED_AND_BLUE("Y41B", "1") " ! jpegenc ! filesink name=file");
+    check_red_and_blue(narrow_chroma);
+    g_autofree char *two_in_one =
+        write_media(folder, "two.jpg", RED_AND_BLUE("I420", "2") " ! jpegenc ! filesink name=file");
+    check_red_and_blue(two_in_one);
+}
+
+static void test_bmp_and_tiff(Folder *folder, gconstpointer unused)
+{
+    if (!require_elements("videobox avenc_bmp avdec_bmp avenc_tiff avdec_tiff"))
+        return;
+    g_autofree char *bmp =
+        write_media(folder, "a.bmp", RED_AND_BLUE("BGR", "1") " ! avenc_bmp ! filesink name=file");
+    check_red_and_blue(bmp);
+    g_autofree char *tiff =
+        write_media(folder, "a.tif", RED_AND_BLUE("RGB", "1") " ! avenc_tiff ! filesink name=file");
+    check_red_and_blue(tiff);
+}
+
 /* Borrowed from the pad. */
 static const char *tag_of(Watched *reader, const char *name)
 {
@@ -309,6 +356,8 @@ int main(int argc, char **argv)
     } tests[] = {
         {"/file", test_file},
         {"/errors", test_errors},
+        {"/jpeg-of-any-kind", test_jpeg_of_any_kind},
+        {"/bmp-and-tiff", test_bmp_and_tiff},
         {"/folder/order-sizes-and-tags", test_folder},
         {"/folder/turned-picture-by-picture", test_folder_is_turned_picture_by_picture},
         {"/folder/stops-with-downstream", test_folder_stops_with_downstream},
