@@ -135,11 +135,12 @@ static GstFlowReturn combine_flows(const GPtrArray *pads)
         GppPostprocPad *pad = pads->pdata[i];
         if (!gst_pad_is_active(GST_PAD(pad)) || GST_PAD_IS_EOS(pad))
             continue;
-        if (pad->flow == GST_FLOW_FLUSHING || pad->flow <= GST_FLOW_NOT_NEGOTIATED)
-            return pad->flow;
-        any_ok |= pad->flow >= GST_FLOW_OK;
-        any_ended |= pad->flow == GST_FLOW_EOS;
-        any_unlinked |= pad->flow == GST_FLOW_NOT_LINKED;
+        const GstFlowReturn flow = pad->flow;
+        if (flow == GST_FLOW_FLUSHING || flow <= GST_FLOW_NOT_NEGOTIATED)
+            return flow;
+        any_ok |= flow >= GST_FLOW_OK;
+        any_ended |= flow == GST_FLOW_EOS;
+        any_unlinked |= flow == GST_FLOW_NOT_LINKED;
     }
     if (any_ok || !(any_ended || any_unlinked))
         return GST_FLOW_OK;
@@ -180,17 +181,17 @@ static void release_frames(GstGpuPostproc *self, const GppMark *mark)
     if (mark && !self->failure && !check_pads(self, numbered, &error))
         fail(self, error);
     g_autoptr(GPtrArray) pads = list_pads(self, numbered);
-    GppPadWork work = {self->sink_pad, GST_CLOCK_TIME_NONE};
+    GppPadWork work = {GST_CLOCK_TIME_NONE};
     bool any_left = false;
     for (GppFrameItem *item; (item = gpp_frame_queue_pop(self->queue, mark));) {
         any_left |= hand_to_pad(self, pads, item);
         /* The frames of a batch of one stream count as in flight until their turn. */
         if (!numbered)
-            gpp_fan_out(self->pool, pads, &work);
+            gpp_fan_out_push(self->fan_out, pads, &work);
     }
     if (numbered && !self->failure)
-        work = (GppPadWork){self->sink_pad, self->batch_start, self->batch_end};
-    gpp_fan_out(self->pool, pads, &work);
+        work = (GppPadWork){self->batch_start, self->batch_end};
+    gpp_fan_out_push(self->fan_out, pads, &work);
     if (any_left)
         gpp_frame_queue_report_flow(self->queue, combine_flows(pads));
     gpp_frame_queue_finish(self->queue);
@@ -272,6 +273,7 @@ static gboolean reset_pad(GstElement *element, GstPad *pad, gpointer unused)
 
 static void start_afresh(GstGpuPostproc *self)
 {
+    gpp_fan_out_reset(self->fan_out);
     gpp_frame_queue_clear(self->queue);
     gst_element_foreach_src_pad(&self->parent, reset_pad, NULL);
     self->batch_start = GST_CLOCK_TIME_NONE;
@@ -288,7 +290,7 @@ static void end_streams(GstGpuPostproc *self, GstEvent *eos)
         all_ended &= GST_PAD_IS_EOS(pads->pdata[i]);
     if (!all_ended)
         release_frames(self, NULL);
-    gpp_fan_out(self->pool, pads, &(GppPadWork){self->sink_pad, GST_CLOCK_TIME_NONE, .eos = eos});
+    gpp_fan_out_push(self->fan_out, pads, &(GppPadWork){GST_CLOCK_TIME_NONE, .eos = eos});
 }
 
 /* The frames bring their own serialized events, so those of the tensors end here. */
@@ -349,6 +351,7 @@ static GppPostprocPad *add_src_pad(GstGpuPostproc *self, GstPadTemplate *templat
     GppPostprocPad *pad = g_object_new(GPP_TYPE_POSTPROC_PAD, "name", name, "direction",
                                        GST_PAD_SRC, "template", template, NULL);
     pad->stream = stream;
+    gpp_fan_out_add_pad(self->fan_out, pad);
     gst_pad_set_event_function(GST_PAD(pad), gpp_postproc_src_event);
     gst_pad_set_query_function(GST_PAD(pad), gpp_postproc_src_query);
     return gst_element_add_pad(&self->parent, GST_PAD(pad)) ? pad : NULL;
@@ -402,6 +405,7 @@ static GstStateChangeReturn change_state(GstElement *element, GstStateChange tra
     if (transition == GST_STATE_CHANGE_PAUSED_TO_READY) {
         /* A flush may have ended just before the pads stopped. */
         gpp_frame_queue_set_flow(self->queue, GST_FLOW_FLUSHING);
+        gpp_fan_out_reset(self->fan_out);
         gpp_frame_queue_clear(self->queue);
         gpp_model_reader_clear(&self->reader);
     }
@@ -413,7 +417,7 @@ static void finalize(GObject *object)
     GstGpuPostproc *self = GPU_POSTPROC(object);
     gpp_model_reader_clear(&self->reader);
     g_object_unref(self->queue);
-    g_thread_pool_free(self->pool, FALSE, TRUE);
+    gpp_fan_out_free(self->fan_out);
     g_free(self->labels_path);
     G_OBJECT_CLASS(parent_class)->finalize(object);
 }
@@ -467,7 +471,6 @@ static void gst_gpu_postproc_class_init(GstGpuPostprocClass *klass)
 static void gst_gpu_postproc_init(GstGpuPostproc *self)
 {
     GstElement *element = &self->parent;
-    self->pool = gpp_fan_out_pool_new();
     self->queue = gpp_frame_queue_new(element);
     self->sink_pad =
         gst_pad_new_from_template(gst_element_get_pad_template(element, "sink"), "sink");
@@ -476,5 +479,6 @@ static void gst_gpu_postproc_init(GstGpuPostproc *self)
     gst_pad_set_query_function(self->sink_pad, sink_query);
     GST_PAD_SET_ACCEPT_INTERSECT(self->sink_pad);
     gst_element_add_pad(element, self->sink_pad);
+    self->fan_out = gpp_fan_out_new(self->sink_pad);
     self->src_pad = add_src_pad(self, gst_element_get_pad_template(element, "src"), "src", 0);
 }

@@ -2,20 +2,29 @@
 /* Pushes on all of gpupostproc's camera pads at once.
  *
  * A sink blocks on its first frame until every other sink has had one too. One thread that went
- * from pad to pad would stop at the first for good, unless users put a queue on each. Unlike those
- * queues this holds no frame beyond the call, so results get no older and flows are exact. */
+ * from pad to pad would stop at the first for good, unless users put a queue on each. As a rule the
+ * next batch waits for all pads, so results get no older and flows are exact.
+ *
+ * But a pad can also block until another has had later frames: that one's encoder gives its sink
+ * nothing before, or the two meet in a compositor or a muxer. So where the sources are not live, a
+ * pad that stays blocked beside an idle one may lag by ever more batches, as in a multiqueue. */
 #pragma once
 
 #include "gst/elements/postproc-pad.h"
 
 /* What each pad does after it has pushed its waiting items. */
 typedef struct GppPadWork {
-    GstPad *sink_pad;
     GstClockTime batch_start, batch_end; /* ends that batch, if the start is valid */
     GstEvent *eos;                       /* ends the stream, if it is set */
 } GppPadWork;
 
-/* Threads for gpp_fan_out(), which start when they are needed. */
-GThreadPool *gpp_fan_out_pool_new(void);
-/* Returns when all pads are done. A single pad's work is done by the calling thread. */
-void gpp_fan_out(GThreadPool *pool, const GPtrArray *pads, const GppPadWork *work);
+typedef struct GppFanOut GppFanOut;
+
+/* The sink pad is the element's. Its stream lock guards the last two calls. */
+GppFanOut *gpp_fan_out_new(GstPad *sink_pad);
+void gpp_fan_out_free(GppFanOut *self);
+void gpp_fan_out_add_pad(GppFanOut *self, GppPostprocPad *pad);
+/* Returns when no pad lags by more than it may. A single pad's work is done by the caller. */
+void gpp_fan_out_push(GppFanOut *self, const GPtrArray *pads, const GppPadWork *work);
+/* Waits for all work, and lets no pad lag again. The pads must be flushing. */
+void gpp_fan_out_reset(GppFanOut *self);

@@ -95,9 +95,9 @@ static void push_item(GppPostprocPad *pad, GppFrameItem *item)
     gst_pad_push_event(&pad->parent, g_steal_pointer(&item->event));
 }
 
-void gpp_postproc_pad_push_waiting(GppPostprocPad *pad)
+void gpp_postproc_pad_push_items(GppPostprocPad *pad, GQueue *items)
 {
-    for (GppFrameItem *item; (item = g_queue_pop_head(&pad->waiting)); gpp_frame_item_free(item))
+    for (GppFrameItem *item; (item = g_queue_pop_head(items)); gpp_frame_item_free(item))
         push_item(pad, item);
 }
 
@@ -197,7 +197,10 @@ void gpp_postproc_pad_preroll(GppPostprocPad *pad, GstPad *sink_pad)
         time = gst_segment_position_from_running_time(&segment, GST_FORMAT_TIME, pad->running_time);
         time = time < segment.stop ? time : segment.start;
     }
-    gst_pad_push_event(&pad->parent, gst_event_new_gap(time, 0));
+    /* With this flag, a compositor goes on showing the latest frame. */
+    GstEvent *gap = gst_event_new_gap(time, 0);
+    gst_event_set_gap_flags(gap, GST_GAP_FLAG_MISSING_DATA);
+    gst_pad_push_event(&pad->parent, gap);
 }
 
 void gpp_postproc_pad_end(GppPostprocPad *pad, GstPad *sink_pad, GstEvent *eos)

@@ -1,6 +1,6 @@
 /* SPDX-License-Identifier: LGPL-2.1-or-later */
 /* A source pad of gpupostproc: one stream of frames, with that stream's own events. Everything here
- * needs the stream lock of the element's sink pad, or a thread that holds it and waits. */
+ * is for one thread at a time, which the fan-out sees to. */
 #pragma once
 
 #include "gst/elements/frame-queue.h"
@@ -11,8 +11,10 @@ G_DECLARE_FINAL_TYPE(GppPostprocPad, gpp_postproc_pad, GPP, POSTPROC_PAD, GstPad
 struct _GppPostprocPad {
     GstPad parent;
     int stream;
-    GQueue waiting; /* of GppFrameItem */
-    GstFlowReturn flow;
+    GQueue waiting; /* of GppFrameItem, for the fan-out to take */
+    GQueue tasks;   /* the fan-out's, as is the next; the first is running */
+    GTimeSpan blocked_for;
+    _Atomic GstFlowReturn flow;
     GPtrArray *caught_up_with; /* the sticky events that it is known to have */
     GstClockTime running_time; /* up to which it has had frames or gaps */
     bool was_fed;              /* since the latest batch */
@@ -20,8 +22,8 @@ struct _GppPostprocPad {
 
 /* For a flush, and for the start. */
 void gpp_postproc_pad_reset(GppPostprocPad *pad);
-/* Pushes and frees the items in `waiting`. */
-void gpp_postproc_pad_push_waiting(GppPostprocPad *pad);
+/* Pushes and frees the items. */
+void gpp_postproc_pad_push_items(GppPostprocPad *pad, GQueue *items);
 /* Sends a GAP of no length, which is enough for a sink to preroll. */
 void gpp_postproc_pad_preroll(GppPostprocPad *pad, GstPad *sink_pad);
 /* After each batch, whose running times these are: a camera that missed it gets a GAP, or word that

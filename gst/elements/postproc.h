@@ -27,7 +27,7 @@ typedef struct GstGpuPostproc {
     GstPad *sink_pad;
     GppPostprocPad *src_pad;
     GppFrameQueue *queue;
-    GThreadPool *pool;
+    GppFanOut *fan_out;
     atomic_bool reader_is_stale;
 
     /* Under the object lock. */

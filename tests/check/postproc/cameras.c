@@ -208,6 +208,39 @@ GST_START_TEST(test_sinks_need_no_queues)
 }
 GST_END_TEST
 
+/* The queue keeps frames back as an encoder does, while the other sink blocks on its first. */
+GST_START_TEST(test_a_branch_may_need_many_frames_to_preroll)
+{
+    g_autoptr(Pipeline) pipeline =
+        stage_new(BATCH " ! echomodel ! " POST " " CAMERA " ! b.sink_0 " CAMERA " ! b.sink_1 "
+                        "post.src_0 ! queue min-threshold-buffers=6 ! fakesink "
+                        "post.src_1 ! appsink name=out1 sync=false",
+                  "a", -1, "c", -1);
+    change_state(pipeline, GST_STATE_PAUSED);
+    fail_unless(gst_element_seek(pipeline, 1, GST_FORMAT_TIME, GST_SEEK_FLAG_FLUSH,
+                                 GST_SEEK_TYPE_SET, GST_SECOND, GST_SEEK_TYPE_SET,
+                                 2 * GST_SECOND - 1));
+    change_state(pipeline, GST_STATE_PLAYING);
+    g_autofree char *got = pull_frames(pipeline, "out1", 25, 49);
+    assert_equals_string(got, "1111111111111111111111111");
+}
+GST_END_TEST
+
+/* A compositor takes the fast camera's frames only once it has the slow one's next. */
+GST_START_TEST(test_cameras_of_different_rates_may_meet_again)
+{
+    g_autoptr(Pipeline) pipeline = stage_new(
+        BATCH " ! echomodel ! " POST " " CAMERA " ! b.sink_0 videotestsrc num-buffers=3 ! "
+              "video/x-raw,format=GRAY8,width=64,height=48,framerate=5/1 ! b.sink_1 "
+              "post.src_0 ! tee name=t ! videoconvert ! compositor name=both ! fakesink "
+              "post.src_1 ! videoconvert ! both. "
+              "t. ! appsink name=out0 sync=false async=false wait-on-eos=false",
+        "a", 15);
+    pipeline_play(pipeline);
+    check_frames(pipeline, "out0", "111111111111111");
+}
+GST_END_TEST
+
 GST_START_TEST(test_each_camera_negotiates_with_its_own_sink)
 {
     g_autoptr(Pipeline) pipeline = pipeline_new(
@@ -244,6 +277,8 @@ void add_camera_tests(TCase *tests)
     tcase_add_test(tests, test_an_absent_cameras_crop_stops_nobody);
     tcase_add_loop_test(tests, test_a_seek_goes_upstream_once, 0, 2);
     tcase_add_loop_test(tests, test_sinks_need_no_queues, 0, 2);
+    tcase_add_test(tests, test_a_branch_may_need_many_frames_to_preroll);
+    tcase_add_test(tests, test_cameras_of_different_rates_may_meet_again);
     tcase_add_test(tests, test_each_camera_negotiates_with_its_own_sink);
     tcase_add_test(tests, test_the_wrong_kind_of_pad_is_an_error);
 }
