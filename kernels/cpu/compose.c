@@ -167,7 +167,8 @@ static void store_triples(const Composer *composer, int32_t y)
     for (int c = 0; c < 3; c++)
         row[c] = (GppBlend){channel_row(composer, c, y), channel_row(composer, c, y), 0};
     writer.ahead = (ptrdiff_t)target->row_stride;
-    composer->stages->write(&writer, row, target->width, composer->output + y * target->row_stride);
+    composer->stages->write(&writer, row, 1, target->width,
+                            composer->output + y * target->row_stride);
     for (int c = 0; c < 3; c++)
         store_padding(composer, c, row[c].top, target->width, 3, element_at(composer, c, 0, y));
 }

@@ -7,6 +7,8 @@ enum {
     RING_BYTES = 384 << 10,
     /* Memory answers a prefetch in about the time that this many pixels take to write. */
     PIXELS_AHEAD = 256,
+    /* A band's samples stay in the first-level cache. */
+    BAND_PIXELS = 1280,
 };
 
 /* A rectangle of a slot's picture, on its way to the target. */
@@ -104,23 +106,23 @@ static void write_tone_mapped(const Tile *tile, const GppBlend samples[3], int c
             out[c] = (GppBlend){mapped[c], mapped[c], 0};
         }
         tile->stages->map_tones(&tile->mapper, in, n, mapped);
-        tile->stages->write(writer, out, n,
+        tile->stages->write(writer, out, 1, n,
                             pixel + x * gpp_pixel_bytes(writer->encoding, writer->target));
     }
 }
 
-static inline void next_row(const Tile *tile, GppBlend row[3])
+static inline void next_rows(const Tile *tile, int n_rows, GppBlend *rows)
 {
     int c = 0;
     for (int g = 0; g < tile->n_groups; c += tile->group[g++].count)
-        gpp_resampler_next(&tile->painter->resampler[g], row + c);
-    for (; c < 3; c++)
-        row[c] = row[0];
+        gpp_resampler_next(&tile->painter->resampler[g], n_rows, rows + c);
+    for (int i = 0; c < 3 && i < n_rows; i++, rows += 3)
+        rows[1] = rows[2] = rows[0];
 }
 
-/* `run` is a stretch of a row of the picture, or of a column if the picture is transposed. The
+/* `run` is a band of the picture, or a stretch of a column if the picture is transposed. The
  * samples are in the target's order. */
-static inline void write_run(const Tile *tile, const GppBlend samples[3], GppRect run)
+static inline void write_run(const Tile *tile, const GppBlend *samples, GppRect run)
 {
     const GppSlot *slot = tile->slot;
     const GppFlips flips = slot->flips;
@@ -129,19 +131,21 @@ static inline void write_run(const Tile *tile, const GppBlend samples[3], GppRec
     const int32_t y = flips.flip_y ? slot->rows - run.y - run.height : run.y;
     uint8_t *pixel = tile->place + (flips.transpose ? x : y) * writer->target->row_stride +
                      (flips.transpose ? y : x) * gpp_pixel_bytes(writer->encoding, writer->target);
+    const int32_t count = flips.transpose ? run.height : run.width;
     if (slot->tone_map)
-        write_tone_mapped(tile, samples, run.width * run.height, pixel);
+        write_tone_mapped(tile, samples, count, pixel);
     else
-        tile->stages->write(writer, samples, run.width * run.height, pixel);
+        tile->stages->write(writer, samples, flips.transpose ? 1 : run.height, count, pixel);
 }
 
-static void paint_rows(const Tile *tile)
+static void paint_bands(const Tile *tile, int band_rows)
 {
     const GppRect area = tile->area;
-    for (int32_t y = area.y; y < area.y + area.height; y++) {
-        GppBlend row[3];
-        next_row(tile, row);
-        write_run(tile, row, (GppRect){area.x, y, area.width, 1});
+    for (int32_t y = area.y, end = y + area.height; y < end; y += band_rows) {
+        const int n_rows = MIN(band_rows, end - y);
+        GppBlend rows[GPP_BAND_ROWS * 3];
+        next_rows(tile, n_rows, rows);
+        write_run(tile, rows, (GppRect){area.x, y, area.width, n_rows});
     }
 }
 
@@ -155,7 +159,7 @@ static bool paint_mirrored(const Tile *tile)
 
     for (int32_t y = area.y; y < area.y + area.height; y++) {
         GppBlend row[3];
-        next_row(tile, row);
+        next_rows(tile, 1, row);
         for (int c = 0; c < 3; c++) {
             int16_t *mirrored = (int16_t *)scratch->data + c * pitch + GPP_COLUMN_GROUP;
             tile->stages->blend_mirrored(&row[c], area.width, mirrored);
@@ -202,7 +206,7 @@ static bool paint_transposed(const Tile *tile)
                                                      : GPP_TRANSPOSE_ROWS;
         for (int i = 0; i < n_rows; i++) {
             GppBlend row[3];
-            next_row(tile, row);
+            next_rows(tile, 1, row);
             const int place = tile->slot->flips.flip_y ? n_rows - 1 - i : i;
             for (int c = 0; c < 3; c++)
                 tile->stages->blend(&row[c], tile->area.width, block + (place * 3 + c) * pitch);
@@ -214,15 +218,19 @@ static bool paint_transposed(const Tile *tile)
 
 static bool paint_tile(const Tile *tile)
 {
+    const GppSlot *slot = tile->slot;
+    const bool is_plain =
+        !slot->flips.transpose && !slot->flips.flip_x && !slot->flips.flip_y && !slot->tone_map;
+    const int band_rows = is_plain ? CLAMP(BAND_PIXELS / tile->area.width, 1, GPP_BAND_ROWS) : 1;
     for (int g = 0; g < tile->n_groups; g++)
         if (!gpp_resampler_start(&tile->painter->resampler[g], tile->stages, tile->slot,
-                                 tile->group[g], tile->area))
+                                 tile->group[g], tile->area, band_rows))
             return false;
     if (tile->slot->flips.transpose)
         return paint_transposed(tile);
     if (tile->slot->flips.flip_x)
         return paint_mirrored(tile);
-    paint_rows(tile);
+    paint_bands(tile, band_rows);
     return true;
 }
 

@@ -44,10 +44,10 @@ static int32_t load_window(GppResampler *r, const GppWindow *window)
     return position < 0 ? position + r->ring_rows : position;
 }
 
-static void filter_columns(GppResampler *r, int32_t position)
+static void filter_columns(GppResampler *r, int32_t row, int32_t position, int16_t *out)
 {
     const GppTable *table = r->table;
-    const int16_t *weights = table->weights + (size_t)r->row * table->taps;
+    const int16_t *weights = table->weights + (size_t)row * table->taps;
     GppRowPair *pairs = r->pairs.data;
 
     int n_pairs = 0;
@@ -59,31 +59,44 @@ static void filter_columns(GppResampler *r, int32_t position)
         if (pair.weight[0] || pair.weight[1])
             pairs[n_pairs++] = pair;
     }
-    r->stages->table_columns(pairs, n_pairs, table->bits, r->ring_row_length, r->result.data);
+    r->stages->table_columns(pairs, n_pairs, table->bits, r->ring_row_length, out);
 }
 
-void gpp_resampler_next(GppResampler *r, GppBlend *rows)
+void gpp_resampler_next(GppResampler *r, int n_rows, GppBlend *rows)
 {
-    const int16_t *top = r->result.data, *bottom = top;
-    int32_t weight = 0;
-    if (r->halves) {
-        r->stages->halve_rows(&r->filter, take_batch(r), r->result.data);
-    } else if (r->table) {
-        filter_columns(r, load_window(r, r->window));
-    } else {
-        const int32_t position = load_window(r, r->window);
-        top = ring_row(r, position);
-        bottom = ring_row(r, position + r->window->count - 1);
-        weight = r->window->weight;
-    }
-    r->row++;
-    r->window++;
-
-    r->upcoming_row = MIN(MAX(r->upcoming_row + 1, r->rows_loaded + GPP_ROWS_AHEAD), r->n_rows);
-    const uint8_t *upcoming = ((const uint8_t **)r->source_rows.data)[r->upcoming_row];
+    const GppWindow *windows = r->window, last = windows[n_rows - 1];
+    const GppWindow band = {windows->first, last.first + last.count - windows->first};
+    const bool blends = !r->halves && !r->table;
+    const int32_t origin = blends ? load_window(r, &band) - band.first : 0;
+    const uint8_t *const *source_rows = r->source_rows.data;
     const ptrdiff_t pitch = r->filter.pitch;
-    for (int c = r->filter.shape.n_components; c > 0; c--, top += pitch, bottom += pitch)
-        *rows++ = (GppBlend){top, bottom, weight, r->upcoming_bytes, upcoming};
+    const int n_components = r->filter.shape.n_components;
+    const int32_t upcoming_bytes = r->upcoming_bytes, last_upcoming = r->n_rows;
+    int32_t upcoming_row = MAX(r->upcoming_row, r->rows_loaded + GPP_ROWS_AHEAD - 1);
+
+    for (int i = 0; i < n_rows; i++, rows += 3) {
+        const GppWindow window = windows[i];
+        GppBlend row = {.upcoming_bytes = upcoming_bytes};
+        if (blends) {
+            row.top = ring_row(r, origin + window.first);
+            row.bottom = ring_row(r, origin + window.first + window.count - 1);
+            row.weight = window.weight;
+        } else {
+            int16_t *result = (int16_t *)r->result.data + i * r->ring_row_length;
+            if (r->halves)
+                r->stages->halve_rows(&r->filter, take_batch(r), result);
+            else
+                filter_columns(r, r->row + i, load_window(r, &window), result);
+            row.top = row.bottom = result;
+        }
+        upcoming_row = MIN(upcoming_row + 1, last_upcoming);
+        row.upcoming = source_rows[upcoming_row];
+        for (int c = 0; c < n_components; c++, row.top += pitch, row.bottom += pitch)
+            rows[c] = row;
+    }
+    r->row += n_rows;
+    r->window += n_rows;
+    r->upcoming_row = upcoming_row;
 }
 
 /* Counted among all rows of the axis. Neither end moves up from one row to the next. */
@@ -194,21 +207,21 @@ static bool prepare_filter(GppResampler *r, const GppSlot *slot, GppSpan compone
     return false;
 }
 
-static bool reserve_rows(GppResampler *r)
+static bool reserve_rows(GppResampler *r, int band_rows)
 {
-    const int32_t taps = r->table ? r->table->taps : 2;
+    const int32_t taps = r->table ? r->table->taps : 2 * band_rows;
     r->ring_rows = gpp_round_up(taps - 1, r->batch_rows) + r->batch_rows;
     r->ring_row_length = (size_t)r->filter.shape.n_components * r->filter.pitch;
     const size_t ring_row_bytes = r->ring_row_length * sizeof(int16_t);
     return gpp_scratch_reserve(&r->ring, r->ring_rows * ring_row_bytes) &&
-           gpp_scratch_reserve(&r->result, ring_row_bytes) &&
+           gpp_scratch_reserve(&r->result, band_rows * ring_row_bytes) &&
            gpp_scratch_reserve(&r->pairs, (taps / 2 + 1) * sizeof(GppRowPair)) &&
            gpp_scratch_reserve(&r->copied_rows,
                                r->batch_rows * (r->filter.row_bytes + GPP_OVERREAD));
 }
 
 bool gpp_resampler_start(GppResampler *r, const GppStages *stages, const GppSlot *slot,
-                         GppSpan components, GppRect area)
+                         GppSpan components, GppRect area, int band_rows)
 {
     const GppAxis *x = &slot->x[components.first > 0], *y = &slot->y[components.first > 0];
     r->stages = stages;
@@ -227,7 +240,7 @@ bool gpp_resampler_start(GppResampler *r, const GppStages *stages, const GppSlot
                             lowest_offset(component, components.count);
     r->block_end = plane->block.data + plane->block.size;
     r->filter.row_bytes = (reads.count - 1) * component->step + r->filter.shape.pixel_bytes;
-    return reserve_rows(r) && list_rows(r, y, area, source, plane->stride);
+    return reserve_rows(r, band_rows) && list_rows(r, y, area, source, plane->stride);
 }
 
 void gpp_resampler_clear(GppResampler *r)

@@ -34,9 +34,10 @@ typedef struct GppResampler {
     GppScratch windows, ring, pairs, result, copied_rows;
 } GppResampler;
 
-/* Aims at `area` of the slot's picture, for some of its components. False when memory is short. */
+/* Aims at `area` of the slot's picture, for some of its components, in bands of up to `band_rows`.
+ * False when memory is short. */
 bool gpp_resampler_start(GppResampler *resampler, const GppStages *stages, const GppSlot *slot,
-                         GppSpan components, GppRect area);
-/* Gives the next row of each component, which is valid until the next call. */
-void gpp_resampler_next(GppResampler *resampler, GppBlend *rows);
+                         GppSpan components, GppRect area, int band_rows);
+/* Gives the next rows of each component, as rows[row][3]. They are valid until the next call. */
+void gpp_resampler_next(GppResampler *resampler, int n_rows, GppBlend *rows);
 void gpp_resampler_clear(GppResampler *resampler);

@@ -142,19 +142,22 @@ void gpp_store_pixel(const GppEncoding *encoding, const GppTarget *target, const
         pixel[target->offset[0] + 3] = 255;
 }
 
-void gpp_scalar_write(const GppWriter *writer, const GppBlend row[3], int count, uint8_t *pixel)
+void gpp_scalar_write(const GppWriter *writer, const GppBlend *rows, int n_rows, int count,
+                      uint8_t *pixel)
 {
     const GppEncoding *encoding = writer->encoding;
     const size_t pixel_bytes = gpp_pixel_bytes(encoding, writer->target);
-    for (int i = 0; i < count; i++) {
-        int32_t color[3];
-        uint32_t bits[3] = {0};
-        pixel_color(writer->matrix, row, i, color);
-        if (encoding->order == GPP_ORDER_GRAY)
-            color[0] = gpp_to_gray(color);
-        for (int c = 0; c < gpp_order_channels(encoding->order); c++)
-            bits[c] = gpp_encode(encoding, c, color[c]);
-        gpp_store_pixel(encoding, writer->target, bits, pixel + i * pixel_bytes);
+    for (int y = 0; y < n_rows; y++, rows += 3, pixel += writer->target->row_stride) {
+        for (int i = 0; i < count; i++) {
+            int32_t color[3];
+            uint32_t bits[3] = {0};
+            pixel_color(writer->matrix, rows, i, color);
+            if (encoding->order == GPP_ORDER_GRAY)
+                color[0] = gpp_to_gray(color);
+            for (int c = 0; c < gpp_order_channels(encoding->order); c++)
+                bits[c] = gpp_encode(encoding, c, color[c]);
+            gpp_store_pixel(encoding, writer->target, bits, pixel + i * pixel_bytes);
+        }
     }
 }
 
@@ -164,15 +167,19 @@ static void fill(const uint8_t pattern[GPP_PATTERN_BYTES], size_t bytes, uint8_t
         memcpy(out + done, pattern, MIN(bytes - done, GPP_PATTERN_BYTES));
 }
 
-void gpp_scalar_draw(const GppWriter *writer, const GppBlend row[3], int count, uint8_t *pixel)
+void gpp_scalar_draw(const GppWriter *writer, const GppBlend *rows, int n_rows, int count,
+                     uint8_t *pixel)
 {
     const GppEncoding *encoding = writer->encoding;
-    for (int i = 0; i < count; i++) {
-        int32_t color[3];
-        pixel_color(writer->matrix, row, i, color);
-        if (encoding->order == GPP_ORDER_GRAY)
-            color[0] = gpp_to_gray(color);
-        gpp_store_pixel(encoding, writer->target, (uint32_t *)color, pixel + i * sizeof(int16_t));
+    for (int y = 0; y < n_rows; y++, rows += 3, pixel += writer->target->row_stride) {
+        for (int i = 0; i < count; i++) {
+            int32_t color[3];
+            pixel_color(writer->matrix, rows, i, color);
+            if (encoding->order == GPP_ORDER_GRAY)
+                color[0] = gpp_to_gray(color);
+            gpp_store_pixel(encoding, writer->target, (uint32_t *)color,
+                            pixel + i * sizeof(int16_t));
+        }
     }
 }
 

@@ -13,6 +13,8 @@ enum {
     /* Source rows that are filtered together, to share the weights and overlap their fetches. */
     GPP_TWO_TAP_BATCH = 2,
     GPP_TABLE_BATCH = 8,
+    /* Narrow rows are resampled and stored in bands, to spread the cost of starting each stage. */
+    GPP_BAND_ROWS = 8,
     /* Rows after a batch that are prefetched during it. */
     GPP_ROWS_AHEAD = 8,
     /* The block of samples that one call transposes, at most. */
@@ -158,13 +160,15 @@ typedef struct GppStages {
     /* Makes colours of those samples. */
     void (*convert_warp)(const GppSlot *slot, int count, GppWarpRow *row);
 
-    /* Blends, converts and stores exactly `count` pixels. The target's offsets are yet to be added
-     * to `pixel`. */
-    void (*write)(const GppWriter *writer, const GppBlend row[3], int count, uint8_t *pixel);
+    /* Blends, converts and stores exactly `count` pixels of each row of a band, which is given as
+     * [row][component]. The target's offsets are yet to be added to `pixel`. */
+    void (*write)(const GppWriter *writer, const GppBlend *rows, int n_rows, int count,
+                  uint8_t *pixel);
     void (*fill)(const uint8_t pattern[GPP_PATTERN_BYTES], size_t bytes, uint8_t *out);
 
     /* For composed outputs. This is `write` for a canvas: a planar target of 16-bit samples. */
-    void (*draw)(const GppWriter *writer, const GppBlend row[3], int count, uint8_t *pixel);
+    void (*draw)(const GppWriter *writer, const GppBlend *rows, int n_rows, int count,
+                 uint8_t *pixel);
     /* These four make `count` samples or pairs, and perhaps the rest of their column group. */
     /* In place. Marks of padding stay. */
     void (*to_yuv)(const GppYuvMatrix *matrix, int16_t *const row[3], int count);
@@ -181,8 +185,10 @@ typedef struct GppStages {
 } GppStages;
 
 void gpp_stages_init_scalar(GppStages *stages);
-void gpp_scalar_write(const GppWriter *writer, const GppBlend row[3], int count, uint8_t *pixel);
-void gpp_scalar_draw(const GppWriter *writer, const GppBlend row[3], int count, uint8_t *pixel);
+void gpp_scalar_write(const GppWriter *writer, const GppBlend *rows, int n_rows, int count,
+                      uint8_t *pixel);
+void gpp_scalar_draw(const GppWriter *writer, const GppBlend *rows, int n_rows, int count,
+                     uint8_t *pixel);
 void gpp_scalar_encode(const GppEncoding *encoding, int c, const int16_t *samples, int count,
                        uint8_t *out);
 void gpp_store_element(GppType type, uint32_t bits, uint8_t *element);

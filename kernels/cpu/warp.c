@@ -222,7 +222,7 @@ void gpp_paint_warp(const GppStages *stages, const GppSlot *slot, const GppToneM
             const bool leaves_frame = samples == 1 ? stages->warp_row(&source, x, y, count, &pixels)
                                                    : average(stages, &source, x, y, count, &pixels);
             if (samples == 1 && !leaves_frame && !mapper->map) {
-                stages->write(&converting, stored, count, first);
+                stages->write(&converting, stored, 1, count, first);
                 continue;
             }
             if (samples == 1)
@@ -231,7 +231,7 @@ void gpp_paint_warp(const GppStages *stages, const GppSlot *slot, const GppToneM
                 stages->map_tones(mapper, colors, count, pixels.color);
             if (leaves_frame)
                 fade_into_padding(encoding, samples, count, &pixels);
-            stages->write(writer, colors, count, first);
+            stages->write(writer, colors, 1, count, first);
 
             for (int i = 0; leaves_frame && !encoding->pad_color_is_exact && i < count; i++)
                 if (pixels.coverage[i] == ALL_PADDING)

@@ -20,9 +20,11 @@ void gpp_simd_map_tones(const GppToneMapper *mapper, const GppBlend row[3], int 
 void gpp_simd_convert_warp(const GppSlot *slot, int count, GppWarpRow *row);
 bool gpp_simd_warp_row(const GppWarpSource *source, int32_t column, int32_t row, int count,
                        GppWarpRow *out);
-void gpp_simd_write(const GppWriter *writer, const GppBlend row[3], int count, uint8_t *pixel);
+void gpp_simd_write(const GppWriter *writer, const GppBlend *rows, int n_rows, int count,
+                    uint8_t *pixel);
 void gpp_simd_fill(const uint8_t pattern[GPP_PATTERN_BYTES], size_t bytes, uint8_t *out);
-void gpp_simd_draw(const GppWriter *writer, const GppBlend row[3], int count, uint8_t *pixel);
+void gpp_simd_draw(const GppWriter *writer, const GppBlend *rows, int n_rows, int count,
+                   uint8_t *pixel);
 void gpp_simd_to_yuv(const GppYuvMatrix *matrix, int16_t *const row[3], int count);
 void gpp_simd_sobel(const int16_t *const rows[3], int count, int16_t *across, int16_t *down);
 void gpp_simd_subsample(const int16_t *upper, const int16_t *lower, int count, int16_t *out);
