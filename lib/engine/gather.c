@@ -86,7 +86,12 @@ void gpp_gatherer_add(GppGatherer *gatherer, const GppSettings *settings, const 
     intake->is_empty = !advance(gatherer, &frame);
     if (intake->is_empty)
         return;
-    intake->is_in_slots = gatherer->time == gatherer->policy.clip_length - 1;
+    if (gatherer->policy.clip_length > 1) {
+        /* A region that leaves the frame must not hand its slot to the next in mid-clip. */
+        frame.walk = gpp_regions_walk(settings, input->buffer, space,
+                                      (GppGivenRegions){.keep_places = true});
+        advance(gatherer, &frame);
+    }
     frame.info = describe_frame(settings, input, intake->serial);
     gst_buffer_ref(frame.buffer);
     g_array_append_val(gatherer->frames, frame);
@@ -150,12 +155,11 @@ bool gpp_gatherer_next(GppGatherer *gatherer, GppGathered *gathered)
 {
     const GppQueuedFrame *frame = head_frame(gatherer);
     const int first = gatherer->next_slot;
-    if (!frame && !(gatherer->draining && first)) {
-        gatherer->draining = false;
+    if (!frame && !gatherer->draining)
         return false;
-    }
 
     assign_slots(gatherer);
+    gatherer->draining = false;
     if (frame)
         extend_time(gatherer, frame, !first);
     const GppQueuedFrame *unfinished = head_frame(gatherer);

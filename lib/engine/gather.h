@@ -26,8 +26,7 @@ typedef struct GppInput {
 /* What will come of it. */
 typedef struct GppIntake {
     guint64 serial;
-    bool is_empty;    /* it was due, but has no region */
-    bool is_in_slots; /* the geometry of some output will name it */
+    bool is_empty; /* it was due, but has no region */
 } GppIntake;
 
 /* A frame with regions that are still to go out. */
