@@ -5,6 +5,13 @@
 
 /* A warp's positions are right only for sides up to this. */
 #define LONGEST_OVERHANG (1 << 28)
+/* Of a warp's sides. fit=crop could not scale a thinner one. */
+#define MOST_ASPECT 50000
+
+static bool is_sliver(GppExtent size)
+{
+    return fmax(size.width, size.height) > MOST_ASPECT * fmin(size.width, size.height);
+}
 
 /* Width over height; 0 leaves a region's own. */
 static double wanted_aspect(const GppSettings *settings, const GppRegionSpace *space)
@@ -57,7 +64,8 @@ static bool shape_box(GppRegion *region, GppRect box, const GppSettings *setting
     if (box.x < 0 || box.y < 0 || box.width > space->width - box.x ||
         box.height > space->height - box.y)
         region->kind = GPP_MAPPING_OVERHANG;
-    return box.width < LONGEST_OVERHANG && box.height < LONGEST_OVERHANG;
+    return box.width < LONGEST_OVERHANG && box.height < LONGEST_OVERHANG &&
+           !is_sliver((GppExtent){box.width, box.height});
 }
 
 static GppQuad grow_quad(const GppQuad *quad, const GppSettings *settings,
@@ -86,7 +94,7 @@ bool gpp_region_shape(GppRegion *region, const GppOutline *outline, const GppSet
         return shape_box(region, outline->box, settings, space);
     }
     region->kind = GPP_MAPPING_QUAD;
-    return gpp_quad_is_usable(&region->quad);
+    return gpp_quad_is_usable(&region->quad) && !is_sliver(gpp_quad_extent(&region->quad));
 }
 
 GppExtent gpp_region_extent(const GppRegion *region, const GppRegionSpace *space)

@@ -191,6 +191,17 @@ GST_START_TEST(test_quads_from_metas)
 }
 GST_END_TEST
 
+GST_START_TEST(test_slivers_are_skipped)
+{
+    g_auto(Scene) scene = scene_new(
+        "fit=crop region-edge=pad region-list=rotated:30,20,5000,1e-5,10;0,0,200000000,1;0,0,24,16",
+        NULL);
+    g_autoptr(GstBuffer) batch = scene_process(&scene);
+    check(batch, 0, part(scene.picture, (GppRect){0, 0, 24, 16}));
+    assert_equals_uint64(stat_of(scene.rig->element, "regions-skipped"), 2);
+}
+GST_END_TEST
+
 /* These landmarks are the template, doubled and turned a quarter: (x, y) is at (50 - 2y, 2x). */
 #define TEMPLATE "4,4,19,4,12,11"
 static const double aligned[] = {51.5, -0.5, 51.5, 47.5, 19.5, 47.5, 19.5, -0.5};
@@ -215,6 +226,25 @@ GST_START_TEST(test_landmarks)
     set_properties(scene.rig->element, "region-list=points:42,8,42,38,28,24");
     g_autoptr(GstBuffer) listed = scene_process(&scene);
     check_slot_bytes(batch, 0, listed);
+}
+GST_END_TEST
+
+/* A quad's points count from the pixels' edges, and landmarks from their centres. */
+GST_START_TEST(test_points_follow_a_resize)
+{
+    g_autoptr(RefPicture) picture = noise("NV12", 64, 48);
+    g_autoptr(Rig) rig = rig_new("gpuresize width=32 video-direction=180", NULL);
+    GstBuffer *frame = frame_new(picture);
+    GstVideoRegionOfInterestMeta *roi = frame_add_region(frame, "face", 1, (GppRect){0, 0, 9, 9});
+    add_points(roi, "landmarks, points=<0.5, 2.5>");
+    add_points(roi, "quad, points=<0, 0, 8, 0, 8, 4, 0, 4>");
+    rig_set_input(rig, picture, NULL);
+    g_autoptr(GstBuffer) small = rig_process(rig, frame);
+    roi = gst_buffer_get_video_region_of_interest_meta_id(small, 1);
+    check_fields(gst_video_region_of_interest_meta_get_param(roi, "landmarks"),
+                 "points=<31.0, 22.0>");
+    check_fields(gst_video_region_of_interest_meta_get_param(roi, "quad"),
+                 "points=<32.0, 24.0, 28.0, 24.0, 28.0, 22.0, 32.0, 22.0>");
 }
 GST_END_TEST
 
@@ -269,7 +299,9 @@ void add_shape_tests(TCase *tests)
     tcase_add_test(tests, test_rotated_box_grows);
     tcase_add_loop_test(tests, test_overhang, 0, 2);
     tcase_add_test(tests, test_quads_from_metas);
+    tcase_add_test(tests, test_slivers_are_skipped);
     tcase_add_test(tests, test_landmarks);
+    tcase_add_test(tests, test_points_follow_a_resize);
     tcase_add_test(tests, test_arcface);
     tcase_add_loop_test(tests, test_refusal, 0, G_N_ELEMENTS(refusals));
 }
