@@ -83,6 +83,7 @@ KEYS = [
     ("Qwen2VL", {"max_pixels": 50176, "merge_size": 1, "temporal_patch_size": 1}),
     ("Sapiens2", {"size": [256, 192], "do_pad": True}),
     ("TextNet", {"do_center_crop": True}),
+    ("TextNet", {"size": {"shortest_edge": 64, "longest_edge": 96}}),
     ("Vivit", {"offset": False, "do_normalize": False, "do_zero_centering": True}),
 ]
 TIMM = [

@@ -121,6 +121,8 @@ static GppSizeRule plain_rule(const Geometry *g, GppHfSize size)
         return (GppSizeRule){GPP_SIZE_WITHIN_BOX, size.max_width, size.max_height};
     if (size.longest_edge && !size.shortest_edge)
         need_size(g, false, "more than a longest_edge");
+    if (g->class->traits & GPP_HF_NO_LONGEST_EDGE)
+        size.longest_edge = 0;
     if (g->class->traits & GPP_HF_NEEDS_BOX)
         need_size(g, size.longest_edge, "a height and a width, or both edges");
     return (GppSizeRule){size.shortest_edge ? GPP_SIZE_EDGES : GPP_SIZE_SOURCE,

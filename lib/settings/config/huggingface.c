@@ -149,9 +149,10 @@ static unsigned read_steps(const GppSection *keys, const GppHfClass *class)
 static void read_rescaling(const GppSection *keys, const GppHfClass *class, GppModelInput *input)
 {
     /* Early OWL-ViT files say "rescale". */
-    const bool rescales = gpp_section_flag(
-        keys, "rescale",
-        gpp_section_flag(keys, "do_rescale", !(class->traits & GPP_HF_NO_RESCALE)));
+    const bool rescales = !(class->traits & GPP_HF_NEVER_RESCALES) &&
+                          gpp_section_flag(keys, "rescale",
+                                           gpp_section_flag(keys, "do_rescale",
+                                                            !(class->traits & GPP_HF_NO_RESCALE)));
     const double usual = class->rescale_factor ? class->rescale_factor : 1.0 / 255;
     gpp_fill_channels(input->values.scale,
                       rescales ? gpp_section_number(keys, "rescale_factor", 1e-9, 1e6, usual) : 1);

@@ -65,6 +65,8 @@ typedef enum GppHfTrait {
     GPP_HF_BUDGET_SPANS_TIME = 1 << 14, /* it counts the pixels of all frames */
     GPP_HF_PLAIN_PATCH_ROWS = 1 << 15,  /* its patches run row by row, whatever merge_size is */
     GPP_HF_FIXED_CLIP = 1 << 16,        /* the model's config.json says how many frames it takes */
+    GPP_HF_NO_LONGEST_EDGE = 1 << 17,   /* it ignores one beside a shortest_edge */
+    GPP_HF_NEVER_RESCALES = 1 << 18,    /* it has no do_rescale */
 } GppHfTrait;
 
 /* One of the forms of `size`. The other fields are 0. */
