@@ -105,26 +105,51 @@ GstCaps *gpp_client_sink_caps(GppClient *client)
     return gpp_video_usable_caps(settings);
 }
 
-/* The rate of frames that gives downstream its rate of outputs. Only a plain fraction is scaled. */
-static void ask_for_rate(const GppSettings *settings, const GstStructure *downstream, GstCaps *ours)
+/* Past what a fraction holds, it is `otherwise`. */
+static GValue scale_fraction(const GValue *rate, int frames, int outputs, int otherwise)
 {
-    const GValue *rate = gst_structure_get_value(downstream, "framerate");
-    int batch_size = settings ? gpp_settings_number(settings, GPP_KEY_BATCH_SIZE) : 0;
-    int clip_length = settings ? gpp_settings_number(settings, GPP_KEY_CLIP_LENGTH) : 0;
-    int frames = 1, outputs = 1, fps_n, fps_d;
-    /* A model may fix these. */
-    gst_structure_get_int(downstream, "batch-size", &batch_size);
-    gst_structure_get_int(downstream, "clip-length", &clip_length);
-    if (!rate ||
-        (settings && !gpp_frames_per_output(settings, batch_size, clip_length, &frames, &outputs)))
+    GValue scaled = G_VALUE_INIT;
+    int fps_n, fps_d;
+    const bool fits = gst_util_fraction_multiply(gst_value_get_fraction_numerator(rate),
+                                                 gst_value_get_fraction_denominator(rate), frames,
+                                                 outputs, &fps_n, &fps_d);
+    gst_value_set_fraction(g_value_init(&scaled, GST_TYPE_FRACTION), fits ? fps_n : otherwise,
+                           fits ? fps_d : 1);
+    return scaled;
+}
+
+/* A rate, a range or a list, times frames / outputs. */
+static GValue scale_rates(const GValue *rates, int frames, int outputs)
+{
+    GValue scaled = G_VALUE_INIT;
+    if (GST_VALUE_HOLDS_FRACTION(rates))
+        return scale_fraction(rates, frames, outputs, 0);
+    g_value_init(&scaled, G_VALUE_TYPE(rates));
+    if (GST_VALUE_HOLDS_FRACTION_RANGE(rates)) {
+        const GValue least =
+            scale_fraction(gst_value_get_fraction_range_min(rates), frames, outputs, 0);
+        const GValue most =
+            scale_fraction(gst_value_get_fraction_range_max(rates), frames, outputs, G_MAXINT);
+        gst_value_set_fraction_range(&scaled, &least, &most);
+    }
+    for (guint i = 0; GST_VALUE_HOLDS_LIST(rates) && i < gst_value_list_get_size(rates); i++) {
+        GValue item = scale_rates(gst_value_list_get_value(rates, i), frames, outputs);
+        gst_value_list_append_and_take_value(&scaled, &item);
+    }
+    return scaled;
+}
+
+/* The rate of frames that gives downstream's one structure its rate of outputs. */
+static void ask_for_rate(const GppSettings *settings, const GstCaps *downstream, GstCaps *ours)
+{
+    const GValue *rates =
+        gst_structure_get_value(gst_caps_get_structure(downstream, 0), "framerate");
+    int frames = 1, outputs = 1;
+    if (!rates ||
+        (settings && !gpp_peer_frames_per_output(settings, downstream, &frames, &outputs)))
         return;
-    if (frames == outputs)
-        gst_caps_set_value(ours, "framerate", rate);
-    else if (GST_VALUE_HOLDS_FRACTION(rate) &&
-             gst_util_fraction_multiply(gst_value_get_fraction_numerator(rate),
-                                        gst_value_get_fraction_denominator(rate), frames, outputs,
-                                        &fps_n, &fps_d))
-        gst_caps_set_simple(ours, "framerate", GST_TYPE_FRACTION, fps_n, fps_d, NULL);
+    g_auto(GValue) scaled = scale_rates(rates, frames, outputs);
+    gst_caps_set_value(ours, "framerate", &scaled);
 }
 
 GstCaps *gpp_pass_rates_upstream(const GppSettings *settings, const GstCaps *downstream,
@@ -133,7 +158,8 @@ GstCaps *gpp_pass_rates_upstream(const GppSettings *settings, const GstCaps *dow
     GstCaps *rates = gst_caps_new_empty();
     for (guint i = 0; i < gst_caps_get_size(downstream); i++) {
         GstCaps *with_rate = gst_caps_copy(ours);
-        ask_for_rate(settings, gst_caps_get_structure(downstream, i), with_rate);
+        g_autoptr(GstCaps) one = gst_caps_copy_nth(downstream, i);
+        ask_for_rate(settings, one, with_rate);
         rates = gst_caps_merge(rates, with_rate);
     }
     if (!gst_caps_is_empty(rates))

@@ -314,7 +314,7 @@ static guint merge_allocation(GstQuery *query, GstPad *output, bool shared)
     return held;
 }
 
-static void add_held_buffers(GstQuery *query, guint held)
+void gpp_allocation_add_held_buffers(GstQuery *query, guint held)
 {
     for (guint i = gst_query_get_n_allocation_pools(query); i--;) {
         g_autoptr(GstBufferPool) pool = NULL;
@@ -343,7 +343,7 @@ static gboolean pass_allocation(GppFrameSender *sender, GstQuery *query, const G
     for (guint i = 0; i < sender->queues->len; i++)
         if (gpp_frame_queue_crosses_threads(sender->queues->pdata[i]))
             in_flight = flight_limit(sender);
-    add_held_buffers(query, downstream + in_flight + sender->span);
+    gpp_allocation_add_held_buffers(query, downstream + in_flight + sender->span);
     return TRUE;
 }
 

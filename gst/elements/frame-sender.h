@@ -57,3 +57,6 @@ bool gpp_frame_sender_claim_query(GppFrameSender *sender, GstQuery *query);
  * is serialized: that sends a mark, and waits for the stream's released frames to leave. */
 gboolean gpp_frame_sender_pass_query(GppFrameSender *sender, int stream, GstQuery *query,
                                      gboolean answered);
+
+/* Makes the answer to an allocation query ask for that many more buffers. */
+void gpp_allocation_add_held_buffers(GstQuery *query, guint held);

@@ -23,6 +23,11 @@ static bool scales(GppTransform *self)
     return engine_of(self)->role.groups & GPP_GROUP_GEOMETRY;
 }
 
+static bool keeps_frames(GppTransform *self)
+{
+    return gpp_settings_number(engine_of(self)->settings, GPP_KEY_KEEP_FRAMES);
+}
+
 static gboolean report(GppTransform *self, GError *error)
 {
     gpp_post_error(self, error);
@@ -344,8 +349,8 @@ static gboolean query(GstBaseTransform *base, GstPadDirection direction, GstQuer
         gpp_frame_sender_claim_query(self->sender, question))
         return FALSE;
     /* Upstream wants its frames back, or is about to change its pool. */
-    if (GST_QUERY_IS_SERIALIZED(question) && gpp_frame_sender_is_connected(self->sender) &&
-        find_first_waiting(self) != GPP_NO_FRAME)
+    if (GST_QUERY_IS_SERIALIZED(question) && find_first_waiting(self) != GPP_NO_FRAME &&
+        (gpp_frame_sender_is_connected(self->sender) || keeps_frames(self)))
         drain(self);
 
     const gboolean answered = parent_class->query(base, direction, question);
@@ -364,7 +369,12 @@ static gboolean decide_allocation(GstBaseTransform *base, GstQuery *answer)
 
 static gboolean propose_allocation(GstBaseTransform *base, GstQuery *downstream, GstQuery *question)
 {
-    gpp_client_propose_allocation(&GPP_TRANSFORM(base)->client, question);
+    GppTransform *self = GPP_TRANSFORM(base);
+    const GppGatherPolicy *policy = &engine_of(self)->gatherer.policy;
+    gpp_client_propose_allocation(&self->client, question);
+    /* A sink holds one tensor while the next is filled, which a fixed pool must allow for. */
+    if (keeps_frames(self))
+        gpp_allocation_add_held_buffers(question, 2 * (policy->batch_frames ? policy->n_slots : 1));
     return TRUE;
 }
 

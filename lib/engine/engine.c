@@ -7,7 +7,6 @@
 #include "lib/settings/describe.h"
 
 enum {
-    DEFAULT_BATCH_SIZE = 8,
     /* The first few start threads and touch new buffers. */
     N_TIMED_JOBS = 12,
 };
@@ -82,7 +81,7 @@ static int default_batch_size(const GppSettings *settings, int n_sources)
 {
     const gint64 n_regions = (gint64)gpp_regions_count(settings) * n_sources;
     return n_regions && !batches_frames(settings) ? (int)MIN(n_regions, G_MAXINT)
-                                                  : DEFAULT_BATCH_SIZE;
+                                                  : GPP_DEFAULT_BATCH_SIZE;
 }
 
 gboolean gpp_engine_region_space(const GppEngine *engine, const GppSource *source,

@@ -73,22 +73,20 @@ static int clip_step(const GppSettings *settings, int clip_length)
     return step ? step : clip_length;
 }
 
-bool gpp_frames_per_output(const GppSettings *settings, int batch_size, int clip_length,
-                           int *frames, int *outputs)
+static bool frames_per_output(const GppSettings *settings, int batch_size, int clip_length,
+                              int *frames, int *outputs)
 {
     const bool batches = gpp_settings_number(settings, GPP_KEY_BATCH_FRAMES);
     const int taken = batches ? batch_size : MAX(clip_step(settings, clip_length), 1);
     const int regions = batches ? gpp_regions_count(settings) : 1;
-    return taken && regions &&
-           gst_util_fraction_multiply(gpp_settings_number(settings, GPP_KEY_INTERVAL), 1, taken,
-                                      regions, frames, outputs);
+    return regions && gst_util_fraction_multiply(gpp_settings_number(settings, GPP_KEY_INTERVAL), 1,
+                                                 taken, regions, frames, outputs);
 }
 
 static gboolean require_rate(Negotiation *n, GppShape shape, GError **error)
 {
     int frames, outputs, fps_n, fps_d;
-    if (gpp_frames_per_output(n->settings, shape.batch_size, shape.clip_length, &frames,
-                              &outputs) &&
+    if (frames_per_output(n->settings, shape.batch_size, shape.clip_length, &frames, &outputs) &&
         gst_util_fraction_multiply(n->demand->fps_n, n->demand->fps_d, outputs, frames, &fps_n,
                                    &fps_d))
         return require_fraction(n, "framerate", fps_n, fps_d, error);
@@ -294,6 +292,11 @@ static gboolean decide_batch_size(Negotiation *n, GError **error)
                     origin, size, size != wish ? "; export the model with a dynamic batch" : "");
 }
 
+static bool makes_runs_of_frames(const GppSettings *settings)
+{
+    return !(settings->keys.absent_groups & GPP_GROUP_TIME);
+}
+
 /* Each slot of a clip follows one rectangle through time. */
 static gboolean decide_clip_length(Negotiation *n, GppShape *shape, GError **error)
 {
@@ -313,9 +316,9 @@ static gboolean decide_clip_length(Negotiation *n, GppShape *shape, GError **err
         return TRUE;
     }
 
-    if (n->demand->sizing == GPP_SIZING_NO_SOURCE)
+    if (!makes_runs_of_frames(settings))
         return gpp_fail(error, GPP_ERROR_SETTINGS,
-                        "layout=%s is a clip's, which only gpupreproc and gpunormalize make",
+                        "layout=%s asks for a clip, which only gpupreproc and gpunormalize make",
                         layout);
     shape->clip_length = gpp_offers_agreed_int(n->offers, "clip-length");
     if (!shape->clip_length && n->model.clip_length)
@@ -526,4 +529,19 @@ gboolean gpp_peer_tensor_size(const GppSettings *settings, const GstCaps *peer, 
     *height = gathered ? gpp_offers_agreed_int(n.offers, "height") : 0;
     gst_clear_caps(&n.offers);
     return *width && *height;
+}
+
+bool gpp_peer_frames_per_output(const GppSettings *settings, const GstCaps *peer, int *frames,
+                                int *outputs)
+{
+    const GppDemand demand = {.sizing = GPP_SIZING_FREE};
+    Negotiation n = {settings, &demand, NULL, settings->model};
+    int batch_size = n.model.batch_size ? n.model.batch_size : GPP_DEFAULT_BATCH_SIZE;
+    int clip_length = MAX(n.model.clip_length, 1);
+    if (makes_runs_of_frames(settings) && collect_offers(&n, peer, NULL)) {
+        batch_size = gpp_offers_take_nearest(&n.offers, "batch-size", batch_size);
+        clip_length = gpp_offers_take_nearest(&n.offers, "clip-length", clip_length);
+    }
+    gst_clear_caps(&n.offers);
+    return frames_per_output(settings, batch_size, clip_length, frames, outputs);
 }

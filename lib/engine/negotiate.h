@@ -6,6 +6,8 @@
 #include "lib/engine/output-size.h"
 #include "lib/memory/memory.h"
 
+#define GPP_DEFAULT_BATCH_SIZE 8
+
 /* What the element brings to the negotiation. */
 typedef struct GppDemand {
     bool video;
@@ -37,10 +39,9 @@ void gpp_output_clear(GppOutput *output);
 /* Fails if the output has a step that a warp lacks. `cause` names what makes the warp. */
 gboolean gpp_output_check_warp(const GppModelInput *model, const char *cause, GError **error);
 
-/* How many frames come in for one output, as a fraction; false if that varies or is still open.
- * `batch_size` may be 0. */
-bool gpp_frames_per_output(const GppSettings *settings, int batch_size, int clip_length,
-                           int *frames, int *outputs);
+/* How many frames come in for one output to that consumer, as a fraction; false if that varies. */
+bool gpp_peer_frames_per_output(const GppSettings *settings, const GstCaps *peer, int *frames,
+                                int *outputs);
 
 /* The size that a tensor consumer insists on, if it does. */
 gboolean gpp_peer_tensor_size(const GppSettings *settings, const GstCaps *peer, int *width,

@@ -80,12 +80,25 @@ GST_START_TEST(test_interval)
 }
 GST_END_TEST
 
+/* clang-format off */
+static const struct {
+    const char *chain, *downstream, *upstream;
+} rates[] = {
+    {"gpupreproc interval=3 clip-length=4 clip-step=5", TENSOR_CAPS "framerate=2/1", "framerate=30/1"},
+    {"gpupreproc layout=ntchw", TENSOR_CAPS "framerate=5/1, dimensions=(string)8:8:3:4:1", "framerate=20/1"},
+    {"gpupreproc batch-frames=true", TENSOR_CAPS "framerate=5/1, dimensions=(string)8:8:3:4", "framerate=20/1"},
+    {"gpupreproc batch-frames=true", TENSOR_CAPS "framerate=5/1", "framerate=40/1"},
+    {"gpupreproc interval=2", TENSOR_CAPS "framerate={ 2/1, 5/1 }", "framerate={ 4/1, 10/1 }"},
+    {"gpuresize interval=2", "video/x-raw, framerate=[ 1/1, 5/1 ]", "framerate=[ 2/1, 10/1 ]"},
+    {"gpuresize interval=2", "video/x-raw, framerate=[ 1/1, 2147483647/1 ]", "framerate=[ 2/1, 2147483647/1 ]"},
+};
+/* clang-format on */
+
 GST_START_TEST(test_rate_goes_upstream_scaled)
 {
-    g_autoptr(Rig) rig =
-        rig_new("gpupreproc interval=3 clip-length=4 clip-step=5", TENSOR_CAPS "framerate=2/1");
+    g_autoptr(Rig) rig = rig_new(rates[__i__].chain, rates[__i__].downstream);
     g_autoptr(GstCaps) wanted = gst_pad_peer_query_caps(rig->harness->srcpad, NULL);
-    check_fields(gst_caps_get_structure(wanted, 0), "framerate=30/1");
+    check_fields(gst_caps_get_structure(wanted, 0), "%s", rates[__i__].upstream);
     rig->any_backend = true;
 }
 GST_END_TEST
@@ -133,6 +146,37 @@ GST_START_TEST(test_what_ends_a_batch)
     set_properties(film.rig->element, "mean=0.5");
     play(&film, 5, 6);
     check_batch(&film, 2, 1, 3);
+}
+GST_END_TEST
+
+GST_START_TEST(test_batches_are_whole_after_a_new_segment)
+{
+    g_auto(Film) film = film_new("batch-frames=true batch-size=3", NULL);
+    GstSegment segment;
+    gst_segment_init(&segment, GST_FORMAT_TIME);
+    segment.base = GST_SECOND;
+    play(&film, 0, 2);
+    gst_harness_push_event(film.rig->harness, gst_event_new_segment(&segment));
+    play(&film, 2, 5);
+    check_batch(&film, 0, 1, 2);
+    check_batch(&film, 2, 1, 3);
+}
+GST_END_TEST
+
+/* The tensor that is being filled holds its frames, and a sink the one before. */
+GST_START_TEST(test_kept_frames_are_asked_of_upstream)
+{
+    g_auto(Film) film =
+        film_new("keep-frames=true batch-frames=true batch-size=5 interval=2", NULL);
+    g_autoptr(GstCaps) caps = gst_pad_get_current_caps(film.rig->harness->srcpad);
+    g_autoptr(GstQuery) query = gst_query_new_allocation(caps, FALSE);
+    guint least = 0;
+    play(&film, 0, 1);
+    fail_unless(gst_pad_peer_query(film.rig->harness->srcpad, query));
+    gst_query_parse_nth_allocation_pool(query, 0, NULL, NULL, &least, NULL);
+    fail_unless(least >= 10, "It asks for %u buffers", least);
+    /* A decoder that changes its pool waits for its frames. */
+    check_batch(&film, 0, 2, 1);
 }
 GST_END_TEST
 
@@ -212,6 +256,20 @@ GST_START_TEST(test_clips)
     assert_equals_uint64(latency_of(&film), span * FRAME_TIME);
     for (int first = 0; first + span < N_FRAMES; first += clips[__i__].step * clips[__i__].interval)
         check_clip(&film, __i__, first);
+}
+GST_END_TEST
+
+GST_START_TEST(test_regions_keep_their_slots_through_a_clip)
+{
+    g_auto(Film) film = film_new("clip-length=2 region-list=0,0,9,9;0,0,64,48", NULL);
+    play(&film, 0, 1);
+    set_properties(film.rig->element, "region-list=70,0,9,9;0,0,64,48");
+    play(&film, 1, 2);
+    g_autoptr(GstBuffer) clip = take_output(&film, 0, 2);
+    for (int time = 0; time < 2; time++)
+        check_slot_bytes(clip, 2 + time, film.tensors[time]);
+    assert_equals_int(meta_n_slots(meta_of(clip)), 1);
+    check_fields(slot_of(clip, 0), "slot=1, region-id=1");
 }
 GST_END_TEST
 
@@ -332,11 +390,14 @@ GST_END_TEST
 void add_time_tests(TCase *tests)
 {
     tcase_add_test(tests, test_interval);
-    tcase_add_test(tests, test_rate_goes_upstream_scaled);
+    tcase_add_loop_test(tests, test_rate_goes_upstream_scaled, 0, G_N_ELEMENTS(rates));
     tcase_add_test(tests, test_batches_of_frames);
     tcase_add_test(tests, test_what_ends_a_batch);
+    tcase_add_test(tests, test_batches_are_whole_after_a_new_segment);
+    tcase_add_test(tests, test_kept_frames_are_asked_of_upstream);
     tcase_add_test(tests, test_regions_spill_into_the_next_batch);
     tcase_add_loop_test(tests, test_clips, 0, G_N_ELEMENTS(clips));
+    tcase_add_test(tests, test_regions_keep_their_slots_through_a_clip);
     const int n_memories = gpu_tensors() ? 2 : 1;
     tcase_add_loop_test(tests, test_sliding_clips, 0, n_memories);
     tcase_add_loop_test(tests, test_clips_of_patches, 0,
