@@ -49,7 +49,7 @@ GstGpuPreprocTensor *gst_gpu_preproc_tensor_new_from_sample(GstSample *sample, G
 /**
  * gst_gpu_preproc_tensor_copy_to_host:
  * @tensor: a tensor
- * @error: says why the data cannot be read
+ * @error: says why the data cannot be read or copied
  *
  * Unlike @tensor, the copy keeps no buffer from its pool, and DLPack consumers may write to it.
  *

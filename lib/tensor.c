@@ -2,6 +2,8 @@
 #include "lib/tensor.h"
 
 #include <dlpack/dlpack.h>
+#include <stdlib.h>
+#include <string.h>
 
 #include "kernels/backend.h"
 #include "lib/memory/cuda-tensor-memory.h"
@@ -133,10 +135,17 @@ GstGpuPreprocTensor *gst_gpu_preproc_tensor_copy_to_host(GstGpuPreprocTensor *te
     gconstpointer data = gst_gpu_preproc_tensor_get_host_pointer(tensor, error);
     if (!data)
         return NULL;
-    const GstAllocationParams aligned = {.align = GPP_BLOCK_ALIGNMENT - 1};
-    g_autoptr(GstBuffer) buffer =
-        gst_buffer_new_allocate(NULL, tensor->info.size, (GstAllocationParams *)&aligned);
-    gst_buffer_fill(buffer, 0, data, tensor->info.size);
+    /* GStreamer's allocator aborts when memory runs out. A tensor with no slots has a pointer too.
+     */
+    const gsize size = MAX(tensor->info.size, 1);
+    void *bytes;
+    if (posix_memalign(&bytes, GPP_BLOCK_ALIGNMENT, size)) {
+        g_set_error(error, GST_RESOURCE_ERROR, GST_RESOURCE_ERROR_NO_SPACE_LEFT,
+                    "Out of memory for a copy of %zu bytes", size);
+        return NULL;
+    }
+    memcpy(bytes, data, tensor->info.size);
+    g_autoptr(GstBuffer) buffer = gst_buffer_new_wrapped_full(0, bytes, size, 0, size, bytes, free);
     gst_buffer_copy_into(buffer, tensor->buffer, GST_BUFFER_COPY_METADATA, 0, -1);
 
     GstGpuPreprocTensor *copy = gpp_tensor_new(buffer, tensor->info);

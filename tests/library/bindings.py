@@ -195,6 +195,7 @@ class Processor(unittest.TestCase):
             ("RGBA", self.image, None, "RGBA"),
             ("shape", self.image[None], None, "RGB"),
             (r"regions\[0\]", self.image, [(1, 2, 3, 4, 0.9)], "RGB"),
+            (r"regions\[0\]", self.image, (1, 2, 3, 4), "RGB"),
         ):
             with self.assertRaisesRegex(ValueError, words):
                 self.process(frame, regions, format)

@@ -105,8 +105,13 @@ static void test_any_number_of_regions(void)
     for (guint i = 0; i < G_N_ELEMENTS(counts); i++) {
         g_assert_cmpuint(gst_gpu_preproc_tensor_get_n_slots(tensors->pdata[i]), ==, counts[i]);
         g_assert_nonnull(slot_data(tensors->pdata[i], 0));
-        if (counts[i])
+        g_autoptr(GstGpuPreprocTensor) copy =
+            gst_gpu_preproc_tensor_copy_to_host(tensors->pdata[i], NULL);
+        g_assert_nonnull(slot_data(copy, 0));
+        if (counts[i]) {
             check_pixels_map_back(tensors->pdata[i], counts[i] - 1);
+            check_pixels_map_back(copy, counts[i] - 1);
+        }
     }
 }
 
@@ -177,6 +182,10 @@ static void test_refusals_leave_it_usable(void)
     g_object_set(processor, "std", "0", NULL);
     check_refusal(try_process(processor, NULL, &error), &error, "std=0");
     g_object_set(processor, "std", NULL, NULL);
+    g_autoptr(GstCaps) clip = gst_caps_from_string("other/tensors, layout=ntchw, clip-length=4");
+    g_object_set(processor, "caps", clip, NULL);
+    check_refusal(try_process(processor, NULL, &error), &error, "clip");
+    g_object_set(processor, "caps", NULL, NULL);
     check_refusal(try_process(processor, landmarks, &error), &error, "align");
     check_refusal(try_process(processor, many, &error), &error, "1024");
     check_refusal(gst_gpu_preproc_processor_process(processor, empty, NULL, &error), &error,

@@ -170,7 +170,8 @@ def _region_list(regions: Iterable[Any]) -> Any:
     for number, region in enumerate(regions):
         # PyTorch's scalars claim to have a length.
         region = region.tolist() if hasattr(region, "tolist") else region
-        sizes = [len(item) if isinstance(item, Sized) else None for item in region]
+        items = region if isinstance(region, Iterable) else ()
+        sizes = [len(item) if isinstance(item, Sized) else None for item in items]
         if sizes == [None] * 4:
             made.add_box(*map(float, region))
         elif sizes == [2, 2, None]:
