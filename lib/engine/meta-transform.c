@@ -60,23 +60,18 @@ static bool move_rect(const Move *move, GppRect *rect)
     return gpp_rect_clip(gpp_box_round(box), move->shown, rect);
 }
 
-/* A region's landmarks and quad move with it. Landmarks count pixel centres as whole numbers. */
+/* A region's landmarks and quad move with it. */
 static GstStructure *move_param(const Move *move, const GstMeta *meta, const GstStructure *param)
 {
     GstStructure *moved = gst_structure_copy(param);
-    const bool is_landmarks = gst_structure_has_name(param, "landmarks");
-    if (!is_landmarks && !gst_structure_has_name(param, "quad"))
+    if (!gst_structure_has_name(param, "landmarks") && !gst_structure_has_name(param, "quad"))
         return moved;
 
     const int n_points = gpp_param_points(param, meta, move->crop_meta, NULL, 0);
     g_autofree GppPoint *points = g_new(GppPoint, n_points);
     gpp_param_points(param, meta, move->crop_meta, points, n_points);
-    const double half = is_landmarks ? 0.5 : 0;
-    for (int i = 0; i < n_points; i++) {
-        const GppPoint at = gpp_mapping_point_to_slot(
-            move->mapping, (GppPoint){points[i].x + half, points[i].y + half});
-        points[i] = (GppPoint){at.x - half, at.y - half};
-    }
+    for (int i = 0; i < n_points; i++)
+        points[i] = gpp_mapping_point_to_slot(move->mapping, points[i]);
     if (n_points)
         gpp_structure_set_doubles(moved, "points", &points->x, 2 * n_points);
     return moved;

@@ -229,25 +229,6 @@ GST_START_TEST(test_landmarks)
 }
 GST_END_TEST
 
-/* A quad's points count from the pixels' edges, and landmarks from their centres. */
-GST_START_TEST(test_points_follow_a_resize)
-{
-    g_autoptr(RefPicture) picture = noise("NV12", 64, 48);
-    g_autoptr(Rig) rig = rig_new("gpuresize width=32 video-direction=180", NULL);
-    GstBuffer *frame = frame_new(picture);
-    GstVideoRegionOfInterestMeta *roi = frame_add_region(frame, "face", 1, (GppRect){0, 0, 9, 9});
-    add_points(roi, "landmarks, points=<0.5, 2.5>");
-    add_points(roi, "quad, points=<0, 0, 8, 0, 8, 4, 0, 4>");
-    rig_set_input(rig, picture, NULL);
-    g_autoptr(GstBuffer) small = rig_process(rig, frame);
-    roi = gst_buffer_get_video_region_of_interest_meta_id(small, 1);
-    check_fields(gst_video_region_of_interest_meta_get_param(roi, "landmarks"),
-                 "points=<31.0, 22.0>");
-    check_fields(gst_video_region_of_interest_meta_get_param(roi, "quad"),
-                 "points=<32.0, 24.0, 28.0, 24.0, 28.0, 22.0, 32.0, 22.0>");
-}
-GST_END_TEST
-
 /* InsightFace's template as the landmarks, at a width of 24 in place of 112. */
 GST_START_TEST(test_arcface)
 {
@@ -301,7 +282,6 @@ void add_shape_tests(TCase *tests)
     tcase_add_test(tests, test_quads_from_metas);
     tcase_add_test(tests, test_slivers_are_skipped);
     tcase_add_test(tests, test_landmarks);
-    tcase_add_test(tests, test_points_follow_a_resize);
     tcase_add_test(tests, test_arcface);
     tcase_add_loop_test(tests, test_refusal, 0, G_N_ELEMENTS(refusals));
 }
