@@ -84,6 +84,7 @@ KEYS = [
     ("Sapiens2", {"size": [256, 192], "do_pad": True}),
     ("TextNet", {"do_center_crop": True}),
     ("TextNet", {"size": {"shortest_edge": 64, "longest_edge": 96}}),
+    ("Vivit", {"size": {"shortest_edge": 120, "longest_edge": 170}, "do_center_crop": False}),
     ("Vivit", {"offset": False, "do_normalize": False, "do_zero_centering": True}),
 ]
 TIMM = [

@@ -56,7 +56,7 @@ static const GppHfClass classes[] = {
     {"DeiT", "deit", SQUARE(256), HALF, BICUBIC, CROP | NORMALIZE, PAD, .crop_side = 224},
     {"DepthPro", "depth_pro", SQUARE(1536), HALF, BILINEAR, NORMALIZE, 0,
      GPP_HF_NO_ANTIALIAS | GPP_HF_UNCLAMPED},
-    {"DINOv3ViT", "dinov3_vit", SQUARE(224), IMAGENET, BILINEAR, NORMALIZE, CROP},
+    {"DINOv3ViT", "dinov3_vit", SQUARE(224), IMAGENET, BILINEAR, NORMALIZE, CROP, GPP_HF_UNCLAMPED},
     {"EfficientNet", "efficientnet align", SQUARE(346), HALF, BICUBIC, NORMALIZE, CROP,
      GPP_HF_DIVIDES_TWICE, .crop_side = 289, .offset_key = "rescale_offset"},
     {"Flava", "flava", SQUARE(224), OPENAI, BICUBIC, CROP | NORMALIZE, .crop_side = 224},
@@ -168,7 +168,8 @@ static const GppHfClass classes[] = {
     {"VideoLlava", "video_llava", LIKE_CLIP, .traits = BY_EDGE | GPP_HF_NO_BORDER | GPP_HF_NO_LONGEST_EDGE},
     {"VideoMAE", "videomae timesformer", EDGE(224), HALF, BILINEAR, CROP | NORMALIZE, 0, BY_EDGE | FIXED_CLIP,
      .crop_side = 224},
-    {"Vivit", "vivit", LIKE_VIVIT, .traits = BY_EDGE | FIXED_CLIP | GPP_HF_NO_BORDER, .offset_key = "offset"},
+    {"Vivit", "vivit", LIKE_VIVIT, .traits = BY_EDGE | FIXED_CLIP | GPP_HF_NO_BORDER | GPP_HF_NO_LONGEST_EDGE,
+     .offset_key = "offset"},
 
     /* Video processors. */
     {"Glm46V Glm4v", "", BUDGET(112 * 112, 28 * 28 * 60000), .statistics = OPENAI, LIKE_GLM,

@@ -92,6 +92,7 @@ static void test_huggingface_refusals(void)
         {HF("RTDetr", "'size': 640,"), "!size=640"},
         {HF("ConvNext", "'size': [8, 8],"), "!size="},
         {HF("RfDetr", "'resample': 3,"), "!resample=3"},
+        {HF("DINOv3ViT", "'resample': 3,"), "!resample=3"},
         {HF("LayoutLMv2", "'do_rescale': true,"), "!do_rescale"},
         {HF("Gemma3", "'do_pan_and_scan': true,"), "!do_pan_and_scan"},
         {HF("GotOcr2", "'crop_to_patches': true, 'max_patches': 12,"), "!crop_to_patches"},
