@@ -1,12 +1,16 @@
 #!/usr/bin/env python3
-"""Draws the README's chart: gpupreproc-bench cpu cuda | tests/benchmarks/chart.py >docs/speed.svg"""
+"""Draws the README's chart: tests/benchmarks/chart.py <docs/performance.md >docs/speed.svg
+
+It also takes the output of `gpupreproc-bench cpu cuda`.
+"""
 
 import sys
 from collections.abc import Iterator
+from typing import NamedTuple
 
-PEERS = {
-    "videoconvertscale": "One CPU thread, against videoconvertscale",
-    "NPP chain": "CUDA, against a chain of NPP calls",
+GROUPS = {
+    "One CPU thread, against the fastest peer": ("videoconvertscale", "libyuv", "OpenCV", "zimg"),
+    "CUDA, against CV-CUDA": ("CV-CUDA",),
 }
 WORKLOADS = {
     "W1": "RGB 1080p to 960×540",
@@ -14,8 +18,16 @@ WORKLOADS = {
     "W3": "RGB 1080p to 224², antialiased",
     "W4": "RGB 1080p to 960×540, 8-bit",
     "W5": "NV12 720p to 416²",
+    "W7": "64 regions of NV12 1080p",
+    "W9": "32 aligned faces",
+    "W10": "NV12 1080p through a lens",
 }
-WIDTH, LABEL_WIDTH, BAR_WIDTH, ROW = 660, 230, 370, 22
+WIDTH, LABEL_WIDTH, BAR_WIDTH, ROW = 660, 230, 320, 22
+
+
+class Bar(NamedTuple):
+    ratio: float
+    peer: str
 
 
 def rows_of(markdown: str) -> Iterator[dict[str, str]]:
@@ -31,32 +43,38 @@ def rows_of(markdown: str) -> Iterator[dict[str, str]]:
             yield dict(zip(headings, cells, strict=True))
 
 
-def read_ratios(markdown: str) -> dict[str, dict[str, float]]:
-    ratios: dict[str, dict[str, float]] = {}
+def read_bars(markdown: str) -> dict[str, dict[str, Bar]]:
+    bars: dict[str, dict[str, Bar]] = {}
     for row in rows_of(markdown):
-        for peer, title in PEERS.items():
-            ratio = row.get(f"÷ {peer}", "")
-            if ratio.endswith("×") and row[""] in WORKLOADS:
-                ratios.setdefault(title, {})[WORKLOADS[row[""]]] = float(ratio[:-1])
-    return ratios
+        for title, peers in GROUPS.items():
+            ratios = [
+                Bar(float(cell[:-1]), peer)
+                for heading, cell in row.items()
+                for peer in peers
+                if heading.startswith(f"÷ {peer}") and cell.endswith("×")
+            ]
+            if ratios and row.get("") in WORKLOADS:
+                bars.setdefault(title, {})[WORKLOADS[row[""]]] = min(ratios)
+    return bars
 
 
-def draw(ratios: dict[str, dict[str, float]]) -> str:
-    unit = BAR_WIDTH / max(max(group.values()) for group in ratios.values())
+def draw(bars: dict[str, dict[str, Bar]]) -> str:
+    unit = BAR_WIDTH / max(max(group.values()).ratio for group in bars.values())
     shapes, y = [], ROW
-    for title, group in ratios.items():
+    for title, group in bars.items():
         shapes.append(f'<text x="10" y="{y}" font-weight="bold">{title}</text>')
         top = y + 6
-        for name, ratio in group.items():
+        for name, (ratio, peer) in group.items():
             y += ROW
-            bar = f"M{LABEL_WIDTH} {y - 12}h{ratio * unit:.0f}v15H{LABEL_WIDTH}z"
+            end = LABEL_WIDTH + ratio * unit
+            bar = f"M{LABEL_WIDTH} {y - 12}H{end:.0f}v15H{LABEL_WIDTH}z"
             shapes += [
                 f'<text x="{LABEL_WIDTH - 8}" y="{y}" text-anchor="end">{name}</text>',
                 f'<path d="{bar}" fill="#3b78b8"/>',
-                f'<text x="{LABEL_WIDTH + ratio * unit + 6:.0f}" y="{y}">{ratio:.1f}×</text>',
+                f'<text x="{end + 6:.0f}" y="{y}">{ratio:.1f}× {peer}</text>',
             ]
-        peer = f"{LABEL_WIDTH + unit:.0f}"
-        shapes.append(f'<path d="M{peer} {top}V{y + 6}" stroke="#222" stroke-dasharray="3"/>')
+        par = f"{LABEL_WIDTH + unit:.0f}"
+        shapes.append(f'<path d="M{par} {top}V{y + 6}" stroke="#222" stroke-dasharray="3"/>')
         y += 2 * ROW
     shapes.append(f'<text x="{LABEL_WIDTH}" y="{y - ROW}">Times as fast; dashed is the peer</text>')
     return (
@@ -67,7 +85,7 @@ def draw(ratios: dict[str, dict[str, float]]) -> str:
 
 
 if __name__ == "__main__":
-    found = read_ratios(sys.stdin.read())
+    found = read_bars(sys.stdin.read())
     if not found:
         sys.exit("The input has no table of the cpu or cuda section with its peer")
     print(draw(found))
