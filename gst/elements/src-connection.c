@@ -230,8 +230,16 @@ static GstPadProbeReturn stamp_picture(GstPad *pad, GstPadProbeInfo *info, gpoin
 }
 
 /* decodebin takes jpegdec, which garbles 4:1:1, refuses CMYK, halves the chroma of 4:4:4, and gives
- * a phone's depth or gain map as a second frame. Returns false if there is no other decoder. */
-static bool add_jpeg_decoder(GppConnection *self)
+ * a phone's depth or gain map as a second frame. Its demuxer for GIF may never end, and a folder
+ * needs only the first frame. */
+static bool suits_pixbuf(const GppConnection *self, GppPictureKind picture)
+{
+    return !self->live && (picture == GPP_PICTURE_JPEG ||
+                           (picture == GPP_PICTURE_GIF && self->options.pictures_only));
+}
+
+/* Returns false if it is not installed. */
+static bool add_pixbuf_decoder(GppConnection *self)
 {
     if (!(self->decoder = gst_element_factory_make("gdkpixbufdec", "decoder")))
         return false;
@@ -249,11 +257,11 @@ static gboolean build(GppConnection *self, const GppLocation *location, GError *
         return FALSE;
     if (is_made_by(self->source, "rtspsrc"))
         configure_rtsp(self, location);
-    if (location->picture != GPP_PICTURE_OTHER)
-        read_in_one_block(self->source);
     gst_bin_add(GST_BIN(self), self->source);
-    if (location->picture == GPP_PICTURE_JPEG && !self->live && add_jpeg_decoder(self))
+    if (suits_pixbuf(self, location->picture) && add_pixbuf_decoder(self))
         return TRUE;
+    if (location->picture == GPP_PICTURE_UNPARSED)
+        read_in_one_block(self->source);
     if (!(self->decoder = add_child(self, gst_element_factory_make("decodebin", "decoder"), error)))
         return FALSE;
     if ((!location->path || self->live) &&

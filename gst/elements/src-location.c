@@ -124,6 +124,8 @@ static GppPictureKind identify_picture(const char *path)
     g_clear_pointer(&file, fclose);
     if (was_read && !memcmp(start, "\xff\xd8", 2))
         return GPP_PICTURE_JPEG;
+    if (!memcmp(start, "GI", 2))
+        return GPP_PICTURE_GIF;
     return !memcmp(start, "BM", 2) || !memcmp(start, "II", 2) || !memcmp(start, "MM", 2)
                ? GPP_PICTURE_UNPARSED
                : GPP_PICTURE_OTHER;

@@ -219,6 +219,21 @@ static void test_bmp_and_tiff(Folder *folder, gconstpointer unused)
     check_red_and_blue(tiff);
 }
 
+static void test_folder_goes_on_after_a_gif(Folder *folder, gconstpointer unused)
+{
+    static const char one_pixel[] =
+        "GIF87a\1\0\1\0\x80\0\0\0\0\0\xff\xff\xff,\0\0\0\0\1\0\1\0\0\2\2D\1\0;";
+    if (!require_elements("pngenc pngdec gdkpixbufdec"))
+        return;
+    g_autofree char *path = g_build_filename(folder->path, "a.gif", NULL);
+    g_assert_true(g_file_set_contents(path, one_pixel, sizeof one_pixel - 1, NULL));
+    write_picture(folder, "b.png", "pngenc", 16, 0);
+    g_autoptr(Watched) reader = start_reading(READER, folder->path);
+    const int count = count_remaining(reader);
+    /* Not every gdk-pixbuf is built with GIF. */
+    g_assert_cmpint(count + watched_stat(reader, "source", "skipped"), ==, 2);
+}
+
 /* Borrowed from the pad. */
 static const char *tag_of(Watched *reader, const char *name)
 {
@@ -359,6 +374,7 @@ int main(int argc, char **argv)
         {"/jpeg-of-any-kind", test_jpeg_of_any_kind},
         {"/bmp-and-tiff", test_bmp_and_tiff},
         {"/folder/order-sizes-and-tags", test_folder},
+        {"/folder/goes-on-after-a-gif", test_folder_goes_on_after_a_gif},
         {"/folder/turned-picture-by-picture", test_folder_is_turned_picture_by_picture},
         {"/folder/stops-with-downstream", test_folder_stops_with_downstream},
         {"/folder/fills-a-batch", test_folder_fills_a_batch},
