@@ -216,6 +216,12 @@ bool gpp_frame_queue_crosses_threads(GppFrameQueue *queue)
     return queue->crosses_threads;
 }
 
+bool gpp_frame_queue_is_pushing(GppFrameQueue *queue)
+{
+    g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&queue->lock);
+    return queue->item_under_way;
+}
+
 static bool is_below(const GppFrameQueue *queue, GppMark mark, guint limit)
 {
     const GList *head = queue->items.head;

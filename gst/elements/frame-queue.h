@@ -72,6 +72,8 @@ GstPad *gpp_frame_queue_get_output(GppFrameQueue *queue, int stream, bool number
 bool gpp_frame_queue_has_seen(GppFrameQueue *queue, GppMark mark);
 /* Whether the latest mark arrived on another thread than it was sent on. */
 bool gpp_frame_queue_crosses_threads(GppFrameQueue *queue);
+/* Whether an item is under way. */
+bool gpp_frame_queue_is_pushing(GppFrameQueue *queue);
 /* Hands a mark's event straight to the receiver. */
 void gpp_frame_queue_deliver(GppFrameQueue *queue, GstEvent *event);
 

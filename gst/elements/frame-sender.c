@@ -4,11 +4,13 @@
 #include <gst/video/video.h>
 
 #include "gst/elements/frame-queue.h"
+#include "gst/elements/timing.h"
 
 enum {
     /* Of each stream. That keeps a thread busy on either side of the model, and lets a short leaky
      * queue do its work. Each one is a buffer more in the decoder's pool. */
     FRAMES_IN_FLIGHT = 8,
+    FRAMES_IN_PREROLL = 256,
 };
 #define PATIENCE (100 * G_TIME_SPAN_MILLISECOND)
 
@@ -171,15 +173,26 @@ static void make_up_for_lost_mark(GppFrameSender *sender, bool refused)
     }
 }
 
+/* While one branch's sink blocks, that of a tee's other branch may need more frames to preroll. */
+static bool may_exceed_limit(GppFrameSender *sender, GppFrameQueue *queue)
+{
+    return gpp_frame_queue_is_pushing(queue) &&
+           gpp_pipeline_is_prerolling(GST_PAD_PARENT(sender->pad)) &&
+           gpp_frame_queue_wait(queue, sender->mark, FRAMES_IN_PREROLL, 0);
+}
+
 /* Only another push shows that an element in between has stopped. Reminders become ever rarer, so
  * that they do not pile up in a paused pipeline. */
 static void send_mark_and_wait(GppFrameSender *sender, guint limit)
 {
+    const GTimeSpan patience = sender->queues->len > 1 ? PATIENCE / 10 : PATIENCE;
     make_up_for_lost_mark(sender, !push_mark(sender));
     for (guint i = 0; i < sender->queues->len; i++) {
+        GppFrameQueue *queue = sender->queues->pdata[i];
         for (guint64 round = 1; !GST_PAD_IS_FLUSHING(sender->pad); round++) {
-            if (gpp_frame_queue_wait(sender->queues->pdata[i], sender->mark, limit,
-                                     g_get_monotonic_time() + PATIENCE))
+            if (gpp_frame_queue_wait(queue, sender->mark, limit,
+                                     g_get_monotonic_time() + patience) ||
+                (limit && may_exceed_limit(sender, queue)))
                 break;
             const bool remind = !(round & (round - 1));
             make_up_for_lost_mark(sender, remind && !push_mark(sender));

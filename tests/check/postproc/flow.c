@@ -90,7 +90,8 @@ GST_END_TEST
 GST_START_TEST(test_a_stalled_sink_stops_the_source)
 {
     g_autoptr(Pipeline) pipeline =
-        stage_new(CAMERA " ! " PRE " %s ! queue ! echomodel ! queue ! " POST " ! " SINK("sink"),
+        stage_new(CAMERA " ! " PRE " %s ! queue ! echomodel ! queue ! " POST
+                         " ! " SINK("sink") " async=false",
                   "src", 60, __i__ ? "regions=meta" : "");
     pipeline_play(pipeline);
     wait_until_sent(pipeline, FRAMES_IN_FLIGHT);
@@ -212,6 +213,19 @@ GST_START_TEST(test_two_models_share_a_tensor)
 }
 GST_END_TEST
 
+/* The last queue keeps more frames back than are otherwise in flight, as an encoder does. */
+GST_START_TEST(test_a_branch_of_a_tee_may_need_many_frames_to_preroll)
+{
+    g_autoptr(Pipeline) pipeline =
+        stage_new(CAMERA " ! " PRE " ! tee name=t ! queue ! echomodel ! " POST
+                         " ! " SINK("sink") " t. ! queue ! echomodel ! gpupostproc decoder=yolo ! "
+                                            "queue min-threshold-buffers=14 ! fakesink",
+                  "src", 20);
+    pipeline_play(pipeline);
+    check_frames(pipeline, "sink", "11111111111111111111");
+}
+GST_END_TEST
+
 GST_START_TEST(test_a_tee_of_frames_keeps_the_other_branch_clean)
 {
     g_autoptr(Pipeline) pipeline =
@@ -309,6 +323,7 @@ void add_flow_tests(TCase *tests)
     tcase_add_loop_test(tests, test_a_seek_discards_held_frames, 0, G_N_ELEMENTS(ways));
     tcase_add_loop_test(tests, test_state_changes_start_afresh, 0, G_N_ELEMENTS(ways));
     tcase_add_test(tests, test_two_models_share_a_tensor);
+    tcase_add_test(tests, test_a_branch_of_a_tee_may_need_many_frames_to_preroll);
     tcase_add_test(tests, test_a_tee_of_frames_keeps_the_other_branch_clean);
     tcase_add_test(tests, test_a_branch_can_come_and_go);
     tcase_add_test(tests, test_memory_stays_flat);
