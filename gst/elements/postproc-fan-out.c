@@ -18,6 +18,7 @@ struct GppFanOut {
     GCond task_done;
     guint n_tasks;
     guint lag; /* the tasks that a pad may have left when the next batch starts */
+    bool is_live;
 };
 
 typedef struct Task {
@@ -29,7 +30,7 @@ typedef struct Task {
 static void do_task(GppFanOut *self, GppPostprocPad *pad, Task *task)
 {
     const GppPadWork *work = &task->work;
-    gpp_postproc_pad_push_items(pad, &task->items);
+    gpp_postproc_pad_push_items(pad, self->sink_pad, &task->items);
     if (GST_CLOCK_TIME_IS_VALID(work->batch_start))
         gpp_postproc_pad_end_batch(pad, self->sink_pad, work->batch_start, work->batch_end);
     if (work->eos)
@@ -97,7 +98,8 @@ static void relieve(GppFanOut *self, GppPostprocPad *blocked, const GppPostprocP
     if (blocked_for < (prerolling ? BLOCKED_IN_PREROLL : BLOCKED))
         return;
     g_mutex_unlock(&self->lock);
-    if (self->lag < MOST_LAG && !gpp_peer_is_live(self->sink_pad))
+    self->is_live = gpp_peer_is_live(self->sink_pad);
+    if (self->lag < MOST_LAG && (prerolling || !self->is_live))
         self->lag = MAX(2 * self->lag, 1);
     else if (blocked_for == WARN_AFTER)
         GST_ELEMENT_WARNING(GST_PAD_PARENT(self->sink_pad), STREAM, FAILED,
@@ -118,20 +120,22 @@ static bool is_playing(GstElement *element)
 void gpp_fan_out_push(GppFanOut *self, const GPtrArray *pads, const GppPadWork *work)
 {
     GstElement *element = GST_PAD_PARENT(self->sink_pad);
+    if (self->lag && self->is_live && !gpp_pipeline_is_prerolling(element))
+        self->lag = 0;
+    g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&self->lock);
     for (guint i = 0; i < pads->len; i++) {
         GppPostprocPad *pad = pads->pdata[i];
         Task task = {pad->waiting, *work};
         g_queue_init(&pad->waiting);
-        if (pads->len == 1 && !self->lag) {
+        if (pads->len == 1 && !pad->tasks.length) {
+            g_clear_pointer(&locker, g_mutex_locker_free);
             do_task(self, pad, &task);
             return;
         }
-        g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&self->lock);
         if (task.items.length || GST_CLOCK_TIME_IS_VALID(work->batch_start) || work->eos)
             add_task(self, pad, task);
     }
 
-    g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&self->lock);
     bool has_prerolled = false;
     while (find_lagging(pads, work->eos ? 0 : self->lag)) {
         if (g_cond_wait_until(&self->task_done, &self->lock, g_get_monotonic_time() + PATIENCE))

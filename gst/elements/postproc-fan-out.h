@@ -6,8 +6,9 @@
  * next batch waits for all pads, so results get no older and flows are exact.
  *
  * But a pad can also block until another has had later frames: that one's encoder gives its sink
- * nothing before, or the two meet in a compositor or a muxer. So where the sources are not live, a
- * pad that stays blocked beside an idle one may lag by ever more batches, as in a multiqueue. */
+ * nothing before, or the two meet in a compositor or a muxer. So a pad that stays blocked beside an
+ * idle one may lag by ever more batches, as in a multiqueue. With live cameras, whose results must
+ * be fresh, it may do so only until the pipeline has prerolled. */
 #pragma once
 
 #include "gst/elements/postproc-pad.h"

@@ -74,33 +74,6 @@ static void advance(GppPostprocPad *pad, GstClockTime time, GstClockTime duratio
         pad->running_time = end;
 }
 
-static void push_item(GppPostprocPad *pad, GppFrameItem *item)
-{
-    catch_up(pad, item);
-    if (item->frame) {
-        advance(pad, GST_BUFFER_PTS(item->frame), GST_BUFFER_DURATION(item->frame));
-        /* Downstream may say only once that it has had enough, and more frames are under way. */
-        if (gst_pad_check_reconfigure(&pad->parent) || pad->flow != GST_FLOW_EOS)
-            pad->flow = gst_pad_push(&pad->parent, g_steal_pointer(&item->frame));
-        return;
-    }
-    const GstEventType type = GST_EVENT_TYPE(item->event);
-    if (type == GST_EVENT_GAP) {
-        GstClockTime time, duration;
-        gst_event_parse_gap(item->event, &time, &duration);
-        advance(pad, time, duration);
-    }
-    if ((type == GST_EVENT_STREAM_START || type == GST_EVENT_SEGMENT) && pad->flow == GST_FLOW_EOS)
-        pad->flow = GST_FLOW_OK;
-    gst_pad_push_event(&pad->parent, g_steal_pointer(&item->event));
-}
-
-void gpp_postproc_pad_push_items(GppPostprocPad *pad, GQueue *items)
-{
-    for (GppFrameItem *item; (item = g_queue_pop_head(items)); gpp_frame_item_free(item))
-        push_item(pad, item);
-}
-
 static void start_stream(GppPostprocPad *pad, GstPad *sink_pad)
 {
     if (has_event_of_type(&pad->parent, GST_EVENT_STREAM_START))
@@ -146,14 +119,45 @@ static void send_default_caps(GstPad *pad)
 
 static void start_segment(GppPostprocPad *pad, GstPad *sink_pad)
 {
-    g_autoptr(GstEvent) of_tensors = gst_pad_get_sticky_event(sink_pad, GST_EVENT_SEGMENT, 0);
-    if (!of_tensors || has_event_of_type(&pad->parent, GST_EVENT_SEGMENT))
+    if (has_event_of_type(&pad->parent, GST_EVENT_SEGMENT))
         return;
     start_stream(pad, sink_pad);
     if (!gst_pad_has_current_caps(&pad->parent))
         send_default_caps(&pad->parent);
-    gst_pad_push_event(&pad->parent, g_steal_pointer(&of_tensors));
+    GstEvent *of_tensors = gst_pad_get_sticky_event(sink_pad, GST_EVENT_SEGMENT, 0);
+    GstSegment from_zero;
+    gst_segment_init(&from_zero, GST_FORMAT_TIME);
+    gst_pad_push_event(&pad->parent, of_tensors ? of_tensors : gst_event_new_segment(&from_zero));
     g_clear_pointer(&pad->caught_up_with, g_ptr_array_unref);
+}
+
+static void push_item(GppPostprocPad *pad, GstPad *sink_pad, GppFrameItem *item)
+{
+    catch_up(pad, item);
+    if (item->frame) {
+        advance(pad, GST_BUFFER_PTS(item->frame), GST_BUFFER_DURATION(item->frame));
+        /* Downstream may say only once that it has had enough, and more frames are under way. */
+        if (gst_pad_check_reconfigure(&pad->parent) || pad->flow != GST_FLOW_EOS)
+            pad->flow = gst_pad_push(&pad->parent, g_steal_pointer(&item->frame));
+        return;
+    }
+    const GstEventType type = GST_EVENT_TYPE(item->event);
+    if (type == GST_EVENT_GAP) {
+        GstClockTime time, duration;
+        gst_event_parse_gap(item->event, &time, &duration);
+        /* A camera that is down at the start sends one ahead of any segment. */
+        start_segment(pad, sink_pad);
+        advance(pad, time, duration);
+    }
+    if ((type == GST_EVENT_STREAM_START || type == GST_EVENT_SEGMENT) && pad->flow == GST_FLOW_EOS)
+        pad->flow = GST_FLOW_OK;
+    gst_pad_push_event(&pad->parent, g_steal_pointer(&item->event));
+}
+
+void gpp_postproc_pad_push_items(GppPostprocPad *pad, GstPad *sink_pad, GQueue *items)
+{
+    for (GppFrameItem *item; (item = g_queue_pop_head(items)); gpp_frame_item_free(item))
+        push_item(pad, sink_pad, item);
 }
 
 void gpp_postproc_pad_end_batch(GppPostprocPad *pad, GstPad *sink_pad, GstClockTime start,
@@ -188,7 +192,6 @@ void gpp_postproc_pad_preroll(GppPostprocPad *pad, GstPad *sink_pad)
 {
     if (GST_PAD_IS_EOS(pad))
         return;
-    start_stream(pad, sink_pad);
     start_segment(pad, sink_pad);
     GstSegment segment;
     GstClockTime time = 0;

@@ -23,7 +23,7 @@ struct _GppPostprocPad {
 /* For a flush, and for the start. */
 void gpp_postproc_pad_reset(GppPostprocPad *pad);
 /* Pushes and frees the items. */
-void gpp_postproc_pad_push_items(GppPostprocPad *pad, GQueue *items);
+void gpp_postproc_pad_push_items(GppPostprocPad *pad, GstPad *sink_pad, GQueue *items);
 /* Sends a GAP of no length, which is enough for a sink to preroll. */
 void gpp_postproc_pad_preroll(GppPostprocPad *pad, GstPad *sink_pad);
 /* After each batch, whose running times these are: a camera that missed it gets a GAP, or word that

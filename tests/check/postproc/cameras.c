@@ -226,6 +226,36 @@ GST_START_TEST(test_a_branch_may_need_many_frames_to_preroll)
 }
 GST_END_TEST
 
+GST_START_TEST(test_a_live_branch_may_need_many_frames_to_preroll)
+{
+    g_autoptr(Pipeline) pipeline = pipeline_new(
+        BATCH " ! echomodel ! " POST
+              " videotestsrc is-live=true ! b.sink_0 videotestsrc is-live=true ! b.sink_1 "
+              "post.src_0 ! queue min-threshold-buffers=3 ! fakesink post.src_1 ! appsink "
+              "name=out1 sync=false");
+    pipeline_play(pipeline);
+    for (int i = 0; i < 5; i++)
+        gst_sample_unref(pipeline_pull(pipeline, "out1"));
+}
+GST_END_TEST
+
+/* As from a gpusrc that is down. An aggregator cannot place a gap without a segment. */
+GST_START_TEST(test_a_first_gap_gets_a_segment)
+{
+    g_autoptr(GString) log = g_string_new(NULL);
+    g_autoptr(Pipeline) pipeline = pipeline_new(
+        "identity name=camera ! " BATCH " ! echomodel ! " POST " post.src_0 ! fakesink name=sink");
+    GstPad *camera = pipeline_child(pipeline, "camera")->srcpads->data;
+    watch(pipeline, "sink", log);
+    pipeline_play(pipeline);
+    gst_pad_push_event(camera, gst_event_new_stream_start("camera"));
+    gst_pad_push_event(camera, gst_event_new_gap(0, FRAME_TIME));
+    change_state(pipeline, GST_STATE_PLAYING);
+    gst_element_set_state(pipeline, GST_STATE_NULL);
+    fail_unless(g_str_has_prefix(log->str, "stream-start caps segment gap0+1 "), "%s", log->str);
+}
+GST_END_TEST
+
 /* A compositor takes the fast camera's frames only once it has the slow one's next. */
 GST_START_TEST(test_cameras_of_different_rates_may_meet_again)
 {
@@ -278,6 +308,8 @@ void add_camera_tests(TCase *tests)
     tcase_add_loop_test(tests, test_a_seek_goes_upstream_once, 0, 2);
     tcase_add_loop_test(tests, test_sinks_need_no_queues, 0, 2);
     tcase_add_test(tests, test_a_branch_may_need_many_frames_to_preroll);
+    tcase_add_test(tests, test_a_live_branch_may_need_many_frames_to_preroll);
+    tcase_add_test(tests, test_a_first_gap_gets_a_segment);
     tcase_add_test(tests, test_cameras_of_different_rates_may_meet_again);
     tcase_add_test(tests, test_each_camera_negotiates_with_its_own_sink);
     tcase_add_test(tests, test_the_wrong_kind_of_pad_is_an_error);
