@@ -18,6 +18,21 @@ static void set_and_wake(GstGpuSrc *self, bool *flag, bool value)
 
 /* Messages */
 
+/* A source calls any refusal downstream an "Internal data stream error". */
+static const char *name_cause(GstMessage *message, const char *stock_text)
+{
+    const GstStructure *details = NULL;
+    int flow = GST_FLOW_OK;
+    if (GST_MESSAGE_TYPE(message) == GST_MESSAGE_ERROR)
+        gst_message_parse_error_details(message, &details);
+    if (details)
+        gst_structure_get_int(details, "flow-return", &flow);
+    return flow == GST_FLOW_NOT_NEGOTIATED
+               ? "Its format or size is refused; if downstream has no other complaint, put "
+                 "videoconvert after gpusrc"
+               : stock_text;
+}
+
 /* Posts as our own what a child said, after `preface`. */
 static void pass_on(GstGpuSrc *self, GstMessageType type, const char *preface, GstMessage *message)
 {
@@ -25,7 +40,8 @@ static void pass_on(GstGpuSrc *self, GstMessageType type, const char *preface, G
     g_autofree char *debug = NULL;
     gst_structure_get(gst_message_get_structure(message), "gerror", G_TYPE_ERROR, &error, "debug",
                       G_TYPE_STRING, &debug, NULL);
-    g_autofree char *cause = gpp_location_hide_in_text(self->location, error->message);
+    g_autofree char *cause =
+        gpp_location_hide_in_text(self->location, name_cause(message, error->message));
     char *text = g_strdup_printf("%s: %s", preface, cause);
     GST_WARNING_OBJECT(self, "%s", text);
     gst_element_message_full(GST_ELEMENT(self), type, error->domain, error->code, text,

@@ -170,6 +170,11 @@ static void test_errors(Folder *folder, gconstpointer unused)
         write_media(folder, "sound.mkv",
                     "audiotestsrc num-buffers=3 ! mulawenc ! matroskamux ! filesink name=file");
     check_error(sound, "no video");
+
+    g_autofree char *clip = write_clip(folder, "clip.mkv");
+    g_autoptr(Watched) picky =
+        start_reading("gpusrc name=source ! video/x-raw,width=7 ! fakesink", clip);
+    EVENTUALLY(watched_count(picky, GST_MESSAGE_ERROR, "format or size is refused"));
 }
 
 /* The file is one frame of 64 by 32 at time 0, red on the left and blue on the right. */
