@@ -120,8 +120,8 @@ static inline void next_rows(const Tile *tile, int n_rows, GppBlend *rows)
         rows[1] = rows[2] = rows[0];
 }
 
-/* `run` is a band of the picture, or a stretch of a column if the picture is transposed. The
- * samples are in the target's order. */
+/* `run` is the part of the picture that becomes a band of the target. The samples are in the
+ * target's order. */
 static inline void write_run(const Tile *tile, const GppBlend *samples, GppRect run)
 {
     const GppSlot *slot = tile->slot;
@@ -132,10 +132,11 @@ static inline void write_run(const Tile *tile, const GppBlend *samples, GppRect 
     uint8_t *pixel = tile->place + (flips.transpose ? x : y) * writer->target->row_stride +
                      (flips.transpose ? y : x) * gpp_pixel_bytes(writer->encoding, writer->target);
     const int32_t count = flips.transpose ? run.height : run.width;
-    if (slot->tone_map)
-        write_tone_mapped(tile, samples, count, pixel);
-    else
-        tile->stages->write(writer, samples, flips.transpose ? 1 : run.height, count, pixel);
+    const int32_t n_rows = flips.transpose ? run.width : run.height;
+    if (!slot->tone_map)
+        tile->stages->write(writer, samples, n_rows, count, pixel);
+    for (int i = 0; slot->tone_map && i < n_rows; i++)
+        write_tone_mapped(tile, samples + 3 * i, count, pixel + i * writer->target->row_stride);
 }
 
 static void paint_bands(const Tile *tile, int band_rows)
@@ -176,15 +177,18 @@ static bool paint_mirrored(const Tile *tile)
 static void write_columns(const Tile *tile, const int16_t *block, int pitch, int32_t y, int n_rows)
 {
     _Alignas(GPP_CACHE_LINE) int16_t columns[3][GPP_TRANSPOSE_COLUMNS][GPP_TRANSPOSE_ROWS];
-    for (int32_t x = 0; x < tile->area.width; x++) {
-        const int column = x % GPP_TRANSPOSE_COLUMNS;
-        GppBlend samples[3];
+    for (int32_t x = 0; x < tile->area.width; x += GPP_TRANSPOSE_COLUMNS) {
+        const int n_columns = MIN(tile->area.width - x, GPP_TRANSPOSE_COLUMNS);
+        GppBlend samples[GPP_TRANSPOSE_COLUMNS * 3];
         for (int c = 0; c < 3; c++) {
-            if (column == 0)
-                tile->stages->transpose(block + c * pitch + x, 3 * pitch, n_rows, columns[c][0]);
-            samples[c] = (GppBlend){columns[c][column], columns[c][column], 0};
+            tile->stages->transpose(block + c * pitch + x, 3 * pitch, n_rows, columns[c][0]);
+            for (int i = 0; i < n_columns; i++) {
+                const int16_t *column =
+                    columns[c][tile->slot->flips.flip_x ? n_columns - 1 - i : i];
+                samples[i * 3 + c] = (GppBlend){column, column, 0};
+            }
         }
-        write_run(tile, samples, (GppRect){tile->area.x + x, y, 1, n_rows});
+        write_run(tile, samples, (GppRect){tile->area.x + x, y, n_columns, n_rows});
     }
 }
 
@@ -218,17 +222,16 @@ static bool paint_transposed(const Tile *tile)
 
 static bool paint_tile(const Tile *tile)
 {
-    const GppSlot *slot = tile->slot;
-    const bool is_plain =
-        !slot->flips.transpose && !slot->flips.flip_x && !slot->flips.flip_y && !slot->tone_map;
-    const int band_rows = is_plain ? CLAMP(BAND_PIXELS / tile->area.width, 1, GPP_BAND_ROWS) : 1;
+    const GppFlips flips = tile->slot->flips;
+    const bool is_upright = !flips.transpose && !flips.flip_x && !flips.flip_y;
+    const int band_rows = is_upright ? CLAMP(BAND_PIXELS / tile->area.width, 1, GPP_BAND_ROWS) : 1;
     for (int g = 0; g < tile->n_groups; g++)
         if (!gpp_resampler_start(&tile->painter->resampler[g], tile->stages, tile->slot,
                                  tile->group[g], tile->area, band_rows))
             return false;
-    if (tile->slot->flips.transpose)
+    if (flips.transpose)
         return paint_transposed(tile);
-    if (tile->slot->flips.flip_x)
+    if (flips.flip_x)
         return paint_mirrored(tile);
     paint_bands(tile, band_rows);
     return true;

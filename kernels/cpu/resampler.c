@@ -62,41 +62,51 @@ static void filter_columns(GppResampler *r, int32_t row, int32_t position, int16
     r->stages->table_columns(pairs, n_pairs, table->bits, r->ring_row_length, out);
 }
 
+/* Gives each component its part of a resampled row. */
+static inline void split_row(GppResampler *r, const int16_t *top, const int16_t *bottom,
+                             int32_t weight, GppBlend components[3])
+{
+    r->upcoming_row = MIN(r->upcoming_row + 1, r->n_rows);
+    const uint8_t *upcoming = ((const uint8_t **)r->source_rows.data)[r->upcoming_row];
+    const int32_t upcoming_bytes = r->upcoming_bytes, n_components = r->filter.shape.n_components;
+    const ptrdiff_t pitch = r->filter.pitch;
+    for (int c = 0; c < 3 && c < n_components; c++)
+        components[c] =
+            (GppBlend){top + c * pitch, bottom + c * pitch, weight, upcoming_bytes, upcoming};
+}
+
+static void next_blends(GppResampler *r, int n_rows, GppBlend *rows)
+{
+    const GppWindow *window = r->window, last = window[n_rows - 1];
+    const GppWindow band = {window->first, last.first + last.count - window->first};
+    const int32_t origin = load_window(r, &band) - band.first;
+    r->upcoming_row = MAX(r->upcoming_row, r->rows_loaded + GPP_ROWS_AHEAD - 1);
+    for (; n_rows; n_rows--, window++, rows += 3)
+        split_row(r, ring_row(r, origin + window->first),
+                  ring_row(r, origin + window->first + window->count - 1), window->weight, rows);
+}
+
+static void next_results(GppResampler *r, int n_rows, GppBlend *rows)
+{
+    int16_t *result = r->result.data;
+    for (int i = 0; i < n_rows; i++, result += r->ring_row_length, rows += 3) {
+        if (r->halves)
+            r->stages->halve_rows(&r->filter, take_batch(r), result);
+        else
+            filter_columns(r, r->row + i, load_window(r, &r->window[i]), result);
+        r->upcoming_row = MAX(r->upcoming_row, r->rows_loaded + GPP_ROWS_AHEAD - 1);
+        split_row(r, result, result, 0, rows);
+    }
+}
+
 void gpp_resampler_next(GppResampler *r, int n_rows, GppBlend *rows)
 {
-    const GppWindow *windows = r->window, last = windows[n_rows - 1];
-    const GppWindow band = {windows->first, last.first + last.count - windows->first};
-    const bool blends = !r->halves && !r->table;
-    const int32_t origin = blends ? load_window(r, &band) - band.first : 0;
-    const uint8_t *const *source_rows = r->source_rows.data;
-    const ptrdiff_t pitch = r->filter.pitch;
-    const int n_components = r->filter.shape.n_components;
-    const int32_t upcoming_bytes = r->upcoming_bytes, last_upcoming = r->n_rows;
-    int32_t upcoming_row = MAX(r->upcoming_row, r->rows_loaded + GPP_ROWS_AHEAD - 1);
-
-    for (int i = 0; i < n_rows; i++, rows += 3) {
-        const GppWindow window = windows[i];
-        GppBlend row = {.upcoming_bytes = upcoming_bytes};
-        if (blends) {
-            row.top = ring_row(r, origin + window.first);
-            row.bottom = ring_row(r, origin + window.first + window.count - 1);
-            row.weight = window.weight;
-        } else {
-            int16_t *result = (int16_t *)r->result.data + i * r->ring_row_length;
-            if (r->halves)
-                r->stages->halve_rows(&r->filter, take_batch(r), result);
-            else
-                filter_columns(r, r->row + i, load_window(r, &window), result);
-            row.top = row.bottom = result;
-        }
-        upcoming_row = MIN(upcoming_row + 1, last_upcoming);
-        row.upcoming = source_rows[upcoming_row];
-        for (int c = 0; c < n_components; c++, row.top += pitch, row.bottom += pitch)
-            rows[c] = row;
-    }
+    if (r->halves || r->table)
+        next_results(r, n_rows, rows);
+    else
+        next_blends(r, n_rows, rows);
     r->row += n_rows;
     r->window += n_rows;
-    r->upcoming_row = upcoming_row;
 }
 
 /* Counted among all rows of the axis. Neither end moves up from one row to the next. */

@@ -303,6 +303,8 @@ void gpp_simd_halve_rows(const GppRowFilter *filter, const uint8_t *const *rows,
         halve(filter, rows, out, 1, 1);
     else if (filter->shape.step == 2)
         halve(filter, rows, out, 2, n_components);
+    else if (filter->shape.step == 3 && n_components == 3)
+        halve(filter, rows, out, 3, 3);
     else if (filter->shape.step == 3)
         halve(filter, rows, out, 3, n_components);
     else

@@ -194,8 +194,8 @@ VEC_INLINE void store_colors(const Run *run, ptrdiff_t at, Vec v[3], const Eleme
         store_floats(run, at, v, elements, layout);
 }
 
-/* From load to store a vector takes longer than a core can look ahead, so its colours are made
- * before the one before it is stored. With YUV this loop takes most of the time, and would leave
+/* With YUV a vector takes longer from load to store than a core can look ahead, so its colours are
+ * made before the one before it is stored. This loop then takes most of the time, and would leave
  * memory idle, so it also prefetches source rows. */
 VEC_INLINE void write_run(const GppWriter *writer, const GppBlend *rows, int n_rows, int count,
                           uint8_t *pixel, const bool yuv, const Elements elements,
@@ -223,11 +223,15 @@ VEC_INLINE void write_run(const GppWriter *writer, const GppBlend *rows, int n_r
             /* A last, partial vector overlaps the one before, so nothing is stored past the end. */
             const ptrdiff_t x = MIN(column, last);
             load_colors(&run, &source, x, next, yuv);
-            store_colors(&run, due, v, elements, layout);
+            if (yuv)
+                store_colors(&run, due, v, elements, layout);
             due = row_start + x * pixel_bytes(elements, layout);
+            if (!yuv)
+                store_colors(&run, due, next, elements, layout);
         } while ((column += VEC_SAMPLES) < count);
     }
-    store_colors(&run, due, next, elements, layout);
+    if (yuv)
+        store_colors(&run, due, next, elements, layout);
 }
 
 VEC_INLINE void choose_layout(const GppWriter *writer, const GppBlend *rows, int n_rows, int count,
