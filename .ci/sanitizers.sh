@@ -13,7 +13,7 @@ build build-sanitize "${common[@]}" -Db_sanitize=address,undefined -Dfuzzers=ena
 plugins=$PWD/build-sanitize/stock-plugins
 mkdir -p "$plugins"
 for name in coreelements app 'video*scale' video{testsrc,filter,crop,rate,parsersbad} playback \
-    typefindfunctions debug imagefreeze multifile jpeg png; do
+    typefindfunctions debug imagefreeze multifile jpeg png compositor; do
     # shellcheck disable=SC2086 # a pattern
     ln -sf "$(pkg-config --variable=pluginsdir gstreamer-1.0)"/libgst$name.so "$plugins"
 done
