@@ -435,6 +435,9 @@ static gboolean decide_video(Negotiation *n, GppOutput *output, GError **error)
         !require_rate(n, output->shape, error) ||
         !require_fraction(n, "pixel-aspect-ratio", 1, 1, error))
         return FALSE;
+    if (gpp_settings_number(n->settings, GPP_KEY_TONE_MAP) && !gpp_offers_narrow_to_sdr(&n->offers))
+        return refuse(n, "The output is SDR in BT.709's gamut while tone-map", "true",
+                      "colorimetry", error);
     const char *kindred = input->importer->kindred_feature;
     if (!gpp_offers_narrow_memory(&n->offers, input->importer->feature) &&
         !(kindred && gpp_offers_narrow_memory(&n->offers, kindred)))

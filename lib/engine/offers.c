@@ -2,6 +2,7 @@
 #include "lib/engine/offers.h"
 
 #include "lib/engine/tensor-caps.h"
+#include "lib/engine/video-caps.h"
 
 /* NNStreamer prints warnings about a list of `types` in a template, so there is none. */
 #define TENSOR_CAPS "other/tensors, format=static, num_tensors=1, framerate=[0/1, 2147483647/1]"
@@ -228,6 +229,27 @@ gboolean gpp_offers_narrow_memory(GstCaps **offers, const char *feature)
     for (guint i = 0; i < gst_caps_get_size(*offers); i++)
         if (gst_caps_features_contains(gst_caps_get_features(*offers, i), feature))
             gst_caps_append(narrowed, gst_caps_copy_nth(*offers, i));
+    return replace_unless_empty(offers, narrowed);
+}
+
+gboolean gpp_offers_narrow_to_sdr(GstCaps **offers)
+{
+    GstCaps *narrowed = gst_caps_new_empty();
+    for (guint i = 0; i < gst_caps_get_size(*offers); i++) {
+        const GValue *all =
+            gst_structure_get_value(gst_caps_get_structure(*offers, i), "colorimetry");
+        const bool listed = all && GST_VALUE_HOLDS_LIST(all);
+        for (guint j = 0; j < (listed ? gst_value_list_get_size(all) : 1); j++) {
+            const GValue *one = listed ? gst_value_list_get_value(all, j) : all;
+            if (G_VALUE_HOLDS_STRING(one) &&
+                gpp_colorimetry_is_hdr_or_wide(g_value_get_string(one)))
+                continue;
+            GstCaps *offer = gst_caps_copy_nth(*offers, i);
+            if (listed)
+                gst_caps_set_value(offer, "colorimetry", one);
+            gst_caps_append(narrowed, offer);
+        }
+    }
     return replace_unless_empty(offers, narrowed);
 }
 

@@ -28,6 +28,8 @@ gboolean gpp_offers_narrow(GstCaps **offers, const char *field, const GValue *va
 gboolean gpp_offers_narrow_int(GstCaps **offers, const char *field, int value);
 gboolean gpp_offers_narrow_text(GstCaps **offers, const char *field, const char *value);
 gboolean gpp_offers_narrow_memory(GstCaps **offers, const char *feature);
+/* Leaves out the colorimetries of HDR and wide gamuts. */
+gboolean gpp_offers_narrow_to_sdr(GstCaps **offers);
 
 /* The one value that every offer has, else 0. */
 int gpp_offers_agreed_int(const GstCaps *offers, const char *field);

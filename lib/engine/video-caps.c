@@ -211,6 +211,13 @@ static GppPrimaries primaries_of(GstVideoColorimetry stated)
     }
 }
 
+bool gpp_colorimetry_is_hdr_or_wide(const char *text)
+{
+    GstVideoColorimetry stated;
+    return gst_video_colorimetry_from_string(&stated, text) &&
+           (transfer_of(stated) != GPP_TRANSFER_SDR || primaries_of(stated) != GPP_PRIMARIES_BT709);
+}
+
 static GppColor stated_color(const GstCaps *caps, int height)
 {
     const GstVideoColorimetry colorimetry = gpp_stated_colorimetry(caps);

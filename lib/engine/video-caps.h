@@ -20,6 +20,7 @@ gboolean gpp_video_from_caps(GppVideo *video, const GstCaps *caps, GError **erro
 
 /* What the caps themselves say, with no defaults filled in. `caps` may be NULL. */
 GstVideoColorimetry gpp_stated_colorimetry(const GstCaps *caps);
+bool gpp_colorimetry_is_hdr_or_wide(const char *text);
 
 /* A field of NVMM caps: the colorimetry that the coded stream itself states. Where the caps agree
  * with it, it overrules the surfaces' own label. */

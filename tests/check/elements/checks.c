@@ -36,8 +36,10 @@ RefOutput video_output(const GstCaps *caps, GstBuffer *buffer)
                            GST_VIDEO_INFO_COMP_POFFSET(&info, c);
     }
     if (order == GPP_ORDER_YUV) {
-        const bool hd = info.colorimetry.matrix == GST_VIDEO_COLOR_MATRIX_BT709;
-        output.values.yuv_matrix = hd ? GPP_MATRIX_BT709 : GPP_MATRIX_BT601;
+        const GstVideoColorMatrix matrix = info.colorimetry.matrix;
+        output.values.yuv_matrix = matrix == GST_VIDEO_COLOR_MATRIX_BT709    ? GPP_MATRIX_BT709
+                                   : matrix == GST_VIDEO_COLOR_MATRIX_BT2020 ? GPP_MATRIX_BT2020
+                                                                             : GPP_MATRIX_BT601;
         output.values.limited_yuv = info.colorimetry.range == GST_VIDEO_COLOR_RANGE_16_235;
         output.chroma_step = GST_VIDEO_INFO_COMP_PSTRIDE(&info, 1);
         output.chroma_stride = meta ? meta->stride[1] : info.stride[1];

@@ -127,6 +127,8 @@ static const struct {
     {"width=9 height=577", "format=I420", "colorimetry=bt709"},
     {"width=40 height=36", "format=NV12, colorimetry=bt709", "colorimetry=bt709"},
     {"width=40 height=36", "format=I420, colorimetry=(string)1:4:0:0", "format=I420"},
+    {"width=40 height=36", "format=NV12, colorimetry={bt2020, bt709}", "colorimetry=bt709"},
+    {"width=40 height=36 tone-map=false", "format=NV12, colorimetry=bt2020", "colorimetry=bt2020"},
     {"", "format={I420, NV12}", "format=NV12, width=102, height=66"},
     {"width=40 height=36", "format=NV12; video/x-raw, format=BGRx", "format=BGRx"},
 };
@@ -182,6 +184,8 @@ static const struct {
     {"gpupreproc blur=2 region-edge=pad regions=meta", NULL, "blur=2|region-edge"},
     {"gpupreproc channel-order=gradient region-list=rotated:30,20,9,9,45", NULL, "channel-order=gradient|rotated"},
     {"gpuresize", "video/x-raw, format=NV12, chroma-site=mpeg2", "chroma-site=jpeg|mpeg2"},
+    {"gpuresize", "video/x-raw, format=NV12, colorimetry=bt2100-hlg", "tone-map=true|bt2100-hlg"},
+    {"gpuresize", "video/x-raw, format=RGB, colorimetry={bt2020, bt2100-pq}", "tone-map=true|bt2020"},
 };
 /* clang-format on */
 
