@@ -237,6 +237,9 @@ static gboolean answer(GstGpuBatch *self, GstGpuBatchPad *pad, GstQuery *query)
     case GST_QUERY_ALLOCATION:
         gpp_client_propose_allocation(&self->client, query);
         return TRUE;
+    case GST_QUERY_DRAIN:
+        gpp_memory_finish(&self->client.engine.memory, NULL);
+        G_GNUC_FALLTHROUGH;
     default:
         return gpp_client_answer_context_query(&self->client, query) ||
                gpp_aggregator_class()->sink_query(&self->parent, &pad->parent, query);

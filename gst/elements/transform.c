@@ -352,6 +352,8 @@ static gboolean query(GstBaseTransform *base, GstPadDirection direction, GstQuer
     if (GST_QUERY_IS_SERIALIZED(question) && find_first_waiting(self) != GPP_NO_FRAME &&
         (gpp_frame_sender_is_connected(self->sender) || keeps_frames(self)))
         drain(self);
+    if (GST_QUERY_TYPE(question) == GST_QUERY_DRAIN)
+        gpp_memory_finish(&engine_of(self)->memory, NULL);
 
     const gboolean answered = parent_class->query(base, direction, question);
     if (direction == GST_PAD_SINK)

@@ -164,6 +164,12 @@ Outcome player_play(Player *player, Film film)
     return player->outcome;
 }
 
+void player_drain(Player *player)
+{
+    g_autoptr(GstQuery) drain = gst_query_new_drain();
+    gst_pad_query(player->subject->sinkpads->data, drain);
+}
+
 void player_stop(Player *player)
 {
     if (gst_element_set_state(player->pipeline, GST_STATE_NULL) != GST_STATE_CHANGE_SUCCESS)

@@ -28,6 +28,8 @@ typedef struct Outcome {
 Player *player_new(const char *description, const char *backend);
 /* Plays up to the end or an error, and leaves the pipeline so. */
 Outcome player_play(Player *player, Film film);
+/* Returns when our element's threads have let go of all frames. */
+void player_drain(Player *player);
 void player_stop(Player *player);
 /* Returns whether our element has gone too. */
 bool player_free(Player *player);

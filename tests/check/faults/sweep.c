@@ -156,6 +156,8 @@ void sweep_run(gconstpointer data)
         /* Otherwise it keeps the device open, which saves most of the time. */
         if (run.sweep->scenario->automatic)
             player_stop(keeper);
+        else
+            player_drain(keeper);
         sweep_calls(&run);
     }
     player_free(keeper);

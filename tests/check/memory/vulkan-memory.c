@@ -166,6 +166,47 @@ GST_START_TEST(a_queued_job_holds_its_frame_and_nothing_else_waits)
 }
 GST_END_TEST
 
+static gpointer unblock_later(gpointer blockage)
+{
+    g_usleep(100 * G_TIME_SPAN_MILLISECOND);
+    unblock_queue(blockage);
+    return NULL;
+}
+
+/* A sink would wait too, to copy its last tensor. */
+static GstPadProbeReturn drop_drain_queries(GstPad *pad, GstPadProbeInfo *info, gpointer unused)
+{
+    return GST_QUERY_TYPE(info->data) == GST_QUERY_DRAIN ? GST_PAD_PROBE_DROP : GST_PAD_PROBE_OK;
+}
+
+/* A decoder asks this before it frees its frames' memory. */
+GST_START_TEST(a_drain_query_waits_until_frames_are_let_go)
+{
+    g_autoptr(Pipeline) pipeline = on_queue(pipeline_new(
+        FEED " ! %s width=24 height=20 ! " TENSOR_SINK, __i__ ? "gpubatch" : "gpupreproc"));
+    GstPad *sink = pipeline_child(pipeline, "sink")->sinkpads->data;
+    gst_pad_add_probe(sink, GST_PAD_PROBE_TYPE_QUERY_DOWNSTREAM, drop_drain_queries, NULL, NULL);
+    g_autoptr(RefPicture) picture = noise("NV12", 64, 48);
+    feed(pipeline, "src", picture, VULKAN_BUFFER,
+         move_to_vulkan_buffers(frame_new(picture), queue->device));
+    check_next(pipeline, PREPROC, picture);
+
+    gint released = FALSE;
+    GstBuffer *frame = move_to_vulkan_buffers(frame_new(picture), queue->device);
+    flag_when_freed(frame, &released);
+    Blockage *blockage = block_queue(queue);
+    feed(pipeline, "src", picture, VULKAN_BUFFER, frame);
+    g_autoptr(GstBuffer) tensor G_GNUC_UNUSED = pull_buffer(pipeline);
+
+    GThread *unblocker = g_thread_new(NULL, unblock_later, blockage);
+    g_autoptr(GstQuery) drain = gst_query_new_drain();
+    gst_pad_peer_query(pipeline_child(pipeline, "src")->srcpads->data, drain);
+    const bool released_in_time = g_atomic_int_get(&released);
+    g_thread_join(unblocker);
+    fail_unless(released_in_time);
+}
+GST_END_TEST
+
 GST_START_TEST(system_memory_reaches_a_tensor_on_a_device_of_our_own)
 {
     g_autoptr(Pipeline) pipeline = pipeline_new(FEED " ! " PREPROC " ! " TENSOR_SINK);
@@ -298,6 +339,7 @@ int main(int argc, char **argv)
     tcase_add_test(tests, an_image_is_read_by_several_jobs);
     tcase_add_test(tests, a_tensor_is_exact_and_ready_on_the_queue);
     tcase_add_test(tests, a_queued_job_holds_its_frame_and_nothing_else_waits);
+    tcase_add_loop_test(tests, a_drain_query_waits_until_frames_are_let_go, 0, 2);
     tcase_add_test(tests, system_memory_reaches_a_tensor_on_a_device_of_our_own);
     tcase_add_test(tests, resized_frames_stay_on_the_gpu);
     tcase_add_test(tests, an_srgb_image_is_copied_with_one_warning);
