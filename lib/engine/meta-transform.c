@@ -70,8 +70,13 @@ static GstStructure *move_param(const Move *move, const GstMeta *meta, const Gst
     const int n_points = gpp_param_points(param, meta, move->crop_meta, NULL, 0);
     g_autofree GppPoint *points = g_new(GppPoint, n_points);
     gpp_param_points(param, meta, move->crop_meta, points, n_points);
-    for (int i = 0; i < n_points; i++)
-        points[i] = gpp_mapping_point_to_slot(move->mapping, points[i]);
+    /* Landmarks count pixel centres as whole numbers, and the mapping counts edges. */
+    const double shift = gst_structure_has_name(param, "landmarks") ? 0.5 : 0;
+    for (int i = 0; i < n_points; i++) {
+        const GppPoint p = gpp_mapping_point_to_slot(
+            move->mapping, (GppPoint){points[i].x + shift, points[i].y + shift});
+        points[i] = (GppPoint){p.x - shift, p.y - shift};
+    }
     if (n_points)
         gpp_structure_set_doubles(moved, "points", &points->x, 2 * n_points);
     return moved;

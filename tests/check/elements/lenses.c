@@ -91,10 +91,10 @@ GST_START_TEST(test_video_and_its_landmarks)
     g_object_set(rig->element, "calibration", path, NULL);
     rig_set_input(rig, picture, NULL);
 
-    double point[2] = {8, 6};
+    double point[2] = {8.5, 6.5};
     ref_through_lens(&barrel, point);
     g_autofree char *param =
-        g_strdup_printf("landmarks, points=(double)<%.6f, %.6f>", point[0], point[1]);
+        g_strdup_printf("landmarks, points=(double)<%.6f, %.6f>", point[0] - 0.5, point[1] - 0.5);
     GstBuffer *frame = frame_new(picture);
     gst_video_region_of_interest_meta_add_param(
         frame_add_region(frame, "face", 1, (GppRect){30, 23, 3, 3}),

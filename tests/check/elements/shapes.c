@@ -229,6 +229,22 @@ GST_START_TEST(test_landmarks)
 }
 GST_END_TEST
 
+GST_START_TEST(test_landmarks_stay_on_their_pixels_when_turned)
+{
+    static const char *const directions[] = {"90r", "180", "90l"};
+    g_autofree char *chain = g_strdup_printf(
+        "gpuresize video-direction=%s ! gpupreproc width=24 height=16 align=" TEMPLATE,
+        directions[__i__]);
+    g_auto(Scene) scene = {noise("RGB", 64, 48), rig_new(chain, NULL)};
+    rig_set_input(scene.rig, scene.picture, NULL);
+    GstBuffer *frame = frame_new(scene.picture);
+    add_points(frame_add_region(frame, "face", 1, (GppRect){20, 0, 30, 40}),
+               "landmarks, points=<42.0, 8.0, 42.0, 38.0, 28.0, 24.0>");
+    g_autoptr(GstBuffer) batch = rig_process(scene.rig, frame);
+    check(batch, 0, quad(&scene, aligned));
+}
+GST_END_TEST
+
 /* InsightFace's template as the landmarks, at a width of 24 in place of 112. */
 GST_START_TEST(test_arcface)
 {
@@ -282,6 +298,7 @@ void add_shape_tests(TCase *tests)
     tcase_add_test(tests, test_quads_from_metas);
     tcase_add_test(tests, test_slivers_are_skipped);
     tcase_add_test(tests, test_landmarks);
+    tcase_add_loop_test(tests, test_landmarks_stay_on_their_pixels_when_turned, 0, 3);
     tcase_add_test(tests, test_arcface);
     tcase_add_loop_test(tests, test_refusal, 0, G_N_ELEMENTS(refusals));
 }
