@@ -169,6 +169,12 @@ class Processor(unittest.TestCase):
         slots = self.process(self.image, [Tensor([10, 4, 8, 8])], "RGB", width=8, height=8)
         np.testing.assert_array_equal(slots[0], self.image[4:12, 10:18])
 
+    def test_regions_put_together_from_scalars(self):
+        x, y, side = np.array(10), np.array(4.0), np.array(8)  # as PyTorch's, with no len()
+        regions = [(x, y, side, side), ((14, side), (side, side), x * 0), map(int, (x, y, 8, 8))]
+        slots = self.process(self.image, regions, "RGB", width=8, height=8)
+        np.testing.assert_array_equal(slots, [self.image[4:12, 10:18]] * 3)
+
     def test_regions_of_each_shape(self):
         patch = self.image[4:12, 10:18]
         corners = np.array([[18, 12], [10, 12], [10, 4], [18, 4]], np.float32)

@@ -164,12 +164,18 @@ _PIXELS_BY_FORMAT = {
 }
 
 
+def _as_lists(value: Any) -> Any:
+    """PyTorch's scalars claim to have a length, and an iterator can be read only once."""
+    if hasattr(value, "tolist"):
+        return value.tolist()
+    is_nested = isinstance(value, Iterable) and not isinstance(value, str)
+    return [_as_lists(item) for item in value] if is_nested else value
+
+
 def _region_list(regions: Iterable[Any]) -> Any:
     """Takes (x, y, w, h), OpenCV's ((cx, cy), (w, h), degrees), or rows of (x, y)."""
     made = _module.RegionList()
-    for number, region in enumerate(regions):
-        # PyTorch's scalars claim to have a length.
-        region = region.tolist() if hasattr(region, "tolist") else region
+    for number, region in enumerate(map(_as_lists, regions)):
         items = region if isinstance(region, Iterable) else ()
         sizes = [len(item) if isinstance(item, Sized) else None for item in items]
         if sizes == [None] * 4:
