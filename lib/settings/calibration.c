@@ -118,13 +118,45 @@ static void read_size(const GppSection *file, GppLens *lens)
     lens->height = gpp_section_integer(file, height, 1, GPP_MAX_SIDE, 1);
 }
 
-static void read_distortion(const GppSection *file, GppLens *lens)
+/* OpenCV writes a boolean as a number, from version 5 as a word, and from Python as a matrix. */
+static bool read_flag(const GppSection *file, const char *key)
+{
+    const GppNode *node = gpp_section_node(file, key);
+    if (!node || node->kind == GPP_NODE_TEXT)
+        return gpp_section_flag(file, key, false);
+    if (node->kind != GPP_NODE_GROUP)
+        return node->kind == GPP_NODE_FLAG ? node->number != 0
+                                           : gpp_section_integer(file, key, 0, 1, 0) != 0;
+    double scalar[4] = {0};
+    read_matrix(file, key, scalar, G_N_ELEMENTS(scalar));
+    return scalar[0] != 0;
+}
+
+/* A fisheye's four terms would pass for a pinhole's. */
+static bool is_fisheye(const GppSection *file)
 {
     const char *const *models = NAMES("plumb_bob", "rational_polynomial", "equidistant", "fisheye");
+    bool found = gpp_section_choice(file, "distortion_model", models, 0) >= 2;
+    found |= read_flag(file, name_used(file, NAMES("fisheye_model", "is_fisheye", "fisheye")));
+
+    /* These may also name a product, so any other value is let be. */
+    const char *const *others = NAMES("camera_model", "lens_model", "distortion_type", "model");
+    for (; *others && !gpp_section_has(file, "distortion_model"); others++) {
+        const GppNode *node = gpp_section_node(file, *others);
+        if (node && node->text)
+            found |= !g_ascii_strcasecmp(node->text, "equidistant") ||
+                     !g_ascii_strcasecmp(node->text, "fisheye");
+    }
+    return found;
+}
+
+static void read_distortion(const GppSection *file, GppLens *lens)
+{
     const char *key =
         name_used(file, NAMES("distortion_coefficients", "dist_coeffs", "dist_coeff", "dist", "D"));
-    lens->is_fisheye = gpp_section_choice(file, "distortion_model", models, 0) >= 2 ||
-                       gpp_section_integer(file, "fisheye_model", 0, 1, 0);
+    lens->is_fisheye = is_fisheye(file);
+    if (gpp_section_has(file, "xi"))
+        gpp_section_refuse(file, "xi", "the omnidirectional model is not known; use cv2.fisheye");
 
     double terms[MAX_OPENCV_TERMS] = {0};
     const int count = read_matrix(file, key, terms, MAX_OPENCV_TERMS);
@@ -160,6 +192,41 @@ static void read_matrices(const GppSection *file, GppLens *lens)
     lens->to_ray = gpp_homography_invert(&view);
 }
 
+/* ROS's frames are then a window of the picture, which could pass for a scaled one. OpenCV's `roi`
+ * is a list, and only says what is valid. */
+static void refuse_window(const GppSection *file, const GppLens *lens)
+{
+    const GppNode *node = gpp_section_node(file, "roi");
+    if (!node || node->kind != GPP_NODE_GROUP)
+        return;
+    const GppSection roi = gpp_section_group(file, "roi");
+    if (!gpp_section_has(&roi, "x_offset"))
+        return;
+    const int width = gpp_section_integer(&roi, "width", 0, GPP_MAX_SIDE, 0);
+    const int height = gpp_section_integer(&roi, "height", 0, GPP_MAX_SIDE, 0);
+    if ((width && width != lens->width) || (height && height != lens->height))
+        gpp_section_refuse(file, "roi",
+                           "a window of the sensor is not read; calibrate the camera in this mode");
+}
+
+/* OpenCV escapes apostrophes, and leaves out the space after a colon between braces. */
+static char *mend_opencv_yaml(const char *text)
+{
+    if (!g_str_has_prefix(text, "%YAML"))
+        return g_strdup(text);
+    GString *mended = g_string_new(NULL);
+    for (const char *at = text; *at; at++) {
+        if (at[0] == '\\' && at[1] == '\\')
+            g_string_append_c(mended, *at++);
+        else if (at[0] == '\\' && at[1] == '\'')
+            at++;
+        g_string_append_c(mended, *at);
+        if (at[0] == ':' && (at[1] == '[' || at[1] == '{'))
+            g_string_append_c(mended, ' ');
+    }
+    return g_string_free(mended, FALSE);
+}
+
 const GppLens *gpp_calibration_parse(const char *text, GError **error)
 {
     if (*text == '<') {
@@ -167,7 +234,8 @@ const GppLens *gpp_calibration_parse(const char *text, GError **error)
                     "it is XML; let OpenCV write it as .yaml");
         return NULL;
     }
-    g_autoptr(GppNode) tree = gpp_parse_tree(text, NULL, error);
+    g_autofree char *mended = mend_opencv_yaml(text);
+    g_autoptr(GppNode) tree = gpp_parse_tree(mended, NULL, error);
     if (!tree)
         return NULL;
 
@@ -177,6 +245,7 @@ const GppLens *gpp_calibration_parse(const char *text, GError **error)
     read_matrices(&file, &lens);
     read_distortion(&file, &lens);
     read_size(&file, &lens);
+    refuse_window(&file, &lens);
     /* ROS writes this last, and the picture would be another without it. */
     if (!failure && gpp_section_has(&file, "camera_name") &&
         gpp_section_has(&file, "rectification_matrix"))

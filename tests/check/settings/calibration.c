@@ -28,11 +28,14 @@ static const char *const alike[] = {
         ROS_MATRIX("projection_matrix", 3, 4, "[410, 0, 316.5, -30, 0, 405, 243.25, 0, 0, 0, 1, 0]"),
     "%YAML:1.0\n---\n" OPENCV_BODY,
     "%YAML 1.2\n---\n" OPENCV_BODY,
+    "%YAML:1.0\n---\nname: \"Bob\\'s \\\\\\' \\\\\"\nboard: { square:25, size:[ 9, 6 ], at:{ x:1 } }\n"
+        "roi: [ 8, 8, 600, 400 ]\nmodel: C920\n" OPENCV_BODY,
     /* The names of OpenCV's interactive calibration. */
     "%YAML:1.0\n---\ncameraResolution: [ 640, 480 ]\n"
         OPENCV_MATRIX("cameraMatrix", 3, 3, CAMERA) OPENCV_MATRIX("dist_coeffs", 1, 5, TERMS),
     /* What `ros2 topic echo` prints. */
-    "header:\n  frame_id: front\nheight: 480\nwidth: 640\ndistortion_model: plumb_bob\n"
+    "header:\n  frame_id: front\nroi: {x_offset: 0, y_offset: 0, height: 0, width: 0}\n"
+        "height: 480\nwidth: 640\ndistortion_model: plumb_bob\n"
         "d:\n- -0.31\n- 0.11\n- 0.001\n- -0.0007\n- -0.018\nk: " CAMERA "\n---\n",
     /* numpy's tolist(), through PyYAML or json. */
     SIZE "camera_matrix:\n- [410, 0, 316.5]\n- [0, 405, 243.25]\n- [0, 0, 1]\ndist_coeff: [" TERMS "]\n",
@@ -54,6 +57,9 @@ static const char *const refusals[][2] = {
     {SIZE "K: [1, 2, 3, 4]\nD: " TERMS, "K has 4 numbers"},
     {SIZE "K: " CAMERA "\nD: [0, .nan, 0, 0]", "D"},
     {SIZE "D: " TERMS "\n" ROS_MATRIX("camera_matrix", 3, 3, "[410, 0, 316.5]"), "camera_matrix: data has 3"},
+    {SIZE "K: " CAMERA "\nD: [0.1, 0, 0, 0]\nxi: 1.2", "xi=1.2"},
+    {SIZE "K: " CAMERA "\nD: " TERMS "\nfisheye_model: perhaps", "fisheye_model"},
+    {SIZE "K: " CAMERA "\nD: " TERMS "\nroi: {x_offset: 160, y_offset: 120, height: 240, width: 320}", "roi="},
     {"<?xml version=\"1.0\"?>", "XML"},
 };
 /* clang-format on */
@@ -76,6 +82,35 @@ static void test_files_of_each_tool(void)
         const GppLens *lens = gpp_calibration_parse(alike[i], &error);
         g_assert_no_error(error);
         assert_is_the_camera(lens);
+        gpp_lens_unref(lens);
+    }
+}
+
+static void test_ways_to_say_fisheye(void)
+{
+    static const struct {
+        const char *text;
+        bool is_fisheye;
+    } files[] = {
+        {"fisheye_model: 1", true},
+        {"fisheye_model: 0", false},
+        {"fisheye_model: true", true},
+        {"fisheye_model: false", false},
+        {OPENCV_MATRIX("fisheye_model", 4, 1, "[ 1., 0., 0., 0. ]"), true},
+        {OPENCV_MATRIX("fisheye_model", 4, 1, "[ 0., 0., 0., 0. ]"), false},
+        {"isFisheye: True", true},
+        {"camera_model: pinhole\ndistortion_type: equidistant", true},
+        {"model: Fisheye", true},
+        {"model: fisheye\ndistortion_model: plumb_bob", false},
+        {"camera_model: pinhole", false},
+    };
+    for (size_t i = 0; i < G_N_ELEMENTS(files); i++) {
+        g_autofree char *text =
+            g_strconcat(SIZE "K: " CAMERA "\nD: [0.1, 0, 0, 0]\n", files[i].text, NULL);
+        g_autoptr(GError) error = NULL;
+        const GppLens *lens = gpp_calibration_parse(text, &error);
+        g_assert_no_error(error);
+        g_assert_cmpint(lens->is_fisheye, ==, files[i].is_fisheye);
         gpp_lens_unref(lens);
     }
 }
@@ -122,6 +157,7 @@ int main(int argc, char **argv)
 {
     g_test_init(&argc, &argv, NULL);
     g_test_add_func("/calibration/files-of-each-tool", test_files_of_each_tool);
+    g_test_add_func("/calibration/fisheye", test_ways_to_say_fisheye);
     g_test_add_func("/calibration/cut-off", test_cut_off_is_never_another_camera);
     g_test_add_func("/calibration/refusals", test_refusals);
     g_test_add_func("/calibration/sizes", test_sizes);
