@@ -7,6 +7,8 @@
 
 /* Wide enough for probabilities that were rounded to bfloat16. */
 #define SUM_TOLERANCE 0.01
+/* A quantised model's sigmoid can overshoot by a step. */
+#define MAX_SCORE 1.1
 
 const char *gpp_facts_metadata(const GppModelFacts *facts, const char *key)
 {
@@ -36,14 +38,19 @@ float gpp_softmax_at(const float *scores, int n_scores, int index)
     return (float)(1 / sum);
 }
 
+gboolean gpp_refuse_outputs(const GppDecoder *decoder, const char *evidence, GError **error)
+{
+    return gpp_fail(error, GPP_ERROR_SETTINGS,
+                    "The model's outputs are not those of %s: %s. Set another decoder, or "
+                    "decoder=raw to read them yourself",
+                    decoder->name, evidence);
+}
+
 gboolean gpp_read_class(const GppDecoder *decoder, float number, int *label_id, GError **error)
 {
     *label_id = number >= 0 && number < 1 << 24 ? (int)number : -1;
     if (*label_id >= 0 && (float)*label_id != number)
-        return gpp_fail(error, GPP_ERROR_SETTINGS,
-                        "The model's outputs are not those of %s: a class is no whole number. Set "
-                        "another decoder, or decoder=raw to read them yourself",
-                        decoder->name);
+        return gpp_refuse_outputs(decoder, "a class is no whole number", error);
     if (decoder->n_labels && *label_id >= decoder->n_labels)
         return gpp_fail(error, GPP_ERROR_SETTINGS,
                         "The model found class %d, but the labels have only %d names; set labels "
@@ -100,11 +107,10 @@ void gpp_add_result(const GppDecoding *decoding, GppResult result, const float b
     g_array_append_val(results->list, result);
 }
 
-gboolean gpp_decode_final_rows(const GppDecoding *decoding, GError **error)
+gboolean gpp_decode_final_rows(const GppDecoding *decoding, bool corners, GError **error)
 {
     const GppDecoder *decoder = decoding->decoder;
     const size_t row_size = 6 + decoder->n_extras;
-    const bool corners = !decoder->has_fractions && decoder->kind != GPP_RESULT_QUAD;
     g_autofree float *scratch = g_new(float, row_size);
     for (size_t i = 0; i < decoder->n_candidates; i++) {
         const float *row =
@@ -115,6 +121,25 @@ gboolean gpp_decode_final_rows(const GppDecoding *decoding, GError **error)
         if (!gpp_read_class(decoder, row[5], &result.label_id, error))
             return FALSE;
         gpp_add_result(decoding, result, row, corners, row + 6);
+    }
+    return TRUE;
+}
+
+gboolean gpp_decode(const GppDecoding *decoding, GError **error)
+{
+    const GppDecoder *decoder = decoding->decoder;
+    const guint first = decoding->results->list->len;
+    if (!decoder->decode(decoding, error))
+        return FALSE;
+    for (guint i = first; i < decoding->results->list->len; i++) {
+        const GppResult *result = gpp_results_at(decoding->results, i);
+        const GppBox box = result->box;
+        if (isfinite(result->score) && result->score > MAX_SCORE)
+            return gpp_refuse_outputs(decoder, "a score is above 1", error);
+        const double reach =
+            fmax((box.x + box.width) / decoder->width, (box.y + box.height) / decoder->height);
+        if (decoder->has_fractions && isfinite(reach) && reach > GPP_MAX_FRACTION)
+            return gpp_refuse_outputs(decoder, "a box is not in fractions of the picture", error);
     }
     return TRUE;
 }
@@ -151,16 +176,26 @@ static bool names_scores(const char *name)
     return g_regex_match_simple("logit|prob|score|class|pred|softmax", name, G_REGEX_CASELESS, 0);
 }
 
+/* How much speaks for an output being a classifier's scores, and not its features or its answer. */
+static int weigh_scores(const GppArray *output, const GppModelFacts *facts)
+{
+    const size_t count = gpp_array_count(output);
+    if (!gpp_array_is_vector(output) || count < 2)
+        return 0;
+    return 1 + names_scores(output->name) + 2 * (count == (size_t)facts->n_labels) +
+           4 * gpp_scalar_is_float(output->type);
+}
+
 /* An embedding is a vector too, so a vector alone leaves doubt. */
 static GppMatch match_classifier(GppDecoder *decoder, const GppModelFacts *facts)
 {
     int index = 0;
-    for (int i = facts->n_outputs - 1; i >= 0; i--)
-        if (names_scores(facts->outputs[i].name))
+    for (int i = 1; i < facts->n_outputs; i++)
+        if (weigh_scores(&facts->outputs[i], facts) > weigh_scores(&facts->outputs[index], facts))
             index = i;
     const GppArray *scores = &facts->outputs[index];
     const size_t count = gpp_array_count(scores);
-    if (!gpp_array_is_vector(scores) || count < 2)
+    if (!weigh_scores(scores, facts))
         return GPP_MATCH_NONE;
 
     decoder->name = "a classifier";
@@ -194,6 +229,10 @@ static GppMatch match(GppDecoder *decoder, GppDecoderChoice choice, const GppMod
 {
     *decoder =
         (GppDecoder){.width = facts->width, .height = facts->height, .n_labels = facts->n_labels};
+    /* These of Ultralytics' tasks give a picture, which has the shape of a table. */
+    if (g_strv_contains((const char *[]){"depth", "semantic", NULL},
+                        gpp_facts_metadata(facts, "task")))
+        return GPP_MATCH_NONE;
     if (choice == GPP_DECODER_CLASSIFY)
         return match_classifier(decoder, facts);
     return choice == GPP_DECODER_DETR ? gpp_match_detr(decoder, facts)

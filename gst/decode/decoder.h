@@ -58,8 +58,6 @@ struct GppDecoder {
 gboolean gpp_decoder_init(GppDecoder *decoder, GppDecoderChoice choice, const GppModelFacts *facts,
                           GError **error);
 
-/* Appends the results that score above the threshold. */
-static inline gboolean gpp_decode(const GppDecoding *decoding, GError **error)
-{
-    return decoding->decoder->decode(decoding, error);
-}
+/* Appends the results that score above the threshold. Fails where the numbers show that the outputs
+ * only have the decoder's shapes, with another meaning. */
+gboolean gpp_decode(const GppDecoding *decoding, GError **error);

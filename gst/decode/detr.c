@@ -42,12 +42,13 @@ static gboolean decode_sigmoid(const GppDecoding *decoding, GError **error)
 {
     const GppDecoder *decoder = decoding->decoder;
     const int count = decoder->n_classes;
+    const size_t row_size = (size_t)count + decoder->n_extras;
     const float least = logf(decoding->threshold / (1 - decoding->threshold));
     g_autofree float *scratch = g_new(float, count);
     size_t n_sure_of_last = 0;
     for (size_t query = 0; query < decoder->n_candidates; query++) {
         const float *logits =
-            gpp_array_read(&decoding->outputs[decoder->scores], query * count, count, scratch);
+            gpp_array_read(&decoding->outputs[decoder->scores], query * row_size, count, scratch);
         n_sure_of_last += logits[count - 1] > 0;
         for (int i = 0; i < count; i++)
             if (logits[i] >= least)
@@ -94,6 +95,11 @@ static gboolean decode_rows(const GppDecoding *decoding, GError **error)
     return TRUE;
 }
 
+static gboolean decode_final_rows(const GppDecoding *decoding, GError **error)
+{
+    return gpp_decode_final_rows(decoding, false, error);
+}
+
 static bool has_head_of_detr(const GppModelFacts *facts)
 {
     return g_str_equal(gpp_facts_metadata(facts, "head"), "RTDETRDecoder");
@@ -124,7 +130,7 @@ static GppMatch match_one_table(GppDecoder *decoder, const GppModelFacts *facts)
     if (!is_final && columns > decoder->n_candidates && columns != 4 + (size_t)facts->n_labels)
         return GPP_MATCH_NONE;
     decoder->name = "Ultralytics RT-DETR";
-    decoder->decode = is_final ? gpp_decode_final_rows : decode_rows;
+    decoder->decode = is_final ? decode_final_rows : decode_rows;
     decoder->n_classes = is_final ? 0 : (int)columns - 4;
     decoder->has_fractions = true;
     return gpp_is_ultralytics_detr(facts) ? GPP_MATCH_CERTAIN : GPP_MATCH_POSSIBLE;
@@ -189,11 +195,13 @@ static bool match_logits(GppDecoder *decoder, const GppModelFacts *facts)
     if (!gpp_array_as_table(&facts->outputs[decoder->scores], &rows, &columns) ||
         rows != decoder->n_candidates || !columns || columns > G_MAXINT)
         return false;
-    const bool softmax = facts->n_labels && columns == (size_t)facts->n_labels + 1;
+    decoder->n_extras = facts->n_labels && columns == (size_t)facts->n_labels + 1;
+    /* RF-DETR, which calls its boxes "dets", has a class for no object too, but takes a sigmoid. */
+    const bool softmax = decoder->n_extras && find_named(facts, "^dets$") < 0;
     decoder->name = softmax ? "DETR with a softmax" : "DETR with a sigmoid";
     decoder->decode = softmax ? decode_softmax : decode_sigmoid;
     decoder->classes = decoder->scores;
-    decoder->n_classes = (int)columns - softmax;
+    decoder->n_classes = (int)columns - decoder->n_extras;
     decoder->has_fractions = true;
     decoder->on_picture = facts->has_pixel_mask;
     return true;

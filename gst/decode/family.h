@@ -4,6 +4,9 @@
 
 #include "gst/decode/decoder.h"
 
+/* Coordinates that are fractions of the picture stay below this. */
+#define GPP_MAX_FRACTION 2
+
 typedef enum GppMatch {
     GPP_MATCH_NONE,
     GPP_MATCH_POSSIBLE, /* good enough if the user named this family */
@@ -22,6 +25,8 @@ const char *gpp_facts_metadata(const GppModelFacts *facts, const char *key);
 int gpp_best_class(const float *scores, int n_scores);
 /* The share of scores[index] after a softmax. */
 float gpp_softmax_at(const float *scores, int n_scores, int index);
+/* Fails, since the numbers show that the outputs are not what the decoder reads. */
+gboolean gpp_refuse_outputs(const GppDecoder *decoder, const char *evidence, GError **error);
 /* Reads a class that the model gives as a number. It is -1 if that is no class. Fails if the
  * labels are too few for it. */
 gboolean gpp_read_class(const GppDecoder *decoder, float number, int *label_id, GError **error);
@@ -30,4 +35,4 @@ gboolean gpp_read_class(const GppDecoder *decoder, float number, int *label_id, 
 void gpp_add_result(const GppDecoding *decoding, GppResult result, const float box[4], bool corners,
                     const float *extras);
 /* For a model that chooses its own results: rows of a box, a score, a class and the extras. */
-gboolean gpp_decode_final_rows(const GppDecoding *decoding, GError **error);
+gboolean gpp_decode_final_rows(const GppDecoding *decoding, bool corners, GError **error);

@@ -14,11 +14,11 @@
 enum {
     CHUNK = 2048,        /* boxes whose best scores stay in the first-level cache */
     YOLOV5_ANCHORS = 3,  /* for each cell */
+    COCO_ROWS = 84,      /* a box and 80 classes */
     COCO_POSE_ROWS = 56, /* a box, one class and 17 landmarks */
     MAX_POINTS = 4096,
 };
-/* Fractions of the picture stay below the first, and logarithms of sizes below the second. */
-#define MAX_FRACTION 2
+/* Logarithms of sizes stay below this. */
 #define MAX_LOG_SIZE 12
 
 static size_t cells_across(int32_t size, int stride)
@@ -44,7 +44,7 @@ static int finest_stride(const GppDecoder *decoder, size_t n_cells)
 static bool columns_have_fractions(const GppDecoder *decoder, const GppArray *table)
 {
     for (size_t i = 0; i < 4 * decoder->n_candidates; i++)
-        if (gpp_array_at(table, i) > MAX_FRACTION)
+        if (gpp_array_at(table, i) > GPP_MAX_FRACTION)
             return false;
     return true;
 }
@@ -122,15 +122,30 @@ static float greatest_size(const GppDecoder *decoder, const GppArray *table, siz
     return greatest;
 }
 
+/* DeepStream-Yolo's exports have the shape of a YOLOX with one class. Their rows are two corners,
+ * a score and a class. */
+static bool rows_have_corners(const GppDecoder *decoder, const GppArray *table)
+{
+    for (size_t i = 0; i < decoder->n_candidates; i++) {
+        float scratch[6];
+        const float *row = gpp_array_read(table, i * 6, 6, scratch);
+        if (!(row[2] > row[0] && row[3] > row[1] && row[5] == floorf(row[5])))
+            return false;
+    }
+    return true;
+}
+
 static gboolean decode_rows(const GppDecoding *given, GError **error)
 {
     GppDecoder decoder = *given->decoder;
     GppDecoding decoding = *given;
     const GppArray *table = &decoding.outputs[decoder.scores];
     const size_t row_size = 5 + (size_t)decoder.n_classes + decoder.n_extras;
+    if (row_size == 6 && rows_have_corners(&decoder, table))
+        return gpp_refuse_outputs(&decoder, "its rows are corners, a score and a class", error);
     const float size = greatest_size(&decoder, table, row_size);
     const bool on_grid = finest_stride(&decoder, decoder.n_candidates) && size <= MAX_LOG_SIZE;
-    decoder.has_fractions = !on_grid && size <= MAX_FRACTION;
+    decoder.has_fractions = !on_grid && size <= GPP_MAX_FRACTION;
     decoding.decoder = &decoder;
 
     g_autofree float *scratch = g_new(float, row_size);
@@ -146,6 +161,19 @@ static gboolean decode_rows(const GppDecoding *given, GError **error)
                        box, false, row + 5 + decoder.n_classes);
     }
     return TRUE;
+}
+
+static gboolean decode_final_rows(const GppDecoding *given, GError **error)
+{
+    GppDecoder decoder = *given->decoder;
+    GppDecoding decoding = *given;
+    const GppArray *table = &decoding.outputs[decoder.scores];
+    const size_t row_size = 6 + (size_t)decoder.n_extras;
+    decoder.has_fractions = true;
+    for (size_t i = 0; decoder.has_fractions && i < 4 * decoder.n_candidates; i++)
+        decoder.has_fractions = !(gpp_array_at(table, i / 4 * row_size + i % 4) > GPP_MAX_FRACTION);
+    decoding.decoder = &decoder;
+    return gpp_decode_final_rows(&decoding, decoder.kind != GPP_RESULT_QUAD, error);
 }
 
 /* The metadata has a Python list, such as [17, 3]. */
@@ -226,7 +254,7 @@ static int weigh_table(GppDecoder *decoder, Table table, GppDecoderChoice choice
     const bool is_ultralytics = *gpp_facts_metadata(facts, "task");
     if (table == TABLE_FINAL) {
         decoder->name = "YOLO without suppression";
-        decoder->decode = gpp_decode_final_rows;
+        decoder->decode = decode_final_rows;
         return n_left != 6 ? 0 : says_final(facts) ? STATED : LIKELY;
     }
 
@@ -238,9 +266,15 @@ static int weigh_table(GppDecoder *decoder, Table table, GppDecoderChoice choice
     if (table == TABLE_COLUMNS) {
         decoder->name = "Ultralytics YOLO";
         decoder->decode = decode_columns;
+        /* A final table may have a row for each result, and so any number of them. */
+        if (!is_ultralytics && n_boxes == 6 + (size_t)decoder->n_extras)
+            return 0;
     } else {
         decoder->name = "YOLOv5 or YOLOX";
         decoder->decode = decode_rows;
+        /* This is Ultralytics' table with its axes swapped, far more often than 79 classes. */
+        if (fits_grid && n_numbers == COCO_ROWS && !facts->n_labels)
+            return 0;
         fits_grid |=
             n_boxes % YOLOV5_ANCHORS == 0 && finest_stride(decoder, n_boxes / YOLOV5_ANCHORS);
         /* With one class, only the number of rows tells this table from the final one. */

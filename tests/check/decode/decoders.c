@@ -117,8 +117,18 @@ static void test_recognition(void)
         {{0, "1000"}, "classifier, 1000"},
         {{0, "1:1:10", 10}, "classifier, 10"},
         {{0, "7", 7, ULTRALYTICS("classify")}, "classifier, 7"},
+        {{GPP_DECODER_YOLO, "6:5", 1}, "without suppression"},
+        {{GPP_DECODER_YOLO, "6:84", 80}, "without suppression"},
+        {{GPP_DECODER_YOLO_OBB, "7:20", 15}, "without suppression"},
+        {{0, "84:8400", 79}, "YOLOv5 or YOLOX, 79 classes"},
+        {{0, "4:300,91:300", 91, NULL, "dets,labels"}, "sigmoid, 91 classes"},
+        {{GPP_DECODER_CLASSIFY, "1,3", 0, NULL, "class,probs", "int64,float32"}, "classifier, 3"},
+        {{GPP_DECODER_CLASSIFY, "5,3", 0, NULL, "classes,out", "int64,float32"}, "classifier, 3"},
+        {{GPP_DECODER_CLASSIFY, "512,3", 3, NULL, "features,output"}, "classifier, 3"},
 
         {{0, "8400:56"}, "cannot tell"},
+        {{0, "84:8400"}, "cannot tell"},
+        {{0, "320:320:1", 1, ULTRALYTICS("depth")}, "set decoder=raw"},
         {{0, "6:300", 80}, "set decoder=yolo or decoder=detr or decoder=raw"},
         {{0, "512", 0, NULL, "embedding"}, "embedding float32[512]"},
         {{0, "2:4420,4:4420", 0, NULL, "scores,boxes"}, "cannot tell"},
@@ -196,6 +206,9 @@ static void test_final_rows(void)
     rows[0][5] = 0.5f;
     check_contains(run(model, (const void *[]){rows}), "no whole number");
     check("", ((Model){GPP_DECODER_YOLO, "6:0"}), rows);
+
+    const float fractions[2][6] = {{0.25f, 0.5f, 0.5f, 1, 0.8f, 3}};
+    check("3 0.80 160,320,160,320", ((Model){GPP_DECODER_YOLO, "6:2"}), fractions);
 }
 
 static void test_objectness(void)
@@ -222,6 +235,8 @@ static void test_detr(void)
           ((Model){0, "3:4,4:4", 2, NULL, "logits,pred_boxes"}), logits, boxes);
     check("0 0.88 240,160,160,320; 1 0.73 240,160,160,320",
           ((Model){0, "3:1,4:1", 3, NULL, "logits,pred_boxes"}), logits + 3, boxes);
+    const float spare[] = {-4, -6, 3, -6, 2, -6};
+    check("1 0.88 240,160,160,320", ((Model){0, "4:2,3:2", 2, NULL, "dets,labels"}), boxes, spare);
 
     const gint64 labels[] = {7, 2};
     const float corners[] = {10, 20, 50, 40, 1, 1, 9, 9}, scores[] = {0.9f, 0.1f};
@@ -241,6 +256,29 @@ static void test_detr(void)
     check_contains(run((Model){0, "2:100,4:100", 0, NULL, "logits,pred_boxes"},
                        (const void *[]){empty, nowhere}),
                    "no object");
+}
+
+/* These have the shapes of models that we read. */
+static void test_other_meanings(void)
+{
+    const size_t count = 8400;
+    g_autofree float *table = g_new0(float, 20 * count);
+    const float face[20] = {100, 100, 40, 20, 0.9f, 90, 95, 1};
+    for (size_t row = 0; row < 20; row++)
+        table[row * count] = face[row];
+    check_contains(run((Model){0, "8400:20"}, (const void *[]){table}), "a score is above 1");
+    check("0 0.90 80,90,40,20 90,95 0,0 0,0 0,0 0,0", ((Model){GPP_DECODER_YOLO_POSE, "8400:20"}),
+          table);
+    table[5 * count] = INFINITY;
+    check("", ((Model){0, "8400:20"}), table);
+
+    for (size_t i = 0; i < count; i++)
+        memcpy(table + 6 * i, (float[]){10, 20, 50, 40, i ? 0 : 0.9f, 0}, 6 * sizeof *table);
+    check_contains(run((Model){0, "6:8400"}, (const void *[]){table}), "its rows are corners");
+
+    const float scores[] = {0.1f, 0.9f}, corners[] = {10, 20, 50, 40};
+    check_contains(run((Model){GPP_DECODER_DETR, "2:1,4:1"}, (const void *[]){scores, corners}),
+                   "not in fractions");
 }
 
 static void test_classifier(void)
@@ -387,6 +425,7 @@ int main(int argc, char **argv)
     g_test_add_func("/decode/final-rows", test_final_rows);
     g_test_add_func("/decode/objectness", test_objectness);
     g_test_add_func("/decode/detr", test_detr);
+    g_test_add_func("/decode/other-meanings", test_other_meanings);
     g_test_add_func("/decode/classifier", test_classifier);
     g_test_add_func("/decode/every-half", test_every_half);
     g_test_add_func("/decode/tiles", test_tiles);
