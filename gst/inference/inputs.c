@@ -205,6 +205,18 @@ static gint64 fixed_batch_size(const GppInputs *self)
     return self->image->rank == 3 ? 1 : GPP_DYNAMIC_AXIS;
 }
 
+/* With nms=True, Ultralytics unrolls a loop over the batch that it was exported for. A dynamic
+ * batch takes more slots than that, but finds nothing in them. */
+static int most_slots(const GppModelInfo *info)
+{
+    const char *args = gpp_model_info_metadata(info, "args");
+    const char *batch = gpp_model_info_metadata(info, "batch");
+    guint64 most = G_MAXINT;
+    if (args && batch && strstr(args, "'nms': True"))
+        g_ascii_string_to_unsigned(batch, 10, 1, G_MAXINT, &most, NULL);
+    return (int)most;
+}
+
 GppInputs *gpp_inputs_new(GppModelInfo *info, GError **error)
 {
     GppInputs *self = g_new0(GppInputs, 1);
@@ -219,9 +231,14 @@ GppInputs *gpp_inputs_new(GppModelInfo *info, GError **error)
         return NULL;
     }
     const gint64 batch_size = fixed_batch_size(self);
+    const int most = most_slots(info);
     if (batch_size != GPP_DYNAMIC_AXIS)
         gst_caps_set_simple(self->caps, "batch-size", G_TYPE_INT, (int)MIN(batch_size, G_MAXINT),
                             NULL);
+    else if (most == 1)
+        gst_caps_set_simple(self->caps, "batch-size", G_TYPE_INT, 1, NULL);
+    else if (most < G_MAXINT)
+        gst_caps_set_simple(self->caps, "batch-size", GST_TYPE_INT_RANGE, 1, most, NULL);
     return self;
 }
 
@@ -256,6 +273,11 @@ gboolean gpp_inputs_set_caps(GppInputs *self, const GstCaps *caps, GError **erro
     GppModelValues image;
     if (!gpp_tensor_info_from_caps(&info, caps, error))
         return FALSE;
+    if (info.shape.batch_size > most_slots(self->info))
+        return gpp_fail(error, GPP_ERROR_NEGOTIATION,
+                        "model=%s was exported with nms=True and batch=%d, but the tensor has %d "
+                        "slots; export it with that batch, or without nms",
+                        self->info->path, most_slots(self->info), info.shape.batch_size);
     const char *type = gpp_types[info.type].name;
     bool suits = shape_image(self, info.shape, &image) &&
                  g_str_equal(type, gpp_onnx_type(self->image->onnx_type)->name) &&

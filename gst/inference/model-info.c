@@ -76,6 +76,13 @@ static gboolean metadata_is(const GppModelInfo *info, const char *key, const cha
     return !g_strcmp0(gpp_model_info_metadata(info, key), value);
 }
 
+/* The YOLOv5 repository and its forks write only these two keys, for their classifiers too. */
+static gboolean is_yolov5_detector(const GppModelInfo *info)
+{
+    return gpp_model_info_metadata(info, "stride") && gpp_model_info_metadata(info, "names") &&
+           info->outputs[0].rank == 3;
+}
+
 /* Ultralytics letterboxes for all but its classifiers, its RT-DETR and its depth models. Older
  * exports name no head, and have the model's name only in their description. */
 static const char *ultralytics_recipe(const GppModelInfo *info)
@@ -83,7 +90,7 @@ static const char *ultralytics_recipe(const GppModelInfo *info)
     const char *description = gpp_model_info_metadata(info, "description");
     if (!metadata_is(info, "author", "Ultralytics") &&
         !(gpp_model_info_metadata(info, "task") && gpp_model_info_metadata(info, "imgsz")))
-        return NULL;
+        return is_yolov5_detector(info) ? "ultralytics" : NULL;
     if (metadata_is(info, "task", "classify"))
         return "ultralytics-classify";
     if (metadata_is(info, "head", "RTDETRDecoder") || metadata_is(info, "task", "depth") ||

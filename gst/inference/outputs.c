@@ -30,11 +30,14 @@ bool gpp_outputs_declared(const GppModelInfo *info, const GppInputs *inputs,
     return all;
 }
 
-/* ONNX does not mark a batch axis, so it is told by its size. */
+/* ONNX does not mark a batch axis, so it is told by its size. A model whose batch was made dynamic
+ * after its export still declares the old size, mostly 1, for its outputs. */
 static bool runs_by_slot(const GppModelTensor *declared, const GppModelValues *output,
                          const GppModelRun *run)
 {
-    if (!output->rank || (declared->rank && declared->shape[0] != GPP_DYNAMIC_AXIS))
+    const bool is_fixed =
+        declared->rank && declared->shape[0] == output->shape[0] && declared->shape[0] != 1;
+    if (!output->rank || is_fixed)
         return false;
     return run->rows_are_patches ? output->shape[0] % run->n_slots == 0
                                  : output->shape[0] == run->n_slots;

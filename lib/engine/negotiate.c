@@ -289,7 +289,8 @@ static gboolean decide_batch_size(Negotiation *n, GError **error)
                          : gpp_settings_given(n->settings, GPP_KEY_BATCH_SIZE) ? ""
                                                                                : "the config has ";
     return gpp_fail(error, GPP_ERROR_SETTINGS, "There are %d pads, but %sbatch-size=%d%s", n_pads,
-                    origin, size, size != wish ? "; export the model with a dynamic batch" : "");
+                    origin, size,
+                    size != wish ? "; export the model with a dynamic or larger batch" : "");
 }
 
 static bool makes_runs_of_frames(const GppSettings *settings)

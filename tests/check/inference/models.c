@@ -96,6 +96,42 @@ static void test_dynamic_batch_runs_slots_in_use(void)
     g_assert_cmpuint(stage_stat(stage, "slots"), ==, 1 + 2 + 3);
 }
 
+/* Only the input's batch was made dynamic, and the output still declares a batch of 1. */
+static void test_batch_made_dynamic_later(void)
+{
+    OnnxModel *model = onnx_model_new();
+    onnx_model_input(model, "image", ONNX_FLOAT32, "N,3,4,4");
+    onnx_model_node(model, "ReduceMean", "image", "mean", "axes=[2,3] keepdims=0");
+    onnx_model_output(model, "mean", ONNX_FLOAT32, "1,3");
+    g_autoptr(Stage) stage = stage_new(model, "regions=meta batch-size=4");
+    for (int n = 1; n <= 2; n++) {
+        GstBuffer *frame = stage_frame(stage, 32, 16, 0xff0000);
+        for (int i = 0; i < n; i++)
+            gst_buffer_add_video_region_of_interest_meta(frame, "thing", 8 * i, 0, 8, 8)->id = i;
+        g_autoptr(GstBuffer) outputs = stage_run(stage, frame);
+        check_caps(stage->infer, "dimensions=(string)3:4");
+        CHECK_FLOATS(outputs, 0, 1, 0, 0, n - 1, 0, 0, 0, 0, 0, 0, 0, 0);
+    }
+}
+
+static void check_batch_of_export(const char *args, const char *batch, const char *caps)
+{
+    OnnxModel *model = mean_model(ONNX_FLOAT32, "N,3,4,4", "2,3");
+    onnx_model_metadata(model, "args", args);
+    onnx_model_metadata(model, "batch", batch);
+    g_autoptr(Stage) stage = stage_new(model, "tile-columns=2 tile-rows=2");
+    g_autoptr(GstBuffer) outputs = stage_run(stage, stage_frame(stage, 32, 16, ORANGE));
+    check_caps(stage->preproc, caps);
+}
+
+static void test_suppression_bounds_the_batch(void)
+{
+    check_batch_of_export("{'dynamic': True, 'nms': True}", "1", "dimensions=4:4:3:1");
+    check_batch_of_export("{'dynamic': True, 'nms': True}", "2", "dimensions=4:4:3:2");
+    check_batch_of_export("{'dynamic': True, 'nms': True}", "16", "dimensions=4:4:3:4");
+    check_batch_of_export("{'dynamic': True, 'nms': False}", "1", "dimensions=4:4:3:4");
+}
+
 static void test_caps_follow_outputs(void)
 {
     OnnxModel *model = mean_model(ONNX_FLOAT32, "1,3,H,W", "0,1,2,3");
@@ -213,6 +249,7 @@ static const Preprocessing preprocessings[] = {
      "32:32:3:1", LETTERBOXED},
     {"ultralytics-classify", "", {"task", "classify", "imgsz", "[16, 16]"}, {0}, "16:16:3:1", 1},
     {"ultralytics-rt-detr", "", {"author", "Ultralytics", "head", "RTDETRDecoder"}, {0}, "640:640:3:1", 1},
+    {"yolov5-classifier", "", {"stride", "32", "names", "{0: 'a'}"}, {0}, "32:16:3:1", 1},
     {"hugging-face", "", {0}, {"preprocessor_config.json", HUGGING_FACE, "config.json", TIMM}, "6:4:3:1", 1},
     {"timm", "", {0}, {"config.json", TIMM, "model.onnx.modelinfo", MODELINFO}, "10:10:3:1", 2},
     {"modelinfo", "", {0}, {"config.json", "{\"model_type\": \"vit\"}", "model.onnx.modelinfo", MODELINFO},
@@ -244,6 +281,18 @@ static void test_preprocessing(const void *data)
     check_red(stage, test->dimensions, test->red);
 }
 
+static void test_yolov5_is_letterboxed(void)
+{
+    OnnxModel *model = onnx_model_new();
+    onnx_model_input(model, "image", ONNX_FLOAT32, "N,3,H,W");
+    onnx_model_node(model, "ReduceMean", "image", "columns", "axes=[2] keepdims=0");
+    onnx_model_output(model, "columns", ONNX_FLOAT32, "N,3,W");
+    onnx_model_metadata(model, "stride", "32");
+    onnx_model_metadata(model, "names", "{0: 'a'}");
+    g_autoptr(Stage) stage = stage_new(model, "");
+    check_red(stage, "640:640:3:1", LETTERBOXED);
+}
+
 static void test_config_above_an_onnx_folder(void)
 {
     g_autoptr(Stage) stage = stage_new(NULL, "");
@@ -265,8 +314,11 @@ void add_model_tests(void)
     ADD_EACH("/shape/", shapes, test_shape)
     ADD_EACH("/clip/", clips, test_clip)
     ADD_EACH("/preprocessing/", preprocessings, test_preprocessing)
+    g_test_add_func("/preprocessing/yolov5", test_yolov5_is_letterboxed);
     g_test_add_func("/preprocessing/onnx-folder", test_config_above_an_onnx_folder);
     g_test_add_func("/outputs/dynamic-batch", test_dynamic_batch_runs_slots_in_use);
+    g_test_add_func("/outputs/batch-made-dynamic-later", test_batch_made_dynamic_later);
+    g_test_add_func("/inputs/suppression-bounds-batch", test_suppression_bounds_the_batch);
     g_test_add_func("/outputs/caps", test_caps_follow_outputs);
     g_test_add_func("/inputs/sizes", test_sizes_are_filled_in);
     g_test_add_func("/inputs/grid", test_patches_and_their_grid);
