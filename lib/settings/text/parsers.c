@@ -44,14 +44,30 @@ typedef struct JsonScan {
     bool finished;
 } JsonScan;
 
+/* Whether this is an escape \uDxxx whose second digit is one of these. */
+static bool is_surrogate(const char *at, const char *digits)
+{
+    return at[0] == '\\' && at[1] == 'u' && g_ascii_tolower(at[2]) == 'd' && at[3] &&
+           strchr(digits, g_ascii_tolower(at[3]));
+}
+
+static bool is_surrogate_pair(const char *at)
+{
+    return is_surrogate(at, "89ab") && g_ascii_isxdigit(at[4]) && g_ascii_isxdigit(at[5]) &&
+           is_surrogate(at + 6, "cdef") && g_ascii_isxdigit(at[10]) && g_ascii_isxdigit(at[11]);
+}
+
 /* Stops at the closing quote, if there is one. */
 static bool skip_json_string(JsonScan *scan)
 {
     char *at = scan->at + 1;
-    for (; *at && *at != '"'; at += at[0] == '\\' && at[1] ? 2 : 1)
-        /* A lone surrogate aborts json-glib 1.6. No name that is read needs such an escape. */
-        if (at[0] == '\\' && at[1] == 'u' && g_ascii_tolower(at[2]) == 'd')
+    for (; *at && *at != '"'; at += at[0] == '\\' && at[1] ? 2 : 1) {
+        /* A lone surrogate aborts json-glib 1.6, so it becomes a private character. */
+        if (is_surrogate_pair(at))
+            at += 6;
+        else if (is_surrogate(at, "89abcdef"))
             at[2] = 'e';
+    }
     if (*at)
         scan->at = at;
     return *at;

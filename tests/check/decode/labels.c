@@ -80,6 +80,11 @@ static void test_config(void)
                 (const Case[]){
                     {"{\"id2label\": {\"2\": \"c\", \"0\": \"a\"}}", "a|1|c"},
                     {"{\"label_names\": [\"a\", \" b \", \" \"]}", "a|b| "},
+                    /* Python's json module writes Korean and emoji so. */
+                    {"{\"names\": [\"\\ud2b8\\ub7ed\", \"\\ud83d\\ude00\"]}",
+                     "\xed\x8a\xb8\xeb\x9f\xad|\xf0\x9f\x98\x80"},
+                    {"{\"names\": [\"\\ud83d\\ud83d\\ude00\\ude00\"]}",
+                     "\xee\xa0\xbd\xf0\x9f\x98\x80\xee\xb8\x80"},
                     {"nc: 2\nnames:\n  0: a\n  1: b c\n", "a|b c"},
                     {"{\"model_type\": ", ""},
                     {"{\"id2label\": {\"first\": \"a\"}}", NULL},
