@@ -122,6 +122,16 @@ static GstPadProbeReturn on_data(GstPad *pad, GstPadProbeInfo *info, gpointer da
 
 /* The decoder */
 
+/* decodebin discards the errors of a demuxer until it has finished adding it, and then nothing ends
+ * the stream. It holds this lock for that long, while the demuxer's own thread already pulls. */
+static GstPadProbeReturn await_autoplugging(GstPad *pad, GstPadProbeInfo *info, gpointer unused)
+{
+    g_autoptr(GstPad) typefind = gst_ghost_pad_get_target(GST_GHOST_PAD(pad));
+    GST_PAD_STREAM_LOCK(typefind);
+    GST_PAD_STREAM_UNLOCK(typefind);
+    return GST_PAD_PROBE_OK;
+}
+
 static gboolean on_autoplug_continue(GstElement *decoder, GstPad *pad, GstCaps *caps,
                                      GppConnection *self)
 {
@@ -276,6 +286,9 @@ static gboolean build(GppConnection *self, const GppLocation *location, GError *
                      self, "object-signal::no-more-pads", on_no_more_pads, self, NULL);
     gst_pad_add_probe(self->decoder->sinkpads->data,
                       GST_PAD_PROBE_TYPE_BUFFER | GST_PAD_PROBE_TYPE_BUFFER_LIST, on_data, self,
+                      NULL);
+    gst_pad_add_probe(self->decoder->sinkpads->data,
+                      GST_PAD_PROBE_TYPE_BUFFER | GST_PAD_PROBE_TYPE_PULL, await_autoplugging, NULL,
                       NULL);
     if (self->source->srcpads)
         gst_element_link(self->source, self->decoder);
