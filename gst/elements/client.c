@@ -187,6 +187,10 @@ void gpp_client_propose_allocation(GppClient *client, GstQuery *query)
     gst_query_parse_allocation(query, &caps, NULL);
     const bool known = caps && gst_caps_is_fixed(caps) && gpp_video_from_caps(&video, caps, NULL);
     gpp_memory_propose_allocation(&engine->memory, query, known ? &video : NULL, post_pool_failure);
+    /* pngdec writes 16-bit colour one sample late, and so ends past the frame. */
+    if (known && GST_VIDEO_INFO_FORMAT(&video.info) == GST_VIDEO_FORMAT_ARGB64)
+        gst_query_add_allocation_param(query, NULL,
+                                       &(GstAllocationParams){.padding = sizeof(guint16)});
     client->has_answered_allocation = true;
 }
 

@@ -74,15 +74,16 @@ static gboolean find_in_webp(FILE *file)
     return FALSE;
 }
 
-/* Leaves the file at the EXIF data. */
-static gboolean find_exif(FILE *file)
+/* Leaves the file at the EXIF data. A TIFF file is such data from its first byte. */
+static gboolean find_exif(FILE *file, gboolean with_tiff)
 {
     if (skip_signature(file, "\xff\xd8", 2))
         return find_in_jpeg(file);
     if (skip_signature(file, "\x89PNG\r\n\x1a\n", 8))
         return find_in_png(file);
-    return skip_signature(file, "RIFF", 4) && skip_bytes(file, 4) &&
-           skip_signature(file, "WEBP", 4) && find_in_webp(file);
+    if (skip_signature(file, "RIFF", 4))
+        return skip_bytes(file, 4) && skip_signature(file, "WEBP", 4) && find_in_webp(file);
+    return with_tiff;
 }
 
 static guint read_16(const guint8 *bytes, gboolean big_endian)
@@ -119,13 +120,13 @@ static GstTagList *read_orientation_entry(FILE *file)
     return NULL;
 }
 
-char *gpp_exif_orientation(const char *path)
+char *gpp_exif_orientation(const char *path, gboolean with_tiff)
 {
     /* Reading a pipe would take its bytes from the source. */
     FILE *file = g_file_test(path, G_FILE_TEST_IS_REGULAR) ? fopen(path, "rbe") : NULL;
     if (!file)
         return NULL;
-    g_autoptr(GstTagList) tags = find_exif(file) ? read_orientation_entry(file) : NULL;
+    g_autoptr(GstTagList) tags = find_exif(file, with_tiff) ? read_orientation_entry(file) : NULL;
     fclose(file);
 
     char *orientation = NULL;

@@ -8,6 +8,6 @@
  * not state are unknown. */
 GstVideoColorimetry gpp_codec_data_colorimetry(const GstCaps *caps);
 
-/* The `image-orientation` tag for the EXIF data of a JPEG, PNG or WebP file; NULL if there is none.
- * Reads headers only, and only of a regular file. */
-char *gpp_exif_orientation(const char *path);
+/* The `image-orientation` tag for the EXIF data of a JPEG, PNG, WebP or TIFF file; NULL if there is
+ * none. Reads headers only, and only of a regular file. */
+char *gpp_exif_orientation(const char *path, gboolean with_tiff);

@@ -241,10 +241,11 @@ static GstPadProbeReturn stamp_picture(GstPad *pad, GstPadProbeInfo *info, gpoin
 
 /* decodebin takes jpegdec, which garbles 4:1:1, refuses CMYK, halves the chroma of 4:4:4, and gives
  * a phone's depth or gain map as a second frame. Its demuxer for GIF may never end, and a folder
- * needs only the first frame. */
+ * needs only the first frame. pngdec of 1.22 puts each channel of deep RGB in the next one's place.
+ */
 static bool suits_pixbuf(const GppConnection *self, GppPictureKind picture)
 {
-    return !self->live && (picture == GPP_PICTURE_JPEG ||
+    return !self->live && (picture == GPP_PICTURE_JPEG || picture == GPP_PICTURE_DEEP_RGB_PNG ||
                            (picture == GPP_PICTURE_GIF && self->options.pictures_only));
 }
 

@@ -118,12 +118,17 @@ bool gpp_is_named_like_a_picture(const char *path)
 /* A name alone may be wrong, and a stream of Motion JPEG begins as a picture does. */
 static GppPictureKind identify_picture(const char *path)
 {
-    char start[2] = {0};
+    enum {
+        PNG_DEPTH_AND_TYPE = 24
+    };
+    char start[PNG_DEPTH_AND_TYPE + 2] = {0};
     FILE *file = gpp_is_named_like_a_picture(path) ? fopen(path, "rbe") : NULL;
-    const bool was_read = file && fread(start, sizeof start, 1, file) == 1;
+    const bool was_read = file && fread(start, 1, sizeof start, file) > 0;
     g_clear_pointer(&file, fclose);
     if (was_read && !memcmp(start, "\xff\xd8", 2))
         return GPP_PICTURE_JPEG;
+    if (!memcmp(start, "\x89PNG", 4) && !memcmp(start + PNG_DEPTH_AND_TYPE, "\x10\x02", 2))
+        return GPP_PICTURE_DEEP_RGB_PNG;
     if (!memcmp(start, "GI", 2))
         return GPP_PICTURE_GIF;
     return !memcmp(start, "BM", 2) || !memcmp(start, "II", 2) || !memcmp(start, "MM", 2)

@@ -9,6 +9,7 @@
 typedef enum GppPictureKind {
     GPP_PICTURE_OTHER,
     GPP_PICTURE_JPEG,
+    GPP_PICTURE_DEEP_RGB_PNG, /* 16 bits, and no alpha */
     GPP_PICTURE_GIF,
     GPP_PICTURE_UNPARSED, /* BMP and TIFF, whose decoders take each buffer for a whole file */
 } GppPictureKind;

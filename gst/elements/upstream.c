@@ -201,6 +201,9 @@ static GstVideoColorimetry coded_colorimetry(const Path *path, GstVideoColorimet
 
     GstVideoColorimetry color = container;
     fill_unknown(&color, parameter_sets);
+    /* The only colour space that VP8 defines, at any size: RFC 6386, section 9.2. */
+    if (g_str_equal(type, "video/x-vp8"))
+        fill_unknown(&color, (GstVideoColorimetry){.matrix = GST_VIDEO_COLOR_MATRIX_BT601});
     fill_unknown(&color, decoded);
     if (parameter_sets.range == GST_VIDEO_COLOR_RANGE_0_255 ||
         decoded.range == GST_VIDEO_COLOR_RANGE_0_255)
@@ -390,7 +393,9 @@ static char *file_orientation(const Path *path, const Watch *watch)
     if (gst_pad_query(path->hops[path->n_hops - 1].pad, query))
         gst_query_parse_uri(query, &uri);
     g_autofree char *file = uri ? g_filename_from_uri(uri, NULL, NULL) : NULL;
-    return file ? gpp_exif_orientation(file) : NULL;
+    /* Other decoders of TIFF apply a part of its orientation themselves. */
+    const bool with_tiff = is_made_by(&path->hops[path->n_raw - 1], "avdec_tiff");
+    return file ? gpp_exif_orientation(file, with_tiff) : NULL;
 }
 
 /* Whether each frame is another file, with the tags that jpegparse found in it. */

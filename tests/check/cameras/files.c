@@ -224,6 +224,49 @@ static void test_bmp_and_tiff(Folder *folder, gconstpointer unused)
     check_red_and_blue(tiff);
 }
 
+/* pngenc cannot write this one. */
+static void test_png_of_16_bit_rgb(Folder *folder, gconstpointer unused)
+{
+    static const char red_and_blue[] =
+        "iVBORw0KGgoAAAANSUhEUgAAAEAAAAAgEAIAAAB9bzWQAAAAV0lEQVR42u3RsQkAAAwCQfdfOskOqYSz+Fq4zOTW"
+        "2+73VwAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAODfBanb8OKf35O7"
+        "AAAAAElFTkSuQmCC";
+    if (!require_elements("gdkpixbufdec"))
+        return;
+    gsize size;
+    g_autofree guchar *bytes = g_base64_decode(red_and_blue, &size);
+    g_autofree char *path = g_build_filename(folder->path, "a.png", NULL);
+    g_assert_true(g_file_set_contents(path, (char *)bytes, (gssize)size, NULL));
+    check_red_and_blue(path);
+}
+
+static void test_tiff_is_turned(Folder *folder, gconstpointer unused)
+{
+    /* Tags and values: 4 by 2 of 8-bit grey, which follows the header, with orientation 6. */
+    static const guint16 entries[][2] = {{256, 4}, {257, 2}, {258, 8}, {259, 1}, {262, 1},
+                                         {273, 8}, {274, 6}, {277, 1}, {278, 2}, {279, 8}};
+    if (!require_elements("avdec_tiff"))
+        return;
+    guint8 tiff[16 + 2 + 12 * G_N_ELEMENTS(entries) + 4] = {'I', 'I', '*', 0, 16};
+    tiff[16] = G_N_ELEMENTS(entries);
+    for (size_t i = 0; i < G_N_ELEMENTS(entries); i++) {
+        guint8 *entry = tiff + 18 + 12 * i;
+        GST_WRITE_UINT16_LE(entry, entries[i][0]);
+        entry[2] = 3; /* of the type SHORT, */
+        entry[4] = 1; /* one value */
+        GST_WRITE_UINT16_LE(entry + 8, entries[i][1]);
+    }
+    g_autofree char *path = g_build_filename(folder->path, "a.tif", NULL);
+    g_assert_true(g_file_set_contents(path, (char *)tiff, sizeof tiff, NULL));
+    g_autoptr(Watched) reader =
+        start_reading("gpusrc name=source ! gpuresize backend=cpu ! appsink name=sink", path);
+    g_autoptr(GstSample) sample = pull(reader);
+    GstVideoInfo info;
+    g_assert_true(gst_video_info_from_caps(&info, gst_sample_get_caps(sample)));
+    g_assert_cmpint(info.width, ==, 2);
+    g_assert_cmpint(info.height, ==, 4);
+}
+
 static void test_folder_goes_on_after_a_gif(Folder *folder, gconstpointer unused)
 {
     static const char one_pixel[] =
@@ -378,6 +421,8 @@ int main(int argc, char **argv)
         {"/errors", test_errors},
         {"/jpeg-of-any-kind", test_jpeg_of_any_kind},
         {"/bmp-and-tiff", test_bmp_and_tiff},
+        {"/png-of-16-bit-rgb", test_png_of_16_bit_rgb},
+        {"/tiff-is-turned", test_tiff_is_turned},
         {"/folder/order-sizes-and-tags", test_folder},
         {"/folder/goes-on-after-a-gif", test_folder_goes_on_after_a_gif},
         {"/folder/turned-picture-by-picture", test_folder_is_turned_picture_by_picture},

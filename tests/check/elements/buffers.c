@@ -106,6 +106,22 @@ GST_START_TEST(test_upstream_gets_a_pool)
 }
 GST_END_TEST
 
+/* It writes one sample past the end of a 16-bit picture in colour. */
+GST_START_TEST(test_frames_have_room_for_pngdec)
+{
+    g_autoptr(RefPicture) picture = noise("ARGB64", 8, 8);
+    g_autoptr(Rig) rig = rig_new("gpupreproc", NULL);
+    g_autoptr(GstCaps) caps = frame_caps(picture, NULL);
+    g_autoptr(GstQuery) query = gst_query_new_allocation(caps, TRUE);
+    rig_set_input(rig, picture, NULL);
+    fail_unless(gst_pad_peer_query(rig->harness->srcpad, query));
+    assert_equals_int(gst_query_get_n_allocation_params(query), 1);
+    GstAllocationParams params;
+    gst_query_parse_nth_allocation_param(query, 0, NULL, &params);
+    fail_unless(params.padding >= sizeof(guint16));
+}
+GST_END_TEST
+
 GST_START_TEST(test_geometry_message_is_the_meta)
 {
     g_autoptr(RefPicture) picture = noise("NV12", 64, 48);
@@ -160,6 +176,7 @@ void add_buffer_tests(TCase *tests)
     tcase_add_test(tests, test_one_aligned_memory_that_is_reused);
     tcase_add_loop_test(tests, test_timestamps_and_plain_metas_are_kept, 0, G_N_ELEMENTS(elements));
     tcase_add_test(tests, test_upstream_gets_a_pool);
+    tcase_add_test(tests, test_frames_have_room_for_pngdec);
     tcase_add_test(tests, test_geometry_message_is_the_meta);
     tcase_add_test(tests, test_earlier_meta_is_nested);
 }

@@ -121,7 +121,10 @@ static const struct {
     {"video/x-vp9, colorimetry=bt2100-pq", NULL, "identity", "bt2100-pq"},
     {"image/jpeg", NULL, "identity", "1:4:0:0"},
     {"video/x-vp9", NULL, "identity", NULL},
+    {"video/x-vp8, colorimetry=(string)2:0:0:0", "2:0:0:0", "identity", "2:4:0:0"},
+    {"video/x-vp8", "bt709", "identity", "2:4:5:1"},
     /* What the container does say counts. */
+    {"video/x-vp8, colorimetry=bt709", "bt709", "identity", "bt709"},
     {AVC_HLG ", colorimetry=bt709", "bt709", "identity", "bt709"},
     {AVC_HLG ", colorimetry=(string)1:6:15:7", "1:6:15:7", "identity", "1:6:15:7"},
 #ifdef HAVE_CODECPARSERS
