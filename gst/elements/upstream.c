@@ -172,6 +172,23 @@ static bool keeps_decoded_color(const Path *path, const GstVideoColorimetry *lab
     return true;
 }
 
+/* FFmpeg's decoders label frames by their own parameter sets, unless a container says otherwise.
+ * The parser's caps then add nothing, and may already be those of a later sequence. */
+static bool decoder_knows_best(const Path *path)
+{
+    GstElement *decoder = path->hops[path->n_raw - 1].element;
+    GstElementFactory *factory = decoder ? gst_element_get_factory(decoder) : NULL;
+    if (!factory || !g_str_has_prefix(GST_OBJECT_NAME(factory), "avdec_"))
+        return false;
+    for (int i = path->n_raw; i + 1 < path->n_hops; i++) {
+        const GstCaps *input = path->hops[i + 1].caps;
+        if (is_made_by(&path->hops[i], "h264parse") || is_made_by(&path->hops[i], "h265parse"))
+            return !input ||
+                   !gst_structure_has_field(gst_caps_get_structure(input, 0), "colorimetry");
+    }
+    return false;
+}
+
 static void fill_unknown(GstVideoColorimetry *color, GstVideoColorimetry from)
 {
     color->range = color->range ? color->range : from.range;
@@ -257,7 +274,7 @@ static GstCaps *correct_caps(GstPad *pad, const Watch *watch)
     GstCaps *caps = gst_caps_ref(watch->caps);
     const GstCaps *coded = reaches_decoder(&path, watch) ? path.hops[path.n_raw].caps : NULL;
     const GstVideoColorimetry label = gpp_stated_colorimetry(caps), unknown = {0};
-    if (!coded || !keeps_decoded_color(&path, &label))
+    if (!coded || decoder_knows_best(&path) || !keeps_decoded_color(&path, &label))
         return caps;
 
     const char *name = gst_structure_get_string(gst_caps_get_structure(caps, 0), "format");

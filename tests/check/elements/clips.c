@@ -49,6 +49,38 @@ GST_START_TEST(test_full_range)
 }
 GST_END_TEST
 
+/* The decoder gives its first frame when the parser has gone on to the next parameter sets. */
+GST_START_TEST(test_colour_changes_in_mid_stream)
+{
+    static const char *const labels[] = {"colorimetry=bt709", "colorimetry=(string)1:4:5:1",
+                                         "colorimetry=bt709"};
+    static const char *const chain =
+        "h264parse ! avdec_h264 thread-type=frame max-threads=4 ! gpupreproc";
+    g_autoptr(RefPicture) picture = flat_picture("I420", 64, 64, (int[]){70, 100, 170});
+    g_autofree char *path = media_path("clip");
+    g_autoptr(GByteArray) joined = g_byte_array_new();
+    g_autoptr(GPtrArray) alone = g_ptr_array_new_with_free_func((GDestroyNotify)gst_buffer_unref);
+    for (size_t i = 0; i < G_N_ELEMENTS(labels); i++) {
+        g_autofree char *bytes = NULL;
+        gsize size;
+        media_encode("clip", picture, labels[i], X264 " ! video/x-h264,stream-format=byte-stream");
+        fail_unless(g_file_get_contents(path, &bytes, &size, NULL));
+        g_byte_array_append(joined, (guint8 *)bytes, size);
+        g_ptr_array_extend_and_steal(alone, media_play("clip", chain));
+    }
+    fail_unless(g_file_set_contents(path, (char *)joined->data, joined->len, NULL));
+    g_autoptr(GPtrArray) tensors = media_play("clip", chain);
+    assert_equals_int(tensors->len, G_N_ELEMENTS(labels));
+    assert_equals_int(alone->len, tensors->len);
+    for (guint i = 0; i < tensors->len; i++) {
+        float red, red_alone;
+        gst_buffer_extract(tensors->pdata[i], 0, &red, sizeof red);
+        gst_buffer_extract(alone->pdata[i], 0, &red_alone, sizeof red_alone);
+        assert_equals_float(red, red_alone);
+    }
+}
+GST_END_TEST
+
 GST_START_TEST(test_full_range_hevc)
 {
     check_clip("I420", "1:3:5:1", X265 " ! mp4mux");
@@ -100,6 +132,7 @@ void add_clip_tests(TCase *tests)
 {
     tcase_add_checked_fixture(tests, media_folder_make, media_folder_remove);
     tcase_add_test(tests, test_full_range);
+    tcase_add_test(tests, test_colour_changes_in_mid_stream);
     tcase_add_test(tests, test_parsed_sequence);
 }
 
