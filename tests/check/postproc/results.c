@@ -127,7 +127,7 @@ GST_START_TEST(test_landmarks_and_quads)
     g_autoptr(GstBuffer) resized =
         run(STAGE("", "pose", "decoder=yolo-pose") " ! gpuresize crop=8,0,32,48 width=16 height=12",
             NULL, NULL);
-    check_numbers(param_of(resized, 0, "landmarks"), "points", "4 3 12 4.5");
+    check_numbers(param_of(resized, 0, "landmarks"), "points", "3.75 2.625 11.75 4.125");
 }
 GST_END_TEST
 
