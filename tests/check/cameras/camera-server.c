@@ -36,9 +36,10 @@ int main(int argc, char **argv)
     if (argc != 7 && argc != 9)
         return 2;
 
+    /* The server may start the sound unlinked for a client that leaves it out, and then stops. */
     g_autofree char *launch = g_strdup_printf(
         "audiotestsrc is-live=true samplesperbuffer=800 ! audio/x-raw,rate=8000,channels=1 ! "
-        "mulawenc ! rtppcmupay name=pay0 "
+        "mulawenc ! tee allow-not-linked=true ! rtppcmupay name=pay0 "
         "videotestsrc is-live=true pattern=red ! "
         "video/x-raw,format=I420,width=%d,height=%d,framerate=%d/1 ! %s name=pay1",
         number(argv[2]), number(argv[3]), number(argv[4]),
