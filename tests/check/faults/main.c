@@ -39,19 +39,6 @@ static const Target targets[] = {
 #endif
 };
 
-static const Fault faults[] = {
-    {"host-fails-once", CALL_HOST},        {"host-exhausted", CALL_HOST, true},
-    {"call-fails-once", CALL_FALLIBLE},    {"device-exhausted", CALL_ALLOCATES, true},
-    {"device-lost", CALL_SEES_LOSS, true},
-};
-
-static void add_sweep(const Target *target, const Scenario *scenario, const Fault *fault)
-{
-    const Sweep sweep = {scenario, gpp_backend_kind_name(target->kind), fault, g_test_thorough()};
-    g_autofree char *path = g_strjoin("/", target->prefix, scenario->name, fault->name, NULL);
-    g_test_add_data_func_full(path, g_memdup2(&sweep, sizeof sweep), sweep_run, g_free);
-}
-
 static bool suits(const Target *target, const Scenario *scenario)
 {
     return !scenario->targets[0] || g_strv_contains(scenario->targets, target->name);
@@ -59,10 +46,12 @@ static bool suits(const Target *target, const Scenario *scenario)
 
 static void add_sweeps(const Target *target)
 {
-    for (const Scenario *scenario = scenarios; scenario->name; scenario++)
-        for (size_t i = 0; suits(target, scenario) && i < G_N_ELEMENTS(faults); i++)
-            if (target->driver || faults[i].strikes == CALL_HOST)
-                add_sweep(target, scenario, &faults[i]);
+    for (const Scenario *scenario = scenarios; scenario->name; scenario++) {
+        const Sweep sweep = {scenario, gpp_backend_kind_name(target->kind), g_test_thorough()};
+        g_autofree char *path = g_strjoin("/", target->prefix, scenario->name, NULL);
+        if (suits(target, scenario))
+            g_test_add_data_func_full(path, g_memdup2(&sweep, sizeof sweep), sweep_run, g_free);
+    }
 }
 
 static const Target *find_target(const char *name)

@@ -6,9 +6,17 @@
 #include "tests/check/faults/driver.h"
 #include "tests/check/faults/player.h"
 
+/* A lost device stays lost, so that comes last. */
+static const Fault faults[] = {
+    {"host-fails-once", CALL_HOST},        {"host-exhausted", CALL_HOST, true},
+    {"call-fails-once", CALL_FALLIBLE},    {"device-exhausted", CALL_ALLOCATES, true},
+    {"device-lost", CALL_SEES_LOSS, true},
+};
+
 typedef struct Run {
     const Sweep *sweep;
     Outcome expected[N_FILMS];
+    const Fault *fault;
     int n_faults;
     Strike strike;
     int n_errors;
@@ -16,7 +24,8 @@ typedef struct Run {
 
 static void complain(const Run *run, const char *problem, const char *detail)
 {
-    g_test_message("After fault %d, in %s: %s%s", run->n_faults + 1,
+    g_test_message("After fault %d of %s, in %s: %s%s", run->n_faults + 1,
+                   run->fault ? run->fault->name : "none",
                    run->strike.call ? run->strike.call : "none", problem, detail ? detail : "");
     g_test_fail();
 }
@@ -46,7 +55,7 @@ static void check_outputs(const Run *run, const Outcome *outcome, Film film)
 static void check_report(const Run *run, const Outcome *outcome)
 {
     const char *explanation =
-        run->sweep->fault->strikes == CALL_SEES_LOSS ? SAYS_DEVICE_LOST : SAYS_OUT_OF_MEMORY;
+        run->fault->strikes == CALL_SEES_LOSS ? SAYS_DEVICE_LOST : SAYS_OUT_OF_MEMORY;
     if (outcome->error && !outcome->error_is_ours)
         complain(run, "the first error is another element's: ", outcome->error);
     else if (outcome->error && !message_says(outcome->error, explanation))
@@ -88,7 +97,7 @@ static void run_with_fault(Run *run)
 {
     ledger_reset();
     Player *player = new_player(run->sweep);
-    injector_arm(run->sweep->fault, run->sweep->every_call ? run->n_faults : UNTIL_NEW_STACK);
+    injector_arm(run->fault, run->sweep->every_call ? run->n_faults : UNTIL_NEW_STACK);
     g_auto(Outcome) outcome = player_play(player, FILM_FIRST);
     player_stop(player);
     run->strike = injector_disarm();
@@ -123,18 +132,19 @@ static bool learn_expected(Run *run, Player *player)
     return true;
 }
 
-static void sweep_calls(Run *run)
+static void sweep_calls(Run *run, const Fault *fault)
 {
     const int n_files = count_open_files();
+    run->fault = fault;
+    run->n_faults = run->n_errors = 0;
     for (run_with_fault(run); run->strike.call; run_with_fault(run))
         run->n_faults++;
-    g_test_message("%d faults, of which %d ended in an error", run->n_faults, run->n_errors);
+    g_test_message("%s: %d faults, of which %d ended in an error", fault->name, run->n_faults,
+                   run->n_errors);
 
     /* A GPU may do without any of the host's calls that can fail. */
-    if (!machine.driver || run->sweep->fault->strikes != CALL_HOST)
+    if (!machine.driver || run->fault->strikes != CALL_HOST)
         g_assert_cmpint(run->strike.n_exposed, >, 0);
-    if (!run->n_faults && !g_test_failed())
-        g_test_skip("It makes no call that is still to be failed");
     /* The last pipeline, and its bus, may still be on their way out on another thread. */
     const gint64 deadline = g_get_monotonic_time() + 10 * G_USEC_PER_SEC;
     while (count_open_files() > n_files && g_get_monotonic_time() < deadline)
@@ -158,7 +168,15 @@ void sweep_run(gconstpointer data)
             player_stop(keeper);
         else
             player_drain(keeper);
-        sweep_calls(&run);
+        int n_faults = 0;
+        for (const Fault *fault = faults; fault < faults + G_N_ELEMENTS(faults); fault++) {
+            if (!machine.driver && fault->strikes != CALL_HOST)
+                continue;
+            sweep_calls(&run, fault);
+            n_faults += run.n_faults;
+        }
+        if (!n_faults && !g_test_failed())
+            g_test_skip("It makes no call that is still to be failed");
     }
     player_free(keeper);
     for (Film film = 0; film < N_FILMS; film++)

@@ -1,5 +1,6 @@
 /* SPDX-License-Identifier: LGPL-2.1-or-later */
-/* Fails a pipeline's first call, then its second, and so on until a run meets no fault. */
+/* Fails a pipeline's first call, then its second, and so on until a run meets no fault.
+ * It does so with each kind of fault. */
 #pragma once
 
 #include "tests/check/faults/injector.h"
@@ -8,9 +9,7 @@
 typedef struct Sweep {
     const Scenario *scenario;
     const char *backend; /* under test */
-    const Fault *fault;
-    bool every_call; /* otherwise one for each call stack that no earlier sweep has failed */
-
+    bool every_call;     /* otherwise one for each call stack that no earlier sweep has failed */
 } Sweep;
 
 /* A GTestDataFunc for a Sweep. */
