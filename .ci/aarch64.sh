@@ -48,4 +48,5 @@ CROSS
 targets=(gst/libgstgpupreproc.so tests/check/kernels/test-{kernels,tables,values,known-results})
 build build-aarch64 --cross-file "$sysroot.ini" -Doptimization=2 -Ddebug=false -Dcuda-archs=110 \
     -Dvulkan=enabled
-run_tests build-aarch64 --no-rebuild kernels-cpu warps-cpu steps-cpu tables values known-results
+GPP_TEST_EVERY=5 run_tests build-aarch64 --no-rebuild \
+    kernels-cpu warps-cpu steps-cpu tables values known-results

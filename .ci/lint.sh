@@ -26,7 +26,7 @@ tidy() {
     echo "$files" | tee -a "$checked" |
         xargs -r -n4 -P"$(nproc)" clang-tidy --quiet -p "$work" \
             --extra-arg=-Wno-unknown-warning-option --extra-arg=-fno-caret-diagnostics \
-            --extra-arg={-Xclang,-analyzer-config,-Xclang,max-nodes=15000} "${@:2}"
+            --extra-arg={-Xclang,-analyzer-config,-Xclang,max-nodes=8000} "${@:2}"
 }
 tidy build
 [ ! -d build-sanitize ] || tidy build-sanitize

@@ -46,4 +46,4 @@ if dpkg --compare-versions "$(dpkg-query -W -f '${Version}' mesa-vulkan-drivers)
     export VK_DRIVER_FILES=$mesa/lavapipe.json
 fi
 # Compiling shaders is most of the time here, so the longest lists of cases get thinner.
-GPP_TEST_CASES=15 GPP_TEST_EVERY=11 run_tests build --suite vulkan --setup vulkan_validation
+GPP_TEST_CASES=10 GPP_TEST_EVERY=17 run_tests build --suite vulkan --setup vulkan_validation

@@ -12,6 +12,8 @@ if host_machine.cpu_family() in simd_args and host_machine.endian() == 'little'
     # Tracking variables through the unrolled loops takes a third of a sanitizer build's time.
     c_args: [simd_args[host_machine.cpu_family()],
       cc.get_supported_arguments('-fno-var-tracking')],
+    # With no optimisation they take four times as long to compile.
+    override_options: get_option('optimization') == '0' ? ['optimization=1'] : [],
     include_directories: root_include,
     dependencies: glib_dep,
     gnu_symbol_visibility: 'hidden')
