@@ -142,19 +142,26 @@ GST_START_TEST(a_tensor_is_exact_and_ready_on_the_queue)
 }
 GST_END_TEST
 
-GST_START_TEST(a_queued_job_holds_its_frame_and_nothing_else_waits)
+/* After a first frame, which opens the back end, feeds one whose job cannot start yet. */
+static Blockage *feed_behind_blockage(Pipeline *pipeline, const RefPicture *picture, gint *released)
 {
-    g_autoptr(Pipeline) pipeline = on_queue(pipeline_new(FEED " ! " PREPROC " ! " TENSOR_SINK));
-    g_autoptr(RefPicture) picture = noise("NV12", 64, 48);
     feed(pipeline, "src", picture, VULKAN_BUFFER,
          move_to_vulkan_buffers(frame_new(picture), queue->device));
     check_next(pipeline, PREPROC, picture);
 
-    gint released = FALSE;
     GstBuffer *frame = move_to_vulkan_buffers(frame_new(picture), queue->device);
-    flag_when_freed(frame, &released);
+    flag_when_freed(frame, released);
     Blockage *blockage = block_queue(queue);
     feed(pipeline, "src", picture, VULKAN_BUFFER, frame);
+    return blockage;
+}
+
+GST_START_TEST(a_queued_job_holds_its_frame_and_nothing_else_waits)
+{
+    g_autoptr(Pipeline) pipeline = on_queue(pipeline_new(FEED " ! " PREPROC " ! " TENSOR_SINK));
+    g_autoptr(RefPicture) picture = noise("NV12", 64, 48);
+    gint released = FALSE;
+    Blockage *blockage = feed_behind_blockage(pipeline, picture, &released);
     g_autoptr(GstBuffer) tensor = pull_buffer(pipeline);
     const bool released_early = g_atomic_int_get(&released);
     unblock_queue(blockage);
@@ -187,15 +194,8 @@ GST_START_TEST(a_drain_query_waits_until_frames_are_let_go)
     GstPad *sink = pipeline_child(pipeline, "sink")->sinkpads->data;
     gst_pad_add_probe(sink, GST_PAD_PROBE_TYPE_QUERY_DOWNSTREAM, drop_drain_queries, NULL, NULL);
     g_autoptr(RefPicture) picture = noise("NV12", 64, 48);
-    feed(pipeline, "src", picture, VULKAN_BUFFER,
-         move_to_vulkan_buffers(frame_new(picture), queue->device));
-    check_next(pipeline, PREPROC, picture);
-
     gint released = FALSE;
-    GstBuffer *frame = move_to_vulkan_buffers(frame_new(picture), queue->device);
-    flag_when_freed(frame, &released);
-    Blockage *blockage = block_queue(queue);
-    feed(pipeline, "src", picture, VULKAN_BUFFER, frame);
+    Blockage *blockage = feed_behind_blockage(pipeline, picture, &released);
     g_autoptr(GstBuffer) tensor G_GNUC_UNUSED = pull_buffer(pipeline);
 
     GThread *unblocker = g_thread_new(NULL, unblock_later, blockage);
