@@ -146,11 +146,12 @@ static Sides cut_sides(const GppResult *result)
 {
     const GppBox box = result->part, view = result->view;
     const double margin_x = CUT_MARGIN * view.width, margin_y = CUT_MARGIN * view.height;
-    return (Sides){box.x<view.x + margin_x,
-                         box.y<view.y + margin_y, box.x + box.width> view.x + view.width - margin_x,
-                         box.y + box.height>
-                       view.y +
-                   view.height - margin_y};
+    return (Sides){
+        .left = (box.x < view.x + margin_x),
+        .top = (box.y < view.y + margin_y),
+        .right = (box.x + box.width > view.x + view.width - margin_x),
+        .bottom = (box.y + box.height > view.y + view.height - margin_y),
+    };
 }
 
 /* Tiles that cut an object see different parts of it, but agree where they overlap. Both parts
